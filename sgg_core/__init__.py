@@ -1,0 +1,1 @@
+"""SGG Lens as a library."""

@@ -1,0 +1,77 @@
+"""The truth: annotated scene graphs of many images, as flat arrays."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sgg_core import ragged
+from sgg_core.objects import Objects, Pairs
+from sgg_core.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Scenes:
+    """Readers check what they put here; nothing after them checks it again."""
+
+    vocabulary: Vocabulary
+    # What tells one photo from another across datasets: its file name without folder or extension.
+    image_ids: np.ndarray  # (images,) str
+    file_names: np.ndarray  # (images,) str, relative to a photo folder of the dataset
+    sizes: np.ndarray  # (images, 2) float32: width, height
+    objects: Objects
+    pairs: Pairs  # one row a true triplet; duplicates and self pairs may occur
+    predicates: np.ndarray  # (triplets,) int32, from 0
+
+    def __len__(self) -> int:
+        return len(self.image_ids)
+
+    def take(self, images: np.ndarray) -> "Scenes":
+        """The images at the given positions."""
+        pairs, rows = self.pairs.take(images, self.objects)
+        return Scenes(
+            self.vocabulary,
+            self.image_ids[images],
+            self.file_names[images],
+            self.sizes[images],
+            self.objects.take(images),
+            pairs,
+            self.predicates[rows],
+        )
+
+    def relabelled(self, vocabulary: Vocabulary) -> "Scenes":
+        """The same scenes, with each name under the label that `vocabulary` gives it."""
+        if vocabulary == self.vocabulary:
+            return self
+        object_label, predicate_label = self.vocabulary.positions_in(vocabulary)
+        return replace(
+            self,
+            vocabulary=vocabulary,
+            objects=replace(self.objects, labels=object_label[self.objects.labels]),
+            predicates=predicate_label[self.predicates],
+        )
+
+    @cached_property
+    def triplet_images(self) -> np.ndarray:
+        return ragged.owners(self.pairs.offsets)
+
+    @cached_property
+    def triplet_codes(self) -> np.ndarray:
+        subjects, objects = self.objects.labels[self.pairs.ends].T
+        return self.vocabulary.triplet_codes(subjects, self.predicates, objects)
+
+    @cached_property
+    def predicate_counts(self) -> np.ndarray:
+        return np.bincount(self.predicates, minlength=len(self.vocabulary.predicates))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Differs whenever the content does, so it can key a cache."""
+        digest = hashlib.sha256(repr(self.vocabulary).encode())
+        objects, pairs = self.objects, self.pairs
+        for array in (self.image_ids, self.sizes, objects.offsets, objects.xyxy, objects.labels):
+            digest.update(array.tobytes())
+        for array in (pairs.offsets, pairs.ends, self.predicates):
+            digest.update(array.tobytes())
+        return digest.hexdigest()

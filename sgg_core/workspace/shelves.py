@@ -1,0 +1,58 @@
+"""What users keep under a name: datasets, models and imported runs, one folder each."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgg_core.errors import InputError
+from sgg_core.workspace import folders
+
+MAX_NAME_BYTES = 200
+_NOT_IN_NAMES = '/\\:*?"<>|'
+
+
+@dataclass(frozen=True)
+class Shelf:
+    noun: str
+
+    @property
+    def folder(self) -> Path:
+        return folders.home() / f"{self.noun}s"
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
+
+    def path(self, name: str) -> Path:
+        if name not in self.names():
+            raise InputError(f"There is no {self.noun} named {name!r}.")
+        return self.folder / name
+
+    def check_free(self, name: str) -> None:
+        usable = name.isprintable() and name == name.strip(" .") and not set(name) & set(_NOT_IN_NAMES)
+        if not (usable and 0 < len(name.encode()) <= MAX_NAME_BYTES):
+            raise InputError(
+                f"{name!r} cannot name a {self.noun}: use 1 to {MAX_NAME_BYTES} bytes, "
+                f"none of {_NOT_IN_NAMES}, and no dot or space at either end."
+            )
+        if (self.folder / name).exists():
+            raise InputError(
+                f"There is already a {self.noun} named {name!r}. Choose another name, or remove it."
+            )
+
+    @contextmanager
+    def adding(self, name: str) -> Iterator[Path]:
+        """An empty folder that goes on the shelf if the block ends well."""
+        self.check_free(name)
+        with folders.locked(self.folder / name):
+            self.check_free(name)  # another writer may have held the lock
+            with folders.staged(self.folder / name) as stage:
+                yield stage
+
+    def remove(self, name: str) -> None:
+        folders.discard(self.path(name))
+
+
+DATASETS = Shelf("dataset")
+MODELS = Shelf("model")
+RUNS = Shelf("run")

@@ -36,8 +36,7 @@ def save(record: object, folder: Path) -> None:
 
 def load(kind: type[T], folder: Path) -> T:
     def map_array(_: type, name: str) -> np.ndarray:
-        # Copy-on-write keeps the arrays writable in type, so numba compiles each kernel once.
-        return np.asarray(np.load(folder / name, mmap_mode="c"))
+        return np.asarray(np.load(folder / name, mmap_mode="r"))
 
     try:
         envelope = msgspec.json.decode((folder / "record.json").read_bytes(), type=_Envelope)

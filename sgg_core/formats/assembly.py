@@ -1,0 +1,166 @@
+"""Annotation files into one `Dataset`: a common vocabulary, three splits, and an id for each photo."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import limits, ragged
+from sgg_core.dataset import SPLITS, Dataset
+from sgg_core.errors import InputError
+from sgg_core.formats import cleaning
+from sgg_core.formats.annotations import UNSPLIT, Annotations, Choices, check_range
+from sgg_core.formats.notes import Notes
+from sgg_core.scenes import Scenes
+from sgg_core.vocabulary import Vocabulary
+
+STANDARD_VALIDATION_IMAGES = 5_000
+_STANDARD_COUNTS = {"train": 57_723, "val": 5_000, "test": 26_446}
+_STANDARD_TEST_TRIPLETS = 183_642
+
+
+def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes: Notes) -> Dataset:
+    splits_by_file = [_splits(found, notes) for found in files]
+    vocabulary = _vocabulary(files, splits_by_file, source, choices, notes)
+    whole = cleaning.concatenate([cleaning.to_scenes(found, vocabulary, notes) for found in files])
+    cleaning.check_limits(whole, source)
+    splits = np.concatenate(splits_by_file)
+    origins = np.repeat(np.arange(len(files)), [len(found.file_names) for found in files])
+    whole = replace(whole, image_ids=_photo_ids(whole, splits, origins, notes))
+
+    related = np.diff(whole.pairs.offsets) > 0
+    notes.count("Images left out for having no relation", ~related)
+    if not related.any():
+        raise InputError(f"{source} holds no image with a relation.")
+    splits[~related] = ""
+    _carve_validation(splits, whole.image_ids, source, choices, notes)
+
+    scenes, photo_folders = {}, {}
+    for split in SPLITS:
+        if len(images := np.flatnonzero(splits == split)):
+            scenes[split] = whole.take(images)
+            folders = chain.from_iterable(files[file].photo_folders for file in np.unique(origins[images]))
+            photo_folders[split] = tuple(map(str, folders))
+    for split, part in scenes.items():
+        notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
+    return Dataset(source.name, scenes, photo_folders, notes.sentences(), standard=_is_standard(scenes))
+
+
+def validation_size(pool: int, source: Path, choices: Choices) -> int:
+    """As the user says; else the benchmark's 5,000, or a tenth of a pool too small for that."""
+    if choices.validation_images is None:
+        return min(STANDARD_VALIDATION_IMAGES, pool // 10)
+    if not 0 <= choices.validation_images < max(pool, 1):
+        raise InputError(
+            f"{source} has {pool:,} training images, so {choices.validation_images:,} cannot be set aside."
+        )
+    return choices.validation_images
+
+
+def _lots(names: Sequence[str] | np.ndarray) -> np.ndarray:
+    """A fixed draw from [0, 1) for each name, so that the order of a file moves no image to another split."""
+    checksums = np.array([zlib.crc32(name.encode()) for name in names], np.uint32)
+    return (checksums * np.uint32(2654435761)) / 2**32
+
+
+def _splits(found: Annotations, notes: Notes) -> np.ndarray:
+    splits = np.broadcast_to(found.splits, len(found.file_names)).astype("U8")
+    if (splits == UNSPLIT).any():
+        notes.say("The file has no splits, so a seeded fifth of its images is the test split.")
+        lots = _lots([cleaning.stem(cleaning.inside_folder(name)) for name in found.file_names])
+        return np.where(lots >= 0.8, "test", "train")
+    return splits
+
+
+def _carve_validation(
+    splits: np.ndarray, image_ids: np.ndarray, source: Path, choices: Choices, notes: Notes
+) -> None:
+    if (splits == "val").any():
+        return
+    pool = np.flatnonzero(splits == "train")
+    drawn = pool[np.argsort(_lots(image_ids[pool]))[: validation_size(len(pool), source, choices)]]
+    splits[drawn] = "val"
+    notes.count("Training images set aside, by a seeded draw, as the validation split", len(drawn))
+
+
+def _vocabulary(
+    files: Sequence[Annotations], splits: list[np.ndarray], source: Path, choices: Choices, notes: Notes
+) -> Vocabulary:
+    every = cleaning.vocabulary_of(
+        chain.from_iterable(found.object_names for found in files),
+        chain.from_iterable(found.predicate_names for found in files),
+    )
+    dropped = set(map(cleaning.tidy, choices.drop))
+    if unknown := dropped - {*every.objects, *every.predicates}:
+        raise InputError(f"{source} has no object class or predicate named {min(unknown)!r} to leave out.")
+    objects = tuple(name for name in every.objects if name not in dropped)
+    predicates = tuple(name for name in every.predicates if name not in dropped)
+    most_objects, most_predicates = choices.object_classes, choices.predicates
+    if files[0].free_text and len(objects) > limits.OBJECT_CLASSES.most:
+        most_objects = most_objects or 150
+    if files[0].free_text and len(predicates) > limits.PREDICATES.most:
+        most_predicates = most_predicates or 50
+    if most_objects or most_predicates:
+        object_counts, predicate_counts = _training_counts(files, splits)
+        objects = _commonest(objects, object_counts, most_objects)
+        predicates = _commonest(predicates, predicate_counts, most_predicates)
+    if (kept := Vocabulary(objects, predicates)) != every:
+        notes.say(
+            f"Kept {len(objects):,} of {len(every.objects):,} object classes "
+            f"and {len(predicates):,} of {len(every.predicates):,} predicates."
+        )
+    return kept
+
+
+def _training_counts(files: Sequence[Annotations], splits: list[np.ndarray]) -> tuple[Counter, Counter]:
+    objects: Counter[str] = Counter()
+    predicates: Counter[str] = Counter()
+    only_test = all((split == "test").all() for split in splits)
+    for found, split in zip(files, splits):
+        check_range(found.ends, len(found.labels), found.path, "object")
+        counted = ((split != "test") | only_test)[found.object_images]
+        for counts, names, labels in [
+            (objects, found.object_names, found.labels[counted]),
+            (predicates, found.predicate_names, found.predicates[counted[found.ends[:, 0]]]),
+        ]:
+            check_range(labels, len(names), found.path, "class")
+            for name, count in zip(names, np.bincount(labels).tolist()):
+                counts[cleaning.tidy(name)] += count
+    return objects, predicates
+
+
+def _commonest(names: tuple[str, ...], counts: Counter, most: int | None) -> tuple[str, ...]:
+    kept = set(sorted(names, key=lambda name: -counts[name])[:most])
+    return tuple(name for name in names if name in kept)
+
+
+def _photo_ids(scenes: Scenes, splits: np.ndarray, origins: np.ndarray, notes: Notes) -> np.ndarray:
+    """The file stem, made longer where it has already been given to another photo."""
+
+    def boxes(image: int) -> set[bytes]:
+        return {box.tobytes() for box in scenes.objects.xyxy[ragged.span(scenes.objects.offsets, image)]}
+
+    def same_photo(one: int, other: int) -> bool:
+        if origins[one] == origins[other]:
+            return scenes.file_names[one] == scenes.file_names[other]
+        return (scenes.sizes[one] == scenes.sizes[other]).all() and bool(boxes(one) & boxes(other))
+
+    ids = scenes.image_ids.tolist()
+    first_with: dict[str, int] = {}
+    for image, name in enumerate(ids):
+        if (first := first_with.setdefault(name, image)) == image:
+            continue
+        if same_photo(first, image):
+            notes.count("Images that are listed a second time", 1)
+        else:
+            ids[image] = f"{splits[image]}/{scenes.file_names[image]}"
+    return np.array(ids, str)
+
+
+def _is_standard(splits: dict[str, Scenes]) -> bool:
+    counts = {split: len(scenes) for split, scenes in splits.items()}
+    return counts == _STANDARD_COUNTS and len(splits["test"].pairs) == _STANDARD_TEST_TRIPLETS

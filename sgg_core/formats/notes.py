@@ -1,0 +1,22 @@
+"""What reading dropped, clipped or assumed, to be shown beside the result."""
+
+from collections import Counter
+
+import numpy as np
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._remarks: list[str] = []
+        self._counts: Counter[str] = Counter()
+
+    def say(self, remark: str) -> None:
+        self._remarks.append(remark)
+
+    def count(self, what: str, which: np.ndarray | int) -> None:
+        """Add a number, or the true entries of a mask."""
+        self._counts[what] += int(np.sum(which))
+
+    def sentences(self) -> tuple[str, ...]:
+        counts = (f"{what}: {count:,}." for what, count in self._counts.items() if count)
+        return (*dict.fromkeys(self._remarks), *counts)

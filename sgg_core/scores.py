@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from sgg_core.leaders import MAX_BETA, leading_predicates
 from sgg_core.objects import Objects, Pairs
 
 Mode = Literal["predcls", "sgcls", "sgdet"]
@@ -45,3 +46,8 @@ class Scores:
         """Subject score × object score."""
         confidence, ends = self.objects.confidence, self.pairs.ends
         return confidence[ends[:, 0]] * confidence[ends[:, 1]]
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """Each pair's best predicates: all that a rank table can scale, and the best of the rest."""
+        return leading_predicates(self.foreground, MAX_BETA + 1)

@@ -1,0 +1,73 @@
+"""A method with a value for each of its parameters."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sgg_core.adjustment import Adjustment
+from sgg_core.debias import METHODS
+from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.method import Method
+from sgg_core.errors import InputError
+from sgg_core.scores import Readout
+
+
+@dataclass(frozen=True)
+class Setting:
+    """
+    >>> Setting.of("adaptive", beta=2).label
+    'TsCM (class-weighted), β 2, λ 0.5'
+    """
+
+    method: Method
+    items: tuple[tuple[str, Any], ...]
+
+    @staticmethod
+    def of(method: str = "none", **values: Any) -> "Setting":
+        if method not in METHODS:
+            raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+        declared = {item.name: item for item in METHODS[method].controls}
+        if unknown := sorted(values.keys() - declared.keys()):
+            takes = ", ".join(declared) or "no parameter"
+            raise InputError(f"{', '.join(unknown)} does not apply to method {method}, which takes {takes}.")
+        items = ((name, item.checked(values.get(name, item.default))) for name, item in declared.items())
+        return Setting(METHODS[method], tuple(items))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return dict(self.items)
+
+    def with_values(self, **values: Any) -> "Setting":
+        return Setting.of(self.method.name, **self.values | values)
+
+    def along(self, steps: int | None = None) -> list["Setting"]:
+        """This setting at each value of the method's main parameter."""
+        if not self.method.parameters:
+            return [self]
+        main = self.method.parameters[0]
+        return [self.with_values(**{main.name: value}) for value in main.grid(steps)]
+
+    @property
+    def readout(self) -> Readout:
+        return self.values.get("readout", self.method.readout)
+
+    @property
+    def key(self) -> str:
+        """A stable name, such as 'prior tau=0.5'."""
+        return " ".join([self.method.name, *(f"{name}={value}" for name, value in self.items)])
+
+    @property
+    def label(self) -> str:
+        values, method = self.values, self.method
+        variants = [dict(c.options)[values[c.name]] for c in method.choices if values[c.name] != c.default]
+        name = method.label
+        if variants:  # the label's own brackets describe the default choices
+            name = f"{name.split(' (')[0]} ({', '.join(variants)})"
+        return ", ".join([name, *(f"{p.symbol} {values[p.name]:g}" for p in method.parameters)])
+
+    def fit(self, evidence: Evidence) -> Adjustment:
+        if self.method.fit is None:
+            return Adjustment.identity(len(evidence.counts))
+        return self.method.fit(evidence, **{name: value for name, value in self.items if name != "readout"})
+
+
+UNADJUSTED = Setting.of("none")

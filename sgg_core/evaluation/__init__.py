@@ -1,0 +1,1 @@
+"""Scene-Graph-Benchmark's metrics: match once, rank after each adjustment, then count."""

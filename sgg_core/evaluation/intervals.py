@@ -1,0 +1,74 @@
+"""Bootstrap intervals over images, for R, mR and F and for paired differences."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from sgg_core.evaluation.recall import Outcome, harmonic_mean
+from sgg_core.kernel import kernel
+
+RESAMPLES = 1000
+LEVEL = 95
+TRUSTED_SUPPORT = 10  # a recall that rests on fewer images moves by ten points or more with each of them
+
+Interval = tuple[float, float]
+
+
+def intervals(outcome: Outcome, k: int) -> dict[str, Interval]:
+    return {name: _middle(values) for name, values in _resampled(outcome, k).items()}
+
+
+def paired_intervals(outcome: Outcome, baseline: Outcome, k: int) -> dict[str, Interval]:
+    """For `outcome` minus `baseline`, which must be of the same images in the same order."""
+    after, before = _resampled(outcome, k), _resampled(baseline, k)
+    return {name: _middle(after[name] - before[name]) for name in after}
+
+
+def _middle(values: np.ndarray) -> Interval:
+    low, high = np.percentile(values, [(100 - LEVEL) / 2, (100 + LEVEL) / 2])
+    return float(low), float(high)
+
+
+def _resampled(outcome: Outcome, k: int) -> dict[str, np.ndarray]:
+    tally, hits, width = outcome.tally, outcome.hits(k), len(outcome.tally.support)
+    images = np.cumsum(np.diff(tally.images, prepend=-1) > 0) - 1  # renumbered past those with no triplet
+    draws = _draws(tally.scored_images)
+    recall = _sums(draws, images, np.zeros_like(tally.predicates), tally.of_image * hits, 1)[0]
+    found = _sums(draws, images, tally.predicates, tally.of_predicate * hits, width)
+    held = _sums(draws, images, tally.predicates, tally.of_predicate, width)
+    # A rare predicate is missing from many resamples. Counting it as 0 there would pull the interval down.
+    per_predicate = np.where(
+        held > 0, 100 * found / np.maximum(held, 1e-9), outcome.per_predicate(k)[:, None]
+    )
+    recall, mean_recall = 100 * recall / tally.scored_images, per_predicate.mean(axis=0)
+    return {"R": recall, "mR": mean_recall, "F": harmonic_mean(recall, mean_recall)}
+
+
+@lru_cache(maxsize=2)
+def _draws(images: int) -> np.ndarray:
+    """(images, resamples): how often each image is drawn. Seeded, which also pairs any two outcomes."""
+    random = np.random.default_rng(0)
+    draws = np.empty((RESAMPLES, images), np.uint8)
+    for resample in draws:
+        resample[:] = np.bincount(random.integers(images, size=images), minlength=images)
+    return np.ascontiguousarray(draws.T)
+
+
+@kernel
+def _sums(
+    draws: np.ndarray, images: np.ndarray, bins: np.ndarray, values: np.ndarray, width: int
+) -> np.ndarray:
+    """(width, resamples): the values summed by bin, each as often as its image is drawn."""
+    sums = np.zeros((width, draws.shape[1]), np.float32)
+    pending = np.zeros(width, np.float32)  # an image's values are pooled by bin first
+    for row in range(len(values)):
+        pending[bins[row]] += values[row]
+        if row + 1 == len(values) or images[row + 1] != images[row]:
+            drawn = draws[images[row]]
+            for bin_ in range(width):
+                value = pending[bin_]
+                if value != 0:
+                    for resample in range(len(drawn)):
+                        sums[bin_, resample] += value * np.float32(drawn[resample])
+                    pending[bin_] = 0
+    return sums

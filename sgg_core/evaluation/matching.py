@@ -1,0 +1,108 @@
+"""Which candidate pairs can hit which true triplet. No predicate score is involved, so it is done once."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from sgg_core import ragged
+from sgg_core.kernel import kernel
+from sgg_core.objects import Objects, Pairs
+
+MIN_IOU = 0.5
+EXAMPLES_PER_TRIPLET = 4  # in SGDet, where many detected pairs may stand for one true triplet
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    offsets: np.ndarray  # (true triplets + 1,)
+    pairs: np.ndarray  # rows of the candidate pairs, in stored order within a triplet
+
+    @property
+    def triplets(self) -> np.ndarray:
+        """The true triplet of each match."""
+        return ragged.owners(self.offsets)
+
+    def keep(self, chosen: np.ndarray) -> "Matches":
+        return Matches(ragged.offsets_of(chosen)[self.offsets], self.pairs[chosen])
+
+
+def match(truth: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) -> Matches:
+    """A candidate matches if both its ends have the true class and an IoU of 0.5 or more."""
+    return Matches(
+        *_match(
+            *(truth.offsets, truth.xyxy, truth.labels, true_pairs.offsets, true_pairs.ends),
+            *(found.offsets, found.xyxy, found.labels, candidates.offsets, candidates.ends),
+        )
+    )
+
+
+def same_ends(true_pairs: Pairs, candidates: Pairs) -> Matches:
+    """Where the boxes are given: each true triplet's own pair, whatever labels were predicted for it."""
+    if not len(candidates):
+        return Matches(np.zeros(len(true_pairs) + 1, np.int64), np.empty(0, np.int64))
+    wanted, offered = pair_keys(true_pairs), pair_keys(candidates)
+    order = np.argsort(offered, kind="stable")
+    rows = order[np.searchsorted(offered, wanted, sorter=order).clip(max=len(order) - 1)]
+    found = offered[rows] == wanted
+    return Matches(ragged.offsets_of(found), rows[found])
+
+
+def pair_keys(pairs: Pairs) -> np.ndarray:
+    """One integer for each (subject, object)."""
+    return pairs.ends[:, 0].astype(np.int64) << 32 | pairs.ends[:, 1]
+
+
+def most_confident(matches: Matches, pair_confidence: np.ndarray) -> Matches:
+    """The few matches of each true triplet that count as its examples in SGDet."""
+    triplets = matches.triplets
+    order = np.lexsort((-pair_confidence[matches.pairs], triplets))
+    chosen = np.empty(len(order), bool)
+    chosen[order] = np.arange(len(order)) - matches.offsets[triplets] < EXAMPLES_PER_TRIPLET
+    return matches.keep(chosen)
+
+
+@numba.njit(cache=True, inline="always")
+def _overlaps(a: np.ndarray, b: np.ndarray) -> bool:
+    one, zero = np.float32(1), np.float32(0)  # the benchmark counts both edge pixels, in single precision
+    width = max(min(a[2], b[2]) - max(a[0], b[0]) + one, zero)
+    height = max(min(a[3], b[3]) - max(a[1], b[1]) + one, zero)
+    areas = (a[2] - a[0] + one) * (a[3] - a[1] + one) + (b[2] - b[0] + one) * (b[3] - b[1] + one)
+    return width * height / (areas - width * height) >= MIN_IOU
+
+
+@kernel
+def _match(
+    true_offsets: np.ndarray,
+    true_xyxy: np.ndarray,
+    true_labels: np.ndarray,
+    triplet_offsets: np.ndarray,
+    triplet_ends: np.ndarray,
+    found_offsets: np.ndarray,
+    found_xyxy: np.ndarray,
+    found_labels: np.ndarray,
+    pair_offsets: np.ndarray,
+    pair_ends: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    offsets, pairs = np.zeros(len(triplet_ends) + 1, np.int64), []
+    for image in range(len(true_offsets) - 1):
+        first_true, first_found = true_offsets[image], found_offsets[image]
+        same = np.empty(
+            (true_offsets[image + 1] - first_true, found_offsets[image + 1] - first_found), np.bool_
+        )
+        for i in range(same.shape[0]):
+            for j in range(same.shape[1]):
+                true, found = first_true + i, first_found + j
+                same[i, j] = true_labels[true] == found_labels[found] and _overlaps(
+                    true_xyxy[true], found_xyxy[found]
+                )
+        for triplet in range(triplet_offsets[image], triplet_offsets[image + 1]):
+            subject, object_ = triplet_ends[triplet, 0] - first_true, triplet_ends[triplet, 1] - first_true
+            for pair in range(pair_offsets[image], pair_offsets[image + 1]):
+                if (
+                    same[subject, pair_ends[pair, 0] - first_found]
+                    & same[object_, pair_ends[pair, 1] - first_found]
+                ):
+                    pairs.append(pair)
+            offsets[triplet + 1] = len(pairs)
+    return offsets, np.array(pairs, np.int64)

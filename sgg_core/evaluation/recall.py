@@ -1,0 +1,73 @@
+"""From the rank at which each true triplet is hit to recall, in percent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgg_core.scenes import Scenes
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What a hit on each true triplet is worth. Recall is a mean of means, and so a weighted sum of hits."""
+
+    images: np.ndarray  # (triplets,)
+    predicates: np.ndarray  # (triplets,)
+    of_image: np.ndarray  # (triplets,): its share of its image's true triplets
+    of_predicate: np.ndarray  # (triplets,): its share of those with its predicate
+    support: np.ndarray  # (K,): the images that hold each predicate
+    scored_images: int  # those with a true triplet
+
+    @staticmethod
+    def of(scenes: Scenes) -> "Tally":
+        images, predicates, width = (
+            scenes.triplet_images,
+            scenes.predicates,
+            len(scenes.vocabulary.predicates),
+        )
+        cells, cell, sizes = np.unique(images * width + predicates, return_inverse=True, return_counts=True)
+        lengths = np.diff(scenes.pairs.offsets)
+        support = np.bincount(cells % width, minlength=width)
+        return Tally(
+            images, predicates, 1 / lengths[images], 1 / sizes[cell], support, int((lengths > 0).sum())
+        )
+
+    def recall(self, hits: np.ndarray) -> float:
+        return 100 * float(np.einsum("t,t->", self.of_image, hits)) / self.scored_images
+
+    def per_predicate(self, hits: np.ndarray) -> np.ndarray:
+        """A predicate with no true triplet gets 0, as in the benchmark."""
+        sums = np.bincount(self.predicates, self.of_predicate * hits, len(self.support))
+        return 100 * sums / np.maximum(self.support, 1)
+
+    def headline(self, hits: np.ndarray) -> dict[str, float]:
+        recall, mean_recall = self.recall(hits), float(self.per_predicate(hits).mean())
+        return {"R": recall, "mR": mean_recall, "F": float(harmonic_mean(recall, mean_recall))}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The one table from which every metric, interval and breakdown comes."""
+
+    tally: Tally
+    ranks: np.ndarray  # (true triplets,): how many predictions come before its hit; huge if there is none
+
+    def hits(self, k: int) -> np.ndarray:
+        return self.ranks < k
+
+    def headline(self, k: int) -> dict[str, float]:
+        """R, mR and F."""
+        return self.tally.headline(self.hits(k))
+
+    def per_predicate(self, k: int) -> np.ndarray:
+        return self.tally.per_predicate(self.hits(k))
+
+    def recall_among(self, chosen: np.ndarray, k: int) -> float:
+        """R over the chosen true triplets. Images with none are left out."""
+        images = self.tally.images[chosen]
+        hits, counts = np.bincount(images, self.ranks[chosen] < k), np.bincount(images)
+        return 100 * float((hits[counts > 0] / counts[counts > 0]).mean())
+
+
+def harmonic_mean(a: np.ndarray | float, b: np.ndarray | float) -> np.ndarray:
+    return 2 * a * b / np.maximum(a + b, 1e-300)

@@ -1,0 +1,67 @@
+"""Scores set against their truth, with all that an adjustment cannot change worked out once."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from sgg_core import ragged
+from sgg_core.adjustment import Adjustment, Fitted, folds
+from sgg_core.evaluation import kernels, matching
+from sgg_core.evaluation.matching import Matches
+from sgg_core.evaluation.ranking import kernel_view
+from sgg_core.evaluation.recall import Outcome, Tally
+from sgg_core.objects import Pairs
+from sgg_core.scenes import Scenes
+from sgg_core.scores import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    scenes: Scenes
+    scores: Scores
+
+    def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> Outcome:
+        """The rank at which each true triplet is hit, in one pass over the scores."""
+        fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
+        truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
+        ranks = (
+            kernels.hit_ranks(images, *kernel_view(self.scores, adjustment), graph_constraint, *truth)
+            for images, adjustment in folds(fitted, len(self.scenes))
+        )
+        return Outcome(self.tally, reduce(np.minimum, ranks))
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self.scenes)
+
+    @cached_property
+    def matches(self) -> Matches:
+        return matching.match(self.scenes.objects, self.scenes.pairs, self.scores.objects, self.scores.pairs)
+
+    @cached_property
+    def examples(self) -> Matches:
+        """The candidate pairs that carry each true triplet's label: DLFE's valid examples."""
+        if self.scores.mode == "sgdet":
+            return matching.most_confident(self.matches, self.scores.pair_confidence)
+        return matching.same_ends(self.scenes.pairs, self.scores.pairs)
+
+    @cached_property
+    def annotated(self) -> "Trial":
+        """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
+        scores = self.scores
+        kept = np.isin(matching.pair_keys(scores.pairs), matching.pair_keys(self.scenes.pairs))
+        pairs = Pairs(ragged.offsets_of(kept)[scores.pairs.offsets], scores.pairs.ends[kept])
+        return Trial(
+            self.scenes,
+            Scores(scores.mode, scores.objects, pairs, scores.foreground[kept], scores.background[kept]),
+        )
+
+    @cached_property
+    def mass_by_image(self) -> np.ndarray:
+        return kernels.mass_by_image(self.scores.pairs.offsets, self.scores.foreground)
+
+    @property
+    def images_without_predictions(self) -> int:
+        annotated, predicted = np.diff(self.scenes.pairs.offsets) > 0, np.diff(self.scores.pairs.offsets) > 0
+        return int((annotated & ~predicted).sum())

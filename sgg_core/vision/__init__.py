@@ -1,0 +1,1 @@
+"""From pixels to objects: reading photos, the detector, and what is made of its output."""

@@ -1,0 +1,68 @@
+"""The detector by name. It is fetched and loaded only when something asked of it is not stored yet."""
+
+import os
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sgg_core.vision.checkpoint import load_network
+from sgg_core.vision.proposals import Proposals, unit
+from sgg_core.workspace import cache
+
+if TYPE_CHECKING:
+    from sgg_core.vision.owl import Owl
+
+DEFAULT_DETECTOR = "google/owlvit-base-patch32"
+PROMPTS = ("a photo of a {}",)
+
+_loading = threading.Lock()  # visitors who arrive together share one copy
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    embeddings: np.ndarray  # (classes, D) float32, of unit length
+
+
+@dataclass(frozen=True)
+class Detector:
+    """An OWL-ViT or OWLv2 checkpoint: a name on Hugging Face, or a folder."""
+
+    name: str = field(default_factory=lambda: os.environ.get("SGG_LENS_DETECTOR") or DEFAULT_DETECTOR)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        folder = Path(self.name).expanduser()
+        return tuple(map(cache.stamp, sorted(folder.iterdir()))) if folder.is_dir() else (self.name,)
+
+    @property
+    def network(self) -> "Owl":
+        with _loading:
+            return _network(self.name, self.key)
+
+    def queries(self, names: tuple[str, ...]) -> np.ndarray:
+        """What the detector looks for when asked for each name."""
+
+        def build(_: Path) -> Queries:
+            words = [name.replace("_", " ") for name in names]
+            return Queries(unit(sum(self.network.embed([*map(p.format, words)]) for p in PROMPTS)))
+
+        return cache.cached(Queries, (self.key, PROMPTS, names), build).embeddings
+
+    def stored(self, path: Path) -> Proposals:
+        """The proposals for a dataset's photo, kept one photo at a time so that a pass resumes."""
+
+        def build(_: Path) -> Proposals:
+            from sgg_core.vision.photo import read_photo
+
+            return self.network.propose(read_photo(path, upright=False).picture)
+
+        return cache.cached(Proposals, (self.key, cache.stamp(path)), build)
+
+
+@lru_cache(maxsize=1)
+def _network(name: str, _key: tuple[object, ...]) -> "Owl":
+    return load_network(name)

@@ -1,0 +1,84 @@
+"""A photo as people have it, read into the plain RGB picture that a viewer would show."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from sgg_core.errors import InputError
+
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF")
+SUFFIXES = ("jpg", "jpeg", "jfif", "png", "webp", "heic", "heif", "avif", "gif", "bmp", "tif", "tiff")
+MAX_MEGAPIXELS = 150
+KEPT_SIDE = 1280  # more than any OWL detector or drawing uses
+
+pillow_heif.register_heif_opener()
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_MEGAPIXELS stands in
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    name: str
+    size: tuple[int, int]  # width and height at full size, which boxes refer to
+    picture: Image.Image  # RGB, at most KEPT_SIDE a side, with none of the file's metadata
+
+
+def read_photo(source: str | Path | bytes, name: str | None = None, upright: bool = True) -> Photo:
+    """Annotated boxes refer to the pixels as stored, so a dataset's photo is read with `upright=False`."""
+    name = name or ("The photo" if isinstance(source, bytes) else str(source))
+    too_large = InputError(f"{name} has more than {MAX_MEGAPIXELS} megapixels. Save it smaller.")
+    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+        try:
+            image = Image.open(file, formats=FORMATS)
+            if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+                raise Image.DecompressionBombError
+            return _decoded(image, name, upright)
+        except Image.DecompressionBombError:
+            raise too_large from None
+        except UnidentifiedImageError:
+            raise InputError(
+                f"{name} is not a whole JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP or TIFF."
+            ) from None
+        except Exception as error:  # each decoder has its own exceptions for a bad file
+            raise InputError(f"{name} is cut off or damaged ({str(error).strip()}).") from error
+
+
+def _decoded(image: Image.Image, name: str, upright: bool) -> Photo:
+    width, height = image.size
+    shrink = min(1, KEPT_SIDE / max(width, height))
+    kept = max(1, round(width * shrink)), max(1, round(height * shrink))
+    image.draft(None, kept)  # a large JPEG then decodes at a fraction of its size
+    image.load()
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if upright else 1
+    picture = _flattened(_eight_bit(image).resize(kept, reducing_gap=2), image.info.get("icc_profile"))
+    picture.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(picture, in_place=True)
+    return Photo(name, (height, width) if orientation in (5, 6, 7, 8) else (width, height), picture)
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255, not scale them
+        grey = np.nan_to_num(np.asarray(image, np.float32))
+        white = next((level for level in (1, 255, 4095, 65535) if grey.max() <= level), grey.max())
+        return Image.fromarray((grey.clip(0) * (255 / white)).round().astype(np.uint8))
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image if image.mode in ("RGB", "CMYK", "L") else image.convert("RGB")
+
+
+def _flattened(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """In sRGB, on white."""
+    opacity = image.getchannel("A") if image.mode == "RGBA" else None
+    if profile:
+        try:
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        except ImageCms.PyCMSError:
+            pass  # a profile that does not fit the pixels: viewers ignore it too
+    picture = Image.new("RGB", image.size, "white")
+    picture.paste(image.convert("RGB"), mask=opacity)
+    return picture

@@ -1,0 +1,31 @@
+"""Seeded scenes drawn from aggregate VG150 statistics, so that everything works with no download."""
+
+from functools import lru_cache
+
+from sgg_core.dataset import Dataset
+from sgg_core.errors import InputError
+from sgg_core.simulation.drawing import simulate, withhold_labels
+from sgg_core.simulation.statistics import vg150_statistics
+from sgg_core.vocabulary import Vocabulary
+
+__all__ = ["simulate", "simulated_dataset", "vg150_vocabulary", "withhold_labels"]
+
+SHARES = {"train": 0.7, "val": 0.1, "test": 0.2}
+FEWEST_IMAGES, MOST_IMAGES = 10, 2_000_000
+
+
+def vg150_vocabulary() -> Vocabulary:
+    return vg150_statistics().vocabulary
+
+
+@lru_cache(maxsize=2)
+def simulated_dataset(images: int = 24_000, seed: int = 0) -> Dataset:
+    if not FEWEST_IMAGES <= images <= MOST_IMAGES:
+        raise InputError(
+            f"A simulated dataset has {FEWEST_IMAGES} to {MOST_IMAGES:,} images, not {images:,}."
+        )
+    splits = {
+        split: simulate(round(share * images), seed * len(SHARES) + number)
+        for number, (split, share) in enumerate(SHARES.items())
+    }
+    return Dataset("simulated", splits, simulated=True)

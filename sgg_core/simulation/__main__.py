@@ -1,0 +1,10 @@
+"""Rebuild the bundled statistics from a dataset's training split: python -m sgg_core.simulation DATASET"""
+
+import sys
+
+import numpy as np
+
+from sgg_core.datasets import open_dataset
+from sgg_core.simulation.statistics import FILE, summarise
+
+np.savez_compressed(FILE, **vars(summarise(open_dataset(sys.argv[1]).split("train"))))

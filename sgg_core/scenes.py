@@ -52,6 +52,16 @@ class Scenes:
             predicates=predicate_label[self.predicates],
         )
 
+    def also_in(self, other: "Scenes") -> np.ndarray:
+        """(images,) bool: those that `other` has too, under the same id or with the very same boxes."""
+        return np.isin(self.image_ids, other.image_ids) | np.isin(self._box_marks(), other._box_marks())
+
+    def _box_marks(self) -> np.ndarray:
+        """A hash of each image's boxes, in any order; NaN for an image without any."""
+        marks = np.sin(self.objects.xyxy.round().astype(np.float64) @ np.sqrt([2, 3, 5, 7]) + 1)
+        sums = np.bincount(ragged.owners(self.objects.offsets), np.round(marks * 2**40), len(self))
+        return np.where(np.diff(self.objects.offsets) > 0, sums, np.nan)
+
     @cached_property
     def triplet_images(self) -> np.ndarray:
         return ragged.owners(self.pairs.offsets)

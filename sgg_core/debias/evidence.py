@@ -58,6 +58,14 @@ class Evidence:
             Bounds.of(rows, truth),
         )
 
+    @staticmethod
+    def without_scores(
+        source: str, counts: np.ndarray, label_record: LabelRecord | None = None
+    ) -> "Evidence":
+        """For the methods that read no scores, so that none are computed for them."""
+        unknown = np.full(len(counts), np.nan)
+        return Evidence(source, counts, unknown, unknown, unknown, unknown, label_record)
+
     @property
     def priors(self) -> np.ndarray:
         return priors(self.counts)

@@ -68,7 +68,7 @@ DLFE = Method(
     "Divides each score by its predicate's label frequency, estimated batch by batch during training.",
     fit_dlfe,
     (MOMENTUM,),
-    needs_record=True,
+    needs="record",
 )
 TRAIN_EST = Method(
     "train-est",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -62,7 +62,8 @@ class Method:
     parameters: tuple[Parameter, ...] = ()  # the first is the one that a sweep moves
     choices: tuple[Choice, ...] = ()
     readout: Readout = "softmax"  # a choice named "readout" overrides it
-    needs_record: bool = False  # of DLFE's batch means, from training
+    # What `fit` reads: the fitting images' scores, only the training counts, or only DLFE's record.
+    needs: Literal["scores", "counts", "record"] = "scores"
 
     @property
     def controls(self) -> tuple[Parameter | Choice, ...]:

@@ -1,6 +1,7 @@
 """A method with a value for each of its parameters."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from sgg_core.adjustment import Adjustment
@@ -45,6 +46,12 @@ class Setting:
             return [self]
         main = self.method.parameters[0]
         return [self.with_values(**{main.name: value}) for value in main.grid(steps)]
+
+    def everywhere(self) -> list["Setting"]:
+        """This setting at every combination of its sliders' positions."""
+        names = [parameter.name for parameter in self.method.parameters]
+        positions = product(*(parameter.grid() for parameter in self.method.parameters))
+        return [self.with_values(**dict(zip(names, values))) for values in positions]
 
     @property
     def readout(self) -> Readout:

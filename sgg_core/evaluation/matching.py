@@ -53,12 +53,14 @@ def pair_keys(pairs: Pairs) -> np.ndarray:
     return pairs.ends[:, 0].astype(np.int64) << 32 | pairs.ends[:, 1]
 
 
-def most_confident(matches: Matches, pair_confidence: np.ndarray) -> Matches:
+def most_confident(
+    matches: Matches, pair_confidence: np.ndarray, most: int = EXAMPLES_PER_TRIPLET
+) -> Matches:
     """The few matches of each true triplet that count as its examples in SGDet."""
     triplets = matches.triplets
     order = np.lexsort((-pair_confidence[matches.pairs], triplets))
     chosen = np.empty(len(order), bool)
-    chosen[order] = np.arange(len(order)) - matches.offsets[triplets] < EXAMPLES_PER_TRIPLET
+    chosen[order] = np.arange(len(order)) - matches.offsets[triplets] < most
     return matches.keep(chosen)
 
 

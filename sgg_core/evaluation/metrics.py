@@ -12,15 +12,21 @@ from sgg_core.evaluation.trial import Trial
 KS = (20, 50, 100)
 
 
+def both_outcomes(trial: Trial, fitted: Fitted | None) -> dict[str, Outcome]:
+    """With and without the graph constraint, by the prefix of their metrics' names."""
+    return {"": trial.outcome(fitted), "ng-": trial.outcome(fitted, graph_constraint=False)}
+
+
 def all_metrics(
     trial: Trial,
     fitted: Fitted | None = None,
     ks: Sequence[int] = KS,
     counts: np.ndarray | None = None,
     zero_shot: np.ndarray | None = None,
+    outcomes: dict[str, Outcome] | None = None,
 ) -> dict[str, float]:
     """`counts` (in training) gives the groups; `zero_shot` (a mask over the true triplets) gives zR."""
-    outcomes = {"": trial.outcome(fitted), "ng-": trial.outcome(fitted, graph_constraint=False)}
+    outcomes = outcomes or both_outcomes(trial, fitted)
     annotated = trial.annotated.outcome(fitted) if trial.scores.mode != "sgdet" else None
     by_k = {}
     for k in ks:

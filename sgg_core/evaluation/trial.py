@@ -47,6 +47,12 @@ class Trial:
         return matching.same_ends(self.scenes.pairs, self.scores.pairs)
 
     @cached_property
+    def own_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The true triplets that have an example, and the most confident example of each."""
+        examples = matching.most_confident(self.examples, self.scores.pair_confidence, 1)
+        return examples.triplets, examples.pairs
+
+    @cached_property
     def annotated(self) -> "Trial":
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scores = self.scores

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+
+from sgg_core.debias.setting import Setting
+from sgg_core.runs.source import Source
+from sgg_core.runs.zero_shot import read_zero_shot
+
+from . import options
+
+
+@click.command("evaluate")
+@options.source_options
+@options.method_options
+@options.split_option
+@options.k_option
+@click.option(
+    "--zero-shot",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A JSON list of subject class, object class and predicate, from 1, to use for zR.",
+)
+@click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals for R, mR and F.")
+@options.json_option
+def command(
+    source: Source,
+    setting: Setting,
+    split: str,
+    k: int,
+    zero_shot: Path | None,
+    intervals: bool,
+    as_json: bool,
+) -> None:
+    """Print every metric of a model or of saved predictions."""
+    run = source.open()
+    unseen = read_zero_shot(zero_shot, run) if zero_shot else None
+    result = run.evaluate(setting, split=split, k=k).result(intervals, unseen)
+    if as_json:
+        options.echo_json(result.to_dict())
+    else:
+        click.echo(result)

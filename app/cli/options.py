@@ -1,0 +1,81 @@
+"""The options that commands share. SOURCE arrives as a `Source`, and METHOD as a `Setting`."""
+
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from sgg_core.debias import METHODS
+from sgg_core.debias.method import Choice, Parameter
+from sgg_core.debias.populations import MAX_ALPHA
+from sgg_core.debias.setting import Setting
+from sgg_core.runs.source import Source
+from sgg_core.scores import MODES
+
+Command = Callable[..., Any]
+
+data_option = click.option("--data", metavar="D", help="A dataset's path or name, vg150, or simulated.")
+model_option = click.option("--model", metavar="NAME", help="A trained model.  [default: the bundled one]")
+alpha_option = click.option("--alpha", type=click.IntRange(0, MAX_ALPHA), help="The α it was trained with.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, in percent and unrounded.")
+split_option = click.option("--split", type=click.Choice(["val", "test"]), default="test", show_default=True)
+k_option = click.option(
+    "-k", "--k", type=click.IntRange(1, 1_000_000), default=100, help="A k besides 20, 50 and 100."
+)
+
+_SOURCE_OPTIONS = [
+    data_option,
+    model_option,
+    alpha_option,
+    click.option(
+        "--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: the model's or the file's]"
+    ),
+    click.option(
+        "--predictions", metavar="FILE", help="Saved scores or an imported run, in place of a model."
+    ),
+    click.option(
+        "--fit", metavar="FILE", help="Predictions on other images to fit on.  [default: cross-fit]"
+    ),
+]
+
+
+def source_options(command: Command) -> Command:
+    @wraps(command)
+    def with_source(**options: Any) -> Any:
+        return command(
+            source=Source(**{field.name: options.pop(field.name) for field in fields(Source)}), **options
+        )
+
+    return _decorated(with_source, _SOURCE_OPTIONS)
+
+
+def method_options(command: Command) -> Command:
+    controls = {control.name: control for method in METHODS.values() for control in method.controls}
+
+    @wraps(command)
+    def with_setting(method: str, **options: Any) -> Any:
+        values = {name: value for name in controls if (value := options.pop(name)) is not None}
+        return command(setting=Setting.of(method, **values), **options)
+
+    choose = click.option("--method", type=click.Choice(list(METHODS)), default="none", show_default=True)
+    return _decorated(with_setting, [choose, *map(_control_option, controls.values())])
+
+
+def echo_json(content: object) -> None:
+    click.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def _control_option(control: Parameter | Choice) -> Callable[[Command], Command]:
+    users = [method.name for method in METHODS.values() if control.name in (c.name for c in method.controls)]
+    kind = click.Choice(list(dict(control.options))) if isinstance(control, Choice) else type(control.step)
+    text = f"For {' and '.join(users)}. {control.help}  [default: {control.default}]"
+    return click.option(f"--{control.name.replace('_', '-')}", type=kind, help=text)
+
+
+def _decorated(command: Command, options: list[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command

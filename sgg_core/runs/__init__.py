@@ -1,0 +1,1 @@
+"""A run is one source of scores with its truth: a model on a dataset, or imported predictions."""

@@ -1,0 +1,137 @@
+"""A run under one setting: the object that pages, commands and notebooks all read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sgg_core.adjustment import CrossFitted, Fitted
+from sgg_core.debias.setting import Setting
+from sgg_core.evaluation import intervals as bootstrap
+from sgg_core.evaluation.metrics import KS, all_metrics, both_outcomes
+from sgg_core.evaluation.ranking import best_predicates
+from sgg_core.evaluation.recall import Outcome
+from sgg_core.evaluation.trial import Trial
+from sgg_core.runs.result import Provenance, Result
+from sgg_core.scenes import Scenes
+
+if TYPE_CHECKING:
+    from sgg_core.runs.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Made by `Run.evaluate`. Each part is worked out when it is first read."""
+
+    run: Run
+    setting: Setting
+    split: str
+    k: int
+    graph_constraint: bool
+
+    @property
+    def scenes(self) -> Scenes:
+        return self.run.scenes(self.split)
+
+    @property
+    def trial(self) -> Trial:
+        return self.run.trial(self.split, self.setting.readout)
+
+    @property
+    def label(self) -> str:
+        return f"{self.run.label}: {self.setting.label}"
+
+    def metric_name(self, name: str) -> str:
+        """Such as 'ng-mR@50' for 'mR'."""
+        return f"{'' if self.graph_constraint else 'ng-'}{name}@{self.k}"
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        return self.run.fitting(self.setting, self.split).fit(self.setting)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return self.trial.outcome(self.fitted, self.graph_constraint)
+
+    @property
+    def hits(self) -> np.ndarray:
+        """(true triplets,) bool."""
+        return self.outcome.hits(self.k)
+
+    @cached_property
+    def headline(self) -> dict[str, float]:
+        """R, mR and F."""
+        return self.outcome.headline(self.k)
+
+    @cached_property
+    def per_predicate(self) -> np.ndarray:
+        return self.outcome.per_predicate(self.k)
+
+    @cached_property
+    def said(self) -> np.ndarray:
+        """(true triplets,): the best predicate of each one's own pair; −1 where it has no such pair."""
+        said, (triplets, pairs) = np.full(len(self.scenes.predicates), -1, np.int32), self.trial.own_pairs
+        said[triplets] = best_predicates(self.trial.scores, self.fitted, pairs)
+        return said
+
+    @cached_property
+    def zero_shot(self) -> np.ndarray | None:
+        """(true triplets,) bool: unseen in training. None where the training data is unknown."""
+        seen = self.run.seen_triplets
+        return None if seen is None else ~np.isin(self.scenes.triplet_codes, seen)
+
+    @property
+    def provenance(self) -> Provenance:
+        run, tally = self.run, self.trial.tally
+        notes = list(run.notes(self.split))
+        if blank := self.trial.images_without_predictions:
+            notes.append(f"{blank:,} images have true triplets and no prediction; they score 0.")
+        if absent := int((tally.support == 0).sum()):
+            notes.append(
+                f"{absent} of {len(tally.support)} predicates have no true triplet here and count 0 in mR; "
+                "present-mR leaves them out."
+            )
+        whole = run.dataset.splits.get("test") if run.dataset and run.dataset.standard else None
+        return Provenance(
+            dataset=run.dataset.name if run.dataset else "the truth in the predictions file",
+            split=self.split,
+            mode=run.mode,
+            model=run.name,
+            alpha=run.alpha,
+            method=self.setting.method.name,
+            parameters=self.setting.values,
+            setting=self.setting.label,
+            fitted_on=run.fitting(self.setting, self.split).evidence[0].source,
+            cross_fitted=isinstance(self.fitted, CrossFitted),
+            images=tally.scored_images,
+            simulated=run.simulated,
+            standard=bool(whole and np.array_equal(np.sort(whole.image_ids), np.sort(self.scenes.image_ids))),
+            notes=notes,
+        )
+
+    def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
+        """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
+        ks: Sequence[int] = sorted({*KS, self.k})
+        unseen = self.zero_shot if zero_shot is None else np.isin(self.scenes.triplet_codes, zero_shot)
+        outcomes = both_outcomes(self.trial, self.fitted)
+        names = self.run.vocabulary.predicates
+        return Result(
+            self.provenance,
+            all_metrics(self.trial, self.fitted, ks, self.run.counts, unseen, outcomes),
+            {str(k): dict(zip(names, outcomes[""].per_predicate(k).tolist())) for k in ks},
+            dict(zip(names, self.trial.tally.support.tolist())),
+            {
+                f"{prefix}{name}@{k}": interval
+                for prefix, outcome in (outcomes.items() if intervals else ())
+                for k in ks
+                for name, interval in bootstrap.intervals(outcome, k).items()
+            },
+        )
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())
+        return f"<{self.label} on {self.provenance.dataset} ({self.split}): {figures}>"

@@ -1,0 +1,97 @@
+"""Predictions that a user brought: fitted on a second file, or else cross-fitted."""
+
+import numpy as np
+
+from sgg_core.dataset import Dataset
+from sgg_core.debias.evidence import Evidence
+from sgg_core.errors import InputError
+from sgg_core.evaluation.trial import Trial
+from sgg_core.predictions import Predictions
+from sgg_core.runs.run import Fitting, Run, without
+from sgg_core.scenes import Scenes
+from sgg_core.scores import MODE_NAMES, Readout
+
+FOLDS = 5
+
+
+class ImportedRun(Run):
+    """Its predictions are its test split. The file to fit on, if there is one, is its validation split."""
+
+    def __init__(
+        self, predictions: Predictions, fit: Predictions | None = None, dataset: Dataset | None = None
+    ):
+        super().__init__()
+        scenes = predictions.scenes
+        if not len(scenes.predicates):
+            raise InputError(
+                f"{predictions.name} has no true triplet to be scored on. Name its dataset with --data."
+            )
+        self.predictions, self.dataset, self.readouts = predictions, dataset, ("softmax",)
+        self.name, self.alpha, self.label_record = (
+            predictions.name,
+            predictions.alpha,
+            predictions.label_record,
+        )
+        self.mode, self.vocabulary = predictions.scores.mode, scenes.vocabulary
+        self._files, self._notes = {"test": predictions}, list(predictions.notes)
+        if fit:
+            self._files = {"val": self._checked(fit), "test": predictions}
+        self.splits = tuple(self._files)
+
+        self.training = self.seen_triplets = None
+        if dataset and "train" in dataset.splits:
+            self.training = without(dataset.splits["train"], scenes.image_ids) or None
+            if overlap := len(dataset.splits["train"]) - len(self.training or ()):
+                self._notes.append(
+                    f"{overlap:,} scored images are in the training split of {dataset.name}, and are left out "
+                    "of its counts. If the model was trained on them, these figures are too high."
+                )
+        if self.training:
+            self.seen_triplets = np.unique(self.training.triplet_codes)
+        self.counts = (self.training or self.scenes(self.splits[0])).predicate_counts
+
+    def _checked(self, fit: Predictions) -> Predictions:
+        """The file to fit on, less any image that is also scored."""
+        if fit.scenes.vocabulary != self.vocabulary:
+            raise InputError(
+                f"{fit.name} and {self.name} have different vocabularies, so one cannot fit the other."
+            )
+        if fit.scores.mode != self.mode:
+            modes = MODE_NAMES[fit.scores.mode], MODE_NAMES[self.mode]
+            raise InputError(f"The file to fit on, {fit.name}, is {modes[0]}, but {self.name} is {modes[1]}.")
+        kept = np.flatnonzero(~fit.scenes.also_in(self.predictions.scenes))
+        if len(kept) == len(fit.scenes):
+            return fit
+        if not len(kept):
+            raise InputError(
+                f"Every image of the file to fit on, {fit.name}, is also scored. "
+                "Give predictions on other images, or none, to cross-fit."
+            )
+        self._notes.append(
+            f"Left {len(fit.scenes) - len(kept):,} images out of the fit, since they are also scored."
+        )
+        return Predictions(fit.name, fit.scenes.take(kept), fit.scores.take(kept))
+
+    def scenes(self, split: str) -> Scenes:
+        return self._files[split].scenes
+
+    def notes(self, split: str) -> list[str]:
+        return self._notes if split == "test" else list(self._files[split].notes)
+
+    def _make_trial(self, split: str, readout: Readout) -> Trial:
+        return Trial(self._files[split].scenes, self._files[split].scores)
+
+    def _make_fitting(self, split: str, readout: Readout) -> Fitting:
+        counts = self.counts if self.training else None
+        if split == "test" and "val" in self._files:
+            trial = self.trial("val")
+            source = f"{self._files['val'].name} ({trial.tally.scored_images:,} other images)"
+            return Fitting((Evidence.of(trial, source, self.label_record, counts),))
+        trial = self.trial(split)
+        fold_of_image = np.random.default_rng(0).permutation(len(trial.scenes)) % FOLDS
+        source = f"the other images of {self._files[split].name} (cross-fitted in {FOLDS} folds)"
+        folds = (
+            Evidence.of(trial, source, self.label_record, counts, fold_of_image != fold)
+            for fold in range(FOLDS)
+        )
+        return Fitting(tuple(folds), fold_of_image)

@@ -1,0 +1,122 @@
+"""One of our models on a dataset. It is never scored on an image that it, or its adjustment, has seen."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core.dataset import Dataset
+from sgg_core.debias.evidence import Evidence
+from sgg_core.errors import InputError
+from sgg_core.evaluation.trial import Trial
+from sgg_core.models.card import ModelCard
+from sgg_core.observation import Observation
+from sgg_core.runs.run import Fitting, Run, without
+from sgg_core.scenes import Scenes
+from sgg_core.scores import MODE_NAMES, Mode, Readout, Scores
+from sgg_core.vision.observe import observation_key, observe, with_photos
+from sgg_core.workspace.cache import cached
+
+
+class ModelRun(Run):
+    dataset: Dataset
+
+    def __init__(self, card: ModelCard, dataset: Dataset, mode: Mode) -> None:
+        super().__init__()
+        if problem := dataset.vocabulary.mismatch(card.vocabulary):
+            raise InputError(
+                f"The vocabulary of {dataset.name} does not fit the model {card.name}: {problem}. "
+                "Train a model on it (sgg-lens train), and choose that one."
+            )
+        self.card, self.dataset, self.mode = card, dataset, mode
+        self.name, self.alpha, self.vocabulary, self.readouts = (
+            card.name,
+            card.alpha,
+            card.vocabulary,
+            card.readouts,
+        )
+        self.label_record, self.seen_triplets = card.evidence.label_record, card.seen_triplets
+        self.splits = tuple(split for split in ("val", "test") if split in dataset.splits)
+        if not self.splits:
+            raise InputError(f"{dataset.name} has only a training split, so there is nothing to score.")
+        self.training = None
+        if "train" in dataset.splits:
+            scored = np.concatenate([dataset.splits[split].image_ids for split in self.splits])
+            self.training = without(dataset.splits["train"], scored).relabelled(card.vocabulary) or None
+        self.counts = self.training.predicate_counts if self.training else card.evidence.counts
+        self._chosen = cache(self._choose)
+        self._evidence = cache(self._gather_evidence)
+
+    def scenes(self, split: str) -> Scenes:
+        return self._chosen(split)[0]
+
+    def notes(self, split: str) -> list[str]:
+        trained = ["The model was trained on simulated scenes."] if self.card.simulated else []
+        return self._chosen(split)[1] + trained
+
+    def _choose(self, split: str) -> tuple[Scenes, list[str]]:
+        scenes, notes = self.dataset.split(split), []
+        if self._needs_photos(self.mode):
+            total, scenes = len(scenes), scenes.take(with_photos(self.dataset, split))
+            if not scenes:
+                needer = f"The model {self.name}" if self.card.pixels else MODE_NAMES[self.mode]
+                raise InputError(
+                    f"{needer} needs photos, and the {split} split of {self.dataset.name} has none."
+                )
+            notes.append(f"Scored only where there is a photo: {len(scenes):,} of {total:,} images have one.")
+        seen = {"trained": self.card.trained_on} | ({} if split == "val" else {"tuned": self.card.tuned_on})
+        for verb, image_ids in seen.items():
+            total, scenes = len(scenes), without(scenes, image_ids)
+            if len(scenes) < total:
+                notes.append(f"Left out {total - len(scenes):,} images that the model was {verb} on.")
+        if not scenes:
+            raise InputError(
+                f"Nothing is left to score in the {split} split of {self.dataset.name}. {' '.join(notes)}"
+            )
+        return scenes.relabelled(self.vocabulary), notes
+
+    def _make_trial(self, split: str, readout: Readout) -> Trial:
+        scenes = self.scenes(split)
+        key = self._key(split, scenes, self.mode, readout)
+        return Trial(
+            scenes, cached(Scores, key, lambda at: self._predict(split, scenes, self.mode, readout, at))
+        )
+
+    def _make_fitting(self, split: str, readout: Readout) -> Fitting:
+        return Fitting((self._evidence(readout),))
+
+    def _gather_evidence(self, readout: Readout) -> Evidence:
+        """From the training split, in the mode that the model was trained in."""
+        scenes, mode = self.training, self.card.mode
+        if scenes and self._needs_photos(mode):
+            everything = self.dataset.split("train")
+            scenes = without(scenes, np.delete(everything.image_ids, with_photos(self.dataset, "train")))
+        if not scenes:
+            return self.card.evidence
+        source = f"the training split of {self.dataset.name} ({len(scenes):,} images, {MODE_NAMES[mode]})"
+
+        def gather(_: Path) -> Evidence:
+            trial = Trial(scenes, self._predict("train", scenes, mode, readout))
+            return Evidence.of(trial, source, self.label_record, self.counts)
+
+        return cached(
+            Evidence, (source, self.counts.tolist(), self._key("train", scenes, mode, readout)), gather
+        )
+
+    def _predict(
+        self, split: str, scenes: Scenes, mode: Mode, readout: Readout, at: Path | None = None
+    ) -> Scores:
+        from sgg_core.models.inference import predict  # stored scores are evaluated without torch
+
+        if self._needs_photos(mode):
+            return predict(
+                self.card, observe(self.dataset, split, scenes, mode, self.card.pixels), readout, at
+            )
+        return predict(self.card, Observation.given(scenes), readout, at)
+
+    def _key(self, split: str, scenes: Scenes, mode: Mode, readout: Readout) -> tuple[object, ...]:
+        photos = observation_key(self.dataset, split, scenes) if self._needs_photos(mode) else ()
+        return self.card.key, scenes.fingerprint, mode, readout, photos
+
+    def _needs_photos(self, mode: Mode) -> bool:
+        return mode != "predcls" or self.card.pixels

@@ -1,0 +1,70 @@
+"""R and mR along a method's main parameter, as a result to print or keep."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from sgg_core.debias import METHODS
+from sgg_core.errors import InputError
+from sgg_core.evaluation.metrics import KS
+from sgg_core.progress import track
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.result import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    provenance: Provenance
+    parameter: str
+    points: dict[float, dict[str, float]]  # the metrics at each value
+
+    def to_dict(self) -> dict[str, Any]:
+        points = [{"value": value, "metrics": metrics} for value, metrics in self.points.items()]
+        return asdict(self.provenance) | {"parameter": self.parameter, "points": points}
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self.points, orient="index").rename_axis(self.parameter)
+
+    def __repr__(self) -> str:
+        table = (
+            self.to_frame()
+            .rename(index="{:g}".format)
+            .reset_index()
+            .to_string(index=False, float_format="%.2f")
+        )
+        return "\n".join([*self.provenance.lines(), "", table])
+
+
+def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
+    """A parameter that takes whole numbers may give fewer points than `steps`."""
+    method = evaluation.setting.method
+    if not method.parameters:
+        choices = ", ".join(name for name, other in METHODS.items() if other.parameters)
+        raise InputError(f"Method {method.name} has no parameter to sweep. Choose from {choices}.")
+    main, points = method.parameters[0], {}
+    for setting in track(evaluation.setting.along(steps), f"Sweeping {main.symbol}"):
+        moved = replace(evaluation, setting=setting)
+        points[setting.values[main.name]] = {
+            replace(moved, k=k).metric_name(name): value
+            for k in sorted({*KS, evaluation.k})
+            for name, value in moved.outcome.headline(k).items()
+        }
+    provenance = evaluation.provenance
+    return Sweep(
+        replace(
+            provenance,
+            parameters={name: value for name, value in provenance.parameters.items() if name != main.name},
+            setting=evaluation.setting.label.replace(
+                f"{main.symbol} {provenance.parameters[main.name]:g}",
+                f"{main.symbol} {main.low:g} to {main.high:g}",
+            ),
+        ),
+        main.name,
+        points,
+    )

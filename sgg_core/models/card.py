@@ -1,0 +1,80 @@
+"""All that is known of a trained model, short of its weights. Reading it loads no torch."""
+
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from sgg_core.debias.evidence import Evidence
+from sgg_core.models.recipe import Recipe, Shape
+from sgg_core.scores import Mode, Readout
+from sgg_core.vocabulary import Vocabulary
+
+Figures = dict[str, dict[str, float]]  # by `Setting.key`, then by metric
+
+
+@dataclass(frozen=True)
+class Epoch:
+    loss: float
+    validation: dict[str, float]  # R, mR and F at 100, unadjusted; empty without validation images
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCard:
+    name: str  # of its family, which has a member for each α
+    key: str  # changes with the weights, so it can key a cache
+    recipe: Recipe
+    shape: Shape
+    vocabulary: Vocabulary
+    dataset: str
+    fingerprint: str  # of its training split
+    simulated: bool
+    packed_trained_on: bytes
+    packed_tuned_on: bytes
+    seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
+    evidence: Evidence  # carried from its training images, with the DLFE record
+    history: tuple[Epoch, ...] = ()
+    figures: Figures = field(default_factory=dict)  # measured on its dataset's test split
+
+    @property
+    def backbone(self) -> str:
+        return self.recipe.backbone
+
+    @property
+    def alpha(self) -> int:
+        return self.recipe.alpha
+
+    @property
+    def loss(self) -> str:
+        return self.recipe.loss
+
+    @property
+    def mode(self) -> Mode:
+        return self.recipe.mode
+
+    @property
+    def pixels(self) -> bool:
+        return self.recipe.pixels
+
+    @property
+    def readouts(self) -> tuple[Readout, ...]:
+        return ("softmax", "tde", "augmented") if self.recipe.learned else ("softmax",)
+
+    @cached_property
+    def trained_on(self) -> np.ndarray:
+        return _unpack(self.packed_trained_on)
+
+    @cached_property
+    def tuned_on(self) -> np.ndarray:
+        return _unpack(self.packed_tuned_on)
+
+
+def pack(image_ids: np.ndarray) -> bytes:
+    """Compressed, since an array of strings would be a third of a bundled model's size."""
+    return zlib.compress(msgspec.json.encode(sorted(image_ids.tolist())))
+
+
+def _unpack(packed: bytes) -> np.ndarray:
+    return np.array(msgspec.json.decode(zlib.decompress(packed)), str)

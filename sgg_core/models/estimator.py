@@ -1,0 +1,46 @@
+"""DLFE's estimator of label frequencies, for any training loop."""
+
+import numpy as np
+import torch
+from torch import Tensor, distributed, nn
+
+from sgg_core.debias.label_frequency import MOMENTUM, dlfe_frequencies
+from sgg_core.label_record import LabelRecord
+from sgg_core.models.losses import as_weights
+
+
+class LabelFrequencyEstimator(nn.Module):
+    """Call it with each training batch's logits and truth, given as the losses take them.
+
+    It changes no gradient and never waits for a GPU. Under `torch.distributed`, the processes' batches count
+    as one, so every process must call it in every step. Its record is part of its `state_dict`.
+    """
+
+    def __init__(self, predicates: int) -> None:
+        super().__init__()
+        self.settled = torch.empty(0, predicates)  # batch means, on the CPU
+        self.pending: list[Tensor] = []
+
+    @torch.no_grad()
+    def forward(self, logits: Tensor, truth: Tensor) -> None:
+        labelled = as_weights(truth, logits)[:, 1:]
+        sums = torch.stack([(logits.float().softmax(-1)[:, 1:] * labelled).sum(0), labelled.sum(0)])
+        if distributed.is_initialized():
+            distributed.all_reduce(sums)
+        self.pending.append(sums[0] / sums[1])  # NaN for a predicate that the batch lacks
+
+    def record(self, valid_share: np.ndarray | None = None) -> LabelRecord:
+        """The batch means so far, from which any momentum can be replayed."""
+        return LabelRecord.from_batches(self.get_extra_state().numpy(), valid_share)
+
+    def frequencies(self, momentum: float = MOMENTUM.default) -> Tensor:
+        """(K,): divide the foreground probabilities by these."""
+        return torch.from_numpy(dlfe_frequencies(self.record(), momentum)).float()
+
+    def get_extra_state(self) -> Tensor:
+        if self.pending:
+            self.settled, self.pending = torch.cat([self.settled, torch.stack(self.pending).cpu()]), []
+        return self.settled
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.settled, self.pending = state.cpu(), []

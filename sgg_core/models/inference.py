@@ -1,0 +1,87 @@
+"""A model's scores for every ordered pair of objects, in single precision on any device."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sgg_core import ragged
+from sgg_core.devices import choose_device
+from sgg_core.errors import InputError
+from sgg_core.models.batches import as_fractions, distinct_pairs, equal_count_groups, make_batch, object_rows
+from sgg_core.models.card import ModelCard
+from sgg_core.models.network import Output, RelationModel
+from sgg_core.models.weights import load_network
+from sgg_core.objects import Pairs
+from sgg_core.observation import Observation
+from sgg_core.progress import track
+from sgg_core.scores import Readout, Scores
+from sgg_core.workspace import records
+
+OBJECTS_A_BATCH = {"cpu": 256, "cuda": 8192, "mps": 2048}  # on a CPU, few enough to stay in its cache
+
+
+def _total_direct_effect(output: Output) -> Tensor:
+    assert output.counterfactual_logits is not None
+    return (output.logits - output.counterfactual_logits).softmax(-1)
+
+
+def _augmented(output: Output) -> Tensor:
+    # A negative background logit would turn a pair's order upside down, and a huge logit overflow.
+    return output.logits.clamp_max(50).exp() * output.logits[:, :1].clamp_min(1e-6)
+
+
+READOUTS: dict[Readout, Callable[[Output], Tensor]] = {
+    "softmax": lambda output: output.logits.softmax(-1),
+    "tde": _total_direct_effect,
+    "augmented": _augmented,
+}
+
+
+def predict(
+    card: ModelCard,
+    observation: Observation,
+    readout: Readout = "softmax",
+    folder: Path | None = None,
+) -> Scores:
+    """Labels are those of `card.vocabulary`. With a `folder`, the scores are written there, not held."""
+    if readout not in card.readouts:
+        raise InputError(f"Model {card.name!r} only counts, so it has no logits for TDE or Eq. 19.")
+    features = observation.pixels.objects.shape[1] if observation.pixels else 0
+    if card.pixels and features != card.shape.features:
+        raise InputError(f"Model {card.name!r} needs photos, seen by the detector that it was trained with.")
+    network = load_network(card, choose_device())
+    return score(network, observation, card.shape.predicates, readout, folder)
+
+
+@torch.inference_mode()
+def score(
+    network: RelationModel,
+    observation: Observation,
+    predicates: int,
+    readout: Readout = "softmax",
+    folder: Path | None = None,
+) -> Scores:
+    objects, device = observation.objects, next(network.parameters()).device
+    pairs = Pairs.between(objects)
+    shape = (len(pairs), predicates)
+    foreground = records.allocate(folder, "foreground", shape) if folder else np.empty(shape, np.float32)
+    background = np.empty(len(pairs), np.float32)
+    labels, confidence = objects.labels.copy(), objects.confidence.copy()
+
+    network.eval()
+    groups = equal_count_groups(objects, np.arange(len(observation)), OBJECTS_A_BATCH[device.type])
+    for images in track(groups, "Scoring pairs"):
+        rows = object_rows(objects, images)
+        boxes = as_fractions(objects.xyxy[rows], observation.sizes[images, None])
+        batch = make_batch(observation, images, rows, boxes, distinct_pairs(*rows.shape))
+        output = network(batch.to(device), counterfactual=readout == "tde")
+        values, pair_rows = READOUTS[readout](output).cpu().numpy(), ragged.gather(pairs.offsets, images)[0]
+        background[pair_rows], foreground[pair_rows] = values[:, 0], values[:, 1:]
+        if output.confidence is not None:
+            labels[rows], confidence[rows] = output.labels.cpu().numpy(), output.confidence.cpu().numpy()
+    refined = replace(objects, labels=labels, confidence=confidence)
+    return Scores(observation.mode, refined, pairs, foreground, background)

@@ -1,0 +1,95 @@
+"""Gradient descent, an epoch at a time. Each epoch is seeded on its own, so a resumed run equals a whole one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sgg_core.models import processes
+from sgg_core.models.batches import Batch
+from sgg_core.models.estimator import LabelFrequencyEstimator
+from sgg_core.models.examples import Examples, Targets
+from sgg_core.models.losses import loss_of
+from sgg_core.models.network import RelationModel
+from sgg_core.progress import track
+
+Teacher = Callable[[Batch, Targets], Tensor]  # gives the weights to learn in place of `Targets.counts`
+WARM_UP = 0.05  # of the training
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it, else float16 on CUDA, else none."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.autocast("cuda", torch.bfloat16 if native else torch.float16)
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.autocast("cpu", torch.bfloat16, enabled=native)
+
+
+class Trainer:
+    def __init__(
+        self, network: RelationModel, examples: Examples, device: torch.device, teacher: Teacher | None = None
+    ) -> None:
+        self.network, self.examples, self.device, self.teacher = network.to(device), examples, device, teacher
+        self.recipe = recipe = examples.recipe
+        self.loss = loss_of(recipe, examples.scenes).to(device)
+        self.estimator = LabelFrequencyEstimator(len(examples.scenes.predicate_counts))
+        groups: list[dict[str, Any]] = [{"params": []}, {"params": [], "weight_decay": 0}]
+        for name, parameter in network.named_parameters():
+            groups[parameter.ndim < 2 or name.startswith("bias.")]["params"].append(parameter)
+        self.optimizer = torch.optim.AdamW(
+            groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
+        )
+        self.scaler = torch.amp.GradScaler(enabled=mixed_precision(device).fast_dtype == torch.float16)
+        self.shared: nn.Module = network
+        if processes.count() > 1:
+            self.shared = nn.parallel.DistributedDataParallel(network)
+
+    def run_epoch(self, epoch: int) -> float:
+        """The mean loss for an object."""
+        recipe, rank, world = self.recipe, processes.rank(), processes.count()
+        groups = self.examples.epoch(np.random.default_rng([recipe.seed, epoch]))
+        # Every process must take equally many steps, so the last few batches may be repeats.
+        groups = [groups[(start + rank) % len(groups)] for start in range(0, len(groups), world)]
+        random = np.random.default_rng([recipe.seed, epoch, 1 + rank])
+        torch.manual_seed(random.integers(2**63))
+        self.network.train()
+        total, objects = torch.zeros((), device=self.device), 0
+        for step, images in enumerate(track(groups, f"Training epoch {epoch + 1} of {recipe.epochs}")):
+            done = (epoch + (step + 0.5) / len(groups)) / recipe.epochs
+            for group in self.optimizer.param_groups:
+                group["lr"] = recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            batch, targets = self.examples.batch(images, random)
+            total += self.step(batch.to(self.device), targets.to(self.device))
+            objects += batch.labels.numel()
+        self.examples.ever_valid[:] = np.any(processes.gathered(self.examples.ever_valid), axis=0)
+        return float(np.mean(processes.gathered(total.item() / objects)))
+
+    def step(self, batch: Batch, targets: Targets) -> Tensor:
+        """The batch's summed loss. Nothing here waits for a GPU."""
+        with mixed_precision(self.device):
+            weights = targets.counts if self.teacher is None else self.teacher(batch, targets)
+            output = self.shared(batch, targets)
+        loss = self.loss(output.logits, weights) * weights.sum() + output.own_loss
+        self.estimator(output.logits, targets.counts)
+        self.optimizer.zero_grad()
+        # Divided by a constant, so that a batch of a few images with a rare object count weighs little.
+        self.scaler.scale(loss / self.recipe.batch_objects).backward()
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        return loss.detach()
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {name: part.state_dict() for name, part in self._parts.items()}
+        return state | {"ever_valid": torch.from_numpy(self.examples.ever_valid)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts.items():
+            part.load_state_dict(state[name])
+        self.examples.ever_valid[:] = state["ever_valid"].numpy()
+
+    @property
+    def _parts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("network", "optimizer", "scaler", "estimator")}

@@ -1,0 +1,36 @@
+"""In SGDet: which detections stand for which true objects, and which pairs for which triplets."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sgg_core.evaluation.matching import Matches, match, most_confident
+from sgg_core.objects import Objects, Pairs
+from sgg_core.scenes import Scenes
+
+
+def true_labels(truth: Objects, found: Objects) -> np.ndarray:
+    """What each detection should be called, or -1 if it is no true object.
+
+    A true object goes to the detections on it that name it rightly, or failing those to all that are on it.
+    """
+    unnamed = [replace(objects, labels=np.zeros_like(objects.labels)) for objects in (truth, found)]
+    overlaps = match(unnamed[0], _with_itself(truth), unnamed[1], _with_itself(found))
+    owners, detections = overlaps.triplets, overlaps.pairs
+    right = truth.labels[owners] == found.labels[detections]
+    orphaned = ~np.isin(owners, owners[right])
+    labels = np.full(len(found), -1, np.int32)
+    for chosen in (orphaned, right):
+        labels[detections[chosen]] = truth.labels[owners[chosen]]
+    return labels
+
+
+def valid_examples(scenes: Scenes, found: Objects, random: np.random.Generator) -> tuple[Matches, Pairs]:
+    """A few detected pairs for each true triplet, drawn anew each time. `found` has `true_labels`."""
+    candidates = Pairs.between(found)
+    matches = match(scenes.objects, scenes.pairs, found, candidates)
+    return most_confident(matches, random.random(len(candidates))), candidates
+
+
+def _with_itself(objects: Objects) -> Pairs:
+    return Pairs(objects.offsets, np.arange(len(objects), dtype=np.int32).repeat(2).reshape(-1, 2))

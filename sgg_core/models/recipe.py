@@ -1,0 +1,105 @@
+"""Everything that decides how a model is built and trained."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sgg_core.debias.populations import MAX_ALPHA, Populations
+from sgg_core.errors import InputError
+from sgg_core.models.backbones import BACKBONES
+from sgg_core.scenes import Scenes
+from sgg_core.scores import MODES, Mode
+
+LOSSES = {
+    "p-loss": "P-Loss (cross-entropy at α 0)",
+    "cross-entropy": "Cross-entropy",
+    "reweight": "Inverse-frequency reweighting",
+    "focal": "Focal loss",
+    "logit-adjusted": "Logit-adjusted loss",
+}
+POPULATIONS = {
+    "present": "Averaged over the class pairs in which a predicate occurs",
+    "eq15": "Eq. 15 as printed: averaged over all class pairs",
+    "random": "Drawn at random, as a control",
+}
+# TsCM to the letter. Its second stage is the adaptive method with AS_PRINTED_SETTING.
+AS_PRINTED = {"loss": "p-loss", "populations": "eq15"}
+AS_PRINTED_ALPHA = 5
+AS_PRINTED_SETTING = {"bounds": "eq26", "readout": "augmented"}
+MAX_EPOCHS = 1000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    backbone: str = "transformer"
+    alpha: int = 0
+    loss: str = "p-loss"
+    populations: str = "present"
+    mode: Mode = "predcls"
+    pixels: bool = False
+    resample: bool = False  # repeat the images that hold rare predicates
+    pair_bias: bool = False  # a trainable bias for each (subject class, object class)
+    text_encoder: str | None = None  # starts the label embeddings from the class names
+    epochs: int = 12
+    seed: int = 0
+
+    width: int = 128  # of an object
+    head_width: int = 192  # of a pair
+    layers: int = 1  # in each of the two context encoders
+    dropout: float = 0.1
+    learning_rate: float = 2e-3
+    weight_decay: float = 0.1
+    batch_objects: int = 512  # in each process; a batch takes as many images as have that many objects
+    negatives: float = 2  # unannotated pairs sampled for each annotated one
+    jitter: float = 0.03  # of a box's side
+    stranger_share: float = 0.25  # of the batches, those that gain unrelated objects
+    half_precision: bool = False  # of the stored weights
+
+    def __post_init__(self) -> None:
+        choices = {"backbone": BACKBONES, "loss": LOSSES, "populations": POPULATIONS, "mode": MODES}
+        for name, known in choices.items():
+            if getattr(self, name) not in known:
+                raise InputError(f"{name} must be one of {', '.join(known)}, not {getattr(self, name)!r}.")
+        for name, low, high in [("alpha", 0, MAX_ALPHA), ("epochs", 1, MAX_EPOCHS), ("seed", 0, 2**32 - 1)]:
+            if not low <= getattr(self, name) <= high:
+                raise InputError(f"{name} must be from {low} to {high}, not {getattr(self, name)}.")
+        if self.alpha and self.loss != "p-loss":
+            raise InputError(f"α is the size of P-Loss's populations, so it must be 0 with {self.loss}.")
+        learns = self.alpha or self.loss not in ("p-loss", "cross-entropy") or self.text_encoder
+        if not self.learned and (learns or self.pixels or self.resample or self.pair_bias):
+            raise InputError(
+                "The frequency baseline only counts: it takes no α, loss, pixels or other variant."
+            )
+
+    @property
+    def learned(self) -> bool:
+        return BACKBONES[self.backbone].learned
+
+    @property
+    def needs_photos(self) -> bool:
+        return self.pixels or self.mode != "predcls"
+
+    @property
+    def takes_alpha(self) -> bool:
+        return self.learned and self.loss == "p-loss"
+
+    def at(self, alpha: int) -> "Recipe":
+        return replace(self, alpha=alpha)
+
+    def populations_of(self, scenes: Scenes) -> Populations:
+        """The populations that P-Loss takes from these training scenes."""
+        populations = Populations.of(scenes, as_printed=self.populations == "eq15")
+        if self.populations != "random":
+            return populations
+        anywhere = np.random.default_rng(self.seed).standard_normal(populations.centres.shape)
+        return Populations(np.where(np.isnan(populations.centres), np.nan, anywhere))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The sizes that a network takes from its training data."""
+
+    classes: int
+    predicates: int
+    class_pairs: int  # those with a triplet
+    features: int  # the length of a visual feature; 0 without pixels

@@ -1,0 +1,35 @@
+"""Label embeddings that start from what a text encoder knows of the class names."""
+
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from sgg_core.errors import InputError
+
+
+def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int) -> Tensor:
+    """(classes, width), with unit variance: the names' principal components, randomly rotated."""
+    vectors = _encode(names, encoder)
+    left, strengths, _ = torch.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
+    components = (left * strengths)[:, :width]
+    rotation = torch.empty(components.shape[1], width)
+    embeddings = components @ torch.nn.init.orthogonal_(
+        rotation, generator=torch.Generator().manual_seed(seed)
+    )
+    return embeddings / embeddings.std().clamp_min(1e-9)
+
+
+@lru_cache(maxsize=1)
+def _encode(names: tuple[str, ...], encoder: str) -> Tensor:
+    from transformers import AutoModel, AutoTokenizer
+
+    try:
+        tokenizer, model = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder)
+    except (OSError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"The text encoder {encoder!r} could not be loaded: {reason}") from error
+    tokens = tokenizer(list(names), padding=True, truncation=True, return_tensors="pt")
+    with torch.no_grad():
+        states = model(**tokens).last_hidden_state.float() * tokens["attention_mask"][..., None]
+    return torch.nn.functional.normalize(states.sum(1), dim=-1)

@@ -1,0 +1,132 @@
+"""From a dataset and a recipe to a stored model."""
+
+import io
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import torch
+
+from sgg_core.dataset import Dataset
+from sgg_core.debias.evidence import Evidence
+from sgg_core.devices import choose_device
+from sgg_core.errors import InputError
+from sgg_core.label_record import LabelRecord
+from sgg_core.models import catalog, processes
+from sgg_core.models.card import Epoch, ModelCard, pack
+from sgg_core.models.examples import Examples
+from sgg_core.models.loop import Trainer
+from sgg_core.models.material import WATCHED_IMAGES, Material
+from sgg_core.models.network import RelationModel
+from sgg_core.models.recipe import Recipe
+from sgg_core.models.text_start import name_embeddings
+from sgg_core.models.weights import build_network, from_bytes, key_of, to_bytes
+from sgg_core.workspace.checkpoints import Checkpoint
+
+Watcher = Callable[[Sequence[Epoch]], None]  # gets all the epochs so far, after each
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    network: RelationModel
+    label_record: LabelRecord | None = None
+    history: tuple[Epoch, ...] = ()
+
+
+def train(dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None = None) -> ModelCard:
+    """Train on the dataset's train split, and store the model. The same call resumes an interrupted one."""
+    with processes.joined(choose_device()):
+        processes.by_first(lambda: catalog.check_new(name, recipe, dataset.split("train").fingerprint))
+        material = Material.for_training(dataset, recipe)
+        watched = Material.of(dataset, "val", recipe, WATCHED_IMAGES)
+        checkpoint = Checkpoint((name, recipe, material.key, watched and watched.key))
+        trained = Trained(new_network(recipe, material))
+        if recipe.learned:
+            examples = Examples(material.scenes, material.observation, recipe)
+            trained = fit(Trainer(trained.network, examples, choose_device()), watched, checkpoint, watcher)
+
+        def finish() -> ModelCard:
+            card, weights = describe(name, recipe, dataset, material, trained, checkpoint)
+            catalog.store_model(card, weights)
+            checkpoint.remove()
+            return card
+
+        return processes.by_first(finish)
+
+
+def new_network(recipe: Recipe, material: Material) -> RelationModel:
+    torch.manual_seed(recipe.seed)
+    network = build_network(recipe, material.shape)
+    network.prepare(material.scenes)
+    if recipe.text_encoder:
+        start = name_embeddings(
+            material.scenes.vocabulary.objects, recipe.text_encoder, recipe.width, recipe.seed
+        )
+        network.load_state_dict({"embedding.weight": start}, strict=False)
+    return network
+
+
+def fit(
+    trainer: Trainer,
+    watched: Material | None = None,
+    checkpoint: Checkpoint | None = None,
+    watcher: Watcher | None = None,
+) -> Trained:
+    """Every epoch that the checkpoint does not have. Validation is only watched: the last epoch is kept."""
+    history: list[Epoch] = []
+    if saved := checkpoint and processes.by_first(checkpoint.read):
+        state = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=True)
+        trainer.load_state_dict(state)
+        history = msgspec.convert(state["history"], list[Epoch])
+        logger.warning("Resuming after epoch %d of %d.", len(history), trainer.recipe.epochs)
+
+    for epoch in range(len(history), trainer.recipe.epochs):
+        if not math.isfinite(loss := trainer.run_epoch(epoch)):
+            raise InputError(f"The loss diverged in epoch {epoch + 1}. Lower the learning rate.")
+        is_first = processes.rank() == 0
+        recalls = watched.trial(trainer.network).outcome().headline(100) if watched and is_first else {}
+        history.append(Epoch(loss, recalls))
+        if checkpoint and is_first:
+            buffer = io.BytesIO()
+            torch.save(trainer.state_dict() | {"history": msgspec.to_builtins(history)}, buffer)
+            checkpoint.write(buffer.getvalue())
+        if watcher and is_first:
+            watcher(history)
+
+    scenes = trainer.examples.scenes
+    valid = np.bincount(scenes.predicates, trainer.examples.ever_valid, len(scenes.predicate_counts))
+    record = trainer.estimator.record(valid / np.maximum(scenes.predicate_counts, 1))
+    return Trained(trainer.network, record, tuple(history))
+
+
+def describe(
+    name: str, recipe: Recipe, dataset: Dataset, material: Material, trained: Trained, checkpoint: Checkpoint
+) -> tuple[ModelCard, bytes]:
+    """The card, and the weights that it is true of."""
+    weights = to_bytes(trained.network, recipe.half_precision)
+    stored = from_bytes(weights, recipe, material.shape).to(choose_device())
+    source = f"the model's own training images ({dataset.name}{', simulated' * dataset.simulated})"
+    with checkpoint.scratch() as folder:
+        evidence = Evidence.of(material.trial(stored, folder=folder), source, trained.label_record).carried()
+    # Whoever watches the validation curve may choose a recipe by it.
+    tuned_on = dataset.split("val").image_ids if "val" in dataset.splits and recipe.learned else np.array([])
+    card = ModelCard(
+        name,
+        key_of(weights),
+        recipe,
+        material.shape,
+        dataset.vocabulary,
+        dataset.name,
+        dataset.split("train").fingerprint,
+        dataset.simulated,
+        pack(material.scenes.image_ids),
+        pack(tuned_on),
+        np.unique(material.scenes.triplet_codes),
+        evidence,
+        trained.history,
+    )
+    return card, weights

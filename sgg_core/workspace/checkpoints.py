@@ -1,0 +1,43 @@
+"""What an unfinished training leaves behind, so that it can go on after a kill."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgg_core.version import VERSION
+from sgg_core.workspace import folders
+from sgg_core.workspace.records import FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    key: tuple[object, ...]  # everything that the training depends on
+
+    @property
+    def path(self) -> Path:
+        digest = hashlib.sha256(repr((VERSION, FORMAT_VERSION, self.key)).encode()).hexdigest()[:32]
+        return folders.home() / "checkpoints" / digest
+
+    def read(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.is_file() else None
+
+    def write(self, content: bytes) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        folders.write_file(self.path, content)
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for arrays larger than memory. A killed run's is cleared when that run is resumed."""
+        folder = self.path.with_suffix(".scratch")
+        with folders.locked(folder):
+            folder.mkdir(exist_ok=True)
+            try:
+                yield folder
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)

@@ -18,11 +18,13 @@ class Limit:
 
 
 OBJECTS = Limit(500, "objects in one image")
+PAIRS = Limit(OBJECTS.most**2, "candidate pairs in one image")
 TRIPLETS = Limit(20_000, "true triplets in one image")
 OBJECT_CLASSES = Limit(5_000, "object classes")
 PREDICATES = Limit(1_000, "predicates")
 NAME_LENGTH = Limit(500, "characters in one name or id")
-TABLE_ROWS = Limit(50_000_000, "rows in one table")
+TABLE_ROWS = Limit(20_000_000, "rows in one table")
+ARRAY_SIZE = Limit(1_000, "MB in an array that is read whole")
 JSON_SIZE = Limit(2_000, "MB of JSON")
 UPLOAD_SIZE = Limit(2_000, "MB")
 UNPACKED_SIZE = Limit(8_000, "MB when unpacked")

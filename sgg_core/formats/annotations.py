@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_core import limits
+from sgg_core import limits, ragged
 from sgg_core.errors import InputError
 from sgg_core.formats.text import Id
 
@@ -88,7 +88,9 @@ def look_up(wanted: Sequence[Id], known: Sequence[Id], path: Path, what: str) ->
     return found
 
 
-def refuse_dangling(dangling: np.ndarray, ids: Sequence[Id] | np.ndarray, path: Path, what: str) -> None:
+def refuse_dangling(
+    dangling: np.ndarray, ids: Sequence[Id] | np.ndarray, path: Path | str, what: str
+) -> None:
     if dangling.any():
         raise InputError(
             f"{path} refers to {what} {ids[int(dangling.argmax())]}, which does not exist "
@@ -96,7 +98,7 @@ def refuse_dangling(dangling: np.ndarray, ids: Sequence[Id] | np.ndarray, path: 
         )
 
 
-def check_range(positions: np.ndarray, count: np.ndarray | int, path: Path, what: str) -> None:
+def check_range(positions: np.ndarray, count: np.ndarray | int, path: Path | str, what: str) -> None:
     outside = (positions < 0) | (positions >= count)
     refuse_dangling(outside.ravel(), positions.ravel(), path, what)
 
@@ -116,3 +118,12 @@ def named(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
     names = sorted(set(texts))
     position = {name: index for index, name in enumerate(names)}
     return names, np.array([position[text] for text in texts], np.int64)
+
+
+def rows_of_positions(
+    ends: np.ndarray, triplet_counts: Sequence[int], object_counts: Sequence[int], path: Path
+) -> np.ndarray:
+    """Ends that count within their image, as rows of all objects. Both are listed image by image."""
+    images = ragged.owners(ragged.offsets_of(triplet_counts))[:, None]
+    check_range(ends, np.array(object_counts, np.int64)[images], path, "object")
+    return ends.astype(np.int64) + ragged.offsets_of(object_counts)[images]

@@ -47,7 +47,8 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
             photo_folders[split] = tuple(map(str, folders))
     for split, part in scenes.items():
         notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
-    return Dataset(source.name, scenes, photo_folders, notes.sentences(), standard=_is_standard(scenes))
+    name = source.parent.name if source.name.startswith("_annotations.") else source.name
+    return Dataset(name, scenes, photo_folders, notes.sentences(), standard=_is_standard(scenes))
 
 
 def validation_size(pool: int, source: Path, choices: Choices) -> int:
@@ -94,6 +95,8 @@ def _vocabulary(
         chain.from_iterable(found.object_names for found in files),
         chain.from_iterable(found.predicate_names for found in files),
     )
+    if files[0].free_text:
+        every = Vocabulary(tuple(sorted(every.objects)), tuple(sorted(every.predicates)))
     dropped = set(map(cleaning.tidy, choices.drop))
     if unknown := dropped - {*every.objects, *every.predicates}:
         raise InputError(f"{source} has no object class or predicate named {min(unknown)!r} to leave out.")

@@ -15,7 +15,7 @@ from sgg_core.objects import Objects, Pairs
 from sgg_core.scenes import Scenes
 from sgg_core.vocabulary import Vocabulary
 
-BACKGROUND = ("__background__", "__no_relation__")
+_NOT_CLASSES = ("__background__", "__no_relation__", "")
 _LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
 _LARGEST_COORDINATE = 1e9  # an area must still fit a float32
 
@@ -28,7 +28,7 @@ def vocabulary_of(object_names: Iterable[str], predicate_names: Iterable[str]) -
     """Each name once, in order of first appearance, without background."""
 
     def distinct(names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(name for name in dict.fromkeys(map(tidy, names)) if name not in BACKGROUND)
+        return tuple(name for name in dict.fromkeys(map(tidy, names)) if name not in _NOT_CLASSES)
 
     return Vocabulary(distinct(object_names), distinct(predicate_names))
 

@@ -6,8 +6,8 @@ import numpy as np
 
 
 class Notes:
-    def __init__(self) -> None:
-        self._remarks: list[str] = []
+    def __init__(self, remarks: tuple[str, ...] = ()) -> None:
+        self._remarks = list(remarks)
         self._counts: Counter[str] = Counter()
 
     def say(self, remark: str) -> None:

@@ -1,10 +1,12 @@
 """Where the workspace is, and how anything gets into it whole or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from platformdirs import user_data_path
 
@@ -14,12 +16,12 @@ def home() -> Path:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, timeout: float = -1) -> Iterator[None]:
     """Hold off every other thread and process that locks this path. A kill frees the lock."""
     from filelock import FileLock  # slow to import, and reading needs no lock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_name(f".{path.name}.lock")):
+    with FileLock(path.with_name(f".{path.name}.lock"), timeout=timeout):
         yield
 
 
@@ -33,9 +35,12 @@ def staged(target: Path) -> Iterator[Path]:
         yield stage
         for path in stage.rglob("*"):
             if path.is_file():
-                with path.open("rb+") as file:
-                    os.fsync(file.fileno())
+                _sync(path)
         stage.rename(target)
+    except OSError as error:
+        if error.filename is None and shutil.disk_usage(stage).free < 1 << 20:  # numpy does not say why
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(home())) from error
+        raise
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -45,22 +50,64 @@ def discard(target: Path) -> None:
     with locked(target):
         stage = _stage_of(target)
         shutil.rmtree(stage, ignore_errors=True)
-        target.rename(stage)
-        shutil.rmtree(stage)
+        if target.exists():  # another may have removed it meanwhile
+            target.rename(stage)
+            shutil.rmtree(stage)
 
 
-def write_file(target: Path, content: bytes) -> None:
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder for the length of the block. It is on the workspace's disk, as /tmp may be small."""
+    name = home() / "scratch" / os.urandom(8).hex()
+    with locked(name):
+        _stage_of(name).mkdir()
+        try:
+            yield _stage_of(name)
+        finally:
+            shutil.rmtree(_stage_of(name), ignore_errors=True)
+
+
+def sweep() -> None:
+    """Remove what killed writers left behind. A living writer holds its lock."""
+    from filelock import Timeout
+
+    for stage in home().glob("*/.*.partial"):
+        with suppress(Timeout), locked(stage.with_name(stage.stem[1:]), timeout=0):
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[BinaryIO]:
     """Write or replace one file, so that a reader sees the old content or the new."""
-    stage = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
+    stage = target.with_name(f".{os.urandom(8).hex()}.writing")
     try:
         with stage.open("wb") as file:
-            file.write(content)
+            yield file
+            file.flush()
             os.fsync(file.fileno())
         stage.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
-        stage.unlink(missing_ok=True)
+        with suppress(OSError):
+            stage.unlink()
+
+
+def write_file(target: Path, content: bytes) -> None:
+    with writing(target) as file:
+        file.write(content)
+
+
+def publish(finished: Path, target: Path) -> None:
+    """Move a file from a scratch folder to its place."""
+    _sync(finished)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    finished.replace(target)
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def _stage_of(target: Path) -> Path:

@@ -1,6 +1,9 @@
 """A dataclass as a folder: its arrays as .npy files, mapped on reading, and the rest in record.json."""
 
+import errno
 import itertools
+import math
+import shutil
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,7 +45,7 @@ def load(kind: type[T], folder: Path) -> T:
         envelope = msgspec.json.decode((folder / "record.json").read_bytes(), type=_Envelope)
         if envelope.format_version <= FORMAT_VERSION:
             return msgspec.json.decode(envelope.record, type=kind, dec_hook=map_array)
-    except (msgspec.MsgspecError, FileNotFoundError, EOFError) as error:
+    except (msgspec.MsgspecError, FileNotFoundError, EOFError, ValueError) as error:
         raise InputError(f"{folder} is damaged ({error}). Remove it and make it again.") from error
     raise InputError(f"{folder} was stored by a later SGG Lens (format {envelope.format_version}). Upgrade.")
 
@@ -50,6 +53,11 @@ def load(kind: type[T], folder: Path) -> T:
 def allocate(folder: Path, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
     """An array on disk to fill piece by piece, for records larger than memory."""
     path = folder / f"{name}.npy"
+    needed, free = math.prod(shape) * np.dtype(dtype).itemsize, shutil.disk_usage(folder).free
+    if needed > free:
+        raise OSError(
+            errno.ENOSPC, f"{needed / 1e9:,.1f} GB are needed and {free / 1e9:,.1f} are free", str(path)
+        )
     array = np.lib.format.open_memmap(path, mode="w+", dtype=dtype, shape=shape)
     # A full disk kills a process that writes to a sparse mapped file, so claim the space first.
     with path.open("rb+") as file:

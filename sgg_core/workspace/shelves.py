@@ -44,6 +44,7 @@ class Shelf:
     def adding(self, name: str) -> Iterator[Path]:
         """An empty folder that goes on the shelf if the block ends well."""
         self.check_free(name)
+        folders.sweep()
         with folders.locked(self.folder / name):
             self.check_free(name)  # another writer may have held the lock
             with folders.staged(self.folder / name) as stage:

@@ -1,0 +1,65 @@
+"""Which names a prediction file's labels and columns stand for."""
+
+import numpy as np
+
+from sgg_core.dataset import Dataset
+from sgg_core.errors import InputError
+from sgg_core.formats.submission import Submission, numbered
+from sgg_core.vocabulary import Vocabulary
+
+_VG150_PREDICATES = 50
+
+
+def own_vocabulary(found: Submission, dataset: Dataset | None, source: str) -> Vocabulary:
+    """The file's names in the file's order: its own, else the dataset's or VG150's, else numbers."""
+    if found.vocabulary is not None:
+        if dataset and (problem := dataset.vocabulary.mismatch(found.vocabulary)):
+            raise InputError(f"{source} does not fit {dataset.name}: {problem}.")
+        return found.vocabulary
+    predicates = found.scores.foreground.shape[1]
+    vg150 = _vg150() if predicates == _VG150_PREDICATES else None
+    if dataset is None:
+        if vg150 and not _misfit(found, vg150):
+            return vg150
+        numbers, hints = numbered(_object_classes(found), predicates), found.name_hints or {}
+        names = tuple(hints.get(label, name) for label, name in enumerate(numbers.objects))
+        return Vocabulary(names, numbers.predicates) if len(set(names)) == len(names) else numbers
+    orders = [dataset.vocabulary]
+    if vg150 and vg150 != dataset.vocabulary and not dataset.vocabulary.mismatch(vg150):
+        orders.append(vg150)  # the dataset lists VG150's names in an order of its own
+    if not (fitting := [order for order in orders if not _misfit(found, order)]):
+        raise InputError(f"{source} does not fit {dataset.name}: {_misfit(found, dataset.vocabulary)}.")
+    if len(fitting) == 1 or found.truth is None:
+        return fitting[0]
+    return max(fitting, key=lambda order: _familiar_share(found, order, dataset))
+
+
+def _vg150() -> Vocabulary:
+    from sgg_core.simulation import vg150_vocabulary
+
+    return vg150_vocabulary()
+
+
+def _object_classes(found: Submission) -> int:
+    holders = [found.scores, found.truth] if found.truth else [found.scores]
+    return 1 + max(int(holder.objects.labels.max(initial=0)) for holder in holders)
+
+
+def _misfit(found: Submission, vocabulary: Vocabulary) -> str | None:
+    if (predicates := found.scores.foreground.shape[1]) != len(vocabulary.predicates):
+        return f"it scores {predicates} predicates beside background, not {len(vocabulary.predicates)}"
+    if (classes := _object_classes(found)) > len(vocabulary.objects):
+        return f"it has at least {classes} object classes, not {len(vocabulary.objects)}"
+    for label, name in (found.name_hints or {}).items():
+        if name.casefold() != vocabulary.objects[label].casefold():
+            return f"its object class {label + 1} is {name!r}, not {vocabulary.objects[label]!r}"
+    return None
+
+
+def _familiar_share(found: Submission, order: Vocabulary, dataset: Dataset) -> float:
+    """How many of the file's true triplets, read in this order, occur in the dataset. A wrong order has few."""
+    assert found.truth is not None
+    subjects, objects = found.truth.objects.labels[found.truth.pairs.ends].T
+    codes = order.triplet_codes(subjects, found.truth.predicates, objects)
+    known = np.concatenate([scenes.relabelled(order).triplet_codes for scenes in dataset.splits.values()])
+    return float(np.isin(codes, known).sum() / max(len(codes), 1))

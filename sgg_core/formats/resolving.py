@@ -1,0 +1,101 @@
+"""A prediction file, with a dataset if there is one, into `Predictions`."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import ragged
+from sgg_core.dataset import Dataset
+from sgg_core.errors import InputError
+from sgg_core.formats import alignment
+from sgg_core.formats.cleaning import labels_in, vocabulary_of
+from sgg_core.formats.collecting import ImageScores, collect
+from sgg_core.formats.naming import own_vocabulary
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.pairing import pair_up
+from sgg_core.formats.submission import Submission
+from sgg_core.label_record import LabelRecord
+from sgg_core.predictions import Predictions
+from sgg_core.scores import Mode, Scores
+from sgg_core.vocabulary import Vocabulary
+from sgg_core.workspace import cache
+
+
+def resolve(
+    found: Submission, key: tuple[object, ...], source: str, dataset: Dataset | None, mode: Mode | None
+) -> Predictions:
+    """`key` changes with the file. The scores are copied only if images or columns must move."""
+    notes = Notes(found.notes)
+    own = own_vocabulary(found, dataset, source)
+    if found.truth is not None:
+        truth, images = replace(found.truth, vocabulary=own), np.arange(len(found.scores))
+    elif dataset is not None:
+        truth, images = pair_up(found, dataset, source, notes)
+    else:
+        raise InputError(f"{source} holds no true graphs. Say which dataset it predicts (--data).")
+    if not len(truth.pairs):
+        raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
+
+    vocabulary = own
+    if dataset is not None:
+        # A model may know object classes that the dataset lacks.
+        vocabulary = vocabulary_of(dataset.vocabulary.objects + own.objects, dataset.vocabulary.predicates)
+    truth = truth.relabelled(vocabulary)
+    columns = labels_in(own.predicates, vocabulary.predicates)
+    scores = _relabelled(_moved(found.scores, images, columns, key, source), own, vocabulary)
+
+    if found.sizes is not None:
+        scores = alignment.rescaled(scores, found.sizes[images], truth, source)
+    elif found.resized is not None:
+        frames = alignment.resized_frames(truth.sizes, *found.resized)
+        _check_frames(scores, frames, found.resized, source)
+        scores = alignment.rescaled(scores, frames, truth, source)
+    scores = alignment.in_mode(scores, truth, mode or found.mode, source)
+    record = found.label_record and _reordered(found.label_record, columns)
+    return Predictions(source, truth, scores, found.alpha, record, notes.sentences())
+
+
+def _moved(
+    scores: Scores, images: np.ndarray, columns: np.ndarray, key: tuple[object, ...], source: str
+) -> Scores:
+    if len(images) == len(scores) and (np.diff(columns) > 0).all():
+        return scores
+
+    def one(image: int) -> ImageScores:
+        objects, rows = ragged.span(scores.objects.offsets, image), ragged.span(scores.pairs.offsets, image)
+        return ImageScores(
+            scores.objects.xyxy[objects],
+            scores.objects.labels[objects],
+            scores.objects.confidence[objects],
+            scores.pairs.ends[rows] - objects.start,
+            np.column_stack([scores.background[rows], scores.foreground[rows][:, columns]]),
+        )
+
+    def copy(folder: Path) -> Scores:
+        counts = np.diff(scores.pairs.offsets)[images]
+        return collect(
+            map(one, images), images.astype(str).tolist(), counts, len(columns) + 1, source, folder
+        )
+
+    moves = hashlib.sha256(images.tobytes()).hexdigest(), columns.tolist()
+    return cache.cached(Scores, (key, moves), copy, source=(source, moves))
+
+
+def _relabelled(scores: Scores, own: Vocabulary, vocabulary: Vocabulary) -> Scores:
+    labels = labels_in(vocabulary.objects, own.objects)[scores.objects.labels]
+    return replace(scores, objects=replace(scores.objects, labels=labels))
+
+
+def _reordered(record: LabelRecord, columns: np.ndarray) -> LabelRecord:
+    rows, offsets = ragged.gather(record.offsets, columns)
+    return LabelRecord(offsets, record.means[rows], record.valid_share[columns])
+
+
+def _check_frames(scores: Scores, frames: np.ndarray, resized: tuple[int, int], source: str) -> None:
+    if (scores.objects.xyxy[:, 2:] > 1.02 * frames[ragged.owners(scores.objects.offsets)]).any():
+        raise InputError(
+            f"{source} has boxes outside the frame that its format implies (the dataset's image at a "
+            f"short side of {resized[0]} and a long side of at most {resized[1]:,}), so their scale is unknown."
+        )

@@ -1,0 +1,65 @@
+"""What `torch.save` writes, in its zip or its legacy container, mapped rather than loaded and without torch."""
+
+import mmap
+import struct
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from sgg_core.errors import InputError
+from sgg_core.formats.pickles import Forbidden, Unpickler
+
+_LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
+
+
+def load(path: Path) -> Any:
+    """The saved object, with a `Tensor` for each tensor and an `Instance` for each BoxList."""
+    with path.open("rb") as file:
+        try:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return _from_zip(mapped, zipfile.ZipFile(file)) if mapped[:2] == b"PK" else _from_legacy(mapped)
+        except Forbidden as name:
+            raise InputError(
+                f"{path} names {name}, which is no part of a prediction file. "
+                "Loading it could run code, so it is refused."
+            ) from None
+        except Exception as error:  # a damaged pickle can raise anything
+            cause = str(error)[:200] or "it ends early"
+            raise InputError(f"{path} is cut off, damaged or not saved by torch ({cause}).") from error
+
+
+def _from_zip(mapped: mmap.mmap, archive: zipfile.ZipFile) -> Any:
+    members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
+
+    def start_of(name: str) -> int:
+        if name not in members or members[name].compress_type != zipfile.ZIP_STORED:
+            raise ValueError(f"it holds no uncompressed {name}")
+        header = members[name].header_offset
+        return header + 30 + sum(struct.unpack_from("<HH", mapped, header + 26))  # its name and extras
+
+    mapped.seek(start_of("data.pkl"))
+    unpickler = Unpickler(mapped)
+    saved = unpickler.load()
+    for key, storage in unpickler.storages.items():
+        start = start_of(f"data/{key}")
+        storage.content = memoryview(mapped)[start : start + members[f"data/{key}"].file_size]
+    return saved
+
+
+def _from_legacy(mapped: mmap.mmap) -> Any:
+    """Five pickles (magic number, version, system, the object, storage keys), then the storages."""
+    if Unpickler(mapped).load() != _LEGACY_MAGIC:
+        raise ValueError("it does not begin as torch's files do")
+    for _ in ("version", "system"):
+        Unpickler(mapped).load()
+    unpickler = Unpickler(mapped)
+    saved = unpickler.load()
+    keys = Unpickler(mapped).load()
+    end = mapped.tell()
+    for storage in (unpickler.storages[key] for key in keys):
+        start = end + 8  # after the element count
+        end = start + storage.length * storage.dtype.itemsize
+        if end > len(mapped):
+            raise ValueError("it ends in the middle of a tensor")
+        storage.content = memoryview(mapped)[start:end]
+    return saved

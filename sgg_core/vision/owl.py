@@ -7,12 +7,13 @@ import torch
 from PIL import Image
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
+from sgg_core.devices import choose_device
 from sgg_core.vision.proposals import Proposals, unit
 
 
 class Owl:
     def __init__(self, folder: str) -> None:
-        self.device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self.device = choose_device()
         model = AutoModelForZeroShotObjectDetection.from_pretrained(folder, dtype=torch.float32)
         self.model = model.eval().to(self.device)
         self.processor = AutoProcessor.from_pretrained(folder)

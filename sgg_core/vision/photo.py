@@ -24,10 +24,12 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MA
 class Photo:
     name: str
     size: tuple[int, int]  # width and height at full size, which boxes refer to
-    picture: Image.Image  # RGB, at most KEPT_SIDE a side, with none of the file's metadata
+    picture: Image.Image  # RGB, perhaps shrunk, with none of the file's metadata
 
 
-def read_photo(source: str | Path | bytes, name: str | None = None, upright: bool = True) -> Photo:
+def read_photo(
+    source: str | Path | bytes, name: str | None = None, upright: bool = True, side: int = KEPT_SIDE
+) -> Photo:
     """Annotated boxes refer to the pixels as stored, so a dataset's photo is read with `upright=False`."""
     name = name or ("The photo" if isinstance(source, bytes) else str(source))
     too_large = InputError(f"{name} has more than {MAX_MEGAPIXELS} megapixels. Save it smaller.")
@@ -36,7 +38,7 @@ def read_photo(source: str | Path | bytes, name: str | None = None, upright: boo
             image = Image.open(file, formats=FORMATS)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
-            return _decoded(image, name, upright)
+            return _decoded(image, name, upright, side)
         except Image.DecompressionBombError:
             raise too_large from None
         except UnidentifiedImageError:
@@ -47,9 +49,9 @@ def read_photo(source: str | Path | bytes, name: str | None = None, upright: boo
             raise InputError(f"{name} is cut off or damaged ({str(error).strip()}).") from error
 
 
-def _decoded(image: Image.Image, name: str, upright: bool) -> Photo:
+def _decoded(image: Image.Image, name: str, upright: bool, side: int) -> Photo:
     width, height = image.size
-    shrink = min(1, KEPT_SIDE / max(width, height))
+    shrink = min(1, side / max(width, height))
     kept = max(1, round(width * shrink)), max(1, round(height * shrink))
     image.draft(None, kept)  # a large JPEG then decodes at a fraction of its size
     image.load()

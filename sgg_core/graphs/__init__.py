@@ -1,0 +1,1 @@
+"""One image's scene graph: building it, drawing it and saving it."""

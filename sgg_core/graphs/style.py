@@ -1,0 +1,88 @@
+"""How graphs look. Colour is never the only sign of anything."""
+
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PIL import ImageFont
+
+from sgg_assets import ASSETS
+from sgg_core.graphs.graph import Edge, Verdict
+
+# All three have the same letter widths, so text fits wherever the figure is opened.
+FONT_FAMILY = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+FONT_FILES = [str(ASSETS / "fonts" / f"LiberationSans-{face}.ttf") for face in ("Regular", "Bold")]
+NODE_TEXT, EDGE_TEXT, TITLE_TEXT, SMALL_TEXT = 14, 13.5, 16, 12
+NODE_HEIGHT, LINE_HEIGHT, MARK_WIDTH = 26, 20, 13
+
+# After Paul Tol's "light" scheme, made for colour-blind readers and for dark text on top.
+NODE_COLOURS = (
+    *("#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#BBCC33"),
+    *("#C5A3E8", "#F5B85C", "#A6E3C4", "#D4B595", "#E58FD0", "#CFD4DA"),
+)
+NODE_INK = "#14171C"
+
+
+@dataclass(frozen=True)
+class Theme:
+    paper: str
+    ink: str
+    line: str
+    faint: str
+    accent: str
+    good: str
+    bad: str
+    glow: str
+
+    def colour_of(self, verdict: Verdict, plain: str) -> str:
+        return {"hit": self.good, "right": self.good, "missed": self.bad, "wrong": self.bad}.get(
+            verdict, plain
+        )
+
+
+THEMES = {
+    "light": Theme("#FFFFFF", "#23272F", "#69717D", "#EEF0F3", "#0072B2", "#00795A", "#C24A00", "#FFE873"),
+    "dark": Theme("#0E1117", "#E8EAED", "#9AA3AF", "#232833", "#6CBCEE", "#4FD1A5", "#FF9A5C", "#665A12"),
+}
+
+DASHES: dict[Verdict, str] = {"missed": "1.5 4", "wrong": "1.5 4", "plausible": "6 4"}
+# Drawn as paths around (0, 0), since few fonts have a tick.
+_TICK, _CROSS = "m-4 .5l2.7 3l5.3-7", "m-3.3-3.3l6.6 6.6m0-6.6l-6.6 6.6"
+MARKS: dict[Verdict, str] = {
+    "hit": _TICK,
+    "right": _TICK,
+    "missed": _CROSS,
+    "wrong": _CROSS,
+    "plausible": "m-2.8-2.4c0-3.4 5.6-3.4 5.6 0c0 2-2.8 1.8-2.8 3.8m0 3v.1",
+}
+
+
+def node_colour(node: int) -> str:
+    return NODE_COLOURS[node % len(NODE_COLOURS)]
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    # The font lacks East Asian letters, and whichever stands in makes them square.
+    narrow = "".join(letter for letter in text if unicodedata.east_asian_width(letter) not in "WF")
+    return size * (_font(bold).getlength(narrow) / 1000 + len(text) - len(narrow))
+
+
+def node_size(name: str) -> np.ndarray:
+    return np.array([text_width(name, NODE_TEXT, bold=True) + 18, NODE_HEIGHT])
+
+
+def line_width(edge: Edge) -> float:
+    """Of one predicate in an arrow's label."""
+    text = text_width(edge.predicate, EDGE_TEXT, bold=bool(edge.change))
+    return text + MARK_WIDTH * bool(edge.verdict) + (14 if edge.change or edge.focus else 6)
+
+
+def label_size(edges: list[Edge]) -> np.ndarray:
+    return np.array([max(map(line_width, edges)), LINE_HEIGHT * len(edges)])
+
+
+@lru_cache
+def _font(bold: bool) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FONT_FILES[bold], 1000, layout_engine=ImageFont.Layout.BASIC)

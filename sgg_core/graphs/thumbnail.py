@@ -1,0 +1,29 @@
+"""One true triplet on its photo, small and quick enough for a gallery."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from sgg_core.errors import InputError
+from sgg_core.graphs import svg
+from sgg_core.graphs.graph import Node, SceneGraph
+from sgg_core.graphs.photo_panel import draw_photo
+from sgg_core.graphs.style import THEMES
+from sgg_core.scenes import Scenes
+from sgg_core.vision.photo import read_photo
+
+SIZE = (240, 180)
+
+
+def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "light") -> str:
+    """SVG, always of one size, of a row of `scenes.pairs`. Without a readable photo, the boxes alone."""
+    objects, picture = scenes.objects, None
+    nodes = tuple(
+        Node(scenes.vocabulary.objects[objects.labels[row]], tuple(objects.xyxy[row].tolist()))
+        for row in dict.fromkeys(scenes.pairs.ends[triplet].tolist())
+    )
+    width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
+    with suppress(InputError):
+        picture = photo and read_photo(photo, upright=False, side=2 * SIZE[0]).picture
+    return svg.document(
+        draw_photo(SceneGraph(width, height, nodes), picture, THEMES[theme], SIZE, crop=False), None
+    )

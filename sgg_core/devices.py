@@ -1,15 +1,21 @@
 """Where torch runs: on a GPU if there is one, unless SGG_LENS_DEVICE (which --device sets) says otherwise."""
 
-import os
+from __future__ import annotations
 
-import torch
+import os
+from typing import TYPE_CHECKING
 
 from sgg_core.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
 
 VARIABLE = "SGG_LENS_DEVICE"
 
 
 def choose_device() -> torch.device:
+    import torch  # commands that only read stored scores declare --device too
+
     present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
     name = os.environ.get(VARIABLE) or next(kind for kind, count in present.items() if count)
     kind, _, index = name.partition(":")

@@ -33,6 +33,7 @@ class ModelCard:
     simulated: bool
     packed_trained_on: bytes
     packed_tuned_on: bytes
+    object_counts: np.ndarray  # (classes,): its training objects
     seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
     evidence: Evidence  # carried from its training images, with the DLFE record
     history: tuple[Epoch, ...] = ()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from sgg_assets import ASSETS
 from sgg_core.errors import InputError
@@ -51,6 +52,12 @@ def find_model(name: str | None = None, alpha: int | None = None) -> ModelCard:
         raise NotTrained(name, alpha)
     folder = member_folder(name, alphas[0] if alpha is None else alpha)
     return _read_card(name, folder, cache.stamp(folder))
+
+
+def recipe_for(name: str, **options: Any) -> Recipe:
+    """The options, over the recipe of the family that the name already has, or else over the defaults."""
+    joins = name != BUNDLED and model_alphas(name)
+    return replace(find_model(name).recipe.at(0) if joins else Recipe(), **options)
 
 
 def member_folder(name: str, alpha: int) -> Path:

@@ -1,5 +1,6 @@
 """Gradient descent, an epoch at a time. Each epoch is seeded on its own, so a resumed run equals a whole one."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +17,11 @@ from sgg_core.models.network import RelationModel
 from sgg_core.progress import track
 
 Teacher = Callable[[Batch, Targets], Tensor]  # gives the weights to learn in place of `Targets.counts`
+EPOCH_DESCRIPTION = "Training epoch"
 WARM_UP = 0.05  # of the training
+
+# A CPU's bfloat16 kernels are compiled for each shape, and an epoch has more than oneDNN keeps by default.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "20000")
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -57,7 +62,7 @@ class Trainer:
         torch.manual_seed(random.integers(2**63))
         self.network.train()
         total, objects = torch.zeros((), device=self.device), 0
-        for step, images in enumerate(track(groups, f"Training epoch {epoch + 1} of {recipe.epochs}")):
+        for step, images in enumerate(track(groups, f"{EPOCH_DESCRIPTION} {epoch + 1} of {recipe.epochs}")):
             done = (epoch + (step + 0.5) / len(groups)) / recipe.epochs
             for group in self.optimizer.param_groups:
                 group["lr"] = recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

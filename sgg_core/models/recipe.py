@@ -1,10 +1,11 @@
 """Everything that decides how a model is built and trained."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from sgg_core.debias.populations import MAX_ALPHA, Populations
+from sgg_core.debias.populations import MAX_ALPHA, PAPER_ALPHA, Populations
 from sgg_core.errors import InputError
 from sgg_core.models.backbones import BACKBONES
 from sgg_core.scenes import Scenes
@@ -22,9 +23,8 @@ POPULATIONS = {
     "eq15": "Eq. 15 as printed: averaged over all class pairs",
     "random": "Drawn at random, as a control",
 }
-# TsCM to the letter. Its second stage is the adaptive method with AS_PRINTED_SETTING.
-AS_PRINTED = {"loss": "p-loss", "populations": "eq15"}
-AS_PRINTED_ALPHA = 5
+# TsCM to the letter: the options of its first stage, and those of the adaptive method for its second.
+AS_PRINTED: dict[str, Any] = {"loss": "p-loss", "populations": "eq15", "alpha": PAPER_ALPHA}
 AS_PRINTED_SETTING = {"bounds": "eq26", "readout": "augmented"}
 MAX_EPOCHS = 1000
 

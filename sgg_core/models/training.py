@@ -24,9 +24,10 @@ from sgg_core.models.network import RelationModel
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.text_start import name_embeddings
 from sgg_core.models.weights import build_network, from_bytes, key_of, to_bytes
+from sgg_core.workspace import folders
 from sgg_core.workspace.checkpoints import Checkpoint
 
-Watcher = Callable[[Sequence[Epoch]], None]  # gets all the epochs so far, after each
+Watcher = Callable[[Sequence[Epoch]], None]  # gets the epochs so far: at the start, and after each
 logger = logging.getLogger(__name__)
 
 
@@ -50,7 +51,7 @@ def train(dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None =
             trained = fit(Trainer(trained.network, examples, choose_device()), watched, checkpoint, watcher)
 
         def finish() -> ModelCard:
-            card, weights = describe(name, recipe, dataset, material, trained, checkpoint)
+            card, weights = describe(name, recipe, dataset, material, trained)
             catalog.store_model(card, weights)
             checkpoint.remove()
             return card
@@ -83,19 +84,20 @@ def fit(
         trainer.load_state_dict(state)
         history = msgspec.convert(state["history"], list[Epoch])
         logger.warning("Resuming after epoch %d of %d.", len(history), trainer.recipe.epochs)
+    is_first = processes.rank() == 0
+    tell = watcher if watcher and is_first else lambda history: None
+    tell(history)
 
     for epoch in range(len(history), trainer.recipe.epochs):
         if not math.isfinite(loss := trainer.run_epoch(epoch)):
             raise InputError(f"The loss diverged in epoch {epoch + 1}. Lower the learning rate.")
-        is_first = processes.rank() == 0
         recalls = watched.trial(trainer.network).outcome().headline(100) if watched and is_first else {}
         history.append(Epoch(loss, recalls))
         if checkpoint and is_first:
             buffer = io.BytesIO()
             torch.save(trainer.state_dict() | {"history": msgspec.to_builtins(history)}, buffer)
             checkpoint.write(buffer.getvalue())
-        if watcher and is_first:
-            watcher(history)
+        tell(history)
 
     scenes = trainer.examples.scenes
     valid = np.bincount(scenes.predicates, trainer.examples.ever_valid, len(scenes.predicate_counts))
@@ -104,13 +106,13 @@ def fit(
 
 
 def describe(
-    name: str, recipe: Recipe, dataset: Dataset, material: Material, trained: Trained, checkpoint: Checkpoint
+    name: str, recipe: Recipe, dataset: Dataset, material: Material, trained: Trained
 ) -> tuple[ModelCard, bytes]:
     """The card, and the weights that it is true of."""
     weights = to_bytes(trained.network, recipe.half_precision)
     stored = from_bytes(weights, recipe, material.shape).to(choose_device())
     source = f"the model's own training images ({dataset.name}{', simulated' * dataset.simulated})"
-    with checkpoint.scratch() as folder:
+    with folders.scratch() as folder:
         evidence = Evidence.of(material.trial(stored, folder=folder), source, trained.label_record).carried()
     # Whoever watches the validation curve may choose a recipe by it.
     tuned_on = dataset.split("val").image_ids if "val" in dataset.splits and recipe.learned else np.array([])
@@ -125,6 +127,7 @@ def describe(
         dataset.simulated,
         pack(material.scenes.image_ids),
         pack(tuned_on),
+        np.bincount(material.scenes.objects.labels, minlength=material.shape.classes),
         np.unique(material.scenes.triplet_codes),
         evidence,
         trained.history,

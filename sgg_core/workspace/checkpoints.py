@@ -1,9 +1,6 @@
 """What an unfinished training leaves behind, so that it can go on after a kill."""
 
 import hashlib
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,14 +27,3 @@ class Checkpoint:
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
-
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A folder for arrays larger than memory. A killed run's is cleared when that run is resumed."""
-        folder = self.path.with_suffix(".scratch")
-        with folders.locked(folder):
-            folder.mkdir(exist_ok=True)
-            try:
-                yield folder
-            finally:
-                shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,59 @@
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from sgg_core.datasets import open_dataset
+from sgg_core.debias.populations import MAX_ALPHA
+from sgg_core.models.backbones import BACKBONES
+from sgg_core.models.card import Epoch
+from sgg_core.models.catalog import recipe_for
+from sgg_core.models.recipe import AS_PRINTED, LOSSES, POPULATIONS, Recipe
+from sgg_core.scores import MODES
+
+from .device import device_option
+
+
+def _option(name: str, text: str = "", **settings: Any) -> Any:
+    """One of `Recipe`'s fields. Left out, it is the family's, or else the default."""
+    default = getattr(Recipe, name.replace("-", "_"))
+    if isinstance(default, bool):
+        return click.option(f"--{name}", is_flag=True, default=None, help=text)
+    shown = "" if default is None else f"  [default: {default}]"
+    return click.option(f"--{name}", help=(text + shown).strip(), **settings)
+
+
+@click.command("train")
+@click.option("--data", metavar="D", required=True, help="A dataset's path or name, vg150, or simulated.")
+@click.option("--name", required=True, help="A new name, or a family to add this α to, with its options.")
+@_option("backbone", type=click.Choice(list(BACKBONES)))
+@_option("alpha", "The size of P-Loss's populations.", type=click.IntRange(0, MAX_ALPHA))
+@_option("loss", "P-Loss at α 0 is cross-entropy.", type=click.Choice(list(LOSSES)))
+@_option("populations", "How P-Loss finds them.", type=click.Choice(list(POPULATIONS)))
+@click.option("--as-printed", is_flag=True, help="TsCM's first stage to the letter: Eq. 15 and α 5.")
+@_option("mode", "SGCls and SGDet need photos.", type=click.Choice(MODES, case_sensitive=False))
+@_option("pixels", "Add frozen visual features of objects and their unions. Needs photos.")
+@_option("resample", "Repeat the images that hold rare predicates.")
+@_option("pair-bias", "Add a trainable bias for each pair of classes.")
+@_option("text-encoder", "Start the label embeddings from this Hugging Face model.", metavar="NAME")
+@_option("epochs", type=int)
+@_option("seed", type=int)
+@device_option
+def command(data: str, name: str, as_printed: bool, **options: Any) -> None:
+    """Train a model, or resume an interrupted training. Run it under torchrun for several GPUs."""
+    given = {option: value for option, value in options.items() if value is not None}
+    recipe, dataset = recipe_for(name, **(AS_PRINTED if as_printed else {}) | given), open_dataset(data)
+
+    from sgg_core.models.training import train  # so that --help and refusals do not wait for torch
+
+    card = train(dataset, name, recipe, _print_epoch)
+    scenes = "simulated scenes" if card.simulated else "images"
+    click.echo(
+        f"Stored {name}, α {card.alpha}: trained on {len(card.trained_on):,} {scenes} of {dataset.name}."
+    )
+
+
+def _print_epoch(history: Sequence[Epoch]) -> None:
+    if history:
+        recalls = "".join(f", val {name}@100 {value:.1f}" for name, value in history[-1].validation.items())
+        click.echo(f"Epoch {len(history)}: loss {history[-1].loss:.3f}{recalls}", err=True)

@@ -88,7 +88,7 @@ def _tag_places(boxes: np.ndarray, tags: np.ndarray, size: np.ndarray) -> np.nda
         )
         corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
         options = np.hstack([corners, corners + tags[node]])
-        cost = 1e6 * intersections(options, places + [-0.5, -0.5, 0.5, 0.5]).sum(axis=1)
+        cost = 1e6 * intersections(options, places + np.array([-0.5, -0.5, 0.5, 0.5])).sum(axis=1)
         cost += 8 * _distance(options, boxes[node]) + 150 * (intersections(options, boxes) / areas).sum(
             axis=1
         )

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgg_core.vision.checkpoint import load_network
-from sgg_core.vision.proposals import Proposals, unit
+from sgg_core.vision.proposals import Proposals
 from sgg_core.workspace import cache
 
 if TYPE_CHECKING:
     from sgg_core.vision.owl import Owl
 
 DEFAULT_DETECTOR = "google/owlvit-base-patch32"
-PROMPTS = ("a photo of a {}",)
 
 _loading = threading.Lock()  # visitors who arrive together share one copy
 
@@ -44,13 +43,12 @@ class Detector:
             return _network(self.name, self.key)
 
     def queries(self, names: tuple[str, ...]) -> np.ndarray:
-        """What the detector looks for when asked for each name."""
+        """What the detector looks for when asked for each name. Bare names beat "a photo of a …"."""
 
         def build(_: Path) -> Queries:
-            words = [name.replace("_", " ") for name in names]
-            return Queries(unit(sum(self.network.embed([*map(p.format, words)]) for p in PROMPTS)))
+            return Queries(self.network.embed([name.replace("_", " ") for name in names]))
 
-        return cache.cached(Queries, (self.key, PROMPTS, names), build).embeddings
+        return cache.cached(Queries, (self.key, names), build).embeddings
 
     def stored(self, path: Path) -> Proposals:
         """The proposals for a dataset's photo, kept one photo at a time so that a pass resumes."""

@@ -12,7 +12,7 @@ from sgg_core.observation import GRID, Observation, Pixels
 from sgg_core.scenes import Scenes
 from sgg_core.scores import Mode
 from sgg_core.vision import boxes, recipe
-from sgg_core.vision.detector import PROMPTS, Detector
+from sgg_core.vision.detector import Detector
 from sgg_core.vocabulary import Vocabulary
 from sgg_core.workspace import cache, records
 
@@ -30,7 +30,7 @@ def observation_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[objec
     """Changes with the scenes, their photos, the detector, the recipe and the class prior."""
     photos = [cache.stamp(path) for path in _photos(dataset, split, scenes)]
     counts = _class_counts(dataset, scenes.vocabulary).tolist()
-    return scenes.fingerprint, photos, Detector().key, PROMPTS, recipe.RECIPE, counts
+    return scenes.fingerprint, photos, Detector().key, recipe.RECIPE, counts
 
 
 def observe(dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bool = False) -> Observation:

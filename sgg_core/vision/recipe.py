@@ -12,9 +12,11 @@ from sgg_core.vision.proposals import Proposals, unit
 
 DETECTIONS = 40
 SUPPRESSION_IOU = 0.4
-PRIOR_POWER = 0.5
-IOU_POWER = 4
-RECIPE = (1, DETECTIONS, SUPPRESSION_IOU, PRIOR_POWER, IOU_POWER)  # raise the first when the code changes
+PRIOR_POWER = 0.25
+IOU_POWER = 6
+CONFIDENCE_POWER = 1.5
+# Part of cache keys. Raise the first number whenever the code below gives other results.
+RECIPE = (1, DETECTIONS, SUPPRESSION_IOU, PRIOR_POWER, IOU_POWER, CONFIDENCE_POWER)
 
 
 def class_weights(counts: np.ndarray) -> np.ndarray:
@@ -29,7 +31,7 @@ def shares(scores: np.ndarray) -> np.ndarray:
 
 def confidence(scores: np.ndarray, labels: np.ndarray, mode: Mode) -> np.ndarray:
     """A given box surely holds something, so only its label is in doubt."""
-    return (shares(scores) if mode == "sgcls" else scores)[np.arange(len(labels)), labels]
+    return (shares(scores) if mode == "sgcls" else scores**CONFIDENCE_POWER)[np.arange(len(labels)), labels]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,5 +76,5 @@ class Reading:
         return unit(inside.astype(np.float32) @ self.proposals.embeddings)
 
     def _resemblance(self, xyxy: np.ndarray) -> np.ndarray:
-        weights = ious(xyxy, self.proposals.xyxy) ** IOU_POWER + 1e-12
+        weights = ious(xyxy, self.proposals.xyxy) ** IOU_POWER + 1e-30
         return weights / weights.sum(axis=1, keepdims=True)

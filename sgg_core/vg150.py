@@ -49,7 +49,7 @@ def download_photo(file_name: str, folder: Path, timeout: float = _PATIENT_SECON
 
 
 def browsed_photo(file_name: str, may_download: bool) -> Path | None:
-    """Kept apart from the dataset's photos. After a failure, pages go without for a while rather than wait."""
+    """Kept apart from the dataset's photos. After a failure, pages go without for a while."""
     folder, host = cache.root() / "vg150-browsed", _mirrored(_PHOTO_HOST)
     if (folder / file_name).is_file():
         return folder / file_name

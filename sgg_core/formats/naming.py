@@ -57,7 +57,7 @@ def _misfit(found: Submission, vocabulary: Vocabulary) -> str | None:
 
 
 def _familiar_share(found: Submission, order: Vocabulary, dataset: Dataset) -> float:
-    """How many of the file's true triplets, read in this order, occur in the dataset. A wrong order has few."""
+    """The share of the file's true triplets, read in this order, that the dataset has. Low if it is wrong."""
     assert found.truth is not None
     subjects, objects = found.truth.objects.labels[found.truth.pairs.ends].T
     codes = order.triplet_codes(subjects, found.truth.predicates, objects)

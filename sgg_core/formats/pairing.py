@@ -34,7 +34,7 @@ def pair_up(found: Submission, dataset: Dataset, source: str, notes: Notes) -> t
 
 
 def locate(file_names: np.ndarray, scenes: Scenes) -> np.ndarray:
-    """Each name's position in the scenes, or -1: by file name, else by id, else by a stem that one photo has."""
+    """Each name's position in the scenes, or -1: by file name, by id, or by a stem that one photo has."""
     tidied = [inside_folder(name) for name in file_names.tolist()]
     stems = np.array([stem(name) for name in scenes.file_names.tolist()])
     _, owner, counts = np.unique(stems, return_inverse=True, return_counts=True)

@@ -97,5 +97,5 @@ def _check_frames(scores: Scores, frames: np.ndarray, resized: tuple[int, int], 
     if (scores.objects.xyxy[:, 2:] > 1.02 * frames[ragged.owners(scores.objects.offsets)]).any():
         raise InputError(
             f"{source} has boxes outside the frame that its format implies (the dataset's image at a "
-            f"short side of {resized[0]} and a long side of at most {resized[1]:,}), so their scale is unknown."
+            f"short side of {resized[0]}, a long side of at most {resized[1]:,}), so their scale is unknown."
         )

@@ -54,7 +54,8 @@ def stated_vocabulary(objects: Sequence[str], predicates: Sequence[str], source:
 def expecting(layout: str, source: Path | str) -> Iterator[None]:
     """For untyped content, where a missing field or a wrong shape shows up as one of Python's own errors."""
     try:
-        yield
+        with np.errstate(all="ignore"):  # what overflows a float32 is refused, not warned of
+            yield
     except InputError:
         raise
     except KeyError as error:

@@ -1,4 +1,4 @@
-"""What `torch.save` writes, in its zip or its legacy container, mapped rather than loaded and without torch."""
+"""What `torch.save` writes, in its zip or its legacy container, mapped and without torch."""
 
 import mmap
 import struct

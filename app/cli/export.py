@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from sgg_core import exports
+from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
+from sgg_core.runs.source import Source
+
+from . import options
+
+
+@click.command("export")
+@options.source_options
+@options.method_options
+@options.split_option
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .npz or .json."
+)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(list(exports.FORMATS)),
+    help="[default: plain for a .npz, sgbench for a .json]",
+)
+def command(source: Source, setting: Setting, split: str, out: Path, kind: str | None) -> None:
+    """Write the adjusted predictions, or the fitted adjustment."""
+    kind = exports.format_for(out, kind)
+    if out.resolve() in [
+        Path(file).resolve() for file in (source.predictions, source.fit, source.data) if file
+    ]:
+        raise InputError(f"{out} is one of the inputs. Write to another file.")
+    for path in exports.export(source.open().evaluate(setting, split=split), out, kind):
+        click.echo(path)

@@ -1,0 +1,79 @@
+"""What a dataset holds and what the workspace holds, as plain rows for both interfaces."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sgg_core.dataset import Dataset
+from sgg_core.datasets import open_dataset
+from sgg_core.errors import InputError
+from sgg_core.imports import open_predictions, prediction_alphas, stored_context
+from sgg_core.predictions import Predictions
+from sgg_core.scores import MODE_NAMES
+from sgg_core.vision.observe import with_photos
+from sgg_core.workspace.shelves import DATASETS, RUNS, Shelf
+
+Row = dict[str, Any]
+
+
+def dataset_info(dataset: Dataset) -> Row:
+    return {
+        "name": dataset.name,
+        "simulated": dataset.simulated,
+        "standard": dataset.standard,
+        "object_classes": len(dataset.vocabulary.objects),
+        "predicates": len(dataset.vocabulary.predicates),
+        "splits": {
+            split: {
+                "images": len(scenes),
+                "objects": len(scenes.objects),
+                "triplets": len(scenes.pairs),
+                "photos": len(with_photos(dataset, split)),
+            }
+            for split, scenes in dataset.splits.items()
+        },
+        "notes": list(dataset.notes),
+    }
+
+
+def import_summary(predictions: Predictions) -> list[str]:
+    scores = predictions.scores
+    size = f"{len(scores):,} images and {len(scores.pairs):,} scored pairs"
+    return [f"Imported {predictions.name}: {MODE_NAMES[scores.mode]}, {size}.", *predictions.notes]
+
+
+def describe_datasets() -> list[Row]:
+    def describe(name: str) -> Row:
+        dataset = open_dataset(name)
+        return {
+            "images": ", ".join(f"{len(scenes):,} {split}" for split, scenes in dataset.splits.items()),
+            "object classes": len(dataset.vocabulary.objects),
+            "predicates": len(dataset.vocabulary.predicates),
+        }
+
+    return _rows(DATASETS, describe)
+
+
+def describe_runs() -> list[Row]:
+    def describe(name: str) -> Row:
+        predictions, (data, fit) = open_predictions(name), stored_context(name)
+        return {
+            "mode": MODE_NAMES[predictions.scores.mode],
+            "images": len(predictions.scenes),
+            "α": ", ".join(map(str, prediction_alphas(name))),
+            "dataset": open_dataset(data).name if data else "",
+            "fitted": "on a second file" if fit else "cross-fitted",
+        }
+
+    return _rows(RUNS, describe)
+
+
+def _rows(shelf: Shelf, describe: Callable[[str], Row]) -> list[Row]:
+    """What cannot be opened is listed too, so that it can be removed."""
+    rows = []
+    for name in shelf.names():
+        try:
+            size = sum(path.stat().st_size for path in shelf.path(name).rglob("*") if path.is_file())
+            rows.append({"name": name, **describe(name), "MB": round(size / 1e6, 1)})
+        except (InputError, OSError) as error:
+            rows.append({"name": name, "problem": str(error)})
+    return rows

@@ -1,0 +1,76 @@
+import json
+
+import numpy as np
+import pytest
+
+from sgg_core import ragged
+from sgg_core.datasets import open_dataset
+from sgg_core.formats.annotations import Choices
+from sgg_core.imports import open_predictions
+from tests.formats.writers import contents, dump
+from tests.support import DATA, SLICE, cli_json, needs_data
+
+pytestmark = needs_data
+REFERENCE = DATA / "reference"
+
+
+def test_the_slice():
+    splits = cli_json("data", "info", SLICE)["splits"]
+    counts = {split: (found["images"], found["triplets"], found["photos"]) for split, found in splits.items()}
+    assert counts == {"train": (16_432, 113_375, 0), "val": (2_062, 14_785, 0), "test": (5_275, 37_151, 120)}
+
+
+def test_vrd():
+    test = cli_json("data", "info", DATA / "vrd")["splits"]["test"]
+    assert (test["images"], test["triplets"], test["photos"]) == (955, 7_638, 955)
+    ends = open_dataset(DATA / "vrd").split("test").pairs.ends
+    assert (ends[:, 0] == ends[:, 1]).sum() == 26
+
+
+def test_gqa_loses_no_relation():
+    splits = cli_json("data", "info", DATA / "formats" / "gqa")["splits"]
+    assert sum(split["triplets"] for split in splits.values()) == 15_821
+
+
+def test_hdf5_decodes_as_the_benchmark_does():
+    dataset = open_dataset(DATA / "formats" / "vg-h5", Choices(validation_images=20))
+    for split, images in json.loads((DATA / "formats" / "vg-h5.expected.json").read_text())["splits"].items():
+        scenes = dataset.split(split)
+        assert scenes.image_ids.tolist() == [str(image["image_id"]) for image in images]
+        assert np.allclose(
+            scenes.objects.xyxy, [box for image in images for box in image["boxes"]], atol=1e-3
+        )
+        assert (scenes.objects.labels + 1).tolist() == [
+            label for image in images for label in image["labels"]
+        ]
+        ends = scenes.pairs.ends - scenes.objects.offsets[ragged.owners(scenes.pairs.offsets), None]
+        relations = [relation for image in images for relation in image["relations"]]
+        assert np.column_stack([ends, scenes.predicates + 1]).tolist() == relations
+
+
+def test_custom_predictions_come_back_to_the_photos_pixels():
+    custom = open_predictions(DATA / "formats" / "custom-prediction", open_dataset(SLICE))
+    whole = open_predictions(REFERENCE / "sgdet")
+    assert custom.scores.mode == "sgdet"
+    assert custom.scenes.image_ids.tolist() == whole.scenes.image_ids[:3].tolist()
+    assert np.allclose(custom.scores.objects.xyxy, whole.scores.take(np.arange(3)).objects.xyxy, atol=1)
+
+
+def test_vg150_names_in_another_order_are_followed(tmp_path):
+    content = json.loads((SLICE / "val" / "_annotations.coco.json").read_bytes())
+    for key, field in (("rel_categories", "id"), ("rel_annotations", "predicate_id")):
+        for entry in content[key]:
+            entry[field] = 51 - entry[field]
+    dataset = open_dataset(dump(tmp_path / "train.json", content))
+    alone, beside = open_predictions(REFERENCE / "predcls"), open_predictions(REFERENCE / "predcls", dataset)
+    assert beside.scenes.vocabulary == dataset.vocabulary != alone.scenes.vocabulary
+    assert contents(beside.scenes) == contents(alone.scenes)
+    assert np.array_equal(beside.scores.foreground, alone.scores.foreground[:, ::-1])
+
+
+@pytest.mark.parametrize("data", [(), ("--data", SLICE)])
+def test_the_frontier_method_on_imported_scores(data):
+    source = ("evaluate", "--predictions", REFERENCE / "predcls" / "eval_results.pytorch", *data)
+    before, after = cli_json(*source), cli_json(*source, "--method", "frontier", "--tail-weight", 0.5)
+    assert after["metrics"]["mR@100"] >= 35
+    assert after["metrics"]["R@100"] >= before["metrics"]["R@100"] - 6

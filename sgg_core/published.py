@@ -13,11 +13,13 @@ SOURCES = {
 }
 
 
-def published_figures(mode: Mode | None = None) -> pd.DataFrame:
+def published_figures(mode: Mode | None = None, paper: str | None = None) -> pd.DataFrame:
     """A row for each paper, backbone, method and mode. `note` says where a paper disagrees with itself."""
     table = pd.read_csv(ASSETS / "published.csv", keep_default_na=False, na_values=[""])
-    table = table.fillna({"note": ""})
-    return table if mode is None else table[table["mode"] == mode].reset_index(drop=True)
+    for column, value in {"mode": mode, "paper": paper}.items():
+        if value:
+            table = table[table[column] == value]
+    return table.fillna({"note": ""}).dropna(axis=1, how="all").reset_index(drop=True)
 
 
 def published_points(mode: Mode, k: int) -> pd.DataFrame:

@@ -44,9 +44,11 @@ def command(data: str, name: str, as_printed: bool, **options: Any) -> None:
     given = {option: value for option, value in options.items() if value is not None}
     recipe, dataset = recipe_for(name, **(AS_PRINTED if as_printed else {}) | given), open_dataset(data)
 
-    from sgg_core.models.training import train  # so that --help and refusals do not wait for torch
+    from sgg_core.models import processes, training  # so that --help and refusals do not wait for torch
 
-    card = train(dataset, name, recipe, _print_epoch)
+    card = training.train(dataset, name, recipe, _print_epoch)
+    if processes.rank():
+        return
     scenes = "simulated scenes" if card.simulated else "images"
     click.echo(
         f"Stored {name}, α {card.alpha}: trained on {len(card.trained_on):,} {scenes} of {dataset.name}."

@@ -101,9 +101,7 @@ def check_new(name: str, recipe: Recipe, fingerprint: str) -> None:
         raise InputError(f"Model {name!r} was trained on other data ({sibling.dataset}). {advice}")
     theirs, ours = vars(sibling.recipe.at(0)), vars(recipe.at(0))
     if differences := [f"{option} {value}" for option, value in theirs.items() if value != ours[option]]:
-        raise InputError(
-            f"Model {name!r} has {', '.join(differences)}, and the members of a family differ only in α. {advice}"
-        )
+        raise InputError(f"Model {name!r} has {', '.join(differences)}; a family differs only in α. {advice}")
 
 
 def store_model(card: ModelCard, weights: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Gradient descent, an epoch at a time. Each epoch is seeded on its own, so a resumed run equals a whole one."""
+"""Gradient descent. Each epoch is seeded on its own, so a resumed run equals an unbroken one."""
 
 import os
 from collections.abc import Callable

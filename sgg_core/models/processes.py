@@ -16,7 +16,7 @@ T = TypeVar("T")
 @contextmanager
 def joined(device: torch.device) -> Iterator[None]:
     """Work with the other processes, if there are any."""
-    joins = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized()
+    joins = count() > 1 and not distributed.is_initialized()
     if joins:
         if device.type == "cuda":
             torch.cuda.set_device(device)
@@ -29,11 +29,11 @@ def joined(device: torch.device) -> Iterator[None]:
 
 
 def rank() -> int:
-    return distributed.get_rank() if distributed.is_initialized() else 0
+    return int(os.environ["RANK"]) if count() > 1 else 0
 
 
 def count() -> int:
-    return distributed.get_world_size() if distributed.is_initialized() else 1
+    return int(os.environ.get("WORLD_SIZE", 1))
 
 
 def gathered(value: T) -> list[T]:
@@ -51,9 +51,9 @@ def by_first(work: Callable[[], T]) -> T:
     if rank() == 0:
         try:
             result = work()
-        except InputError as error:
+        except (InputError, OSError) as error:
             result = error
     result = gathered(result)[0]
-    if isinstance(result, InputError):
+    if isinstance(result, Exception):
         raise result
     return result

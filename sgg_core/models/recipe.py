@@ -19,13 +19,14 @@ LOSSES = {
     "logit-adjusted": "Logit-adjusted loss",
 }
 POPULATIONS = {
-    "present": "Averaged over the class pairs in which a predicate occurs",
-    "eq15": "Eq. 15 as printed: averaged over all class pairs",
-    "random": "Drawn at random, as a control",
+    "present": "Over the class pairs that occur",
+    "eq15": "Eq. 15: over all class pairs",
+    "random": "Random, as a control",
 }
 # TsCM to the letter: the options of its first stage, and those of the adaptive method for its second.
 AS_PRINTED: dict[str, Any] = {"loss": "p-loss", "populations": "eq15", "alpha": PAPER_ALPHA}
 AS_PRINTED_SETTING = {"bounds": "eq26", "readout": "augmented"}
+TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_EPOCHS = 1000
 
 

@@ -42,6 +42,7 @@ def train(dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None =
     """Train on the dataset's train split, and store the model. The same call resumes an interrupted one."""
     with processes.joined(choose_device()):
         processes.by_first(lambda: catalog.check_new(name, recipe, dataset.split("train").fingerprint))
+        recipe = processes.gathered(recipe)[0]  # a family's options are known only to the first machine
         material = Material.for_training(dataset, recipe)
         watched = Material.of(dataset, "val", recipe, WATCHED_IMAGES)
         checkpoint = Checkpoint((name, recipe, material.key, watched and watched.key))

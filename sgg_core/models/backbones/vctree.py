@@ -47,7 +47,7 @@ class VCTree(ContextNetwork[Trees]):
 
 
 def spanning_trees(scores: Tensor) -> Trees:
-    """Prim's maximum spanning trees, made binary: left is a node's first child, and right its next sibling."""
+    """Prim's maximum spanning trees, made binary: left is the first child, and right the next sibling."""
     weights = scores.detach()
     images, n, _ = weights.shape
     image = torch.arange(images, device=weights.device)

@@ -1,0 +1,38 @@
+"""A training's loss and validation recall, epoch by epoch."""
+
+from collections.abc import Mapping, Sequence
+
+import plotly.graph_objects as go
+
+from sgg_core.figures.style import PALETTE, Spec, figure, titled
+from sgg_core.models.card import Epoch
+
+_PANELS = {"loss": "Training loss", "R": "Validation R@100", "mR": "Validation mR@100"}
+
+
+def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> go.Figure:
+    """A panel for each measure, and a line for each α."""
+    traces: list[Spec] = []
+    axes: dict[str, Spec] = {}
+    step = -(-max(map(len, histories.values())) // 8)
+    for panel, (measure, title) in enumerate(_PANELS.items()):
+        axis = str(panel + 1) if panel else ""
+        left = panel / 3 + 0.035 * panel
+        axes[f"xaxis{axis}"] = titled("Epoch", domain=[left, left + 0.26], anchor=f"y{axis}", dtick=step)
+        axes[f"yaxis{axis}"] = titled(title, anchor=f"x{axis}")
+        for colour, (alpha, history) in zip(PALETTE, histories.items()):
+            line = {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "line": {"color": colour},
+                "name": f"α {alpha}",
+            }
+            values = [({"loss": epoch.loss} | epoch.validation).get(measure) for epoch in history]
+            place = {
+                "xaxis": f"x{axis}",
+                "yaxis": f"y{axis}",
+                "showlegend": not panel,
+                "legendgroup": str(alpha),
+            }
+            traces.append(line | place | {"x": list(range(1, len(values) + 1)), "y": values})
+    return figure(traces, 300, axes.pop("xaxis"), axes.pop("yaxis"), **axes)

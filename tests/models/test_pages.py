@@ -1,0 +1,54 @@
+import pytest
+
+from sgg_app import training
+from sgg_core.models.jobs import Order
+from sgg_core.models.recipe import Recipe
+from sgg_core.published import published_figures, published_points
+from tests.app_support import open_page
+
+
+@pytest.fixture
+def started(monkeypatch):
+    orders = []
+    monkeypatch.setattr(training, "start_job", orders.append)
+    return orders
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception, app.exception
+
+
+def test_the_form_becomes_the_order(monkeypatch, started):
+    app = open_page(monkeypatch, "train")
+    app.selectbox("train-backbone").select("vctree")
+    app.selectbox("train-loss").select("focal")
+    app.checkbox("train-resample").check().run()
+    press(app, "Train")
+    assert started == [Order("simulated:1500", "my-model", (Recipe("vctree", loss="focal", resample=True),))]
+
+
+def test_the_preset_sets_both_stages_as_printed(monkeypatch, started):
+    app = open_page(monkeypatch, "train")
+    press(app, "Preset: TsCM as printed")
+    press(app, "Train")
+    assert started[0].recipes == (Recipe(alpha=5, populations="eq15"),)
+    assert (app.session_state["bounds"], app.session_state["readout"]) == ("eq26", "augmented")
+
+
+def test_a_visitor_is_offered_no_training(monkeypatch):
+    app = open_page(monkeypatch, "train", address="0.0.0.0")
+    assert "Train" not in [button.label for button in app.button]
+
+
+def test_published_page_shows_a_papers_table(monkeypatch):
+    table = open_page(monkeypatch, "published", paper="DLFE").dataframe[0].value
+    assert table.set_index(["backbone", "method"]).loc[("Motifs", "DLFE"), "ng-mR@100"] == 57.7
+
+
+def test_only_rows_with_both_recalls_and_no_doubt_reach_the_plane():
+    points = published_points("predcls", 100).set_index("label")
+    assert points.loc["Motifs + TsCM"].tolist() == [59.5, 40.9]
+    assert "Transformer" in points.index and "Transformer + CogTree" not in points.index
+    assert published_points("predcls", 30).empty
+    assert not published_figures().duplicated(["paper", "backbone", "method", "mode"]).any()

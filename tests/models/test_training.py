@@ -1,0 +1,148 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sgg_core.errors import InputError
+from sgg_core.models import catalog
+from sgg_core.models.inference import predict
+from sgg_core.models.jobs import Order, standard_order, start_job
+from sgg_core.models.recipe import Recipe
+from sgg_core.models.training import train
+from sgg_core.objects import Objects
+from sgg_core.observation import Observation
+from tests.models.support import VOCABULARY, ruled_dataset, tiny
+from tests.support import ROOT, cli, cli_json
+
+DATASET = ruled_dataset()
+TEST = Observation.given(DATASET.split("test"))
+pytestmark = pytest.mark.usefixtures("home")
+
+
+def test_a_family_is_stored_listed_and_removed():
+    first = train(DATASET, "mine", tiny(alpha=2))
+    train(DATASET, "mine", catalog.recipe_for("mine", alpha=0))
+    card = catalog.find_model("mine", 2)
+    assert (card.key, card.recipe, card.history) == (first.key, first.recipe, first.history)
+    assert set(card.trained_on) == set(DATASET.split("train").image_ids)
+    assert set(card.tuned_on) == set(DATASET.split("val").image_ids)
+    assert catalog.find_model("mine").alpha == 0 and catalog.find_model("mine").key != card.key
+    assert catalog.model_names(VOCABULARY) == ["mine"]
+    assert catalog.describe_models()[0]["α"] == "0, 2"
+    with pytest.raises(catalog.NotTrained):
+        catalog.find_model("mine", 1)
+    catalog.remove_model("mine")
+    assert catalog.model_names() == [catalog.BUNDLED]
+
+
+def test_a_name_never_replaces_or_mixes_with_other_work():
+    key = train(DATASET, "mine", tiny()).key
+    for dataset, name, recipe, cause in [
+        (DATASET, "mine", tiny(), "already a model"),
+        (DATASET, "mine", tiny(alpha=1, backbone="motifs"), "has backbone transformer"),
+        (ruled_dataset(1), "mine", tiny(alpha=1), "other data"),
+        (DATASET, "bundled", tiny(), "taken"),
+        (DATASET, "../mine", tiny(), "cannot name"),
+        (DATASET, "other", tiny(mode="sgdet"), "needs photos"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            train(dataset, name, recipe)
+    assert catalog.find_model("mine").key == key and catalog.model_alphas("mine") == [0]
+
+
+def test_an_interrupted_training_stores_nothing_and_resumes_to_the_same_model(home):
+    def interrupt(history):
+        if len(history) == 2:
+            raise KeyboardInterrupt
+
+    whole, lengths = train(DATASET, "whole", tiny(epochs=4)), []
+    with pytest.raises(KeyboardInterrupt):
+        train(DATASET, "broken", tiny(epochs=4), interrupt)
+    assert catalog.model_alphas("broken") == []
+    resumed = train(DATASET, "broken", tiny(epochs=4), lambda history: lengths.append(len(history)))
+    assert lengths == [2, 3, 4]
+    assert (resumed.key, resumed.history) == (whole.key, whole.history)
+    np.testing.assert_array_equal(resumed.evidence.label_record.means, whole.evidence.label_record.means)
+    assert not list((home / "checkpoints").iterdir())
+
+
+def test_damaged_weights_are_refused_by_name():
+    train(DATASET, "mine", tiny())
+    path = catalog.member_folder("mine", 0) / catalog.WEIGHTS
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(InputError, match=r"weights\.safetensors is missing or damaged"):
+        predict(catalog.find_model("mine"), TEST)
+
+
+def test_readouts_and_images_without_pairs(tmp_path):
+    card = train(DATASET, "mine", tiny(epochs=6))
+    plain, augmented, tde = (predict(card, TEST, readout) for readout in ("softmax", "augmented", "tde"))
+    np.testing.assert_array_equal(plain.foreground.argmax(axis=1), augmented.foreground.argmax(axis=1))
+    assert augmented.foreground.min() >= 0 and not np.allclose(plain.foreground, tde.foreground)
+    np.testing.assert_array_equal(predict(card, TEST, folder=tmp_path).foreground, plain.foreground)
+    few = Objects(
+        np.array([0, 0, 1, 3]), TEST.objects.xyxy[:3] * 0, TEST.objects.labels[:3], np.ones(3, np.float32)
+    )
+    scores = predict(card, Observation("predcls", TEST.sizes[:3], few))
+    assert scores.pairs.offsets.tolist() == [0, 0, 0, 2] and np.isfinite(scores.foreground).all()
+
+
+def test_the_command_trains_a_model_that_evaluate_can_use():
+    data = ("--data", "simulated:300")
+    result = cli("train", *data, "--name", "counted", "--backbone", "frequency")
+    assert "Stored counted, α 0: trained on 210 simulated scenes" in result.stdout
+    assert cli_json("evaluate", *data, "--model", "counted")["metrics"]["R@100"] > 20
+    assert "logits" in cli("evaluate", *data, "--model", "counted", "--method", "tde").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--loss", "focal", "--alpha", "3"], "must be 0 with focal"),
+        (["--backbone", "frequency", "--as-printed"], "only counts"),
+        (["--epochs", "0"], "epochs must be from 1"),
+        (["--pixels"], "needs photos"),
+        (["--device", "tpu"], "no device 'tpu'"),
+    ],
+)
+def test_the_command_refuses_with_the_cause(options, cause, monkeypatch):
+    monkeypatch.setenv("SGG_LENS_DEVICE", "")
+    result = cli("train", "--data", "simulated:300", "--name", "x", *options)
+    assert result.exit_code == 1 and cause in result.stderr
+
+
+def test_a_job_trains_its_members_in_the_background_one_job_at_a_time():
+    order = Order("simulated:30", "später", (tiny(), tiny(alpha=5)))
+    job = start_job(order)
+    with pytest.raises(InputError, match="is being trained"):
+        start_job(order)
+    job.cancel()
+    assert job.status.state == "cancelled" and catalog.model_alphas("später") == []
+    status = start_job(order).wait()
+    assert (status.state, status.fraction) == ("done", 1)
+    assert {alpha: len(history) for alpha, history in status.histories.items()} == {0: 2, 5: 2}
+    assert catalog.model_alphas("später") == [0, 5]
+
+
+def test_the_standard_job_holds_what_is_still_missing():
+    standard = replace(DATASET, standard=True)
+    assert standard_order("vg150", DATASET) is None
+    assert standard_order("vg150", standard).recipes == (Recipe(), Recipe(alpha=5))
+    train(standard, "vg150", tiny())
+    assert standard_order("vg150", standard).recipes == (tiny(alpha=5),)
+
+
+def test_two_processes_share_their_weights_and_their_label_frequencies(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
+    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
+    subprocess.run(
+        [*torchrun, *meeting, "-m", "tests.models.in_a_pair", tmp_path], check=True, cwd=ROOT, timeout=300
+    )
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
+    assert first == second
+    assert first["pooled"] == pytest.approx([(0.5 + 3 * 0.75) / 4])
+    assert catalog.find_model("shared").key == first["stored"]

@@ -1,1 +1,34 @@
-"""SGG Lens as a library."""
+"""SGG Lens as a library. Each name is imported when first used, so that commands start quickly."""
+
+from importlib import import_module
+from typing import Any
+
+from sgg_core.version import VERSION as __version__
+
+_HOMES = {
+    "Adjustment": "adjustment",
+    "Choices": "formats.annotations",
+    "Comparison": "analysis.comparison",
+    "InputError": "errors",
+    "LabelRecord": "label_record",
+    "Report": "reports",
+    "Scenes": "scenes",
+    "Scores": "scores",
+    "Setting": "debias.setting",
+    "best_on_validation": "runs.tuning",
+    "export": "exports",
+    "load_adjustment": "formats.adjustment_file",
+    "on_shared_images": "runs.shared_images",
+    "open_dataset": "datasets",
+    "open_run": "runs.source",
+    "save_predictions": "formats.plain_writer",
+    "scores_from_arrays": "formats.arrays",
+    "sweep": "runs.sweep",
+}
+__all__ = ["__version__", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

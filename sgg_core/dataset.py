@@ -1,7 +1,11 @@
 """A named set of splits, and where their photos are."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
+from os.path import isfile, join
 from pathlib import Path
+
+import numpy as np
 
 from sgg_core.errors import InputError
 from sgg_core.scenes import Scenes
@@ -32,3 +36,27 @@ class Dataset:
         """The photo on disk, if there is one."""
         paths = (Path(folder, file_name) for folder in self.photo_folders.get(split, ()))
         return next((path for path in paths if path.is_file()), None)
+
+    def photographed(self, split: str, scenes: Scenes) -> Scenes:
+        return scenes.take(np.flatnonzero(self.has_photo(split, scenes)))
+
+    def has_photo(self, split: str, scenes: Scenes) -> np.ndarray:
+        """(images,) bool, for some images of a split. The disk is asked again only when a folder changes."""
+        folders = self.photo_folders.get(split, ())
+        places = (Path(folder, below) for folder in folders for below in _subfolders(scenes))
+        return _on_disk(
+            scenes, folders, tuple(place.is_dir() and place.stat().st_mtime_ns for place in places)
+        )
+
+
+@lru_cache(maxsize=16)
+def _subfolders(scenes: Scenes) -> frozenset[str]:
+    return frozenset(name.rpartition("/")[0] for name in scenes.file_names.tolist())
+
+
+@lru_cache(maxsize=16)
+def _on_disk(scenes: Scenes, folders: tuple[str, ...], _changed: tuple[int, ...]) -> np.ndarray:
+    found = np.zeros(len(scenes), bool)
+    for folder in folders:
+        found |= np.array([isfile(join(folder, name)) for name in scenes.file_names.tolist()], bool)  # noqa: PTH113, PTH118
+    return found

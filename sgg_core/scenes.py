@@ -53,8 +53,21 @@ class Scenes:
         )
 
     def also_in(self, other: "Scenes") -> np.ndarray:
-        """(images,) bool: those that `other` has too, under the same id or with the very same boxes."""
-        return np.isin(self.image_ids, other.image_ids) | np.isin(self._box_marks(), other._box_marks())
+        """(images,) bool: those that `other` has too, with the same id and size or the very same boxes."""
+        sizes = dict(zip(other.image_ids.tolist(), other.sizes.tolist()))
+        named = [
+            sizes.get(image) == size for image, size in zip(self.image_ids.tolist(), self.sizes.tolist())
+        ]
+        return np.array(named, bool) | np.isin(self._box_marks(), other._box_marks())
+
+    def has_triplets_of(self, other: "Scenes") -> bool:
+        """Whether the two list the same true triplets of the same images, row for row."""
+        return self._triplets_digest == other._triplets_digest
+
+    @cached_property
+    def _triplets_digest(self) -> bytes:
+        named = repr((self.vocabulary.predicates, self.image_ids.tolist())).encode()
+        return hashlib.sha256(named + self.pairs.offsets.tobytes() + self.triplet_labels.tobytes()).digest()
 
     def _box_marks(self) -> np.ndarray:
         """A hash of each image's boxes, in any order; NaN for an image without any."""
@@ -67,9 +80,14 @@ class Scenes:
         return ragged.owners(self.pairs.offsets)
 
     @cached_property
-    def triplet_codes(self) -> np.ndarray:
+    def triplet_labels(self) -> np.ndarray:
+        """(triplets, 3): subject class, predicate, object class."""
         subjects, objects = self.objects.labels[self.pairs.ends].T
-        return self.vocabulary.triplet_codes(subjects, self.predicates, objects)
+        return np.stack([subjects, self.predicates, objects], axis=1)
+
+    @cached_property
+    def triplet_codes(self) -> np.ndarray:
+        return self.vocabulary.triplet_codes(*self.triplet_labels.T)
 
     @cached_property
     def predicate_counts(self) -> np.ndarray:

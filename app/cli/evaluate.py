@@ -7,10 +7,12 @@ from sgg_core.runs.source import Source
 from sgg_core.runs.zero_shot import read_zero_shot
 
 from . import options
+from .device import device_option
 
 
 @click.command("evaluate")
 @options.source_options
+@device_option
 @options.method_options
 @options.split_option
 @options.k_option

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import fields
 from functools import wraps
 from typing import Any
 
@@ -17,51 +16,63 @@ from sgg_core.scores import MODES
 
 Command = Callable[..., Any]
 
-data_option = click.option("--data", metavar="D", help="A dataset's path or name, vg150, or simulated.")
-model_option = click.option("--model", metavar="NAME", help="A trained model.  [default: the bundled one]")
-alpha_option = click.option("--alpha", type=click.IntRange(0, MAX_ALPHA), help="The α it was trained with.")
+_SOURCE: dict[str, dict[str, Any]] = {
+    "data": {"metavar": "D", "help": "A dataset's path or name, vg150, or simulated."},
+    "model": {"metavar": "NAME", "help": "A trained model.  [default: the bundled one]"},
+    "alpha": {"type": click.IntRange(0, MAX_ALPHA), "help": "The α it was trained with."},
+    "mode": {
+        "type": click.Choice(MODES, case_sensitive=False),
+        "help": "[default: the model's or the file's]",
+    },
+    "predictions": {"metavar": "FILE", "help": "Saved scores or an imported run, in place of a model."},
+    "fit": {"metavar": "FILE", "help": "Predictions on other images to fit on.  [default: cross-fit]"},
+}
+_CONTROLS = {control.name: control for method in METHODS.values() for control in method.controls}
+
+data_option, model_option, alpha_option = (
+    click.option(f"--{name}", **_SOURCE[name]) for name in ("data", "model", "alpha")
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, in percent and unrounded.")
 split_option = click.option("--split", type=click.Choice(["val", "test"]), default="test", show_default=True)
 k_option = click.option(
     "-k", "--k", type=click.IntRange(1, 1_000_000), default=100, help="A k besides 20, 50 and 100."
 )
 
-_SOURCE_OPTIONS = [
-    data_option,
-    model_option,
-    alpha_option,
-    click.option(
-        "--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: the model's or the file's]"
-    ),
-    click.option(
-        "--predictions", metavar="FILE", help="Saved scores or an imported run, in place of a model."
-    ),
-    click.option(
-        "--fit", metavar="FILE", help="Predictions on other images to fit on.  [default: cross-fit]"
-    ),
-]
-
 
 def source_options(command: Command) -> Command:
     @wraps(command)
     def with_source(**options: Any) -> Any:
-        return command(
-            source=Source(**{field.name: options.pop(field.name) for field in fields(Source)}), **options
-        )
+        return command(source=Source(**{name: options.pop(name) for name in _SOURCE}), **options)
 
-    return _decorated(with_source, _SOURCE_OPTIONS)
+    return _decorated(with_source, [click.option(f"--{name}", **option) for name, option in _SOURCE.items()])
+
+
+def repeated_source_options(command: Command) -> Command:
+    """Each arrives by its own name, as a tuple."""
+    return _decorated(
+        command, [click.option(f"--{name}", multiple=True, **option) for name, option in _SOURCE.items()]
+    )
+
+
+def parameter_options(command: Command) -> Command:
+    """Every method's parameters. Those that were given arrive as `values`."""
+
+    @wraps(command)
+    def with_values(**options: Any) -> Any:
+        values = {name: value for name in _CONTROLS if (value := options.pop(name)) is not None}
+        return command(values=values, **options)
+
+    return _decorated(with_values, list(map(_control_option, _CONTROLS.values())))
 
 
 def method_options(command: Command) -> Command:
-    controls = {control.name: control for method in METHODS.values() for control in method.controls}
-
+    @click.option("--method", type=click.Choice(list(METHODS)), default="none", show_default=True)
+    @parameter_options
     @wraps(command)
-    def with_setting(method: str, **options: Any) -> Any:
-        values = {name: value for name in controls if (value := options.pop(name)) is not None}
+    def with_setting(method: str, values: dict[str, Any], **options: Any) -> Any:
         return command(setting=Setting.of(method, **values), **options)
 
-    choose = click.option("--method", type=click.Choice(list(METHODS)), default="none", show_default=True)
-    return _decorated(with_setting, [choose, *map(_control_option, controls.values())])
+    return with_setting
 
 
 def echo_json(content: object) -> None:

@@ -1,5 +1,7 @@
 """TsCM's second stage, AL-Adjustment: a factor for each predicate at each of a pair's first β ranks."""
 
+import numpy as np
+
 from sgg_core.adjustment import Adjustment
 from sgg_core.debias.evidence import BALANCED, CARRIED_STEP, Evidence
 from sgg_core.debias.method import Choice, Method, Parameter
@@ -10,6 +12,15 @@ def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjus
     return Adjustment(evidence.rank_table(tail_weight, balanced=bounds == BALANCED)[:, :beta])
 
 
+def explain(
+    evidence: Evidence, predicate: int, rank: int, tail_weight: float, bounds: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The bounds behind one factor in rising order, which of them are lower bounds, and their weights."""
+    every_cell, weights = evidence.weighted_bounds(tail_weight, balanced=bounds == BALANCED)
+    values, truth = every_cell.cell(predicate, rank)
+    return values, truth == predicate, weights[truth]
+
+
 METHOD = Method(
     "adaptive",
     "TsCM (class-weighted)",
@@ -18,8 +29,19 @@ METHOD = Method(
     "each bound is weighted by how rare its true predicate is.",
     fit,
     (
-        Parameter("beta", "β", "How many of a pair's best predicates are rescaled.", 3, 0, MAX_BETA, 1),
-        Parameter("tail_weight", "λ", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, CARRIED_STEP),
+        Parameter(
+            "beta",
+            "β",
+            "ranks adjusted",
+            "How many of a pair's best predicates are rescaled.",
+            3,
+            0,
+            MAX_BETA,
+            1,
+        ),
+        Parameter(
+            "tail_weight", "λ", "tail weight", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, CARRIED_STEP
+        ),
     ),
     (
         Choice(

@@ -74,13 +74,17 @@ class Evidence:
         """TsCM's factors at the largest β. Cells are independent, so its first columns serve any other."""
         key = BALANCED if balanced else f"{tail_weight:.10g}"
         if key not in self.tables:
-            if self.bounds is None:
-                raise InputError(
-                    f"The model carries factors only for tail weights in steps of {CARRIED_STEP}."
-                )
-            bounds = self.bounds.balanced() if balanced else self.bounds
-            self.tables[key] = bounds.best_factors(bound_weights(self.priors, 0 if balanced else tail_weight))
+            bounds, weights = self.weighted_bounds(tail_weight, balanced)
+            self.tables[key] = bounds.best_factors(weights)
         return self.tables[key]
+
+    def weighted_bounds(self, tail_weight: float, balanced: bool) -> tuple[Bounds, np.ndarray]:
+        """The bounds that a rank table is fitted to, and the weight of one by its true predicate."""
+        if self.bounds is None:
+            raise InputError(f"The model carries factors only for tail weights in steps of {CARRIED_STEP}.")
+        if balanced:
+            return self.bounds.balanced(), np.ones(len(self.counts))
+        return self.bounds, bound_weights(self.priors, tail_weight)
 
     def carried(self) -> "Evidence":
         """Small enough to travel with a model: fitted tables in place of the bounds."""

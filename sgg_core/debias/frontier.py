@@ -19,5 +19,5 @@ METHOD = Method(
     "Frontier",
     "Weights each score by what a hit on its predicate is worth to (1 − λ)·R + λ·mR.",
     fit,
-    (Parameter("tail_weight", "λ", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, 0.05),),
+    (Parameter("tail_weight", "λ", "tail weight", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, 0.05),),
 )

@@ -10,7 +10,9 @@ from sgg_core.kernel import kernel
 from sgg_core.label_record import LabelRecord
 
 INITIAL_FREQUENCY = 0.03
-MOMENTUM = Parameter("momentum", "m", "How far each batch moves the estimate.", 0.1, 0.01, 1.0, 0.01)
+MOMENTUM = Parameter(
+    "momentum", "m", "momentum", "How far each batch moves the estimate.", 0.1, 0.01, 1.0, 0.01
+)
 
 
 def dlfe_course(record: LabelRecord, momentum: float) -> np.ndarray:

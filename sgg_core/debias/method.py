@@ -15,6 +15,7 @@ from sgg_core.scores import Readout
 class Parameter:
     name: str
     symbol: str
+    meaning: str
     help: str
     default: float
     low: float
@@ -23,10 +24,10 @@ class Parameter:
 
     def checked(self, value: Any) -> float:
         whole = isinstance(self.step, int)
-        if not self.low <= value <= self.high or (whole and value != int(value)):
+        if isinstance(value, str) or not self.low <= value <= self.high or (whole and value != int(value)):
             kind = "a whole number" if whole else "a number"
-            raise InputError(f"{self.name} must be {kind} from {self.low:g} to {self.high:g}, not {value:g}.")
-        return int(value) if whole else float(value)
+            raise InputError(f"{self.name} must be {kind} from {self.low:g} to {self.high:g}, not {value}.")
+        return int(value) if whole else round(float(value), 10)
 
     def grid(self, steps: int | None = None) -> list[float]:
         """Evenly spaced values from end to end; by default, every position of the slider."""

@@ -7,6 +7,7 @@ import numpy as np
 from sgg_core.scenes import Scenes
 
 MAX_ALPHA = 10
+PAPER_ALPHA = 5
 
 
 def relationship_features(subject_xyxy: np.ndarray, object_xyxy: np.ndarray) -> np.ndarray:

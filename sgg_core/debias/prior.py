@@ -14,6 +14,17 @@ METHOD = Method(
     "Prior adjustment",
     "Divides each score by its predicate's share of the training triplets, raised to τ.",
     fit,
-    (Parameter("tau", "τ", "0 changes nothing, and 1 divides the whole prior out.", 0.5, 0.0, 1.5, 0.05),),
+    (
+        Parameter(
+            "tau",
+            "τ",
+            "strength",
+            "0 changes nothing, and 1 divides the whole prior out.",
+            0.5,
+            0.0,
+            1.5,
+            0.05,
+        ),
+    ),
     needs="counts",
 )

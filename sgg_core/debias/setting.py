@@ -1,5 +1,6 @@
 """A method with a value for each of its parameters."""
 
+import re
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -32,6 +33,16 @@ class Setting:
             raise InputError(f"{', '.join(unknown)} does not apply to method {method}, which takes {takes}.")
         items = ((name, item.checked(values.get(name, item.default))) for name, item in declared.items())
         return Setting(METHODS[method], tuple(items))
+
+    @staticmethod
+    def parse(key: str) -> "Setting":
+        """The setting that has this `key`."""
+        method, *items = key.split(" ")
+        values = dict(item.partition("=")[::2] for item in items)
+        numbers = {
+            name: float(text) for name, text in values.items() if re.fullmatch(r"\d+\.?\d*(e-\d+)?", text)
+        }
+        return Setting.of(method, **values | numbers)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -78,3 +89,4 @@ class Setting:
 
 
 UNADJUSTED = Setting.of("none")
+TSCM = Setting.of("adaptive")  # on a model trained with the paper's α

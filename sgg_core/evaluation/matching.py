@@ -37,6 +37,15 @@ def match(truth: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) 
     )
 
 
+def found(truth: Objects, predicted: Objects) -> np.ndarray:
+    """(true objects,) bool: some predicted object matches it."""
+
+    def each_with_itself(objects: Objects) -> Pairs:
+        return Pairs(objects.offsets, np.arange(len(objects), dtype=np.int32).repeat(2).reshape(-1, 2))
+
+    return np.diff(match(truth, each_with_itself(truth), predicted, each_with_itself(predicted)).offsets) > 0
+
+
 def same_ends(true_pairs: Pairs, candidates: Pairs) -> Matches:
     """Where the boxes are given: each true triplet's own pair, whatever labels were predicted for it."""
     if not len(candidates):
@@ -44,8 +53,8 @@ def same_ends(true_pairs: Pairs, candidates: Pairs) -> Matches:
     wanted, offered = pair_keys(true_pairs), pair_keys(candidates)
     order = np.argsort(offered, kind="stable")
     rows = order[np.searchsorted(offered, wanted, sorter=order).clip(max=len(order) - 1)]
-    found = offered[rows] == wanted
-    return Matches(ragged.offsets_of(found), rows[found])
+    present = offered[rows] == wanted
+    return Matches(ragged.offsets_of(present), rows[present])
 
 
 def pair_keys(pairs: Pairs) -> np.ndarray:

@@ -33,7 +33,7 @@ def all_metrics(
         by_k[k] = {
             prefix + name: value
             for prefix, outcome in outcomes.items()
-            for name, value in _recalls(outcome, k, counts, zero_shot).items()
+            for name, value in recalls(outcome, k, counts, zero_shot).items()
         }
         if annotated:
             by_k[k]["A"] = 100 * float(annotated.hits(k).mean())
@@ -43,7 +43,7 @@ def all_metrics(
     return metrics
 
 
-def _recalls(
+def recalls(
     outcome: Outcome, k: int, counts: np.ndarray | None, zero_shot: np.ndarray | None
 ) -> dict[str, float]:
     values, per_predicate = outcome.headline(k), outcome.per_predicate(k)

@@ -1,6 +1,7 @@
 """From the rank at which each true triplet is hit to recall, in percent."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,8 +33,14 @@ class Tally:
             images, predicates, 1 / lengths[images], 1 / sizes[cell], support, int((lengths > 0).sum())
         )
 
-    def recall(self, hits: np.ndarray) -> float:
-        return 100 * float(np.einsum("t,t->", self.of_image, hits)) / self.scored_images
+    @cached_property
+    def recall_worth(self) -> np.ndarray:
+        """(triplets,): the points of R that a hit on it adds."""
+        return 100 * self.of_image / self.scored_images
+
+    @cached_property
+    def mean_recall_worth(self) -> np.ndarray:
+        return 100 * self.of_predicate / self.support[self.predicates] / len(self.support)
 
     def per_predicate(self, hits: np.ndarray) -> np.ndarray:
         """A predicate with no true triplet gets 0, as in the benchmark."""
@@ -41,7 +48,7 @@ class Tally:
         return 100 * sums / np.maximum(self.support, 1)
 
     def headline(self, hits: np.ndarray) -> dict[str, float]:
-        recall, mean_recall = self.recall(hits), float(self.per_predicate(hits).mean())
+        recall, mean_recall = float(self.recall_worth @ hits), float(self.mean_recall_worth @ hits)
         return {"R": recall, "mR": mean_recall, "F": float(harmonic_mean(recall, mean_recall))}
 
 

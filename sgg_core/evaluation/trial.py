@@ -1,6 +1,6 @@
 """Scores set against their truth, with all that an adjustment cannot change worked out once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -51,6 +51,38 @@ class Trial:
         """The true triplets that have an example, and the most confident example of each."""
         examples = matching.most_confident(self.examples, self.scores.pair_confidence, 1)
         return examples.triplets, examples.pairs
+
+    @cached_property
+    def true_places(self) -> np.ndarray:
+        """For each of `own_pairs`, how many predicates it scores before the true one."""
+        triplets, pairs = self.own_pairs
+        rows, truth = self.scores.foreground[pairs], self.scenes.predicates[triplets, None]
+        score = np.take_along_axis(rows, truth, axis=1)
+        return ((rows > score) | ((rows == score) & (np.arange(rows.shape[1]) < truth))).sum(axis=1)
+
+    @cached_property
+    def ends_found(self) -> tuple[np.ndarray, np.ndarray]:
+        """(true triplets,) bool, twice: both its objects have a predicted box; and one of the right class."""
+        truth, found, ends = self.scenes.objects, self.scores.objects, self.scenes.pairs.ends
+        unlabelled = (replace(objects, labels=np.zeros_like(objects.labels)) for objects in (truth, found))
+        return matching.found(*unlabelled)[ends].all(axis=1), matching.found(truth, found)[ends].all(axis=1)
+
+    @cached_property
+    def first_listings(self) -> tuple[np.ndarray, np.ndarray]:
+        """(true triplets,) bool, twice: it is the first of its pair; the first of its pair and predicate."""
+        rows, first = np.arange(len(self._first_of_pair)), self._first_of_pair
+        cells = first * len(self.tally.support) + self.scenes.predicates
+        return first == rows, np.isin(rows, np.unique(cells, return_index=True)[1])
+
+    def is_true_of_pair(self, predicates: np.ndarray) -> np.ndarray:
+        """(true triplets,) bool: the predicate given for each is one of those annotated on its pair."""
+        true = np.zeros((len(predicates), len(self.tally.support)), bool)
+        true[self._first_of_pair, self.scenes.predicates] = True
+        return true[self._first_of_pair, predicates] & (predicates >= 0)
+
+    @cached_property
+    def _first_of_pair(self) -> np.ndarray:
+        return matching.same_ends(self.scenes.pairs, self.scenes.pairs).pairs
 
     @cached_property
     def annotated(self) -> "Trial":

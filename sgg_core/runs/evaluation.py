@@ -12,7 +12,7 @@ import numpy as np
 from sgg_core.adjustment import CrossFitted, Fitted
 from sgg_core.debias.setting import Setting
 from sgg_core.evaluation import intervals as bootstrap
-from sgg_core.evaluation.metrics import KS, all_metrics, both_outcomes
+from sgg_core.evaluation.metrics import KS, all_metrics, both_outcomes, recalls
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import Outcome
 from sgg_core.evaluation.trial import Trial
@@ -45,6 +45,13 @@ class Evaluation:
     def label(self) -> str:
         return f"{self.run.label}: {self.setting.label}"
 
+    def under(self, setting: Setting) -> Evaluation:
+        """The same run, split, k and graph constraint under another setting."""
+        return self.run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
+
+    def of_run(self, run: Run) -> Evaluation:
+        return run.evaluate(self.setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
+
     def metric_name(self, name: str) -> str:
         """Such as 'ng-mR@50' for 'mR'."""
         return f"{'' if self.graph_constraint else 'ng-'}{name}@{self.k}"
@@ -67,6 +74,11 @@ class Evaluation:
         """R, mR and F."""
         return self.outcome.headline(self.k)
 
+    @property
+    def recalls(self) -> dict[str, float]:
+        """R, mR and F, and also MR, zR and the groups' recall."""
+        return recalls(self.outcome, self.k, self.run.counts, self.zero_shot)
+
     @cached_property
     def per_predicate(self) -> np.ndarray:
         return self.outcome.per_predicate(self.k)
@@ -78,11 +90,9 @@ class Evaluation:
         said[triplets] = best_predicates(self.trial.scores, self.fitted, pairs)
         return said
 
-    @cached_property
+    @property
     def zero_shot(self) -> np.ndarray | None:
-        """(true triplets,) bool: unseen in training. None where the training data is unknown."""
-        seen = self.run.seen_triplets
-        return None if seen is None else ~np.isin(self.scenes.triplet_codes, seen)
+        return self.run.zero_shot(self.split)
 
     @property
     def provenance(self) -> Provenance:
@@ -131,6 +141,11 @@ class Evaluation:
                 for name, interval in bootstrap.intervals(outcome, k).items()
             },
         )
+
+    @cached_property
+    def summary(self) -> Result:
+        """The result with its intervals, kept for reports."""
+        return self.result(intervals=True)
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())

@@ -23,9 +23,7 @@ class ImportedRun(Run):
         super().__init__()
         scenes = predictions.scenes
         if not len(scenes.predicates):
-            raise InputError(
-                f"{predictions.name} has no true triplet to be scored on. Name its dataset with --data."
-            )
+            raise InputError(f"{predictions.name} has no true triplet to score. Name its dataset (--data).")
         self.predictions, self.dataset, self.readouts = predictions, dataset, ("softmax",)
         self.name, self.alpha, self.label_record = (
             predictions.name,
@@ -40,7 +38,9 @@ class ImportedRun(Run):
 
         self.training = self.seen_triplets = None
         if dataset and "train" in dataset.splits:
-            self.training = without(dataset.splits["train"], scenes.image_ids) or None
+            self.training = (
+                without(dataset.splits["train"], scenes.image_ids).relabelled(self.vocabulary) or None
+            )
             if overlap := len(dataset.splits["train"]) - len(self.training or ()):
                 self._notes.append(
                     f"{overlap:,} scored images are in the training split of {dataset.name}, and are left out "
@@ -52,9 +52,9 @@ class ImportedRun(Run):
 
     def _checked(self, fit: Predictions) -> Predictions:
         """The file to fit on, less any image that is also scored."""
-        if fit.scenes.vocabulary != self.vocabulary:
+        if fit.scenes.vocabulary.predicates != self.vocabulary.predicates:
             raise InputError(
-                f"{fit.name} and {self.name} have different vocabularies, so one cannot fit the other."
+                f"{fit.name} and {self.name} have different predicates, so one cannot fit the other."
             )
         if fit.scores.mode != self.mode:
             modes = MODE_NAMES[fit.scores.mode], MODE_NAMES[self.mode]

@@ -1,12 +1,13 @@
 """One of our models on a dataset. It is never scored on an image that it, or its adjustment, has seen."""
 
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from sgg_core.dataset import Dataset
 from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.populations import Populations
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
@@ -14,7 +15,7 @@ from sgg_core.observation import Observation
 from sgg_core.runs.run import Fitting, Run, without
 from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Mode, Readout, Scores
-from sgg_core.vision.observe import observation_key, observe, with_photos
+from sgg_core.vision.observe import observation_key, observe
 from sgg_core.workspace.cache import cached
 
 
@@ -52,12 +53,16 @@ class ModelRun(Run):
 
     def notes(self, split: str) -> list[str]:
         trained = ["The model was trained on simulated scenes."] if self.card.simulated else []
-        return self._chosen(split)[1] + trained
+        return [*self._chosen(split)[1], *trained, *self.dataset.notes]
+
+    @cached_property
+    def populations(self) -> Populations:
+        return self.card.recipe.populations_of(self.reference_scenes)
 
     def _choose(self, split: str) -> tuple[Scenes, list[str]]:
         scenes, notes = self.dataset.split(split), []
         if self._needs_photos(self.mode):
-            total, scenes = len(scenes), scenes.take(with_photos(self.dataset, split))
+            total, scenes = len(scenes), self.dataset.photographed(split, scenes)
             if not scenes:
                 needer = f"The model {self.name}" if self.card.pixels else MODE_NAMES[self.mode]
                 raise InputError(
@@ -89,8 +94,7 @@ class ModelRun(Run):
         """From the training split, in the mode that the model was trained in."""
         scenes, mode = self.training, self.card.mode
         if scenes and self._needs_photos(mode):
-            everything = self.dataset.split("train")
-            scenes = without(scenes, np.delete(everything.image_ids, with_photos(self.dataset, "train")))
+            scenes = self.dataset.photographed("train", scenes)
         if not scenes:
             return self.card.evidence
         source = f"the training split of {self.dataset.name} ({len(scenes):,} images, {MODE_NAMES[mode]})"

@@ -32,6 +32,10 @@ class Provenance:
     version: str = VERSION
 
     @property
+    def mode_name(self) -> str:
+        return MODE_NAMES[self.mode]
+
+    @property
     def caveat(self) -> str:
         if self.simulated:
             return "Simulated scenes: these are not measurements on real data."
@@ -42,7 +46,7 @@ class Provenance:
     def lines(self) -> list[str]:
         model = self.model if self.alpha is None else f"{self.model}, α {self.alpha}"
         return [
-            f"Data: {self.dataset}, {self.split} split, {self.images:,} images, {MODE_NAMES[self.mode]}",
+            f"Data: {self.dataset}, {self.split} split, {self.images:,} images, {self.mode_name}",
             f"Model: {model}",
             f"Method: {self.setting}",
             f"Fitted on: {self.fitted_on}",

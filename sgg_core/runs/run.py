@@ -50,7 +50,9 @@ class Run(ABC):
         self._trial = lru_cache(maxsize=None)(self._make_trial)
         self._scored_fitting = lru_cache(maxsize=None)(self._make_fitting)
         self._evaluation = lru_cache(maxsize=32)(lambda *arguments: Evaluation(self, *arguments))
-        self.headline = lru_cache(maxsize=4096)(lambda *arguments: Evaluation(self, *arguments).headline)
+        self.zero_shot = lru_cache(maxsize=None)(self._find_zero_shot)
+        # For curves and grids: many settings, of which only the figures are kept.
+        self.recalls = lru_cache(maxsize=4096)(lambda *arguments: Evaluation(self, *arguments).recalls)
 
     @abstractmethod
     def scenes(self, split: str) -> Scenes:
@@ -119,6 +121,11 @@ class Run(ABC):
         else:
             return self._scored_fitting(split, setting.readout)
         return Fitting((Evidence.without_scores(source, self.counts, self.label_record),))
+
+    def _find_zero_shot(self, split: str) -> np.ndarray | None:
+        """(true triplets,) bool: unseen in training. None where the training data is unknown."""
+        seen = self.seen_triplets
+        return None if seen is None else ~np.isin(self.scenes(split).triplet_codes, seen)
 
     def portable(self, setting: Setting) -> Adjustment:
         """One adjustment to take elsewhere. It must not be scored on the images it was fitted on."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sgg_core.dataset import Dataset
 from sgg_core.datasets import dataset_names, open_dataset
+from sgg_core.debias.populations import PAPER_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.imports import open_predictions, prediction_alphas, stored_context
 from sgg_core.models.catalog import BUNDLED, find_model, model_alphas
@@ -14,7 +15,7 @@ from sgg_core.runs.imported_run import ImportedRun
 from sgg_core.runs.model_run import ModelRun
 from sgg_core.runs.run import Run
 from sgg_core.scores import MODES, Mode
-from sgg_core.vision.observe import observation_key, with_photos
+from sgg_core.vision.observe import observation_key
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,20 @@ class Source:
         return (
             prediction_alphas(self.predictions) if self.predictions else model_alphas(self.model or BUNDLED)
         )
+
+    @property
+    def opening_alpha(self) -> int:
+        """The one that was named, else the paper's if it is there, else the lowest."""
+        if self.alpha is not None:
+            return self.alpha
+        return PAPER_ALPHA if PAPER_ALPHA in (alphas := self.alphas) else min(alphas, default=0)
+
+    def check(self) -> None:
+        """Refuse now whatever was named and cannot be opened. A model that is yet to be trained may follow."""
+        if self.predictions or self.model:
+            self.at(None).open()
+        elif self.data:
+            self.open_dataset()
 
     def at(self, alpha: int | None) -> "Source":
         return replace(self, alpha=alpha)
@@ -86,9 +101,7 @@ def open_run(
 
 
 def _photos_key(dataset: Dataset) -> str:
-    photographed = {
-        split: scenes.take(with_photos(dataset, split)) for split, scenes in dataset.splits.items()
-    }
+    photographed = {split: dataset.photographed(split, scenes) for split, scenes in dataset.splits.items()}
     return repr([observation_key(dataset, split, scenes) for split, scenes in photographed.items()])
 
 

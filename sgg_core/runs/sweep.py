@@ -49,7 +49,7 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
         raise InputError(f"Method {method.name} has no parameter to sweep. Choose from {choices}.")
     main, points = method.parameters[0], {}
     for setting in track(evaluation.setting.along(steps), f"Sweeping {main.symbol}"):
-        moved = replace(evaluation, setting=setting)
+        moved = evaluation.under(setting)
         points[setting.values[main.name]] = {
             replace(moved, k=k).metric_name(name): value
             for k in sorted({*KS, evaluation.k})

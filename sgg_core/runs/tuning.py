@@ -9,11 +9,13 @@ from sgg_core.progress import track
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 
+CURVE_STEPS = 11
+
 
 @dataclass(frozen=True)
 class Point:
     setting: Setting
-    headline: dict[str, float]  # R, mR and F
+    recalls: dict[str, float]  # R, mR, F and more
 
 
 def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) -> list[Point]:
@@ -23,22 +25,25 @@ def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) ->
 
 def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
     """The curve of each method that applies, by its label. The current method keeps its other values."""
-    return {setting.method.label: curve(evaluation, setting) for setting in _applicable(evaluation)}
+    return {
+        setting.method.label: curve(evaluation, setting, CURVE_STEPS) for setting in applicable(evaluation)
+    }
 
 
 def best_on_validation(evaluation: Evaluation, metric: str = "F", any_method: bool = True) -> Point:
     """The slider positions with the highest metric on validation images. Test images play no part."""
     if "val" not in evaluation.run.splits:
         raise InputError(
-            "There are no validation images to choose on. Imported predictions get them from a file to fit on."
+            "There are no validation images to choose on. For predictions, give a file to fit on."
         )
-    starts = _applicable(evaluation) if any_method else [evaluation.setting]
+    starts = applicable(evaluation) if any_method else [evaluation.setting]
     settings = [setting for start in starts for setting in start.everywhere()]
     points = _points(evaluation, settings, "val", "Trying settings on validation")
-    return max(points, key=lambda point: point.headline[metric])
+    return max(points, key=lambda point: point.recalls[metric])
 
 
-def _applicable(evaluation: Evaluation) -> list[Setting]:
+def applicable(evaluation: Evaluation) -> list[Setting]:
+    """The evaluation's own setting, and each other method that its run allows at its defaults."""
     current = evaluation.setting
     settings = [current if name == current.method.name else Setting.of(name) for name in METHODS]
     # Another readout means scoring every image again, which nobody should wait for unasked.
@@ -50,6 +55,6 @@ def _applicable(evaluation: Evaluation) -> list[Setting]:
 def _points(evaluation: Evaluation, settings: list[Setting], split: str, description: str) -> list[Point]:
     run: Run = evaluation.run
     return [
-        Point(setting, run.headline(setting, split, evaluation.k, evaluation.graph_constraint))
+        Point(setting, run.recalls(setting, split, evaluation.k, evaluation.graph_constraint))
         for setting in track(settings, description)
     ]

@@ -17,7 +17,7 @@ def read_zero_shot(path: Path, run: Run) -> np.ndarray:
     for row in rows:
         if not all(1 <= label <= size for label, size in zip(row, sizes)):
             raise InputError(
-                f"{path}: {list(row)} points nowhere. Each entry is [subject class, object class, predicate], "
+                f"{path}: {list(row)} points nowhere. Entries are [subject class, object class, predicate] "
                 f"counted from 1, and there are {sizes[0]} classes and {sizes[2]} predicates."
             )
     subjects, objects, predicates = np.array(rows, np.int64).reshape(-1, 3).T - 1

@@ -1,0 +1,100 @@
+import streamlit as st
+
+from sgg_core.analysis.comparison import STATUSES, Comparison
+from sgg_core.analysis.grid import GRID_METRICS, alpha_beta_grid, grid_setting
+from sgg_core.errors import InputError
+from sgg_core.figures import bars, heatmaps
+from sgg_core.runs.shared_images import on_shared_images
+
+from .. import navigation, pins, sidebar, ui
+from ..glossary import HELP
+from ..selection import Selection
+
+
+def show(selection: Selection) -> None:
+    ui.header(
+        "Compare",
+        "Pin any run and setting as the baseline, then choose another in the sidebar. "
+        "A change is real only if its interval leaves out 0.",
+    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        view = ui.views("view", ["Against the baseline", "α × β"])
+        st.button(
+            "Pin this as the baseline",
+            icon=":material/push_pin:",
+            on_click=pins.write,
+            args=("baseline", [selection.pick]),
+        )
+        if selection.pinned:
+            st.button("Unpin", on_click=pins.write, args=("baseline", []))
+    if view == "α × β":
+        _grid(selection)
+    else:
+        _differences(selection)
+    ui.provenance(selection.after)
+
+
+def _differences(selection: Selection) -> None:
+    baseline = selection.evaluate_pick(selection.pinned) if selection.pinned else selection.before
+    before, after = on_shared_images(baseline, selection.after)
+    comparison, everywhere = Comparison(before, after), baseline is selection.before
+    ui.sides(before, after)
+    if not everywhere:
+        st.info(
+            f"These runs are scored on different images. They are compared on the {len(after.scenes):,} that they "
+            "share, and the other pages keep the unadjusted baseline."
+        )
+    for column, (name, row) in zip(st.columns(3), comparison.headline().iterrows()):
+        low, high = row["change interval"]
+        with column.container(border=True, gap=None):
+            st.metric(
+                f"Change in {after.metric_name(name)}",
+                f"{row['change']:+.1f}",
+                help=f"{HELP[name]} {HELP['interval']}",
+            )
+            verdict = (
+                ":blue-badge[a real gain]"
+                if low > 0
+                else ":orange-badge[a real loss]"
+                if high < 0
+                else ":gray-badge[within noise]"
+            )
+            st.markdown(f"{verdict} :small[{low:+.1f} to {high:+.1f}]")
+            st.caption(
+                "  \n".join(
+                    f"{side}: {row[side]:.1f} ({row[f'{side} interval'][0]:.1f} to {row[f'{side} interval'][1]:.1f})"
+                    for side in ("before", "after")
+                )
+            )
+
+    frame = comparison.per_predicate()
+    ui.section("Change in each predicate's recall", f"Click a bar to see its triplets. {HELP['support']}")
+    open_gallery = (lambda name: navigation.go("gallery", predicate=name)) if everywhere else None
+    ui.chart(bars.change_per_predicate(frame, "points of recall"), "change", open_gallery)
+    with st.container(horizontal=True, gap="large"):
+        for status in STATUSES[2:0:-1]:
+            label = f"**{frame[status].sum():,}** triplets {status}"
+            if everywhere:
+                navigation.link("gallery", f"{label} →", status=status)
+            else:
+                st.markdown(label, width="content")
+    if st.toggle("Show each predicate's figures", key="table", bind="query-params"):
+        ui.table(frame)
+
+
+def _grid(selection: Selection) -> None:
+    after = selection.after
+    metric = st.selectbox("Metric", GRID_METRICS, key="metric", bind="query-params", width=200)
+    st.caption(
+        "TsCM at every α and β; click a cell to set the sliders. Each α is scored once, which takes a while. "
+        + "To choose a cell, set the sidebar's split to val." * (selection.split == "test")
+    )
+    grid, setting = alpha_beta_grid(selection.source, after, metric), grid_setting(after)
+    if grid.isna().all(axis=None):
+        raise InputError(f"There is no {metric} for this run.")
+
+    def use(cell: list) -> None:
+        sidebar.move(setting.with_values(beta=cell[1]), **({} if cell[0] is None else {"alpha": cell[0]}))
+
+    current = after.run.alpha, after.setting.values.get("beta")
+    ui.chart(heatmaps.alpha_beta(grid, after.metric_name(metric), current), "grid", use)

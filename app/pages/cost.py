@@ -1,0 +1,64 @@
+import streamlit as st
+
+from sgg_core.analysis.cost import overall_cost, predicate_costs, top_k_shares
+from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.figures import bars, curves
+
+from .. import navigation, ui
+from ..glossary import HELP
+from ..selection import Selection
+
+TILES = {  # label, unit, whether more is better, help
+    "precision": (
+        "Precision",
+        "%",
+        "normal",
+        "The share of annotated pairs whose best predicate is true of them.",
+    ),
+    "mean precision": (
+        "Mean precision",
+        "%",
+        "normal",
+        f"{HELP['precision']} Averaged over predicted predicates.",
+    ),
+    "tail excess": (
+        "Tail: predicted for each true",
+        "×",
+        "off",
+        "On annotated pairs. Far above 1 is guessing.",
+    ),
+}
+
+
+def show(selection: Selection) -> None:
+    ui.header(
+        "The cost of debiasing",
+        "Recall never punishes a wrong guess, so a setting can buy mR by saying rare predicates everywhere. "
+        "Points far above the line are said much more often than they are true.",
+    )
+    before, after = selection.before, selection.after
+    ui.sides(before, after)
+    old, new = predicate_costs(before), predicate_costs(after)
+    was, now = overall_cost(old), overall_cost(new)
+    for column, (name, (label, unit, colour, text)) in zip(st.columns(3), TILES.items()):
+        change, start = f"{now[name] - was[name]:+.1f}", f"from {was[name]:.1f}{unit}"
+        column.metric(
+            label, f"{now[name]:.1f}{unit}", change, colour, delta_description=start, help=text, border=True
+        )
+    ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as)
+
+    if ui.views("view", ["Precision", "Share of the top k"]) == "Precision":
+        st.caption(f"{HELP['precision']} Labels are incomplete, so the real precision is higher.")
+        frame = new.assign(before=old["precision"], after=new["precision"])
+        ui.chart(bars.per_predicate(frame, "precision on annotated pairs (%)"), "precision", _predicted_as)
+    else:
+        st.caption("Each predicate's share of all top k triplets, on annotated pairs or not.")
+        frame = predicate_frame(after, before=top_k_shares(before), after=top_k_shares(after))
+        ui.chart(
+            bars.per_predicate(frame, f"% of the top {after.k}", logarithmic=True), "shares", _predicted_as
+        )
+    ui.provenance(after)
+
+
+def _predicted_as(name: str) -> None:
+    navigation.go("gallery", after=name)

@@ -1,0 +1,69 @@
+from collections.abc import Iterable
+from typing import Any
+
+import streamlit as st
+
+from sgg_core.analysis.comparison import STATUSES
+from sgg_core.analysis.misses import MISSES
+from sgg_core.analysis.search import Query
+
+from .. import cards, navigation, ui
+from ..glossary import HELP
+from ..selection import Selection
+
+PER_PAGE = 12
+
+
+def show(selection: Selection) -> None:
+    ui.header(
+        "Gallery",
+        "The true triplets behind any number, those with a photo first, and what was predicted for each.",
+    )
+    vocabulary = selection.training.vocabulary
+    things, predicates = sorted(vocabulary.objects), sorted(vocabulary.predicates)
+    row = st.columns(4)
+    subject = _filter(row[0], "Subject", "subject", things)
+    predicate = _filter(row[1], "True predicate", "predicate", predicates)
+    object_ = _filter(row[2], "Object", "object", things)
+    either = _filter(row[3], "Either end", "either", things)
+    outcomes = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        training = ui.views("among", ["Scored", "Training"], "Images") == "Training"
+        with_photo = st.toggle("Has a photo", key="photo", bind="query-params")
+        unknown = training or selection.after.zero_shot is None
+        zero_shot = st.toggle(
+            "Zero-shot", key="unseen", bind="query-params", help=HELP["zero-shot"], disabled=unknown
+        )
+    row = outcomes.columns(4)
+    query = Query(
+        subject,
+        predicate,
+        object_,
+        either,
+        _filter(row[0], "Predicted before", "before", predicates, disabled=training),
+        _filter(row[1], "Predicted after", "after", predicates, disabled=training),
+        _filter(row[2], "Outcome", "status", reversed(STATUSES), disabled=training),
+        _filter(row[3], "Why it is missed", "miss", MISSES, disabled=training),
+        zero_shot,
+    )
+    triplets = cards.find(selection, query, training, with_photo)
+    if not len(triplets):
+        st.info("No triplet fits. Clear a filter to see more.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.markdown(f"**{len(triplets):,}** triplets", width="content")
+        if predicate:
+            navigation.link("predicate", f"About *{ui.plain(predicate)}* →", predicate=predicate)
+        if st.session_state.get("searched", (query, training, with_photo)) != (query, training, with_photo):
+            st.session_state["page"] = 1
+        st.session_state["searched"] = query, training, with_photo
+        page = st.pagination(-(-len(triplets) // PER_PAGE), key="page", bind="query-params")
+    cards.show(selection, triplets[(page - 1) * PER_PAGE :][:PER_PAGE], training)
+    if not training:
+        ui.sides(selection.before, selection.after)
+
+
+def _filter(column: Any, label: str, key: str, options: Iterable[str], disabled: bool = False) -> str | None:
+    return column.selectbox(
+        label, list(options), None, key=key, placeholder="any", bind="query-params", disabled=disabled
+    )

@@ -1,0 +1,51 @@
+import streamlit as st
+
+from sgg_core.debias.setting import TSCM, Setting
+from sgg_core.figures.causal import causal_diagram
+
+from .. import navigation, sidebar, ui
+from ..selection import Selection
+
+TSCM_TEXT = """\
+TsCM treats two things as confounders between an image pair **X** and its predicate **Y**: predicates that look
+alike (**S**), and the long tail of the labels (**L**). It removes them one after the other.
+
+1. **P-Loss (α)** trains each predicate against its α most similar ones, with a margin that favours the rarer.
+2. **AL-Adjustment (β)** then rescales each pair's β best scores, by factors fitted on training data.
+"""
+DLFE_TEXT = """\
+A pair without a label is not a negative: it is *unlabelled*. If a true relation *r* is annotated with chance
+$c_r$, whatever the image, then a model trained on the labels learns
+
+$$p(\\text{labelled } r \\mid x) = c_r \\cdot p(r \\mid x)$$
+
+so dividing by $c_r$ gives the unbiased score back. Where the predicate is beyond doubt, $p(r \\mid x) = 1$, so the
+mean score on pairs labelled *r* estimates $c_r$. **Train-Est** takes that mean after training. **DLFE** keeps a
+running mean during it, and so sees many more examples.
+"""
+VIEWS = {  # the page, its own parameters, and the setting
+    "Five predicates hold most of the labels": ("long_tail", {}, TSCM),
+    "The commonest predicate swallows the others": ("confusion", {}, TSCM),
+    "Triplets that TsCM fixes": ("gallery", {"status": "fixed"}, TSCM),
+    "The frontier method's trade-off": ("tune", {}, Setting.of("frontier")),
+    "Too much debiasing buys mR with nonsense": ("cost", {}, Setting.of("prior", tau=1.2)),
+}
+
+
+def show(selection: Selection) -> None:
+    ui.header(
+        "How it works", "Two papers explain why models fall back on vague predicates, and each has a remedy."
+    )
+    tscm, dlfe = st.columns(2, gap="large")
+    with tscm:
+        ui.section("TsCM: two confounders, two stages")
+        ui.chart(causal_diagram(), "causes")
+        st.markdown(TSCM_TEXT)
+    with dlfe:
+        ui.section("DLFE: labels are positive or missing")
+        st.markdown(DLFE_TEXT)
+        ui.section("Five telling views")
+        for label, (page, parameters, setting) in VIEWS.items():
+            if st.button(f"{label} →", type="tertiary"):
+                sidebar.queue(setting)
+                navigation.go(page, **parameters)

@@ -1,0 +1,49 @@
+import streamlit as st
+
+from sgg_core.errors import InputError
+from sgg_core.reports import FORMATS, Report
+
+from .. import pins, ui
+from ..selection import Selection
+
+
+def show(selection: Selection) -> None:
+    ui.header(
+        "Report",
+        "Tables for a paper, of the baseline, the rows that you keep, and the sidebar's setting. "
+        "Keep a row, change the model, method or mode, and keep the next.",
+    )
+    kept = pins.read("kept")
+    with st.container(horizontal=True):
+        st.button(
+            "Keep this row",
+            icon=":material/add:",
+            on_click=pins.write,
+            args=("kept", [*kept, selection.pick]),
+        )
+        st.button("Clear kept rows", on_click=pins.write, args=("kept", []), disabled=not kept)
+    evaluations = [selection.before]
+    for pick in kept:
+        try:
+            evaluations.append(selection.evaluate_pick(pick))
+        except InputError as error:
+            ui.error(error)
+    report = Report.of([*evaluations, selection.after])
+
+    with st.container(horizontal=True):
+        for suffix, kind in FORMATS.items():
+            st.download_button(
+                kind.label,
+                lambda kind=kind: kind.write(report),  # type: ignore[misc]
+                f"sgg-lens-report{suffix}",
+                kind.mime,
+                on_click="ignore",
+                icon=":material/download:",
+                type="primary" if suffix == ".html" else "secondary",
+            )
+    tables = report.tables()
+    shown = ui.views("table", list(tables), "Table")
+    ui.table(tables[shown].flat())
+    st.caption("Recall is in percent. The downloads hold every table, the intervals, and these notes.")
+    for number, lines in enumerate(report.sources(), 1):
+        st.caption(f"**{number}.** {ui.plain(lines)}")

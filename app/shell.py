@@ -1,0 +1,51 @@
+"""What every page has around it: the menu, the sidebar, progress, and errors as plain messages."""
+
+from importlib import import_module
+
+import streamlit as st
+
+from sgg_core.errors import InputError
+from sgg_core.models.catalog import NotTrained
+
+from . import ui
+from .access import is_owner
+from .navigation import PAGES, current_page
+from .selection import Selection
+from .sidebar import sidebar
+
+_STYLE = """<style>
+[data-testid=stMainBlockContainer] {padding: 3.6rem 2.5rem 3rem}
+[data-testid=stSidebarHeader] {height: 1.5rem; margin: .5rem 0 0}
+[data-testid=stSidebarUserContent] {padding-bottom: 1.5rem}
+[data-testid=stSidebarUserContent] [data-testid=stVerticalBlock] {gap: .55rem}
+</style>"""
+
+
+def run() -> None:
+    st.set_page_config(page_title="SGG Lens", page_icon=":material/hub:", layout="wide")
+    st.html(_STYLE)
+    name = current_page()
+    with ui.progress():
+        selection = sidebar()
+        banner = st.empty()
+        try:
+            st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
+            if st.session_state[ui.SIMULATED]:
+                banner.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
+            import_module(f".pages.{name}", __package__).show(selection)
+        except NotTrained as missing:
+            _offer_training(selection, missing)
+        except (InputError, OSError) as error:
+            ui.error(error)
+
+
+def _offer_training(selection: Selection, missing: NotTrained) -> None:
+    trained = ", ".join(map(str, selection.source.alphas))
+    st.info(
+        f"There is no model {ui.plain(missing.name)} with α {missing.alpha} for this dataset yet. α changes "
+        f"training, so each position of the slider is a model of its own.{f' Trained: α {trained}.' * bool(trained)}"
+    )
+    if is_owner() and selection.source.data:
+        from .training import offer_training
+
+        offer_training(selection.source.data, missing.name, missing.alpha)

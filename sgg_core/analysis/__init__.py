@@ -1,0 +1,1 @@
+"""Evaluations in, tables out: what explains a figure."""

@@ -1,0 +1,71 @@
+"""Two evaluations, triplet by triplet."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.errors import InputError
+from sgg_core.evaluation.groups import group_recalls
+from sgg_core.evaluation.intervals import intervals, paired_intervals
+from sgg_core.runs.evaluation import Evaluation
+
+STATUSES = ("still missed", "broken", "fixed", "still hit")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    before: Evaluation
+    after: Evaluation
+
+    def __post_init__(self) -> None:
+        before, after = self.before, self.after
+        if (before.k, before.graph_constraint) != (after.k, after.graph_constraint):
+            raise InputError("Two evaluations can be compared only at the same k and graph constraint.")
+        if not before.scenes.has_triplets_of(after.scenes):
+            raise InputError(
+                f"{before.run.label} and {after.run.label} are scored on different images or annotations "
+                f"({len(before.scenes):,} and {len(after.scenes):,} images). See `on_shared_images`."
+            )
+
+    @cached_property
+    def status(self) -> np.ndarray:
+        """(true triplets,): positions in STATUSES."""
+        return self.before.hits + 2 * self.after.hits.astype(np.int8)
+
+    def headline(self) -> pd.DataFrame:
+        """R, mR and F with their intervals, and the paired interval of each change."""
+        before, after, k = self.before, self.after, self.after.k
+        spans = [intervals(before.outcome, k), intervals(after.outcome, k)]
+        spans.append(paired_intervals(after.outcome, before.outcome, k))
+        rows = {}
+        for name, value in after.headline.items():
+            values = {
+                "before": before.headline[name],
+                "after": value,
+                "change": value - before.headline[name],
+            }
+            rows[name] = values | {f"{side} interval": span[name] for side, span in zip(values, spans)}
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    def per_predicate(self) -> pd.DataFrame:
+        """Recall before and after, commonest predicate first."""
+        before, after = self.before.per_predicate, self.after.per_predicate
+        moved = np.bincount(4 * self.after.scenes.predicates + self.status, minlength=4 * len(after)).reshape(
+            -1, 4
+        )
+        return predicate_frame(
+            self.after,
+            before=before,
+            after=after,
+            change=after - before,
+            fixed=moved[:, 2],
+            broken=moved[:, 1],
+        )
+
+    def per_group(self) -> pd.DataFrame:
+        counts = self.after.run.counts
+        sides = {"before": self.before, "after": self.after}
+        return pd.DataFrame({name: group_recalls(side.per_predicate, counts) for name, side in sides.items()})

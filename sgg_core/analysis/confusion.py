@@ -1,0 +1,76 @@
+"""What a model says for the annotated pairs, against what is true of them."""
+
+import numpy as np
+import pandas as pd
+
+from sgg_core.debias.populations import PAPER_ALPHA
+from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.run import Run
+
+ANSWERS = ("right", "a head predicate", "a similar tail predicate", "a dissimilar tail predicate")
+NORMALISATIONS = {"Share of true": 1, "Share of predicted": 0, "Counts": None}  # the axis that sums to 100
+
+
+def confusion_matrix(evaluation: Evaluation) -> np.ndarray:
+    """(K, K): true triplets by true predicate (row) and by their pair's best predicate (column)."""
+    width, said = len(evaluation.run.counts), evaluation.said
+    cells = (evaluation.scenes.predicates * width + said)[said >= 0]
+    return np.bincount(cells, minlength=width**2).reshape(width, width)
+
+
+def normalised(matrix: np.ndarray, axis: int | None) -> np.ndarray:
+    return matrix if axis is None else 100 * matrix / np.maximum(matrix.sum(axis, keepdims=True), 1)
+
+
+def most_confused(before: Evaluation, after: Evaluation, most: int = 15) -> pd.DataFrame:
+    """The commonest mistakes on either side."""
+    matrices = confusion_matrix(before), confusion_matrix(after)
+    worst = np.maximum(*matrices) * (1 - np.eye(len(matrices[0]), dtype=int))
+    true, said = np.unravel_index(
+        commonest_first(worst.ravel())[: min(most, np.count_nonzero(worst))], worst.shape
+    )
+    names = np.array(after.run.vocabulary.predicates, object)
+    counts = {"before": matrices[0][true, said], "after": matrices[1][true, said]}
+    return pd.DataFrame({"true": names[true], "predicted": names[said]} | counts)
+
+
+def mistakes_of(evaluation: Evaluation, predicate: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """What a predicate is mistaken for, and what is mistaken for it."""
+    matrix, names = confusion_matrix(evaluation), np.array(evaluation.run.vocabulary.predicates, object)
+    np.fill_diagonal(matrix, 0)
+
+    def ranked(counts: np.ndarray) -> pd.DataFrame:
+        order = commonest_first(counts)[: np.count_nonzero(counts)]
+        return pd.DataFrame({"name": names[order], "count": counts[order]}, index=order)
+
+    return ranked(matrix[predicate]), ranked(matrix[:, predicate])
+
+
+def answer_kinds(run: Run) -> np.ndarray:
+    """(K, K): the position in ANSWERS of saying the column when the row is true (TsCM's Fig. 1c)."""
+    kinds = np.where(run.populations.members(PAPER_ALPHA), 2, 3)
+    kinds[:, commonest_first(run.counts)[:TSCM_HEAD]] = 1
+    np.fill_diagonal(kinds, 0)
+    return kinds
+
+
+def false_predictions(before: Evaluation, after: Evaluation) -> pd.DataFrame:
+    """The percentage of annotated pairs with each kind of answer."""
+    kinds = answer_kinds(after.run).ravel()
+    sides = {"before": before, "after": after}
+    counts = {
+        name: np.bincount(kinds, confusion_matrix(side).ravel(), len(ANSWERS)) for name, side in sides.items()
+    }
+    return pd.DataFrame({name: normalised(values, 0) for name, values in counts.items()}, index=ANSWERS)
+
+
+def true_choice(evaluation: Evaluation) -> pd.DataFrame:
+    """Before any adjustment, how often the true predicate is its pair's first choice, second, and so on."""
+    places, tally = evaluation.trial.true_places, evaluation.trial.tally
+    truth, width = tally.predicates[evaluation.trial.own_pairs[0]], len(tally.support)
+    counts = np.bincount(truth * width + places, minlength=width**2).reshape(width, width)
+    present = counts[counts.any(axis=1)]
+    by_predicate = normalised(present, 1).sum(axis=0) / max(len(present), 1)
+    columns = {"over triplets": normalised(counts.sum(axis=0), 0), "over predicates": by_predicate}
+    return pd.DataFrame(columns, index=np.arange(1, width + 1))

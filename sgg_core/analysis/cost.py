@@ -1,0 +1,46 @@
+"""What debiasing costs: predicates that are said far more often than they are true."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.evaluation.ranking import rank_triplets
+from sgg_core.runs.evaluation import Evaluation
+
+
+@lru_cache(maxsize=8)
+def predicate_costs(evaluation: Evaluation) -> pd.DataFrame:
+    """On the annotated pairs, each counted once: how often a predicate is true, predicted, and both."""
+    trial, said, width = evaluation.trial, evaluation.said, len(evaluation.run.counts)
+    first_of_pair, first_of_triplet = trial.first_listings
+    answered = first_of_pair & (said >= 0)
+    predicted = np.bincount(said[answered], minlength=width)
+    right = np.bincount(said[answered & trial.is_true_of_pair(said)], minlength=width)
+    true = np.bincount(evaluation.scenes.predicates[first_of_triplet & (said >= 0)], minlength=width)
+    precision = 100 * right / np.where(predicted > 0, predicted, np.nan)
+    return predicate_frame(evaluation, true=true, predicted=predicted, right=right, precision=precision)
+
+
+def overall_cost(costs: pd.DataFrame) -> dict[str, float]:
+    """Precision over all annotated pairs and as a mean over predicates; tail predictions per true one."""
+    tail = costs[costs["group"] == "tail"]
+    return {
+        "precision": 100 * costs["right"].sum() / max(costs["predicted"].sum(), 1),
+        "mean precision": costs["precision"].mean(),
+        "tail excess": tail["predicted"].sum() / max(tail["true"].sum(), 1),
+    }
+
+
+@lru_cache(maxsize=8)
+def top_k_shares(evaluation: Evaluation) -> np.ndarray:
+    """(K,): each predicate's percentage of all top k triplets, on annotated pairs or not."""
+    ranking = rank_triplets(
+        evaluation.trial.scores, evaluation.fitted, evaluation.k, evaluation.graph_constraint
+    )
+    return (
+        100
+        * np.bincount(ranking.predicates, minlength=len(evaluation.run.counts))
+        / max(len(ranking.predicates), 1)
+    )

@@ -1,0 +1,54 @@
+"""DLFE beside Train-Est: what each estimates, from how many examples, and the recall that it gains."""
+
+import numpy as np
+import pandas as pd
+
+from sgg_core import ragged
+from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.debias.label_frequency import (
+    INITIAL_FREQUENCY,
+    dlfe_course,
+    dlfe_frequencies,
+    train_est_frequencies,
+)
+from sgg_core.debias.setting import UNADJUSTED, Setting
+from sgg_core.label_record import LabelRecord
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.run import Run
+
+MOST_STEPS = 300  # of a course, for drawing
+
+
+def estimator_evaluations(evaluation: Evaluation, momentum: float) -> dict[str, Evaluation]:
+    """The run unadjusted and under each estimator that applies to it, by label."""
+    settings = UNADJUSTED, Setting.of("dlfe", momentum=momentum), Setting.of("train-est")
+    return {s.method.label: evaluation.under(s) for s in settings if not evaluation.run.why_not(s)}
+
+
+def frequencies(run: Run, momentum: float) -> dict[str, np.ndarray]:
+    """(K,) label frequencies by estimator; DLFE's first, where there is a record."""
+    dlfe = {"DLFE": dlfe_frequencies(run.label_record, momentum)} if run.label_record else {}
+    return dlfe | {"Train-Est": train_est_frequencies(run.pooled_evidence)}
+
+
+def estimates(evaluation: Evaluation, momentum: float) -> pd.DataFrame:
+    """Columns are an estimator's name and then: frequency, valid (in percent) or gain (points of recall)."""
+    run, evaluations, columns = evaluation.run, estimator_evaluations(evaluation, momentum), {}
+    for name, frequency in frequencies(run, momentum).items():
+        examples = run.label_record if name == "DLFE" and run.label_record else run.pooled_evidence
+        gain = evaluations[name].per_predicate - evaluation.under(UNADJUSTED).per_predicate
+        columns |= {
+            f"{name} frequency": frequency,
+            f"{name} valid": 100 * examples.valid_share,
+            f"{name} gain": gain,
+        }
+    return predicate_frame(evaluation, **columns)
+
+
+def course_of(record: LabelRecord, predicate: int, momentum: float) -> pd.Series:
+    """DLFE's estimate, by the percentage of the predicate's batches seen so far."""
+    course = np.append(
+        INITIAL_FREQUENCY, dlfe_course(record, momentum)[ragged.span(record.offsets, predicate)]
+    )
+    steps = np.unique(np.linspace(0, len(course) - 1, MOST_STEPS).round().astype(int))
+    return pd.Series(course[steps], 100 * steps / max(len(course) - 1, 1))

@@ -1,0 +1,78 @@
+"""The relationship features ψ in two dimensions: by PCA at once, and by UMAP when that is ready."""
+
+import io
+import os
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from sgg_core.debias.populations import triplet_features
+from sgg_core.errors import InputError
+from sgg_core.evaluation.groups import commonest_first
+from sgg_core.scenes import Scenes
+from sgg_core.workspace.cache import cached
+
+MOST_POINTS = 2000  # well under the 4,096 at which UMAP compiles a second algorithm
+FEWEST_POINTS = 10
+
+_one_at_a_time = ThreadPoolExecutor(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    xy: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureMap:
+    """One point for each kind of triplet: each predicate's commonest kinds."""
+
+    kinds: pd.DataFrame  # subject, predicate and object by name; the predicate's label; count
+    features: np.ndarray  # (kinds, 6): mean ψ, with its long tails drawn in and each column standardised
+
+    def pca(self) -> np.ndarray:
+        axes = np.linalg.eigh(self.features.T @ self.features)[1]
+        return self.features @ axes[:, [-1, -2]]
+
+    def umap(self) -> np.ndarray:
+        """In a process of its own, as UMAP compiles for a minute and would hold up everything else."""
+        if len(self.features) < FEWEST_POINTS:
+            raise InputError(
+                f"UMAP needs {FEWEST_POINTS} kinds of triplet, and there are {len(self.features)}."
+            )
+        return cached(Projection, ("umap", self.features.tobytes()), lambda _: self._run_umap()).xy
+
+    def _run_umap(self) -> Projection:
+        line = [sys.executable, "-m", "sgg_core.analysis.umap_worker"]
+        environment = os.environ | {"NUMBA_NUM_THREADS": "1"}
+        done = subprocess.run(line, input=self.features.tobytes(), capture_output=True, env=environment)
+        if done.returncode:
+            raise InputError(f"UMAP failed: {done.stderr.decode(errors='replace').strip()[-200:]}")
+        return Projection(np.load(io.BytesIO(done.stdout)))
+
+
+@lru_cache(maxsize=4)
+def feature_map(scenes: Scenes) -> FeatureMap:
+    codes, kind, counts = np.unique(scenes.triplet_codes, return_inverse=True, return_counts=True)
+    means = np.stack([np.bincount(kind, column) / counts for column in triplet_features(scenes).T], axis=1)
+    subjects, predicates, objects = scenes.vocabulary.triplet_classes(codes)
+    classes, names = (
+        np.array(scenes.vocabulary.objects, object),
+        np.array(scenes.vocabulary.predicates, object),
+    )
+    named = {"subject": classes[subjects], "predicate": names[predicates], "object": classes[objects]}
+    kinds = pd.DataFrame(named | {"label": predicates, "count": counts}).iloc[commonest_first(counts)]
+    kinds = kinds.groupby("label").head(max(MOST_POINTS // len(names), 1))
+    features = np.arcsinh(means[kinds.index])
+    features = (features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-9)
+    return FeatureMap(kinds.reset_index(drop=True), features.astype(np.float32))
+
+
+@lru_cache(maxsize=4)
+def umap_in_background(points: FeatureMap) -> Future[np.ndarray]:
+    return _one_at_a_time.submit(points.umap)

@@ -1,0 +1,30 @@
+"""A metric at every α and β."""
+
+import pandas as pd
+
+from sgg_core.debias.setting import TSCM, Setting
+from sgg_core.progress import track
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.source import Source
+
+GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
+
+
+def grid_setting(like: Evaluation) -> Setting:
+    """TsCM, with the evaluation's own λ and variants if that is its method."""
+    return like.setting if like.setting.method is TSCM.method else TSCM
+
+
+def alpha_beta_grid(source: Source, like: Evaluation, metric: str = "F") -> pd.DataFrame:
+    """A row for each α that the source has, a column for each β. `like` gives the split, k and λ."""
+    settings = grid_setting(like).along()
+    rows = {}
+    for alpha in track(source.alphas or [None], "Scoring each α"):
+        run = source.at(alpha).open()
+        rows[alpha] = {
+            setting.values["beta"]: run.recalls(setting, like.split, like.k, like.graph_constraint).get(
+                metric
+            )
+            for setting in settings
+        }
+    return pd.DataFrame.from_dict(rows, orient="index", dtype=float)

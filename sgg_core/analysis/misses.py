@@ -1,0 +1,50 @@
+"""Why each true triplet was missed, and what mending each kind of miss would gain."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from sgg_core.analysis.confusion import answer_kinds
+from sgg_core.evaluation.kernels import NEVER
+from sgg_core.runs.evaluation import Evaluation
+
+MISSES = (
+    "object not found",
+    "object mislabelled",
+    "pair ranked below k",
+    "another true predicate of the pair",
+    "wrong predicate: head",
+    "wrong predicate: similar tail",
+    "wrong predicate: dissimilar tail",
+)
+HIT = -1
+
+
+@lru_cache(maxsize=8)
+def miss_kinds(evaluation: Evaluation) -> np.ndarray:
+    """(true triplets,): the first of MISSES that holds, or HIT."""
+    trial, said, truth = evaluation.trial, evaluation.said, evaluation.scenes.predicates
+    found, labelled = trial.ends_found
+    unmatched = np.diff(trial.matches.offsets) == 0  # its objects are there, but the model dropped the pair
+    causes = [
+        (evaluation.hits, HIT),
+        (~found, 0),
+        (~labelled, 1),
+        ((evaluation.outcome.ranks < NEVER) | unmatched | (said < 0), 2),
+        (said == truth, 1),  # its own pair is right but mislabelled, and a twin box says something else
+        (trial.is_true_of_pair(said), 3),
+    ]
+    wrong = 3 + answer_kinds(evaluation.run)[truth, said]
+    return np.select([holds for holds, _ in causes], [kind for _, kind in causes], wrong)
+
+
+def miss_prices(evaluation: Evaluation) -> pd.DataFrame:
+    """The points of R and mR gained if all misses of one kind became hits, and no other hit were lost."""
+    kinds, tally = miss_kinds(evaluation), evaluation.trial.tally
+    missed = kinds != HIT
+    worth = {"triplets": np.ones(len(kinds)), "R": tally.recall_worth, "mR": tally.mean_recall_worth}
+    columns = {
+        name: np.bincount(kinds[missed], values[missed], len(MISSES)) for name, values in worth.items()
+    }
+    return pd.DataFrame(columns, index=MISSES).astype({"triplets": int})

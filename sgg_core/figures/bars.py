@@ -1,0 +1,129 @@
+"""Bar charts of predicates, groups and counts."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from sgg_core.figures import style
+from sgg_core.figures.style import GAIN, GROUP_COLOURS, LOSS, PALETTE, SIDES, bars, figure, named_axis, texts
+
+
+def per_predicate(
+    frame: pd.DataFrame,
+    title: str,
+    columns: dict[str, str] = SIDES,
+    height: int = 340,
+    logarithmic: bool = False,
+) -> go.Figure:
+    """The given columns, in the given colours, side by side for each predicate. A click names the predicate."""
+    hover, names = _described(frame), frame["predicate"].tolist()
+    traces = [bars(frame[column], column, colour, hover, names) for column, colour in columns.items()]
+    return figure(
+        traces,
+        height,
+        style.predicate_axis(frame),
+        _value_axis(title, logarithmic),
+        bargap=0.2,
+        shapes=_group_bands(frame),
+    )
+
+
+def change_per_predicate(frame: pd.DataFrame, title: str) -> go.Figure:
+    colours = [GAIN if change >= 0 else LOSS for change in frame["change"]]
+    trace = bars(frame["change"], "change", colours, _described(frame), frame["predicate"].tolist())
+    return figure([trace], 340, style.predicate_axis(frame), title, shapes=_group_bands(frame))
+
+
+def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
+    hover, names, counts = texts(frame["predicate"]), frame["predicate"].tolist(), frame["in training"]
+    traces = [
+        bars(counts.where(frame["group"] == group), group, colour, hover, names)
+        for group, colour in GROUP_COLOURS.items()
+    ]
+    return figure(
+        traces, 400, style.predicate_axis(frame), _value_axis("triplets", logarithmic), barmode="overlay"
+    )
+
+
+def object_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
+    trace = bars(frame["count"], "objects", PALETTE[2], texts(frame["name"]), frame["name"].tolist())
+    return figure([trace], 400, named_axis(frame["name"], tickangle=-60), _value_axis("objects", logarithmic))
+
+
+def triplet_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
+    """A click gives the subject, predicate and object."""
+    triplets = frame[["subject", "predicate", "object"]].to_numpy().tolist()
+    names = [" ".join(triplet) for triplet in triplets]
+    trace = bars(frame["count"], "triplets", PALETTE[4], texts(names), triplets)
+    return figure([trace], 440, named_axis(names, tickangle=-60), _value_axis("triplets", logarithmic))
+
+
+def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> go.Figure:
+    """The first rows of a frame of names and counts. A click gives the name."""
+    shown = frame.head(most).set_index("name")
+    return sideways(shown, title, {"count": PALETTE[5]}, ",d")
+
+
+def sideways(
+    frame: pd.DataFrame, title: str, columns: dict[str, str] = SIDES, digits: str = ".1f"
+) -> go.Figure:
+    """A row of labelled bars for each row of the frame. A click gives the row's name."""
+    names = frame.index.tolist()
+    written: dict[str, Any] = {
+        "texttemplate": f"%{{x:{digits}}}",
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
+    traces = [
+        bars(frame[c], c, colour, texts(names), names, orientation="h", **written)
+        for c, colour in columns.items()
+    ]
+    reach = 1.15 * max(frame[list(columns)].to_numpy().max(initial=0), 1)
+    rows = named_axis(names, range=[len(names) - 0.5, -0.5], tickfont={"size": 12})
+    height = 90 + len(names) * (8 + 18 * len(columns))
+    return figure(traces, height, style.titled(title, range=[0, reach]), rows, showlegend=len(columns) > 1)
+
+
+def true_choice(frame: pd.DataFrame, most: int = 10) -> go.Figure:
+    shown = frame.head(most)
+    hover = [f"choice {place}" for place in shown.index]
+    traces = [bars(shown[column], column, colour, hover) for column, colour in zip(frame, PALETTE[4:])]
+    return figure(traces, 280, named_axis(shown.index, "the true predicate is the model's nth choice"), "%")
+
+
+def _described(frame: pd.DataFrame) -> list[str]:
+    columns = (frame[name].tolist() for name in ("predicate", "group", "in training", "images"))
+    return [
+        f"<b>{style.text(name)}</b> ({group}): {count:,} in training, in {images:,} scored images"
+        for name, group, count, images in zip(*columns)
+    ]
+
+
+def _group_bands(frame: pd.DataFrame) -> list[style.Spec]:
+    """A band behind each group, with its name."""
+    groups = frame["group"].tolist()
+    starts = {group: groups.index(group) - 0.5 for group in dict.fromkeys(groups)}
+    return [
+        {
+            "type": "rect",
+            "x0": start,
+            "x1": start + groups.count(group),
+            "y0": 0,
+            "y1": 1,
+            "yref": "paper",
+            "layer": "below",
+            "line": {"width": 0},
+            "fillcolor": "rgba(140,148,160,0.1)" if group == "middle" else "rgba(0,0,0,0)",
+            "label": {
+                "text": group,
+                "textposition": "top center",
+                "font": {"size": 11, "color": SIDES["before"]},
+            },
+        }
+        for group, start in starts.items()
+    ]
+
+
+def _value_axis(title: str, logarithmic: bool) -> style.Spec:
+    return style.titled(title, type="log", dtick=1) if logarithmic else style.titled(title)

@@ -1,0 +1,133 @@
+"""Line and scatter charts: the R–mR plane, a factor's bounds, DLFE's course, and predicted against true."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from sgg_core.debias import METHODS
+from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figure, text, texts, titled
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.tuning import Point
+
+METHOD_COLOURS = dict(zip((method.label for method in METHODS.values()), [SIDES["before"], *PALETTE * 9]))
+
+
+def plane(
+    curves: dict[str, list[Point]],
+    before: Evaluation,
+    after: Evaluation,
+    published: pd.DataFrame | None = None,
+) -> go.Figure:
+    """Each method's trade-off. A click gives a setting's key. `published` has columns label, R and mR."""
+    traces = [
+        _scatter(
+            [point.recalls["R"] for point in points],
+            [point.recalls["mR"] for point in points],
+            label,
+            [point.setting.label for point in points],
+            {"size": 5 if len(points) > 1 else 9, "color": METHOD_COLOURS[label]},
+            mode="lines+markers",
+            line={"color": METHOD_COLOURS[label], "width": 1.5},
+            customdata=[point.setting.key for point in points],
+        )
+        for label, points in curves.items()
+        if points[0].setting.method.name != "none"
+    ]
+    if published is not None:
+        marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": SIDES["before"]}}
+        traces.append(_scatter(published["R"], published["mR"], "published", published["label"], marker))
+    for (side, colour), evaluation in zip(SIDES.items(), (before, after)):
+        marker = {
+            "symbol": "star" if side == "after" else "diamond",
+            "size": 17 if side == "after" else 12,
+            "color": colour,
+        }
+        place = [evaluation.headline["R"]], [evaluation.headline["mR"]]
+        traces.append(
+            _scatter(*place, side, [evaluation.label], marker | {"line": {"width": 1, "color": "white"}})
+        )
+    return figure(traces, 400, after.metric_name("R"), after.metric_name("mR"))
+
+
+def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray, chosen: float) -> go.Figure:
+    """The weight of the bounds that each possible factor satisfies."""
+    ends = min(values.min(initial=1), chosen) / 1.5, max(values.max(initial=1), chosen) * 1.5
+    factors = np.unique(np.r_[np.geomspace(*ends, 300), chosen])
+    passed = np.searchsorted(values, factors)
+    lower = np.r_[0, np.cumsum(weights * is_lower)][passed]
+    upper = (weights * ~is_lower).sum() - np.r_[0, np.cumsum(weights * ~is_lower)][passed]
+    lines = {
+        f"{is_lower.sum():,} lower bounds": (lower, GAIN),
+        f"{(~is_lower).sum():,} upper bounds": (upper, LOSS),
+        "both": (lower + upper, SIDES["before"]),
+    }
+    traces = [_line(factors, weight, name, colour) for name, (weight, colour) in lines.items()]
+    at_choice = (lower + upper)[factors == chosen]
+    traces.append(
+        _scatter([chosen], at_choice, f"chosen: × {chosen:.3g}", [""], {"size": 12, "color": PALETTE[2]})
+    )
+    return figure(traces, 300, titled("factor", type="log"), "weight of the bounds satisfied")
+
+
+def courses(estimates: dict[str, pd.Series]) -> go.Figure:
+    lines = zip(estimates.items(), PALETTE * len(estimates))
+    traces = [_line(course.index, course, name, colour) for (name, course), colour in lines]
+    y = titled("DLFE's estimate", rangemode="tozero")
+    return figure(traces, 320, "% of the training batches that held the predicate", y, showlegend=True)
+
+
+def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figure:
+    """From `predicate_costs`. Counts of 0 stand at the axis' foot. A click gives the predicate."""
+    most = 1.5 * max(frame[["true", "predicted"]].to_numpy().max(initial=1) for frame in (before, after))
+    traces = [_line([0.5, most], [0.5, most], "as often as it is true", FAINT)]
+    for (side, colour), frame in zip(SIDES.items(), (before, after)):
+        true, predicted, names = frame["true"], frame["predicted"], frame["predicate"].tolist()
+        hover = [f"{name}: true {t:,}, predicted {p:,}" for name, t, p in zip(names, true, predicted)]
+        dots = _scatter(true.clip(0.5), predicted.clip(0.5), side, hover, {"size": 8, "color": colour})
+        traces.append(dots | {"customdata": names, "hovertemplate": "%{hovertext}<extra></extra>"})
+    excess = after.assign(excess=after["predicted"] / after["true"].clip(1)).nlargest(5, "excess")
+    named = excess[excess["excess"] > 2]
+    labels = {
+        "mode": "text",
+        "text": texts(named["predicate"]),
+        "textposition": "top center",
+        "hoverinfo": "skip",
+    }
+    traces.append(
+        {
+            "type": "scatter",
+            "x": named["true"].clip(0.5).tolist(),
+            "y": named["predicted"].tolist(),
+            "showlegend": False,
+        }
+        | labels
+    )
+    ticks = {
+        "type": "log",
+        "tickvals": [0.5, *(10**n for n in range(8))],
+        "ticktext": ["0", *(f"{10**n:,}" for n in range(8))],
+    }
+    return figure(
+        traces,
+        420,
+        titled("annotated pairs for which it is true", **ticks),
+        titled("annotated pairs for which it is predicted", **ticks),
+    )
+
+
+def _scatter(x: object, y: object, name: str, hover: object, marker: Spec, **trace: object) -> Spec:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": np.asarray(x).tolist(),
+        "y": np.asarray(y).tolist(),
+        "name": text(name),
+        "marker": marker,
+        "hovertext": texts(np.asarray(hover, object)),
+        "hovertemplate": "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>",
+    } | trace
+
+
+def _line(x: object, y: object, name: str, colour: str) -> Spec:
+    hover = f"{text(name)}<br>%{{x:.3~r}}, %{{y:.3~r}}<extra></extra>"
+    return _scatter(x, y, name, [], {}, mode="lines", line={"color": colour, "width": 2}, hovertemplate=hover)

@@ -1,0 +1,90 @@
+"""The confusion matrix, TsCM's factors, and a metric over α and β."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from sgg_core.evaluation.groups import commonest_first
+from sgg_core.figures.style import DIVERGING, SEQUENTIAL, Spec, click_targets, figure, named_axis, text
+
+MOST_CONFUSED = 100  # predicates shown in a matrix, the commonest
+
+
+def confusion(
+    values: np.ndarray, names: tuple[str, ...], counts: np.ndarray, unit: str, signed: bool
+) -> go.Figure:
+    """Commonest predicates first. A click gives the true and the predicted name."""
+    order = commonest_first(counts)[:MOST_CONFUSED]
+    values, shown = values[np.ix_(order, order)], [names[label] for label in order]
+    rows, columns = (axis.tolist() for axis in np.nonzero(values))
+    pairs = [[shown[row], shown[column]] for row, column in zip(rows, columns)]
+    hover = [
+        f"true <b>{text(true)}</b>, predicted <b>{text(said)}</b>: {value:{'+' * signed},.5g}"
+        for (true, said), value in zip(pairs, values[rows, columns].round(1).tolist())
+    ]
+    traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, pairs, 12)]
+    x, y = named_axis(shown, "predicted", tickangle=-60, side="top"), _downwards(shown, "true")
+    return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y)
+
+
+def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go.Figure:
+    """The K × β table on its side. A click gives the predicate's name and the rank, from 1."""
+    order = commonest_first(counts)
+    values, shown = table[order].T, [names[label] for label in order]
+    ranks, columns = (axis.ravel().tolist() for axis in np.indices(values.shape))
+    cells = [[shown[column], rank + 1] for rank, column in zip(ranks, columns)]
+    hover = [
+        f"<b>{text(name)}</b> at rank {rank}: × {value:.3g}"
+        for (name, rank), value in zip(cells, values.flat)
+    ]
+    scale = _cells(np.log10(values), "factor", signed=True) | {"zmin": -2, "zmax": 2}
+    scale["colorbar"] |= {
+        "tickvals": [-2, 0, 2],
+        "ticktext": ["× 0.01", "× 1", "× 100"],
+        "title": {"text": ""},
+    }
+    y = _downwards(range(1, len(values) + 1), "rank")
+    return figure(
+        [scale, click_targets(columns, ranks, hover, cells, 14)],
+        170 + 22 * len(values),
+        named_axis(shown, tickangle=-60),
+        y,
+    )
+
+
+def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int | None]) -> go.Figure:
+    """A click gives α and β. The current pair is outlined."""
+    alphas, betas = [None if pd.isna(alpha) else int(alpha) for alpha in grid.index], grid.columns.tolist()
+    rows, columns = (axis.ravel().tolist() for axis in np.indices(grid.shape))
+    cells = [[alphas[row], betas[column]] for row, column in zip(rows, columns)]
+    hover = [f"α {alpha}, β {beta}: {value:.2f}" for (alpha, beta), value in zip(cells, grid.to_numpy().flat)]
+    scale = [[0, "rgba(27,127,196,0.03)"], [1, "rgba(27,127,196,0.75)"]]
+    values = _cells(grid.to_numpy(), metric, signed=False) | {"colorscale": scale, "zmin": None}
+    targets = click_targets(columns, rows, hover, cells, 30)
+    targets |= {"mode": "markers+text", "text": [f"{value:.1f}" for value in grid.to_numpy().flat]}
+    outlines = [
+        {
+            "type": "rect",
+            "x0": x - 0.5,
+            "x1": x + 0.5,
+            "y0": y - 0.5,
+            "y1": y + 0.5,
+            "line": {"color": "#D55E00"},
+        }
+        for x, y, cell in zip(columns, rows, cells)
+        if tuple(cell) == current
+    ]
+    y = _downwards(["as saved" if alpha is None else alpha for alpha in alphas], "α")
+    return figure([values, targets], 110 + 36 * len(alphas), named_axis(betas, "β"), y, shapes=outlines)
+
+
+def _cells(values: np.ndarray, unit: str, signed: bool) -> Spec:
+    colours: Spec = {"colorscale": DIVERGING, "zmid": 0} if signed else {"colorscale": SEQUENTIAL, "zmin": 0}
+    bar = {"title": {"text": text(unit), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    return {"type": "heatmap", "z": values.round(3).tolist(), "hoverinfo": "skip", "colorbar": bar} | colours
+
+
+def _downwards(names: Any, title: str) -> Spec:
+    return named_axis(names, title, range=[len(names) - 0.5, -0.5])

@@ -1,0 +1,82 @@
+"""The population graph and the map of relationship features."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from sgg_core.evaluation.groups import GROUPS, group_of_predicates
+from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LOSS, PALETTE, Spec, figure, text, texts
+
+_HIDDEN = {"visible": False}
+
+
+def population_graph(
+    places: np.ndarray, members: np.ndarray, names: tuple[str, ...], counts: np.ndarray, focus: int
+) -> go.Figure:
+    """An arrow from each predicate to each member of its population. A click gives the predicate."""
+    sources, targets = np.nonzero(members)
+    outward, inward = sources == focus, targets == focus
+    traces = [
+        _arrows(places, sources[chosen], targets[chosen], name, colour, width)
+        for chosen, name, colour, width in [
+            (~outward & ~inward, "", FAINT, 0.6),
+            (inward, f"has {text(names[focus])} as a member", LOSS, 1.5),
+            (outward, f"members of {text(names[focus])}", GAIN, 2.5),
+        ]
+    ]
+    group, sizes = group_of_predicates(counts), 8 + 3 * np.log10(np.maximum(counts, 1))
+    for index, name in enumerate(GROUPS):
+        nodes = np.flatnonzero(group == index).tolist()
+        labels = [f"<b>{text(names[node])}</b>" if node == focus else text(names[node]) for node in nodes]
+        marker = {"size": sizes[nodes].tolist(), "color": GROUP_COLOURS[name], "opacity": 1}
+        written = {"mode": "markers+text", "text": labels, "textposition": "top center", "hoverinfo": "text"}
+        traces.append(_points(places[nodes], name, marker, [names[node] for node in nodes]) | written)
+    return figure(traces, 620, _HIDDEN | {"range": [-0.07, 1.07]}, _HIDDEN | {"range": [-0.04, 1.07]})
+
+
+def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) -> go.Figure:
+    """Some predicates in colour over all the others. A click gives the subject, predicate and object."""
+    triplets, predicates = kinds[["subject", "predicate", "object"]].to_numpy(), kinds["predicate"].to_numpy()
+    layers = [("other predicates", ~np.isin(predicates, highlighted), {"size": 5, "color": FAINT})]
+    symbols = ["circle", "diamond", "square", "triangle-up"]
+    for n, name in enumerate(highlighted):
+        marker = {"size": 9, "color": PALETTE[n % (len(PALETTE) - 1)], "symbol": symbols[n % len(symbols)]}
+        layers.append((name, predicates == name, marker))
+    traces = [
+        _points(xy[rows], name, marker, triplets[rows].tolist())
+        | {"hovertext": texts(map(" ".join, triplets[rows])), "hoverinfo": "text"}
+        for name, rows, marker in layers
+    ]
+    return figure(traces, 560, _HIDDEN, _HIDDEN)
+
+
+def _points(xy: np.ndarray, name: str, marker: Spec, customdata: list) -> Spec:
+    x, y = xy.astype(float).round(4).T.tolist()
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": text(name),
+        "marker": marker,
+        "customdata": customdata,
+    }
+
+
+def _arrows(
+    places: np.ndarray, sources: np.ndarray, targets: np.ndarray, name: str, colour: str, width: float
+) -> Spec:
+    gaps = np.full((len(sources), 2), np.nan)
+    x, y = np.stack([places[sources], places[targets], gaps], axis=1).reshape(-1, 2).round(4).T.tolist()
+    heads = {"symbol": "arrow", "angleref": "previous", "standoff": 8, "color": colour, "opacity": 1}
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": x,
+        "y": y,
+        "name": name,
+        "showlegend": bool(name),
+        "line": {"color": colour, "width": width},
+        "marker": heads | {"size": [0, 6 + 2 * width, 0] * len(sources), "line": {"width": 0}},
+        "hoverinfo": "skip",
+    }

@@ -1,0 +1,117 @@
+"""Colours and layout that all figures share. The colours read on light and dark, and for the colour-blind."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
+
+SIDES = {"before": "#9AA3AE", "after": "#1B7FC4"}
+GROUP_COLOURS = {"head": "#E69F00", "middle": "#009E73", "tail": "#CC79A7"}
+GAIN, LOSS, FAINT = "#1B7FC4", "#D55E00", "rgba(140,148,160,0.35)"
+PALETTE = ["#1B7FC4", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6BB1", "#9AA3AE"]
+SEQUENTIAL = [[0, "rgba(27,127,196,0.03)"], [0.15, "rgba(27,127,196,0.35)"], [1, "rgba(27,127,196,1)"]]
+DIVERGING = [
+    [0, "rgba(213,94,0,1)"],
+    [0.499, "rgba(213,94,0,0.03)"],
+    [0.501, "rgba(27,127,196,0.03)"],
+    [1, "rgba(27,127,196,1)"],
+]
+MOST_TICKS = 75  # with more names than this along an axis, only some are written
+
+Spec = dict[str, Any]  # a trace or an axis, as Plotly's JSON
+
+
+def figure(traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, **layout: Any) -> go.Figure:
+    """An axis may be just its title."""
+    base = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0},
+        "xaxis": {"automargin": True} | (titled(x) if isinstance(x, str) else x),
+        "yaxis": {"automargin": True} | (titled(y) if isinstance(y, str) else y),
+        "hovermode": "closest",
+    }
+    # Plotly's checks cost more than the evaluation behind a chart, so the tests run them instead.
+    return go.Figure({"data": list(traces), "layout": base | layout}, _validate=False)
+
+
+def stamped(chart: go.Figure, note: str) -> go.Figure:
+    """With a note in its corner that stays in a saved copy, such as that the data is simulated."""
+    spec = chart.to_plotly_json()
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "xanchor": "right", "yanchor": "top"}
+    mark = {"text": text(note), "showarrow": False, "font": {"size": 11, "color": "#C77700"}} | corner
+    spec["layout"]["annotations"] = [*spec["layout"].get("annotations", []), mark]
+    return go.Figure(spec, _validate=False)
+
+
+def titled(title: str, **axis: Any) -> Spec:
+    return {"title": {"text": title}} | axis
+
+
+def text(name: object) -> str:
+    """Plotly reads tags and links in text."""
+    return html.escape(str(name), quote=False)
+
+
+def texts(names: Iterable[object]) -> list[str]:
+    return [text(name) for name in names]
+
+
+def named_axis(names: Iterable[object], title: str = "", **axis: Any) -> Spec:
+    """An axis on which name i stands at position i, so that names are never read as numbers or dates."""
+    labels = texts(names)
+    step = -(-len(labels) // MOST_TICKS) or 1
+    ticks = {"tickmode": "array", "tickvals": list(range(0, len(labels), step)), "ticktext": labels[::step]}
+    frame = {
+        "range": [-0.6, len(labels) - 0.4],
+        "showgrid": False,
+        "zeroline": False,
+        "tickfont": {"size": 11},
+    }
+    return titled(title) | ticks | frame | axis
+
+
+def predicate_axis(frame: pd.DataFrame) -> Spec:
+    """With a star on each predicate that rests on too few images."""
+    names = frame["predicate"].tolist()
+    if "images" in frame:
+        names = [
+            name + "*" * (images < TRUSTED_SUPPORT) for name, images in zip(names, frame["images"].tolist())
+        ]
+    return named_axis(names, tickangle=-60)
+
+
+def bars(
+    values: Any, name: str, colour: Any, hover: Iterable[str], customdata: Any = None, **trace: Any
+) -> Spec:
+    """Bars at positions 0, 1, … Pass orientation="h" to lay them on their side."""
+    along, across = ("y", "x") if trace.get("orientation") == "h" else ("x", "y")
+    return {
+        "type": "bar",
+        "name": text(name),
+        along: list(range(len(values))),
+        across: pd.Series(values).tolist(),
+        "marker": {"color": colour},
+        "hovertext": list(hover),
+        "hovertemplate": f"%{{hovertext}}<br>{text(name)}: %{{{across}:,.4~r}}<extra></extra>",
+        **({} if customdata is None else {"customdata": list(customdata)}),
+    } | trace
+
+
+def click_targets(x: Any, y: Any, hover: Iterable[str], customdata: Any, size: int) -> Spec:
+    """Unseen points over a heatmap, whose own cells report no clicks."""
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": list(x),
+        "y": list(y),
+        "marker": {"size": size, "symbol": "square", "color": "rgba(0,0,0,0)"},
+        "hovertext": list(hover),
+        "hoverinfo": "text",
+        "customdata": list(customdata),
+        "showlegend": False,
+    }

@@ -30,10 +30,10 @@ def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
 
     A file is parsed once and then mapped from the cache. An unchanged source gives the very same object.
     """
-    if isinstance(source, str) and (source in DATASETS.names() or _is_simulated(source)):
+    if isinstance(source, str) and (source in DATASETS.names() or is_simulated(source)):
         if choices not in (None, Choices()):
             raise InputError(f"{source} is read already; choices apply only to a dataset given by its path.")
-        if _is_simulated(source):
+        if is_simulated(source):
             return _simulated(source)
         folder = DATASETS.folder / source
         return _stored(folder, cache.stamp(folder / "record.json"), _linked_photos(folder))
@@ -67,7 +67,7 @@ def fetch_photo(dataset: Dataset, split: str, file_name: str, may_download: bool
 
 def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_photos: bool = False) -> Dataset:
     """Keep the annotations under a name. Photos stay where they are, unless their folder will not last."""
-    if name.casefold() == vg150.NAME or _is_simulated(name.casefold()):
+    if name.casefold() == vg150.NAME or is_simulated(name.casefold()):
         raise InputError(f"The name {name!r} is taken by a dataset that comes with SGG Lens. Choose another.")
     with DATASETS.adding(name) as stage:
         dataset = _read(path.expanduser().resolve(), choices or Choices())
@@ -109,7 +109,7 @@ def get_vg150_photos(count: int, split: str = "test") -> list[str]:
     return lacking
 
 
-def _is_simulated(source: str) -> bool:
+def is_simulated(source: str) -> bool:
     return source.partition(":")[0] == SIMULATED
 
 

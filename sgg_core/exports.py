@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
+from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
 from sgg_core.formats import adjustment_file, plain, plain_writer, sgbench
@@ -42,11 +43,17 @@ def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
     _write_json(sgbench.truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
 
 
+def why_no_adjustment(setting: Setting) -> str | None:
+    if setting.method.fit is None and setting.method.name != "none":
+        return f"{setting.label} works inside the model, so it has no factors to take elsewhere."
+    return None
+
+
 def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
     """Where the figures are cross-fitted, this is one fit on all the images, for use on others."""
     run, setting, made = evaluation.run, evaluation.setting, evaluation.provenance
-    if setting.method.fit is None and made.method != "none":
-        raise InputError(f"{setting.label} works inside the model, so it has no factors to take elsewhere.")
+    if reason := why_no_adjustment(setting):
+        raise InputError(reason)
     fitting = run.fitting(setting)
     description = {
         "setting": made.setting,
@@ -66,7 +73,7 @@ FORMATS: dict[str, Writer] = {"plain": write_plain, "sgbench": write_sgbench, "a
 
 
 def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
-    """By default a .npz is 'plain' and a .json 'sgbench', whose truth goes beside it. Returns what it wrote."""
+    """By default a .npz is 'plain' and a .json 'sgbench', whose truth goes beside it. Returns the paths."""
     path = Path(path)
     kind = format_for(path, kind)
     writers = {path: FORMATS[kind]}

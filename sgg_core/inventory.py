@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from sgg_core.dataset import Dataset
-from sgg_core.datasets import open_dataset
+from sgg_core.datasets import open_dataset, remove_dataset
 from sgg_core.errors import InputError
-from sgg_core.imports import open_predictions, prediction_alphas, stored_context
+from sgg_core.imports import open_predictions, prediction_alphas, remove_run, stored_context
+from sgg_core.models.catalog import describe_models, remove_model
 from sgg_core.predictions import Predictions
 from sgg_core.scores import MODE_NAMES
-from sgg_core.vision.observe import with_photos
+from sgg_core.workspace import folders
 from sgg_core.workspace.shelves import DATASETS, RUNS, Shelf
 
 Row = dict[str, Any]
@@ -27,12 +28,18 @@ def dataset_info(dataset: Dataset) -> Row:
                 "images": len(scenes),
                 "objects": len(scenes.objects),
                 "triplets": len(scenes.pairs),
-                "photos": len(with_photos(dataset, split)),
+                "photos": int(dataset.has_photo(split, scenes).sum()),
             }
             for split, scenes in dataset.splits.items()
         },
         "notes": list(dataset.notes),
     }
+
+
+def headline(dataset: Dataset) -> str:
+    kind = " (simulated scenes)" if dataset.simulated else " (the standard split)" * dataset.standard
+    objects, predicates = len(dataset.vocabulary.objects), len(dataset.vocabulary.predicates)
+    return f"{dataset.name}{kind}: {objects:,} object classes, {predicates:,} predicates"
 
 
 def import_summary(predictions: Predictions) -> list[str]:
@@ -67,13 +74,20 @@ def describe_runs() -> list[Row]:
     return _rows(RUNS, describe)
 
 
+# What lists each kind of stored thing, and what removes one by name.
+KINDS: dict[str, tuple[Callable[[], list[Row]], Callable[[str], None]]] = {
+    "dataset": (describe_datasets, remove_dataset),
+    "model": (describe_models, remove_model),
+    "run": (describe_runs, remove_run),
+}
+
+
 def _rows(shelf: Shelf, describe: Callable[[str], Row]) -> list[Row]:
     """What cannot be opened is listed too, so that it can be removed."""
     rows = []
     for name in shelf.names():
         try:
-            size = sum(path.stat().st_size for path in shelf.path(name).rglob("*") if path.is_file())
-            rows.append({"name": name, **describe(name), "MB": round(size / 1e6, 1)})
+            rows.append({"name": name, **describe(name), "MB": folders.megabytes(shelf.path(name))})
         except (InputError, OSError) as error:
             rows.append({"name": name, "problem": str(error)})
     return rows

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -9,7 +8,6 @@ import click
 from sgg_core import datasets, imports, inventory, vg150
 from sgg_core.dataset import SPLITS, Dataset
 from sgg_core.formats.annotations import Choices
-from sgg_core.models import catalog
 from sgg_core.scores import MODES, Mode
 from sgg_core.workspace import cache, folders
 
@@ -17,11 +15,6 @@ from . import options
 
 _PATH = click.Path(exists=True, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-_KINDS: dict[str, tuple[Callable[[], list[Any]], Callable[[str], None]]] = {
-    "dataset": (inventory.describe_datasets, datasets.remove_dataset),
-    "model": (catalog.describe_models, catalog.remove_model),
-    "run": (inventory.describe_runs, imports.remove_run),
-}
 
 
 def _choice_options(command: options.Command) -> options.Command:
@@ -94,36 +87,32 @@ def import_(path: Path, name: str, data: str | None, fit: Path | None, mode: Mod
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_(as_json: bool) -> None:
     """List the stored datasets, models and imported runs."""
-    stored = {f"{kind}s": describe() for kind, (describe, _) in _KINDS.items()}
+    stored = {f"{kind}s": describe() for kind, (describe, _) in inventory.KINDS.items()}
     if as_json:
         options.echo_json({"workspace": str(folders.home()), **stored})
         return
-    click.echo(f"Workspace: {folders.home()}")
+    click.echo(f"Workspace: {folders.home()}, with {folders.megabytes(cache.root()):,.0f} MB of cache")
     for kinds, rows in stored.items():
         click.echo(f"\n{kinds.title()}\n{_table(rows) if rows else 'none'}")
 
 
 @command.command()
-@click.argument("kind", type=click.Choice(list(_KINDS)))
+@click.argument("kind", type=click.Choice(list(inventory.KINDS)))
 @click.argument("name")
 def remove(kind: str, name: str) -> None:
     """Remove a stored dataset, model or run. Your own files are not touched."""
-    _KINDS[kind][1](name)
+    inventory.KINDS[kind][1](name)
 
 
 @command.command()
 def clean() -> None:
     """Empty the cache. Stored datasets, models and runs stay."""
     cache.clear()
-    folders.sweep()
 
 
 def _echo_dataset(dataset: Dataset) -> None:
     facts = inventory.dataset_info(dataset)
-    kind = " (simulated scenes)" if dataset.simulated else " (the standard split)" if dataset.standard else ""
-    click.echo(
-        f"{dataset.name}{kind}: {facts['object_classes']:,} object classes, {facts['predicates']:,} predicates"
-    )
+    click.echo(inventory.headline(dataset))
     click.echo(_table([{"split": split, **counts} for split, counts in facts["splits"].items()]))
     for note in dataset.notes:
         click.echo(note)

@@ -6,11 +6,13 @@ import numpy as np
 
 from sgg_core import ragged
 from sgg_core.errors import InputError
+from sgg_core.evaluation import matching
 from sgg_core.objects import Objects, Pairs
 from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Mode, Scores
 
 _ROUNDING = 1.001  # pixels: given boxes have been resized and back, or clipped to the last pixel
+_SOME = 0.1
 _DRIFT = 0.05  # of the long side: how far they may be off when the user states the mode
 
 
@@ -22,6 +24,29 @@ def resized_frames(sizes: np.ndarray, short_side: int, longest_side: int) -> np.
         long / short * short_side > longest_side, np.round(longest_side * short / long), short_side
     )
     return np.floor(target * sizes / short)
+
+
+def check_frames(scores: Scores, frames: np.ndarray, resized: tuple[int, int], source: str) -> None:
+    if (scores.objects.xyxy[:, 2:] > 1.02 * frames[ragged.owners(scores.objects.offsets)]).any():
+        raise InputError(
+            f"{source} has boxes outside the frame that its format implies (the dataset's image at a "
+            f"short side of {resized[0]}, a long side of at most {resized[1]:,}), so their scale is unknown."
+        )
+
+
+def check_detections(scores: Scores, truth: Scenes, source: str) -> None:
+    """A wrong order of images or a wrong box convention would pass for a very poor detector."""
+    xyxy = scores.objects.xyxy
+    if (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).mean() > _SOME:
+        problem = "many of its boxes end before they begin, so they are not x1, y1, x2, y2"
+    elif (share := matching.found(truth.objects, scores.objects).mean()) < _SOME:
+        problem = (
+            f"its boxes find only {share:.0%} of the true objects. Check the images' order, that boxes are "
+            "in pixels, and the labels' numbering"
+        )
+    else:
+        return
+    raise InputError(f"{source} does not seem to fit: {problem}. If it is right, state the mode sgdet.")
 
 
 def rescaled(scores: Scores, frames: np.ndarray, truth: Scenes, source: str) -> Scores:

@@ -42,6 +42,7 @@ class Annotations:
     predicates: np.ndarray  # (triplets,) positions in predicate_names
     photo_folders: Sequence[Path] = ()  # these need not exist
     free_text: bool = False  # the names are whatever annotators typed, not a fixed list
+    simulated: bool = False  # the file says that it was written from simulated scenes
 
 
 def numbers(rows: Iterable[Sequence[float]], width: int) -> np.ndarray:

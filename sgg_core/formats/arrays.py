@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgg_core.errors import InputError
-from sgg_core.formats.alignment import in_mode
+from sgg_core.formats.alignment import check_detections, in_mode
 from sgg_core.formats.annotations import check_range
 from sgg_core.formats.collecting import ImageScores, collect
 from sgg_core.formats.submission import expecting
@@ -44,7 +44,10 @@ def scores_from_arrays(
             f"{len(truth):,} images and needs {predicates + 1} columns (background first)."
         )
     check_range(scores.objects.labels, len(truth.vocabulary.objects), _SOURCE, "object class")
-    return in_mode(scores, truth, mode, _SOURCE)
+    scores = in_mode(scores, truth, mode, _SOURCE)
+    if mode is None and scores.mode == "sgdet":
+        check_detections(scores, truth, _SOURCE)
+    return scores
 
 
 def _image(given: Mapping[str, Any]) -> ImageScores:

@@ -1,7 +1,6 @@
 """Annotation files into one `Dataset`: a common vocabulary, three splits, and an id for each photo."""
 
 import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -9,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_core import limits, ragged
 from sgg_core.dataset import SPLITS, Dataset
 from sgg_core.errors import InputError
 from sgg_core.formats import cleaning
-from sgg_core.formats.annotations import UNSPLIT, Annotations, Choices, check_range
+from sgg_core.formats.annotations import UNSPLIT, Annotations, Choices
+from sgg_core.formats.choosing import chosen_vocabulary
+from sgg_core.formats.identity import photo_ids
 from sgg_core.formats.notes import Notes
 from sgg_core.scenes import Scenes
-from sgg_core.vocabulary import Vocabulary
 
 STANDARD_VALIDATION_IMAGES = 5_000
 _STANDARD_COUNTS = {"train": 57_723, "val": 5_000, "test": 26_446}
@@ -25,12 +24,12 @@ _STANDARD_TEST_TRIPLETS = 183_642
 
 def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes: Notes) -> Dataset:
     splits_by_file = [_splits(found, notes) for found in files]
-    vocabulary = _vocabulary(files, splits_by_file, source, choices, notes)
+    vocabulary = chosen_vocabulary(files, splits_by_file, source, choices, notes)
     whole = cleaning.concatenate([cleaning.to_scenes(found, vocabulary, notes) for found in files])
     cleaning.check_limits(whole, source)
     splits = np.concatenate(splits_by_file)
     origins = np.repeat(np.arange(len(files)), [len(found.file_names) for found in files])
-    whole = replace(whole, image_ids=_photo_ids(whole, splits, origins, notes))
+    whole = replace(whole, image_ids=photo_ids(files, whole, splits, notes))
 
     related = np.diff(whole.pairs.offsets) > 0
     notes.count("Images left out for having no relation", ~related)
@@ -48,7 +47,7 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
     for split, part in scenes.items():
         notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
     name = source.parent.name if source.name.startswith("_annotations.") else source.name
-    return Dataset(name, scenes, photo_folders, notes.sentences(), standard=_is_standard(scenes))
+    return Dataset(name, scenes, photo_folders, notes.sentences(), files[0].simulated, _is_standard(scenes))
 
 
 def validation_size(pool: int, source: Path, choices: Choices) -> int:
@@ -86,82 +85,6 @@ def _carve_validation(
     drawn = pool[np.argsort(_lots(image_ids[pool]))[: validation_size(len(pool), source, choices)]]
     splits[drawn] = "val"
     notes.count("Training images set aside, by a seeded draw, as the validation split", len(drawn))
-
-
-def _vocabulary(
-    files: Sequence[Annotations], splits: list[np.ndarray], source: Path, choices: Choices, notes: Notes
-) -> Vocabulary:
-    every = cleaning.vocabulary_of(
-        chain.from_iterable(found.object_names for found in files),
-        chain.from_iterable(found.predicate_names for found in files),
-    )
-    if files[0].free_text:
-        every = Vocabulary(tuple(sorted(every.objects)), tuple(sorted(every.predicates)))
-    dropped = set(map(cleaning.tidy, choices.drop))
-    if unknown := dropped - {*every.objects, *every.predicates}:
-        raise InputError(f"{source} has no object class or predicate named {min(unknown)!r} to leave out.")
-    objects = tuple(name for name in every.objects if name not in dropped)
-    predicates = tuple(name for name in every.predicates if name not in dropped)
-    most_objects, most_predicates = choices.object_classes, choices.predicates
-    if files[0].free_text and len(objects) > limits.OBJECT_CLASSES.most:
-        most_objects = most_objects or 150
-    if files[0].free_text and len(predicates) > limits.PREDICATES.most:
-        most_predicates = most_predicates or 50
-    if most_objects or most_predicates:
-        object_counts, predicate_counts = _training_counts(files, splits)
-        objects = _commonest(objects, object_counts, most_objects)
-        predicates = _commonest(predicates, predicate_counts, most_predicates)
-    if (kept := Vocabulary(objects, predicates)) != every:
-        notes.say(
-            f"Kept {len(objects):,} of {len(every.objects):,} object classes "
-            f"and {len(predicates):,} of {len(every.predicates):,} predicates."
-        )
-    return kept
-
-
-def _training_counts(files: Sequence[Annotations], splits: list[np.ndarray]) -> tuple[Counter, Counter]:
-    objects: Counter[str] = Counter()
-    predicates: Counter[str] = Counter()
-    only_test = all((split == "test").all() for split in splits)
-    for found, split in zip(files, splits):
-        check_range(found.ends, len(found.labels), found.path, "object")
-        counted = ((split != "test") | only_test)[found.object_images]
-        for counts, names, labels in [
-            (objects, found.object_names, found.labels[counted]),
-            (predicates, found.predicate_names, found.predicates[counted[found.ends[:, 0]]]),
-        ]:
-            check_range(labels, len(names), found.path, "class")
-            for name, count in zip(names, np.bincount(labels).tolist()):
-                counts[cleaning.tidy(name)] += count
-    return objects, predicates
-
-
-def _commonest(names: tuple[str, ...], counts: Counter, most: int | None) -> tuple[str, ...]:
-    kept = set(sorted(names, key=lambda name: -counts[name])[:most])
-    return tuple(name for name in names if name in kept)
-
-
-def _photo_ids(scenes: Scenes, splits: np.ndarray, origins: np.ndarray, notes: Notes) -> np.ndarray:
-    """The file stem, made longer where it has already been given to another photo."""
-
-    def boxes(image: int) -> set[bytes]:
-        return {box.tobytes() for box in scenes.objects.xyxy[ragged.span(scenes.objects.offsets, image)]}
-
-    def same_photo(one: int, other: int) -> bool:
-        if origins[one] == origins[other]:
-            return scenes.file_names[one] == scenes.file_names[other]
-        return (scenes.sizes[one] == scenes.sizes[other]).all() and bool(boxes(one) & boxes(other))
-
-    ids = scenes.image_ids.tolist()
-    first_with: dict[str, int] = {}
-    for image, name in enumerate(ids):
-        if (first := first_with.setdefault(name, image)) == image:
-            continue
-        if same_photo(first, image):
-            notes.count("Images that are listed a second time", 1)
-        else:
-            ids[image] = f"{splits[image]}/{scenes.file_names[image]}"
-    return np.array(ids, str)
 
 
 def _is_standard(splits: dict[str, Scenes]) -> bool:

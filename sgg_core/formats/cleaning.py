@@ -69,7 +69,7 @@ def check_limits(scenes: Scenes, source: object) -> None:
 
 def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip: bool = True) -> Scenes:
     """Every image of the file, in its order. Whatever has a name outside `vocabulary` is left out."""
-    _check(found)
+    check(found)
     labels = labels_in(vocabulary.objects, found.object_names)[found.labels]
     predicates = labels_in(vocabulary.predicates, found.predicate_names)[found.predicates]
     complete = (predicates >= 0) & (labels[found.ends] >= 0).all(axis=1)
@@ -121,7 +121,7 @@ def concatenate(parts: Sequence[Scenes]) -> Scenes:
     )
 
 
-def _check(found: Annotations) -> None:
+def check(found: Annotations) -> None:
     check_range(found.labels, len(found.object_names), found.path, "object class")
     check_range(found.predicates, len(found.predicate_names), found.path, "predicate")
     check_range(found.ends, len(found.labels), found.path, "object")

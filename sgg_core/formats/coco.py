@@ -107,7 +107,7 @@ def _read(path: Path) -> Annotations:
     predicate_names, predicates = _classes(predicate_ids, file.rel_categories, path, "predicate")
     return Annotations(
         path,
-        _split_named_in(path),
+        split_named_in(path.stem) or _SPLIT_OF.get(path.parent.name.lower(), UNSPLIT),
         **columns,
         predicate_names=predicate_names,
         ends=ends.reshape(2, -1).T,
@@ -123,6 +123,6 @@ def _classes(ids: list[Id], listed: list[Category], path: Path, what: str) -> tu
     return [category.name for category in listed], look_up(ids, [entry.id for entry in listed], path, what)
 
 
-def _split_named_in(path: Path) -> str:
-    words = [*re.findall("[a-z]+", path.stem.lower()), path.parent.name.lower()]
-    return next((_SPLIT_OF[word] for word in words if word in _SPLIT_OF), UNSPLIT)
+def split_named_in(name: str) -> str | None:
+    words = re.findall("[a-z]+", name.lower())
+    return next((_SPLIT_OF[word] for word in words if word in _SPLIT_OF), None)

@@ -81,7 +81,7 @@ def _by_name(
             f"in one split ({file_names[positions[best].argmin()]} is not in the {best} split)."
         )
     if sum(held[name] for name in fitting) <= len(file_names):
-        return fitting[0]
+        return "test" if "test" in fitting else max(fitting, key=held.__getitem__)
     # The splits reuse names for different photos.
     folders = set(str(file_names[0]).replace("\\", "/").split("/")[:-1])
     for clue in (

@@ -7,6 +7,7 @@ import numpy as np
 
 from sgg_core import limits
 from sgg_core.dataset import SPLITS
+from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.formats.annotations import check_range, strings
 from sgg_core.formats.collecting import ImageScores, check_scores, collect, whole_numbers
@@ -31,8 +32,8 @@ def alpha_of(path: Path) -> int | None:
     with opened(path) as arrays:
         if "alpha" not in arrays:
             return None
-        if (alpha := whole_numbers(arrays["alpha"], path).item()) < 0:
-            raise InputError(f"{path} has a negative alpha.")
+        if not 0 <= (alpha := whole_numbers(arrays["alpha"], path).item()) <= MAX_ALPHA:
+            raise InputError(f"{path} has alpha {alpha}; a population size is from 0 to {MAX_ALPHA}.")
         return alpha
 
 

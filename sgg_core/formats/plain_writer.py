@@ -29,7 +29,7 @@ def save_predictions(
     alpha: int | None = None,
     label_record: LabelRecord | None = None,
 ) -> None:
-    """`images` are the photos' names, in the scores' order; or their true `Scenes`, for a file that stands alone."""
+    """`images` are the photos' names in order or, for a file that stands alone, their true `Scenes`."""
     if Path(path).suffix.lower() != SUFFIX:
         raise InputError(f"{path} must end in {SUFFIX}.")
     if len(images) != len(scores):

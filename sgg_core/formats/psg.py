@@ -31,6 +31,7 @@ class File(Row):
     thing_classes: list[str]
     stuff_classes: list[str]
     predicate_classes: list[str]
+    simulated: bool = False
 
 
 def files(path: Path) -> list[Path]:
@@ -60,5 +61,6 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             rows_of_positions(triplets[:, :2], [len(image.relations) for image in images], box_counts, path),
             triplets[:, 2],
             (path.parent, path.parent / "coco", path.parent.parent / "coco"),
+            simulated=file.simulated,
         )
     ]

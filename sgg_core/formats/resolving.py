@@ -50,9 +50,11 @@ def resolve(
         scores = alignment.rescaled(scores, found.sizes[images], truth, source)
     elif found.resized is not None:
         frames = alignment.resized_frames(truth.sizes, *found.resized)
-        _check_frames(scores, frames, found.resized, source)
+        alignment.check_frames(scores, frames, found.resized, source)
         scores = alignment.rescaled(scores, frames, truth, source)
     scores = alignment.in_mode(scores, truth, mode or found.mode, source)
+    if found.truth is None and scores.mode == "sgdet" and not (mode or found.mode):
+        alignment.check_detections(scores, truth, source)
     record = found.label_record and _reordered(found.label_record, columns)
     return Predictions(source, truth, scores, found.alpha, record, notes.sentences())
 
@@ -91,11 +93,3 @@ def _relabelled(scores: Scores, own: Vocabulary, vocabulary: Vocabulary) -> Scor
 def _reordered(record: LabelRecord, columns: np.ndarray) -> LabelRecord:
     rows, offsets = ragged.gather(record.offsets, columns)
     return LabelRecord(offsets, record.means[rows], record.valid_share[columns])
-
-
-def _check_frames(scores: Scores, frames: np.ndarray, resized: tuple[int, int], source: str) -> None:
-    if (scores.objects.xyxy[:, 2:] > 1.02 * frames[ragged.owners(scores.objects.offsets)]).any():
-        raise InputError(
-            f"{source} has boxes outside the frame that its format implies (the dataset's image at a "
-            f"short side of {resized[0]}, a long side of at most {resized[1]:,}), so their scale is unknown."
-        )

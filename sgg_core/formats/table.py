@@ -51,6 +51,8 @@ def dataset_reader(path: Path) -> tuple[DatasetReader, list[Path]]:
             return module.read, files
     if path.is_file() and path.suffix.lower() == ".json":
         return _read_renamed, [path]
+    if files := [file for file in sorted(path.glob("[!.]*.json")) if coco.split_named_in(file.stem)]:
+        return coco.read, files  # as they must be renamed to lie in one folder
     raise InputError(f"{path} is in none of the dataset formats: {'; '.join(DATASET_FORMATS)}.")
 
 
@@ -66,7 +68,8 @@ def prediction_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     results = [path / name for name in _RESULT_NAMES if (path / name).is_file()]
-    if files := results[:1] or sorted(path.glob(f"[!.]*{plain.SUFFIX}")):
+    renamed = [file for suffix in (".pytorch", ".pth") for file in path.glob(f"[!.]*{suffix}")]
+    if files := results[:1] or sorted(path.glob(f"[!.]*{plain.SUFFIX}")) or renamed:
         return files
     raise InputError(f"{path} holds no {', '.join(_RESULT_NAMES)} or {plain.SUFFIX} file.")
 

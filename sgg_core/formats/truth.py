@@ -9,8 +9,9 @@ import numpy as np
 
 from sgg_core import limits, ragged
 from sgg_core.formats import cleaning
-from sgg_core.formats.annotations import Annotations, rows_of_positions, strings
+from sgg_core.formats.annotations import Annotations, rows_of_positions
 from sgg_core.formats.collecting import check_labels, whole_numbers
+from sgg_core.formats.identity import photo_ids
 from sgg_core.formats.notes import Notes
 from sgg_core.scenes import Scenes
 from sgg_core.vocabulary import Vocabulary
@@ -49,11 +50,4 @@ def truth_of(
         flat[:, 2] - first_label,
     )
     scenes = cleaning.to_scenes(found, vocabulary, notes, clip=False)
-    # One stem in two folders is two photos.
-    first_with: dict[str, str] = {}
-    stems = scenes.image_ids.tolist()
-    ids = [
-        stem if first_with.setdefault(stem, name) == name else name for stem, name in zip(stems, file_names)
-    ]
-    notes.count("Images that are listed a second time", len(ids) - len(set(ids)))
-    return replace(scenes, image_ids=strings(ids, path))
+    return replace(scenes, image_ids=photo_ids([found], scenes, np.full(len(scenes), "test"), notes))

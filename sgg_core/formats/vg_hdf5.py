@@ -29,6 +29,7 @@ class ImageData(Row):
 class _Dictionary(Row):
     label_to_idx: dict[str, int]
     predicate_to_idx: dict[str, int]
+    simulated: bool = False
 
 
 def files(path: Path) -> list[Path]:
@@ -89,6 +90,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             ends + box_offsets[relation_images],
             tables["predicates"][relations],
             photo_folders(path.parent),
+            simulated=dictionary.simulated,
         )
     ]
 

@@ -49,6 +49,7 @@ def stamp(path: Path) -> tuple[object, ...]:
 def clear() -> None:
     for folder in root().glob("[!.]*"):
         folders.discard(folder)
+    folders.sweep()
 
 
 def _digest(key: object) -> str:

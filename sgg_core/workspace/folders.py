@@ -21,7 +21,7 @@ def locked(path: Path, timeout: float = -1) -> Iterator[None]:
     from filelock import FileLock  # slow to import, and reading needs no lock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_name(f".{path.name}.lock"), timeout=timeout):
+    with FileLock(_lock_of(path), timeout=timeout):
         yield
 
 
@@ -38,8 +38,8 @@ def staged(target: Path) -> Iterator[Path]:
                 _sync(path)
         stage.rename(target)
     except OSError as error:
-        if error.filename is None and shutil.disk_usage(stage).free < 1 << 20:  # numpy does not say why
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(home())) from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # a failed write names no file
+            raise OSError(error.errno, error.strerror, str(target.parent)) from error
         raise
     finally:
         shutil.rmtree(stage, ignore_errors=True)
@@ -59,12 +59,13 @@ def discard(target: Path) -> None:
 def scratch() -> Iterator[Path]:
     """A folder for the length of the block. It is on the workspace's disk, as /tmp may be small."""
     name = home() / "scratch" / os.urandom(8).hex()
-    with locked(name):
-        _stage_of(name).mkdir()
-        try:
+    try:
+        with locked(name):
+            _stage_of(name).mkdir()
             yield _stage_of(name)
-        finally:
-            shutil.rmtree(_stage_of(name), ignore_errors=True)
+    finally:
+        shutil.rmtree(_stage_of(name), ignore_errors=True)
+        _lock_of(name).unlink(missing_ok=True)  # the name is never used again
 
 
 def sweep() -> None:
@@ -98,6 +99,14 @@ def write_file(target: Path, content: bytes) -> None:
         file.write(content)
 
 
+def megabytes(folder: Path) -> float:
+    size = 0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # another process may remove it meanwhile
+            size += path.stat().st_size
+    return round(size / 1e6, 1)
+
+
 def publish(finished: Path, target: Path) -> None:
     """Move a file from a scratch folder to its place."""
     _sync(finished)
@@ -108,6 +117,10 @@ def publish(finished: Path, target: Path) -> None:
 def _sync(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def _lock_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.lock")
 
 
 def _stage_of(target: Path) -> Path:

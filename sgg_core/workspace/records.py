@@ -3,8 +3,11 @@
 import errno
 import itertools
 import math
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TypeVar
 
 import msgspec
@@ -30,7 +33,9 @@ def save(record: object, folder: Path) -> None:
             array.flush()
             return Path(array.filename).name
         name = f"{next(numbers)}.npy"
-        np.save(folder / name, np.ascontiguousarray(array), allow_pickle=False)
+        with (folder / name).open("wb") as file:
+            # Given the file itself, numpy writes through C and hides why a write failed.
+            np.save(SimpleNamespace(write=file.write), np.ascontiguousarray(array), allow_pickle=False)
         return name
 
     body = msgspec.Raw(msgspec.json.encode(record, enc_hook=save_array))
@@ -61,6 +66,9 @@ def allocate(folder: Path, name: str, shape: tuple[int, ...], dtype: type = np.f
     array = np.lib.format.open_memmap(path, mode="w+", dtype=dtype, shape=shape)
     # A full disk kills a process that writes to a sparse mapped file, so claim the space first.
     with path.open("rb+") as file:
+        with suppress(AttributeError, OSError):  # not every system has this; a full disk fails again below
+            os.posix_fallocate(file.fileno(), 0, array.offset + array.nbytes)
+            return array
         file.seek(array.offset)
         zeros = bytes(1 << 22)
         for start in range(0, array.nbytes, len(zeros)):

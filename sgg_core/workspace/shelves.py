@@ -29,8 +29,10 @@ class Shelf:
         return self.folder / name
 
     def check_free(self, name: str) -> None:
+        if not name:
+            raise InputError(f"Give the {self.noun} a name.")
         usable = name.isprintable() and name == name.strip(" .") and not set(name) & set(_NOT_IN_NAMES)
-        if not (usable and 0 < len(name.encode()) <= MAX_NAME_BYTES):
+        if not (usable and len(name.encode()) <= MAX_NAME_BYTES):
             raise InputError(
                 f"{name!r} cannot name a {self.noun}: use 1 to {MAX_NAME_BYTES} bytes, "
                 f"none of {_NOT_IN_NAMES}, and no dot or space at either end."

@@ -1,4 +1,4 @@
-"""A damaged file is read or refused with a message. Any other exception would reach the user as a traceback."""
+"""A damaged file is read or refused with a message. Any other exception would be a traceback."""
 
 import json
 from contextlib import contextmanager, suppress
@@ -46,9 +46,9 @@ def replaced(path, content):
 def test_cut_off_files_are_refused_by_name(sample, random):
     files, read = sample
     path = random.choice(files)
-    with replaced(path, path.read_bytes()[: random.randrange(path.stat().st_size)]):
-        with pytest.raises(InputError, match=path.name):
-            read()
+    start = path.read_bytes()[: random.randrange(path.stat().st_size)]
+    with replaced(path, start), pytest.raises(InputError, match=path.name):
+        read()
 
 
 @given(random=st.randoms(use_true_random=True))

@@ -194,6 +194,21 @@ def test_one_name_for_two_photos_gives_two_ids(tmp_path):
     assert dataset.split("test").image_ids.tolist() == ["100", "test/101.jpg", "test/102.jpg"]
 
 
+def test_ids_follow_whole_names_within_a_file(file):
+    names = ["/a/1.jpg", "/b/1.jpg", "/b/1.jpg", "1.png", "1.png"]
+    edit(
+        file, lambda content: [image.update(file_name=name) for image, name in zip(content["images"], names)]
+    )
+    ids = open_dataset(file).split("test").image_ids.tolist()
+    assert [ids.index(image_id) for image_id in ids] == [0, 1, 1, 3, 3]
+
+
+def test_coco_files_renamed_into_one_folder(tmp_path):
+    writers.dump(tmp_path / "train_annotations.coco.json", writers.coco_content(TRAIN))
+    writers.dump(tmp_path / "Test.json", writers.coco_content(TEST))
+    assert contents(open_dataset(tmp_path).split("test")) == CLEAN
+
+
 def test_file_names_stay_inside_the_photo_folder(file):
     names = ["a/1.jpg", "b\\1.jpg", "../../2.jpg", "/somewhere/3.jpg", "http://127.0.0.1:9/4.jpg"]
     edit(

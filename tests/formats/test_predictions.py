@@ -233,6 +233,21 @@ def test_files_without_truth_need_a_dataset_that_they_follow(tmp_path, dataset):
         open_predictions(writers.predictions_pth(tmp_path, turned, outputs(turned)), dataset)
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda said: said[::-1], "images' order"),
+        (lambda said: [image | {"boxes": image["boxes"] / 1024} for image in said], "in pixels"),
+        (lambda said: [i | {"boxes": np.array(list(map(writers.xywh, i["boxes"])))} for i in said], "x2, y2"),
+    ],
+)
+def test_misplaced_boxes_do_not_pass_for_a_poor_detector(tmp_path, dataset, change, cause):
+    path = writers.predictions_pth(tmp_path, TEST, change(outputs(TEST)))
+    with pytest.raises(InputError, match=cause):
+        open_predictions(path, dataset)
+    assert open_predictions(path, dataset, "sgdet").scores.mode == "sgdet"
+
+
 def test_names_that_two_splits_share_need_the_split(tmp_path):
     train = some_graphs(6, first_id=500, seed=1)
     dataset = open_dataset(writers.coco(tmp_path, train=train, test=TEST))

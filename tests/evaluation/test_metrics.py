@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+
+from sgg_core import ragged
+from sgg_core.adjustment import Adjustment, CrossFitted
+from sgg_core.evaluation.groups import group_of_predicates
+from sgg_core.evaluation.metrics import all_metrics
+from sgg_core.evaluation.ranking import best_predicates, rank_triplets
+from sgg_core.scores import MODES
+from tests.evaluation import plain
+from tests.generated import generated_trial
+from tests.support import DATA, cli_json, needs_data
+
+# Predicates, and the shape of the factors. 50 and 70 fill whole vector registers and leave a remainder.
+SHAPES = [(1, ()), (5, ()), (5, (0,)), (5, (2,)), (5, (5,)), (12, (10,)), (17, ()), (50, ()), (70, (3,))]
+
+
+def case(seed, mode, shape):
+    predicates, ranks = shape
+    factors = np.random.default_rng(seed).choice([0.25, 0.5, 1, 2, 4], (predicates, *ranks))
+    return generated_trial(seed, mode, predicates=predicates, ties=seed % 2 == 0), factors
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_every_metric_agrees_with_its_plain_definition(mode, shape):
+    for seed in range(4):
+        trial, factors = case(seed, mode, shape)
+        zero_shot = np.arange(len(trial.scenes.predicates)) % 3 == 0
+        ks = (1, 3, 8, 100)
+        found = all_metrics(trial, Adjustment(factors), ks, zero_shot=zero_shot)
+        for k in ks:
+            expected = plain.metrics(trial, factors, k, zero_shot)
+            assert {name: found[name] for name in expected} == pytest.approx(expected)
+        assert ("A@1" in found) == (mode != "sgdet")
+
+
+@pytest.mark.parametrize("graph_constraint", [True, False])
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_ranked_triplets_agree_with_a_plain_sort(graph_constraint, shape):
+    for seed in range(4):
+        trial, factors = case(seed, "sgdet", shape)
+        scores, adjustment = trial.scores, Adjustment(factors)
+        ranking = rank_triplets(scores, adjustment, 7, graph_constraint)
+        for image in range(len(scores)):
+            rows = ragged.span(ranking.offsets, image)
+            found = list(zip(ranking.pairs[rows], ranking.predicates[rows], ranking.scores[rows]))
+            assert found == plain.ranked(scores, image, factors, graph_constraint)[:7]
+        adjusted = [plain.adjusted(row, factors) for row in scores.foreground]
+        assert adjustment.apply(scores.foreground).tolist() == np.array(adjusted).tolist()
+        said = best_predicates(scores, adjustment, np.arange(len(scores.pairs)))
+        assert said.tolist() == np.argmax(adjusted, axis=1).tolist()
+
+
+def test_each_fold_is_scored_with_its_own_adjustment():
+    trial, random = generated_trial(1, images=30), np.random.default_rng(0)
+    adjustments = tuple(Adjustment(random.random(5)) for _ in range(3))
+    fitted = CrossFitted(adjustments, np.arange(30) % 3)
+    pairs = np.arange(len(trial.scores.pairs))
+    for fold, adjustment in enumerate(adjustments):
+        rows = trial.scenes.triplet_images % 3 == fold
+        assert (trial.outcome(fitted).ranks == trial.outcome(adjustment).ranks)[rows].all()
+        same = best_predicates(trial.scores, fitted, pairs) == best_predicates(
+            trial.scores, adjustment, pairs
+        )
+        assert same[ragged.owners(trial.scores.pairs.offsets) % 3 == fold].all()
+
+
+def test_absent_predicates_count_0_and_are_left_out_of_the_mean_over_those_present():
+    trial = generated_trial(0, predicates=70)
+    metrics, present = all_metrics(trial), len(set(trial.scenes.predicates))
+    assert metrics["ng-present-mR@100"] == pytest.approx(metrics["ng-mR@100"] * 70 / present)
+    assert metrics["ng-R@AVG"] == pytest.approx(np.mean([metrics[f"ng-R@{k}"] for k in (20, 50, 100)]))
+
+
+def test_groups_are_15_20_15_by_count():
+    assert group_of_predicates(np.arange(50)).tolist() == [2] * 15 + [1] * 20 + [0] * 15
+
+
+@needs_data
+@pytest.mark.parametrize("mode", MODES)
+def test_the_command_gives_the_benchmarks_own_figures(mode):
+    folder = DATA / "reference" / mode
+    expected = json.loads((folder / "expected.json").read_text())
+    zero_shot = DATA / "reference" / "zero_shot_triplets.json"
+    found = cli_json("evaluate", "--predictions", folder / "eval_results.pytorch", "--zero-shot", zero_shot)
+    assert (found["mode"], found["images"]) == (mode, expected["images"])
+    assert {name: found["metrics"][name] for name in expected["metrics"]} == pytest.approx(
+        expected["metrics"], abs=0.01
+    )
+    for k, recalls in expected["recall_per_predicate"].items():
+        assert found["recall_per_predicate"][k] == pytest.approx(recalls, abs=0.01)
+    assert found["predicates_with_ground_truth"] == expected["predicates_with_ground_truth"]

@@ -1,0 +1,50 @@
+"""Small seeded trials that are rich in the awkward cases: ties, twin boxes, duplicates and empty images."""
+
+import numpy as np
+
+from sgg_core import ragged
+from sgg_core.evaluation.trial import Trial
+from sgg_core.objects import Objects, Pairs
+from sgg_core.scenes import Scenes
+from sgg_core.scores import Scores
+from sgg_core.vocabulary import Vocabulary
+
+
+def generated_trial(seed, mode="predcls", images=12, predicates=5, classes=2, ties=True, names=None):
+    random = np.random.default_rng(seed)
+    names = names or tuple(f"p{label}" for label in range(predicates))
+    vocabulary = Vocabulary(tuple(f"c{label}" for label in range(classes)), names)
+    truth = _objects(random, random.integers(1, 6, images), classes)
+    counts = np.r_[3, random.integers(0, 7, images - 1)]
+    owners = np.arange(images).repeat(counts)
+    ends = random.integers(truth.offsets[owners, None], truth.offsets[owners + 1, None], (len(owners), 2))
+    ids = np.array([f"{seed}-{image}" for image in range(images)])
+    scenes = Scenes(
+        vocabulary,
+        ids,
+        ids,
+        np.full((images, 2), 1000, np.float32),
+        truth,
+        Pairs(ragged.offsets_of(counts), ends.astype(np.int32)),
+        random.integers(len(names), size=len(owners)).astype(np.int32),
+    )
+
+    found = _objects(random, random.integers(0, 7, images), classes) if mode == "sgdet" else truth
+    if mode != "predcls":
+        labels = np.where(random.random(len(found)) < 0.8, found.labels, 0).astype(np.int32)
+        found = Objects(found.offsets, found.xyxy, labels, random.choice(np.float32([0.5, 1]), len(found)))
+    every = Pairs.between(found)
+    kept = random.random(len(every)) < 0.9
+    pairs = Pairs(ragged.offsets_of(kept)[every.offsets], every.ends[kept])
+    shape = len(pairs), len(names)
+    foreground = (random.integers(0, 5, shape) / 16 if ties else random.random(shape) ** 3).astype(np.float32)
+    return Trial(scenes, Scores(mode, found, pairs, foreground, np.full(len(pairs), 0.5, np.float32)))
+
+
+def _objects(random, counts, classes):
+    """Boxes on a coarse grid, so that many overlap by exactly a half. Each seed has its own grid."""
+    total, shift = counts.sum(), random.bit_generator.seed_seq.entropy % 900
+    corners = shift + 5 * random.integers(0, 2, (total, 2))
+    xyxy = np.hstack([corners, corners + random.choice([9, 14, 19], (total, 2))]).astype(np.float32)
+    labels = random.integers(classes, size=total).astype(np.int32)
+    return Objects(ragged.offsets_of(counts), xyxy, labels, np.ones(total, np.float32))

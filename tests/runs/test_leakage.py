@@ -1,0 +1,142 @@
+"""Nothing is trained, tuned or fitted on the images that it is scored on."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sgg_core.adjustment import adjustment_of
+from sgg_core.dataset import Dataset
+from sgg_core.errors import InputError
+from sgg_core.models.card import pack
+from sgg_core.models.catalog import find_model
+from sgg_core.predictions import Predictions
+from sgg_core.runs.imported_run import ImportedRun
+from sgg_core.runs.model_run import ModelRun
+from sgg_core.runs.tuning import best_on_validation
+from sgg_core.simulation import simulate
+from sgg_core.vocabulary import Vocabulary
+from tests.generated import generated_trial
+
+FITTED = ["adaptive", "train-est", "prior", "frontier"]
+
+
+def predictions(seed, **options):
+    trial = generated_trial(seed, images=60, ties=False, **options)
+    return Predictions(f"file {seed}", trial.scenes, trial.scores)
+
+
+def with_other_labels(scenes, rows=True):
+    width = len(scenes.vocabulary.predicates)
+    return replace(scenes, predicates=np.where(rows, (scenes.predicates + 1) % width, scenes.predicates))
+
+
+@pytest.fixture(scope="module")
+def splits():
+    return {
+        split: simulate(images, seed)
+        for seed, (split, images) in enumerate({"train": 200, "val": 40, "test": 40}.items())
+    }
+
+
+def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_only_the_first(splits):
+    ids = splits["test"].image_ids
+    card = replace(find_model(), packed_trained_on=pack(ids[:7]), packed_tuned_on=pack(ids[7:10]))
+    run = ModelRun(card, Dataset("renamed", {"val": splits["test"], "test": splits["test"]}), "predcls")
+    test, validation = run.evaluate().provenance, run.evaluate(split="val").provenance
+    assert (test.images, validation.images) == (30, 33)
+    assert test.notes[:2] == [
+        "Left out 7 images that the model was trained on.",
+        "Left out 3 images that the model was tuned on.",
+    ]
+
+
+def test_a_split_of_only_training_images_is_refused(splits):
+    card = replace(find_model(), packed_trained_on=pack(splits["test"].image_ids))
+    run = ModelRun(card, Dataset("seen", splits), "predcls")
+    with pytest.raises(InputError, match=r"Nothing is left to score.*40 images"):
+        run.evaluate().result()
+    with pytest.raises(InputError, match="not on train"):
+        run.evaluate(split="train")
+
+
+def test_a_scored_image_that_is_also_in_the_training_split_is_not_fitted_on(splits):
+    repeated = splits["train"].take(np.arange(20))
+    run = ModelRun(find_model(), Dataset("overlap", splits | {"test": repeated}), "predcls")
+    assert "(180 images" in run.evaluate("frontier").provenance.fitted_on
+
+
+def test_neither_factors_nor_the_chosen_setting_depend_on_test_labels(splits):
+    changed = splits | {"test": with_other_labels(splits["test"])}
+    first, second = (ModelRun(find_model(), Dataset("d", each), "predcls") for each in (splits, changed))
+    for method in [*FITTED, "dlfe"]:
+        assert np.array_equal(first.evaluate(method).fitted.factors, second.evaluate(method).fitted.factors)
+    assert best_on_validation(first.evaluate()) == best_on_validation(second.evaluate())
+
+
+def test_without_a_training_split_a_model_uses_what_it_carries(splits):
+    card = find_model()
+    run = ModelRun(card, Dataset("only test", {"test": splits["test"]}), "predcls")
+    assert run.evaluate("adaptive").provenance.fitted_on == card.evidence.source
+
+
+def test_the_order_of_a_datasets_names_changes_no_figure(splits):
+    names = splits["test"].vocabulary
+    turned = Vocabulary(names.objects[::-1], names.predicates[::-1])
+    other = {split: scenes.relabelled(turned) for split, scenes in splits.items()}
+    first, second = (ModelRun(find_model(), Dataset("d", each), "predcls") for each in (splits, other))
+    assert first.evaluate("frontier").result().to_dict() == second.evaluate("frontier").result().to_dict()
+
+
+def test_a_vocabulary_that_does_not_fit_is_named():
+    with pytest.raises(InputError, match=r"mine does not fit the model bundled.*'c0'"):
+        ModelRun(find_model(), Dataset("mine", {"test": generated_trial(0).scenes}), "predcls")
+
+
+@pytest.mark.parametrize("method", FITTED)
+def test_a_cross_fitted_image_never_shapes_its_own_adjustment(method):
+    file = predictions(1)
+    changed = replace(file, scenes=with_other_labels(file.scenes, file.scenes.triplet_images == 0))
+    first, second = (ImportedRun(each).evaluate(method) for each in (file, changed))
+    same = [
+        np.array_equal(*(adjustment_of(e.fitted, image).factors for e in (first, second)))
+        for image in range(60)
+    ]
+    assert same[0]
+    assert not all(same)
+    assert first.provenance.cross_fitted
+
+
+def test_a_file_to_fit_on_loses_the_images_that_are_scored():
+    file = predictions(1)
+    half = Predictions("half", file.scenes.take(np.arange(30)), file.scores.take(np.arange(30)))
+    assert set(ImportedRun(half, file).scenes("val").image_ids).isdisjoint(half.scenes.image_ids)
+    renamed = replace(file, scenes=replace(file.scenes, image_ids=predictions(2).scenes.image_ids))
+    for same_images in (file, renamed):
+        with pytest.raises(InputError, match="Every image of the file to fit on"):
+            ImportedRun(file, same_images)
+
+
+def test_a_file_to_fit_on_must_have_the_same_mode_and_predicates():
+    with pytest.raises(InputError, match="is SGCls, but"):
+        ImportedRun(predictions(1), predictions(2, mode="sgcls"))
+    with pytest.raises(InputError, match="different predicates"):
+        ImportedRun(predictions(1), predictions(2, predicates=6))
+
+
+def test_imported_scores_take_counts_and_zero_shot_from_the_dataset_or_go_without():
+    file, training = predictions(1), generated_trial(2, images=4).scenes
+    alone, with_data = ImportedRun(file), ImportedRun(file, dataset=Dataset("d", {"train": training}))
+    assert "zR@100" not in alone.evaluate().result().metrics
+    assert "zR@100" in with_data.evaluate().result().metrics
+    assert (with_data.counts == training.predicate_counts).all()
+    assert not with_data.evaluate("prior").provenance.cross_fitted
+
+
+def test_imported_scores_get_neither_dlfe_nor_tde_nor_a_choice_on_test_images():
+    run = ImportedRun(predictions(1))
+    for method, reason in ("dlfe", "Use Train-Est"), ("tde", "needs the logits"):
+        with pytest.raises(InputError, match=reason):
+            run.evaluate(method)
+    with pytest.raises(InputError, match="no validation images"):
+        best_on_validation(run.evaluate())

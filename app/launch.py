@@ -14,7 +14,7 @@ from sgg_core.runs.source import Source
 
 from .access import is_loopback
 
-SCRIPT = Path(__file__).with_name("main.py")
+SCRIPT = Path(__file__).parent / "script" / "main.py"
 CONFIG = Path(next(iter(sgg_config.__path__)), "streamlit_config.toml")
 
 launched = Source()  # what the command line named; every visitor starts from it

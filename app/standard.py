@@ -11,7 +11,7 @@ from sgg_core.progress import reporting_to
 
 from . import ui
 from .access import is_owner
-from .sidebar import queue
+from .sidebar import move
 
 
 class _Download(threading.Thread):
@@ -36,6 +36,9 @@ def offer_vg150() -> None:
     download: _Download | None = st.session_state.get("vg150-download")
     if download and download.is_alive():
         _follow(download)
+    elif download and not download.failure:
+        del st.session_state["vg150-download"]
+        move(data=vg150.NAME)
     elif is_owner() and vg150.NAME not in dataset_names():
         if download and download.failure:
             ui.error(download.failure)
@@ -55,9 +58,6 @@ def _start() -> None:
 
 @st.fragment(run_every=0.5)
 def _follow(download: _Download) -> None:
-    if download.is_alive():
-        st.progress(download.done, ui.plain(download.description))
-        return
-    if not download.failure:
-        queue(data=vg150.NAME)
-    st.rerun()
+    if not download.is_alive():
+        st.rerun()
+    st.progress(download.done, ui.plain(download.description))

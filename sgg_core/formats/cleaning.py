@@ -146,7 +146,7 @@ def _sizes(found: Annotations, notes: Notes) -> np.ndarray:
     notes.count("Images of unknown size, taken to end where their boxes end", ~known)
     extent = np.ones(found.sizes.shape)
     np.maximum.at(extent, found.object_images, np.maximum(found.xyxy[:, :2], found.xyxy[:, 2:]))
-    return np.where(known[:, None], found.sizes, extent)
+    return np.where(np.reshape(known, (-1, 1)), found.sizes, extent)
 
 
 def _clipped(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:

@@ -41,8 +41,8 @@ def _vg150() -> Vocabulary:
 
 
 def _object_classes(found: Submission) -> int:
-    holders = [found.scores, found.truth] if found.truth else [found.scores]
-    return 1 + max(int(holder.objects.labels.max(initial=0)) for holder in holders)
+    both = found.scores.objects, (found.truth or found.scores).objects
+    return 1 + max(int(objects.labels.max(initial=0)) for objects in both)
 
 
 def _misfit(found: Submission, vocabulary: Vocabulary) -> str | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 class Notes:
@@ -13,7 +14,7 @@ class Notes:
     def say(self, remark: str) -> None:
         self._remarks.append(remark)
 
-    def count(self, what: str, which: np.ndarray | int) -> None:
+    def count(self, what: str, which: ArrayLike) -> None:
         """Add a number, or the true entries of a mask."""
         self._counts[what] += int(np.sum(which))
 

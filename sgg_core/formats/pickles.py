@@ -91,7 +91,7 @@ _STAND_INS = {
 class Unpickler(pickle._Unpickler):
     """Built on Python's own unpickler, since one wrong byte can make the C one allocate many gigabytes."""
 
-    dispatch: ClassVar = pickle._Unpickler.dispatch.copy()
+    dispatch: ClassVar[dict[int, Any]] = pickle._Unpickler.dispatch.copy()
     stack: list[Any]
 
     def __init__(self, file: Any) -> None:

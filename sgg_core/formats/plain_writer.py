@@ -34,7 +34,7 @@ def save_predictions(
         raise InputError(f"{path} must end in {SUFFIX}.")
     if len(images) != len(scores):
         raise InputError(f"There are scores for {len(scores):,} images, but {len(images):,} are named.")
-    arrays = (
+    arrays: dict[str, Any] = (
         truth_arrays(images) if isinstance(images, Scenes) else {"image_ids": [str(name) for name in images]}
     )
     if vocabulary:

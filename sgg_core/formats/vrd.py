@@ -13,7 +13,7 @@ from sgg_core.formats.text import Position, Row, read_json
 _SPLIT_OF = {f"annotations_{split}.json": split for split in ("train", "val", "test")}
 
 
-class _End(Row, frozen=True):
+class _End(Row):
     category: Position
     bbox: tuple[float, float, float, float]  # ymin, ymax, xmin, xmax
 

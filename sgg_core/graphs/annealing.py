@@ -12,11 +12,11 @@ from sgg_core.kernel import kernel
 GAP = 7.0  # between any two items
 STEP_X, STEP_Y = 16.0, 22.0  # nodes sit on this lattice, so that they line up
 MIN_TAIL, MIN_HEAD = 9.0, 20.0  # of an arrow that shows before and after its label
-OVERLAP, THROUGH, CROSSING, CROWDING = 80.0, 30.0, 7.0, 5.0
+OVERLAP, THROUGH, CROSSING, CROWDING = 80.0, 30.0, 10.0, 5.0
 
 # An item is a row: its centre, its half size, the panels that show it (as bits), and then either where a
-# node would like to be, or a label's subject, object, place along their chord and distance from it.
-X, Y, HALF_W, HALF_H, PANELS, HOME_X, HOME_Y, SUBJECT, OBJECT, ALONG, ASIDE = range(11)
+# node would like to be and how much, or a label's subject, object, place along their chord and distance from it.
+X, Y, HALF_W, HALF_H, PANELS, HOME_X, HOME_Y, PULL, SUBJECT, OBJECT, ALONG, ASIDE = range(12)
 
 _inline = numba.njit(cache=True, error_model="numpy")
 
@@ -42,12 +42,12 @@ def _showing(items: np.ndarray, a: int, b: int) -> float:
 
 
 @_inline
-def _own_cost(items: np.ndarray, i: int, width: float, height: float, pull: float) -> float:
+def _own_cost(items: np.ndarray, i: int, width: float, height: float) -> float:
     outside = max(abs(items[i, X]) + items[i, HALF_W] - width / 2, 0)
     outside += max(abs(items[i, Y]) + items[i, HALF_H] - height / 2, 0)
     if items[i, SUBJECT] < 0:
         away = ((items[i, X] - items[i, HOME_X]) ** 2 + (items[i, Y] - items[i, HOME_Y]) ** 2) ** 0.5
-        return 0.5 * outside + pull * away
+        return 0.5 * outside + items[i, PULL] * away
     subject, object_ = int(items[i, SUBJECT]), int(items[i, OBJECT])
     tail, head = _showing(items, subject, i), _showing(items, i, object_)
     cost = 0.5 * outside + 2 * (max(MIN_TAIL - tail, 0) + max(MIN_HEAD - head, 0))
@@ -137,7 +137,6 @@ def anneal(
     start: np.ndarray,
     width: float,
     height: float,
-    pull: float,
     heats: np.ndarray,
     random: np.random.Generator,
 ) -> np.ndarray:
@@ -149,7 +148,7 @@ def anneal(
         _hang_label(items, i)
     for a in range(count):
         for b in range(count):
-            costs[a, b] = _own_cost(items, a, width, height, pull) if a == b else _pair_cost(items, a, b)
+            costs[a, b] = _own_cost(items, a, width, height) if a == b else _pair_cost(items, a, b)
     kept = items.copy()
 
     for heat in heats:
@@ -172,7 +171,7 @@ def anneal(
             for b in range(count):
                 allowance += costs[a, b] * (b >= a or not is_moved[b])
         for a in moved[:touched]:
-            trial[a, a] = _own_cost(items, a, width, height, pull)
+            trial[a, a] = _own_cost(items, a, width, height)
             allowance -= trial[a, a]
         for a in moved[:touched]:
             for b in range(count):

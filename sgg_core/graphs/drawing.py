@@ -1,22 +1,35 @@
-"""A photo and its graphs as one figure."""
+"""A photo and its graphs as one figure, and the files that it is saved as."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import resvg_py
 from PIL import Image
 
-from sgg_core.graphs import style, svg
-from sgg_core.graphs.graph import SceneGraph
+from sgg_core.errors import InputError
+from sgg_core.graphs import exports, style, svg
+from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 from sgg_core.graphs.graph_panel import draw_graph, draw_key
 from sgg_core.graphs.layout import Layout, lay_out
 from sgg_core.graphs.photo_panel import draw_photo
 from sgg_core.graphs.style import THEMES, Theme
 from sgg_core.graphs.svg import Piece
+from sgg_core.workspace import folders
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+MEDIA_TYPES = {
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "json": "application/json",
+    "graphml": "application/xml",
+}
 GAP, MARGIN, HEADING = 30, 12, 46
 MIN_WIDTH, MIN_HEIGHT = 260, 300
-PNG_ZOOM = 3  # 288 dots an inch
+PNG_WIDTH = 2400  # 300 dots an inch across a page, with some to spare
 
 
 @dataclass(frozen=True)
@@ -26,45 +39,114 @@ class Panel:
     subtitle: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Drawing:
     """The panels' graphs hold the same nodes, and are drawn with the same positions."""
 
     panels: tuple[Panel, ...]
     picture: Image.Image | None = None
 
+    @property
+    def graphs(self) -> list[SceneGraph]:
+        return [panel.graph for panel in self.panels]
+
+    @property
+    def graph(self) -> SceneGraph:
+        """The last one: after debiasing."""
+        return self.panels[-1].graph
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        return shown_names(self.graphs)
+
     @cached_property
     def layout(self) -> Layout:
-        return lay_out([panel.graph for panel in self.panels])
+        return lay_out(self.graphs)
 
-    def svg(self, theme: str = "light", photo: bool = True, columns: int | None = None) -> str:
-        """By default in one row, or two by two where there are four parts."""
-        colours, graphs = THEMES[theme], [panel.graph for panel in self.panels]
-        columns = columns or (2 if len(graphs) + photo == 4 else len(graphs) + photo)
+    def svg(self, theme: str = "light", photo: bool = True) -> str:
+        """In one row, or two by two where there are four parts."""
+        if theme not in THEMES:
+            raise InputError(f"The theme must be {' or '.join(THEMES)}, not {theme!r}.")
+        colours, stacked = THEMES[theme], len(self.panels) + photo == 4
         height = max(self.layout.height, MIN_HEIGHT if photo else 60)
         pieces = [self._graph(panel, colours, height) for panel in self.panels]
         if photo:
-            # Above a graph, the photo may not widen the column.
-            width = max(pieces[0].width, 400) if columns <= len(graphs) else 1.35 * height
-            boxes = draw_photo(graphs[0], self.picture, colours, (width, height + HEADING))
+            room = max(pieces[0].width, 360) if stacked else 1.25 * (height + HEADING), height + HEADING
+            boxes = draw_photo(self.graphs, self.picture, colours, room)
             drop = max(height + HEADING - boxes.height, 0) / 2
             pieces.insert(0, Piece(boxes.width, boxes.height + drop, boxes.at(0, drop)))
-        figure = svg.grid(pieces, columns, GAP)
-        if (key := draw_key(graphs, colours, figure.width)).height:
+        figure = svg.grid(pieces, 2 if stacked else len(pieces), GAP)
+        if (key := draw_key(self.graphs, colours, figure.width)).height:
             figure = svg.grid([figure, key], 1, GAP / 2)
         return svg.document(figure, colours.paper, MARGIN)
 
-    def png(self, theme: str = "light") -> bytes:
-        markup = self.svg(theme)
-        return resvg_py.svg_to_bytes(
-            markup, zoom=PNG_ZOOM, font_files=style.FONT_FILES, sans_serif_family="Liberation Sans"
+    def photo_svg(self, theme: str, room: tuple[float, float]) -> str:
+        return svg.document(draw_photo(self.graphs, self.picture, THEMES[theme], room), None)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The last graph's triplets, best first, beside what the first graph said of the same two objects."""
+        import pandas as pd
+
+        earlier = {frozenset(edge.ends): edge for edge in self.graphs[0].edges}
+        rows = []
+        for edge in self.graph.edges:
+            old = earlier.get(frozenset(edge.ends))
+            was = (
+                ""
+                if old is None or not edge.change
+                else old.predicate
+                if old.ends == edge.ends
+                else self._words(old)
+            )
+            rows.append(
+                (
+                    self.names[edge.subject],
+                    edge.predicate,
+                    self.names[edge.object],
+                    edge.score,
+                    edge.change,
+                    was,
+                )
+            )
+        frame = pd.DataFrame(rows, columns=["subject", "predicate", "object", "score", "change", "was"])
+        return frame if len(self.panels) > 1 else frame.drop(columns=["change", "was"])
+
+    def export(self, kind: str, theme: str = "light") -> bytes:
+        """The content of a file of one of the kinds in MEDIA_TYPES."""
+        if kind == "json":
+            return exports.to_json({panel.title.lower(): panel.graph for panel in self.panels})
+        if kind == "graphml":
+            return exports.to_graphml(self.graph)
+        if kind == "png":
+            # The bundled font comes first. The system's only add the scripts that it lacks.
+            fonts: dict[str, Any] = {"font_files": style.FONT_FILES, "sans_serif_family": "Liberation Sans"}
+            return resvg_py.svg_to_bytes(self.svg(theme), width=PNG_WIDTH, **fonts)
+        return self.svg(theme).encode()
+
+    def save(self, path: str | Path, theme: str = "light") -> None:
+        content = self.export(kind_of(path := Path(path)), theme)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        folders.write_file(path, content)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __repr__(self) -> str:
+        lists = (
+            [
+                f"{p.title} ({p.subtitle})",
+                *(map(self._words, p.graph.edges) if p.graph.edges else [p.graph.shortfall]),
+            ]
+            for p in self.panels
         )
+        return "\n".join("\n  ".join(lines) for lines in lists)
+
+    def _words(self, edge: Edge) -> str:
+        return f"{self.names[edge.subject]} {edge.predicate} {self.names[edge.object]}"
 
     def _graph(self, panel: Panel, colours: Theme, height: float) -> Piece:
-        """Under its heading. A node shows where it has a relation, or everywhere if it has none at all."""
-        related = [{end for edge in other.graph.edges for end in edge.ends} for other in self.panels]
-        hidden = set().union(*related) - related[self.panels.index(panel)]
-        graph = draw_graph(panel.graph, self.layout, colours, hidden)
+        """Under its heading, with only the nodes that it relates."""
+        graph = draw_graph(panel.graph, self.names, self.layout, colours)
         titles = [style.text_width(other.title, style.TITLE_TEXT, bold=True) for other in self.panels]
         subtitles = [style.text_width(other.subtitle, style.SMALL_TEXT) for other in self.panels]
         width = max(graph.width, MIN_WIDTH, *titles, *subtitles)
@@ -72,10 +154,19 @@ class Drawing:
             svg.text(panel.title, 0, 8, style.TITLE_TEXT, colours.ink, bold=True, anchor="start"),
             svg.text(panel.subtitle, 0, 26, style.SMALL_TEXT, colours.line, anchor="start"),
             svg.element("line", x1=0, y1=37, x2=width, y2=37, stroke=colours.line, stroke_opacity=0.35),
-            graph.at((width - graph.width) / 2, HEADING + (height - graph.height) / 2),
         ]
-        if len(hidden) == len(panel.graph.nodes):
+        if panel.graph.edges:
+            markup.append(graph.at((width - graph.width) / 2, HEADING + (height - graph.height) / 2))
+        else:
             markup.append(
-                svg.text("No relations", width / 2, HEADING + height / 2, style.NODE_TEXT, colours.line)
+                svg.text(
+                    panel.graph.shortfall, width / 2, HEADING + height / 2, style.SMALL_TEXT, colours.line
+                )
             )
         return Piece(width, HEADING + height, "\n".join(markup))
+
+
+def kind_of(path: Path) -> str:
+    if (kind := path.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
+        raise InputError(f"{path} must end in one of {', '.join('.' + kind for kind in MEDIA_TYPES)}.")
+    return kind

@@ -1,8 +1,12 @@
 """One image's scene graph, in names and plain numbers."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+
+from sgg_core.objects import Objects
+from sgg_core.vocabulary import Vocabulary
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2, in the photo's pixels
 
@@ -44,26 +48,24 @@ class SceneGraph:
     edges: tuple[Edge, ...] = ()  # best first
 
     @property
-    def names(self) -> list[str]:
-        """The labels, numbered where several nodes have the same."""
-        total, seen, names = Counter(node.label for node in self.nodes), Counter[str](), []
-        for node in self.nodes:
-            seen[node.label] += 1
-            names.append(f"{node.label} {seen[node.label]}" if total[node.label] > 1 else node.label)
-        return names
+    def related(self) -> set[int]:
+        """The nodes that an edge touches."""
+        return {end for edge in self.edges for end in edge.ends}
 
     @property
-    def triplets(self) -> list[tuple[str, str, str]]:
-        names = self.names
-        return [(names[edge.subject], edge.predicate, names[edge.object]) for edge in self.edges]
-
-    def __str__(self) -> str:
-        return "\n".join(" ".join(triplet) for triplet in self.triplets)
+    def shortfall(self) -> str:
+        """Why there is no edge, if there is none."""
+        if self.edges:
+            return ""
+        return {0: "No object was found.", 1: "Only one object, so no relation."}.get(
+            len(self.nodes), "No relation was found."
+        )
 
     def marked_against(self, before: "SceneGraph") -> "SceneGraph":
         """This graph, with each edge that `before` lacks marked as changed or new."""
         said = {(edge.ends, edge.predicate) for edge in before.edges}
         pairs = {ends for ends, _ in said}
+        pairs |= {ends[::-1] for ends in pairs - {edge.ends for edge in self.edges}}  # turned around
 
         def change(edge: Edge) -> Change:
             return "" if (edge.ends, edge.predicate) in said else "changed" if edge.ends in pairs else "new"
@@ -71,15 +73,17 @@ class SceneGraph:
         return replace(self, edges=tuple(replace(edge, change=change(edge)) for edge in self.edges))
 
 
-def related_only(*graphs: SceneGraph) -> list[SceneGraph]:
-    """The graphs without the nodes that no edge of any of them touches."""
-    kept = sorted({end for graph in graphs for edge in graph.edges for end in edge.ends})
-    moved = {old: new for new, old in enumerate(kept)}
-    return [
-        replace(
-            graph,
-            nodes=tuple(graph.nodes[node] for node in kept),
-            edges=tuple(replace(e, subject=moved[e.subject], object=moved[e.object]) for e in graph.edges),
-        )
-        for graph in graphs
-    ]
+def nodes_of(objects: Objects, vocabulary: Vocabulary) -> tuple[Node, ...]:
+    rows = zip(objects.labels, objects.xyxy.astype(float).round(1).tolist(), objects.confidence.tolist())
+    return tuple(Node(vocabulary.objects[label], tuple(box), score) for label, box, score in rows)
+
+
+def shown_names(graphs: Sequence[SceneGraph]) -> dict[int, str]:
+    """The nodes that the graphs relate (all, if they relate none), numbered where labels are the same."""
+    nodes = graphs[0].nodes
+    shown = sorted(set().union(*(graph.related for graph in graphs))) or range(len(nodes))
+    total, seen, names = Counter(nodes[node].label for node in shown), Counter[str](), {}
+    for node in shown:
+        seen[label := nodes[node].label] += 1
+        names[node] = f"{label} {seen[label]}" if total[label] > 1 else label
+    return names

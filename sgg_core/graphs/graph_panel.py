@@ -14,9 +14,9 @@ HEAD_LENGTH, HEAD_WIDTH = 9, 7.5
 _ALONG = np.linspace(0, 1, 200)[:, None]
 
 
-def draw_graph(graph: SceneGraph, layout: Layout, theme: Theme, hidden: set[int]) -> Piece:
-    sizes = [style.node_size(name) for name in graph.names]
-    lines, labels = [], []
+def draw_graph(graph: SceneGraph, names: dict[int, str], layout: Layout, theme: Theme) -> Piece:
+    sizes = {node: style.node_size(name) for node, name in names.items()}
+    lines, labels = list[str](), list[str]()
     for (subject, object_), edges in arrows(graph).items():
         centre = layout.labels[subject, object_]
         curve = _curve(layout.nodes[subject], sizes[subject], centre, layout.nodes[object_], sizes[object_])
@@ -25,18 +25,18 @@ def draw_graph(graph: SceneGraph, layout: Layout, theme: Theme, hidden: set[int]
             drop = (line - (len(edges) - 1) / 2) * style.LINE_HEIGHT
             labels.append(_predicate(edge, centre[0], centre[1] + drop, theme))
     nodes = [
-        node_tag(name, node, *layout.nodes[node], *sizes[node], style.NODE_TEXT, 7)
-        for node, name in enumerate(graph.names)
-        if node not in hidden
+        node_tag(names[node], node, layout.nodes[node], sizes[node], style.NODE_TEXT, 7)
+        for node in sorted(graph.related)
     ]
     return Piece(layout.width, layout.height, "\n".join([*lines, *labels, *nodes]))
 
 
 def node_tag(
-    name: str, node: int, x: float, y: float, width: float, height: float, size: float, radius: float
+    name: str, node: int, centre: np.ndarray, size: np.ndarray, text_size: float, radius: float
 ) -> str:
+    (x, y), (width, height) = centre, size
     plate = svg.box(x, y, width, height, rx=radius, fill=style.node_colour(node))
-    return element("g", plate + svg.text(name, x, y, size, style.NODE_INK, bold=True))
+    return element("g", plate + svg.text(name, x, y, text_size, style.NODE_INK, bold=True))
 
 
 def draw_key(graphs: Sequence[SceneGraph], theme: Theme, width: float) -> Piece:

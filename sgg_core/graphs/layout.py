@@ -2,14 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from sgg_core.graphs import annealing, style
-from sgg_core.graphs.annealing import HALF_H, HALF_W, PANELS, STEP_X, STEP_Y, X, Y
-from sgg_core.graphs.graph import Edge, SceneGraph
+from sgg_core.graphs.annealing import (
+    HALF_H,
+    HALF_W,
+    HOME_X,
+    HOME_Y,
+    PANELS,
+    PULL,
+    STEP_X,
+    STEP_Y,
+    SUBJECT,
+    X,
+    Y,
+)
+from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 
-TRIES_PER_ITEM = 1200
+TRIES_PER_ITEM, MOST_TRIES = 1200, 100_000
+HOT, WARM, COLD = 14.0, 6.0, 0.15
+TO_PHOTO, TO_EARLIER = 0.006, 0.03  # the cost of a pixel between a node and its place there
 MARGIN = 6
 
 
@@ -17,7 +32,7 @@ MARGIN = 6
 class Layout:
     width: float
     height: float
-    nodes: np.ndarray  # (nodes, 2): centres
+    nodes: dict[int, np.ndarray]  # the centre of each node that any of the graphs relates
     labels: dict[tuple[int, int], np.ndarray]  # the centre of the label of each (subject, object)
 
 
@@ -30,34 +45,52 @@ def arrows(graph: SceneGraph) -> dict[tuple[int, int], list[Edge]]:
 
 
 def lay_out(graphs: Sequence[SceneGraph]) -> Layout:
-    """Near their places in the photo where that costs no clarity. No two labels overlap."""
-    count = len(graphs[0].nodes)
-    if not count:
-        return Layout(0, 0, np.empty((0, 2)), {})
-    pairs, items = _items(graphs)
-    width, height = _canvas(items, len(graphs))
-    homes = _homes(graphs[0]) * [width, height]
-    items[:count, [annealing.HOME_X, annealing.HOME_Y]] = homes
-    items[:count, [X, Y]] = (homes / [STEP_X, STEP_Y]).round() * [STEP_X, STEP_Y]
-    heats = np.geomspace(14, 0.15, TRIES_PER_ITEM * len(items))
-    items = annealing.anneal(items, width, height, 0.006, heats, np.random.default_rng(0))
+    """No two labels overlap. Nodes lie near their places in the photo where that costs no clarity."""
+    if not any(graph.edges for graph in graphs):
+        return Layout(0, 0, {}, {})
+    nodes, pairs, items = _placed(graphs)
     centres, halves = _spread(items), items[:, [HALF_W, HALF_H]]
     centres = centres - (centres - halves).min(axis=0) + MARGIN
     width, height = (centres + halves).max(axis=0) + MARGIN
-    return Layout(width, height, centres[:count], dict(zip(pairs, centres[count:])))
+    return Layout(width, height, dict(zip(nodes, centres)), dict(zip(pairs, centres[len(nodes) :])))
 
 
-def _items(graphs: Sequence[SceneGraph]) -> tuple[list[tuple[int, int]], np.ndarray]:
-    everywhere = 2 ** len(graphs) - 1
-    nodes = [[0, 0, *style.node_size(name) / 2, everywhere, 0, 0, -1, -1, 0, 0] for name in graphs[0].names]
+def _placed(
+    graphs: Sequence[SceneGraph], settle: bool = True
+) -> tuple[list[int], list[tuple[int, int]], np.ndarray]:
+    """The last graph is fitted into a layout of the others, so that a slider does not shuffle the picture."""
+    names = shown_names(graphs)
+    nodes, (pairs, items) = list(names), _items(graphs, names)
+    canvas, heat = _canvas(items, len(graphs)), HOT
+    homes = _homes(np.array([graphs[0].nodes[node].box for node in nodes])) * canvas
+    items[: len(nodes), [HOME_X, HOME_Y]], items[: len(nodes), PULL] = homes, TO_PHOTO
+    items[: len(nodes), [X, Y]] = (homes / [STEP_X, STEP_Y]).round() * [STEP_X, STEP_Y]
+    if settle and any(graph.edges for graph in graphs[:-1]):
+        known, _, earlier = _placed(graphs[:-1], settle=False)
+        rows, heat = [nodes.index(node) for node in known], WARM
+        items[np.ix_(rows, [X, Y, HOME_X, HOME_Y])] = earlier[: len(known), [X, Y, X, Y]]
+        items[rows, PULL] = TO_EARLIER
+    return nodes, pairs, _annealed(items.tobytes(), len(items), canvas, heat)
+
+
+@lru_cache(maxsize=64)
+def _annealed(start: bytes, count: int, canvas: tuple[float, float], heat: float) -> np.ndarray:
+    heats = np.geomspace(heat, COLD, min(TRIES_PER_ITEM * count, MOST_TRIES))
+    return annealing.anneal(np.frombuffer(start).reshape(count, -1), *canvas, heats, np.random.default_rng(0))
+
+
+def _items(graphs: Sequence[SceneGraph], names: dict[int, str]) -> tuple[list[tuple[int, int]], np.ndarray]:
+    """The pairs that have an arrow, and the rows that `annealing` describes."""
+    nodes, everywhere = list(names), 2 ** len(graphs) - 1
+    rows = [[0, 0, *style.node_size(names[node]) / 2, everywhere, 0, 0, 0, -1, -1, 0, 0] for node in nodes]
     labels: dict[tuple[int, int], np.ndarray] = {}
     for panel, graph in enumerate(graphs):
         for ends, edges in arrows(graph).items():
             aside = -60 if ends[0] == ends[1] else 0
-            label = labels.setdefault(ends, np.array([0, 0, 0, 0, 0, 0, 0, *ends, 0.5, aside]))
+            label = labels.setdefault(ends, np.array([*[0] * SUBJECT, *map(nodes.index, ends), 0.5, aside]))
             label[[HALF_W, HALF_H]] = np.maximum(label[[HALF_W, HALF_H]], style.label_size(edges) / 2)
             label[PANELS] += 2**panel
-    return list(labels), np.array([*nodes, *labels.values()], np.float64)
+    return list(labels), np.array([*rows, *labels.values()], np.float64)
 
 
 def _canvas(items: np.ndarray, panels: int) -> tuple[float, float]:
@@ -69,9 +102,8 @@ def _canvas(items: np.ndarray, panels: int) -> tuple[float, float]:
     return width, max(area / width, 200)
 
 
-def _homes(graph: SceneGraph) -> np.ndarray:
+def _homes(boxes: np.ndarray) -> np.ndarray:
     """Each box's centre by its rank along each axis, from -0.4 to 0.4."""
-    boxes = np.array([node.box for node in graph.nodes])
     ranks = (boxes[:, :2] + boxes[:, 2:]).argsort(axis=0, kind="stable").argsort(axis=0)
     return 0.8 * ((ranks + 0.5) / len(boxes) - 0.5)
 

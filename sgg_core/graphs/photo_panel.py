@@ -2,12 +2,13 @@
 
 import base64
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
 
 from sgg_core.graphs import style, svg
-from sgg_core.graphs.graph import SceneGraph
+from sgg_core.graphs.graph import SceneGraph, shown_names
 from sgg_core.graphs.graph_panel import node_tag
 from sgg_core.graphs.style import Theme
 from sgg_core.graphs.svg import Piece, element
@@ -17,40 +18,41 @@ TAG_HEIGHT = 17
 
 
 def draw_photo(
-    graph: SceneGraph, picture: Image.Image | None, theme: Theme, room: tuple[float, float], crop: bool = True
+    graphs: Sequence[SceneGraph], picture: Image.Image | None, theme: Theme, room: tuple[float, float]
 ) -> Piece:
-    """As large as fits the room. Unless cropped to the photo, the piece fills the room."""
+    """As large as fits the room, with the boxes that the graphs relate or, if they relate none, all."""
+    graph, names = graphs[0], shown_names(graphs)
+    nodes = list(names)
     scale = min(room[0] / graph.width, room[1] / graph.height)
     shown = np.array([graph.width, graph.height]) * scale
     tags = np.array(
-        [[style.text_width(n, style.SMALL_TEXT, True) + 8, TAG_HEIGHT] for n in graph.names]
+        [[style.text_width(names[n], style.SMALL_TEXT, True) + 8, TAG_HEIGHT] for n in nodes]
     ).reshape(-1, 2)
     # A sliver of a photo still needs space for its tags.
-    least = np.maximum(tags.max(axis=0, initial=0), (3 * tags.prod(axis=1).sum()) ** 0.5)
-    size = np.maximum(shown if crop else room, least)
-    x, y = corner = (size - shown) / 2
-    frame = {"x": x, "y": y, "width": shown[0], "height": shown[1]}
-    if picture is None:
-        markup = [element("rect", fill=theme.faint, **frame)]
-    else:
-        markup = [element("image", preserveAspectRatio="none", **frame, **{"xlink:href": data_url(picture)})]
-
-    boxes = np.array([node.box for node in graph.nodes]).reshape(-1, 4) * scale
+    size = np.maximum(shown, np.maximum(tags.max(axis=0, initial=0), (3 * tags.prod(axis=1).sum()) ** 0.5))
+    corner = (size - shown) / 2
+    boxes = np.array([graph.nodes[node].box for node in nodes]).reshape(-1, 4) * scale
     boxes = boxes.clip(1, np.tile(np.maximum(shown - 1, 1), 2)) + np.tile(corner, 2)
+
     focus = {end for edge in graph.edges if edge.focus for end in edge.ends}
-    for node in sorted(range(len(boxes)), key=focus.__contains__):
-        markup.append(_outline(boxes[node], node, 4 if node in focus else 2))
-    places = _tag_places(boxes, tags, size)
-    for node, place in enumerate(places):
+    outlines, leaders, labels = list[str](), list[str](), list[str]()
+    for node, box, tag, place in zip(nodes, boxes, tags, _tag_places(boxes, tags, size)):
         middle = (place[:2] + place[2:]) / 2
-        if _distance(place[None], boxes[node])[0] > 1:
-            (x1, y1), (x2, y2) = middle, middle.clip(boxes[node, :2], boxes[node, 2:])
-            markup.append(
-                element("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=style.node_colour(node), stroke_width=1.5)
-            )
-    for node, (name, place) in enumerate(zip(graph.names, places)):
-        markup.append(node_tag(name, node, *(place[:2] + place[2:]) / 2, *tags[node], style.SMALL_TEXT, 2))
-    return Piece(*size, "\n".join(markup))
+        outlines.insert(len(outlines) if node in focus else 0, _outline(box, node, 4 if node in focus else 2))
+        if _distance(place[None], box)[0] > 1:
+            ends = dict(zip(("x1", "y1", "x2", "y2"), [*middle, *middle.clip(box[:2], box[2:])]))
+            leaders.append(element("line", **ends, stroke=style.node_colour(node), stroke_width=1.5))
+        labels.append(node_tag(names[node], node, middle, tag, style.SMALL_TEXT, 2))
+    return Piece(
+        size[0], size[1], "\n".join([_backdrop(picture, theme, corner, shown), *outlines, *leaders, *labels])
+    )
+
+
+def _backdrop(picture: Image.Image | None, theme: Theme, corner: np.ndarray, size: np.ndarray) -> str:
+    frame = {"x": corner[0], "y": corner[1], "width": size[0], "height": size[1]}
+    if picture is None:
+        return element("rect", fill=theme.faint, **frame)
+    return element("image", preserveAspectRatio="none", **frame, **{"xlink:href": data_url(picture)})
 
 
 def data_url(picture: Image.Image) -> str:

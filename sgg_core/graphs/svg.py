@@ -19,7 +19,7 @@ class Piece:
         return element("g", self.markup, transform=f"translate({x:.1f} {y:.1f})")
 
 
-def element(tag: str, markup: str = "", **attributes: object) -> str:
+def element(tag: str, markup: str = "", /, **attributes: object) -> str:
     """
     >>> element("rect", x=1 / 3, stroke_width=2, fill=None)
     '<rect x="0.33" stroke-width="2"/>'

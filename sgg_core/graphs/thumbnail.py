@@ -15,7 +15,7 @@ SIZE = (240, 180)
 
 
 def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "light") -> str:
-    """SVG, always of one size, of a row of `scenes.pairs`. Without a readable photo, the boxes alone."""
+    """SVG of a row of `scenes.pairs`, at one size. Without a readable photo, the boxes alone."""
     objects, picture = scenes.objects, None
     nodes = tuple(
         Node(scenes.vocabulary.objects[objects.labels[row]], tuple(objects.xyxy[row].tolist()))
@@ -23,7 +23,8 @@ def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "li
     )
     width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
     with suppress(InputError):
-        picture = photo and read_photo(photo, upright=False, side=2 * SIZE[0]).picture
-    return svg.document(
-        draw_photo(SceneGraph(width, height, nodes), picture, THEMES[theme], SIZE, crop=False), None
-    )
+        picture = read_photo(photo, upright=False, side=2 * SIZE[0]).picture if photo else None
+    boxes = draw_photo([SceneGraph(width, height, nodes)], picture, THEMES[theme], SIZE)
+    width, height = max(SIZE[0], boxes.width), max(SIZE[1], boxes.height)
+    centred = boxes.at((width - boxes.width) / 2, (height - boxes.height) / 2)
+    return svg.document(svg.Piece(width, height, centred), None)

@@ -1,5 +1,6 @@
 """Getting a detector's files: from a folder, from Hugging Face's cache, or by download with progress."""
 
+import re
 import time
 from concurrent.futures import Future
 from pathlib import Path
@@ -21,7 +22,7 @@ class NoDetector(InputError):
 
 def load_network(name: str) -> "Owl":
     try:
-        folder = _folder_of(name)
+        folder = local_folder(name) or _download(name)
         for _ in progress.track([name], "Loading the detector"):
             from sgg_core.vision.owl import Owl
 
@@ -35,16 +36,18 @@ def load_network(name: str) -> "Owl":
     return network
 
 
-def _folder_of(name: str) -> Path:
+def local_folder(name: str) -> Path | None:
+    """Where the checkpoint is on this machine, if it is."""
     from huggingface_hub import try_to_load_from_cache
 
-    path = Path(name).expanduser()
-    if path.is_dir():
+    if (path := Path(name).expanduser()).is_dir():
         return path
-    if path.is_absolute() or name.startswith(".") or name.count("/") != 1:
-        raise FileNotFoundError("there is no such folder")
-    weights = try_to_load_from_cache(name, _WEIGHTS)
-    return Path(weights).parent if isinstance(weights, str) else _download(name)
+    weights = _is_hub_name(name) and try_to_load_from_cache(name, _WEIGHTS)
+    return Path(weights).parent if isinstance(weights, str) else None
+
+
+def _is_hub_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name))
 
 
 def _download(name: str) -> Path:
@@ -52,6 +55,8 @@ def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
     from tqdm import tqdm
 
+    if not _is_hub_name(name):
+        raise FileNotFoundError("there is no such folder")
     weights: Future[str] = Future()
     percent = 0.0
 

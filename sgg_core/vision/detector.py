@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgg_core.vision.checkpoint import load_network
+from sgg_core.vision.checkpoint import load_network, local_folder
 from sgg_core.vision.proposals import Proposals
 from sgg_core.workspace import cache
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sgg_core.vision.owl import Owl
 
 DEFAULT_DETECTOR = "google/owlvit-base-patch32"
+BARE = "{}"
 
 _loading = threading.Lock()  # visitors who arrive together share one copy
 
@@ -38,17 +39,22 @@ class Detector:
         return tuple(map(cache.stamp, sorted(folder.iterdir()))) if folder.is_dir() else (self.name,)
 
     @property
+    def is_here(self) -> bool:
+        """Whether it needs no download."""
+        return local_folder(self.name) is not None
+
+    @property
     def network(self) -> "Owl":
         with _loading:
             return _network(self.name, self.key)
 
-    def queries(self, names: tuple[str, ...]) -> np.ndarray:
-        """What the detector looks for when asked for each name. Bare names beat "a photo of a …"."""
+    def queries(self, names: tuple[str, ...], prompt: str = BARE) -> np.ndarray:
+        """What the detector looks for when asked for each name. On datasets, bare names do best."""
 
         def build(_: Path) -> Queries:
-            return Queries(self.network.embed([name.replace("_", " ") for name in names]))
+            return Queries(self.network.embed([prompt.format(name.replace("_", " ")) for name in names]))
 
-        return cache.cached(Queries, (self.key, names), build).embeddings
+        return cache.cached(Queries, (self.key, names, prompt), build).embeddings
 
     def stored(self, path: Path) -> Proposals:
         """The proposals for a dataset's photo, kept one photo at a time so that a pass resumes."""

@@ -19,11 +19,7 @@ from sgg_core.workspace import cache, records
 
 def with_photos(dataset: Dataset, split: str) -> np.ndarray:
     """The positions of the split's images that have a photo."""
-    if not dataset.photo_folders.get(split):
-        return np.empty(0, np.int64)
-    return np.flatnonzero(
-        [dataset.photo(split, name) is not None for name in dataset.split(split).file_names]
-    )
+    return np.flatnonzero(dataset.has_photo(split, dataset.split(split)))
 
 
 def observation_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[object, ...]:

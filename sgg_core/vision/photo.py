@@ -20,6 +20,10 @@ pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_MEGAPIXELS stands in
 
 
+class BadPhoto(InputError):
+    """One file cannot be read, which says nothing of the next."""
+
+
 @dataclass(frozen=True, eq=False)
 class Photo:
     name: str
@@ -32,21 +36,20 @@ def read_photo(
 ) -> Photo:
     """Annotated boxes refer to the pixels as stored, so a dataset's photo is read with `upright=False`."""
     name = name or ("The photo" if isinstance(source, bytes) else str(source))
-    too_large = InputError(f"{name} has more than {MAX_MEGAPIXELS} megapixels. Save it smaller.")
-    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-        try:
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             image = Image.open(file, formats=FORMATS)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
             return _decoded(image, name, upright, side)
-        except Image.DecompressionBombError:
-            raise too_large from None
-        except UnidentifiedImageError:
-            raise InputError(
-                f"{name} is not a whole JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP or TIFF."
-            ) from None
-        except Exception as error:  # each decoder has its own exceptions for a bad file
-            raise InputError(f"{name} is cut off or damaged ({str(error).strip()}).") from error
+    except Image.DecompressionBombError:
+        raise BadPhoto(f"{name} has more than {MAX_MEGAPIXELS} megapixels. Save it smaller.") from None
+    except UnidentifiedImageError:
+        raise BadPhoto(f"{name} is not a whole JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP or TIFF.") from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise BadPhoto(f"{name} cannot be opened ({error.strerror}).") from error
+    except Exception as error:  # each decoder has its own exceptions for a bad file
+        raise BadPhoto(f"{name} is cut off or damaged ({str(error).strip()}).") from error
 
 
 def _decoded(image: Image.Image, name: str, upright: bool, side: int) -> Photo:

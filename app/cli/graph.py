@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
+from sgg_core.graphs import batch
+from sgg_core.graphs.exports import read_objects
+from sgg_core.graphs.photos import graph_photo
+from sgg_core.graphs.style import THEMES
+from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
+from sgg_core.progress import track
+from sgg_core.vision.photo import BadPhoto
+from sgg_core.vision.things import THRESHOLD
+
+from . import options
+from .device import device_option
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("graph")
+@click.argument("photos", metavar="PHOTO...", nargs=-1, required=True, type=_PATH)
+@options.model_option
+@options.alpha_option
+@options.method_options
+@click.option(
+    "--out",
+    required=True,
+    metavar="FILE",
+    type=_PATH,
+    help="A .svg, .png, .json or .graphml file. For several photos, graphs.svg gives graphs-<photo>.svg.",
+)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    default=THRESHOLD,
+    show_default=True,
+    help="Keep objects that score this share of the photo's surest one.",
+)
+@click.option("--relations", type=click.IntRange(1, MOST_RELATIONS), default=RELATIONS, show_default=True)
+@click.option(
+    "--objects", metavar="FILE", type=_PATH, help="Take the boxes from a graph's JSON, and detect none."
+)
+@click.option(
+    "--detector", metavar="NAME", help="An OWL-ViT or OWLv2 checkpoint: a folder, or a Hugging Face name."
+)
+@click.option("--theme", type=click.Choice(list(THEMES)), default="light", show_default=True)
+@device_option
+def command(
+    photos: tuple[Path, ...], setting: Setting, out: Path, objects: Path | None, theme: str, **choices: Any
+) -> None:
+    """Draw the scene graph of photos, or of folders of them. With a method or an α, before and after."""
+    targets, unread = batch.plan(photos, out), 0
+    nodes = read_objects(objects) if objects else None
+    for photo, target in track(list(targets.items()), "Drawing"):
+        try:
+            drawing = graph_photo(photo, setting, objects=nodes, **choices)
+        except BadPhoto as problem:
+            if len(targets) == 1:
+                raise
+            click.echo(f"Skipped: {problem}", err=True)
+            unread += 1
+            continue
+        drawing.save(target, theme)
+        click.echo(f"{photo} → {target}\n{drawing}")
+    if unread:
+        raise InputError(f"{unread} of {len(targets)} photos could not be read. The others are done.")

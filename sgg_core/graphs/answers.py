@@ -1,0 +1,102 @@
+"""What one evaluation says of one image, in the evaluator's own ranking and matches."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sgg_core import ragged
+from sgg_core.adjustment import Adjustment, adjustment_of
+from sgg_core.evaluation.matching import MIN_IOU
+from sgg_core.evaluation.ranking import Ranking, rank_triplets
+from sgg_core.evaluation.trial import Trial
+from sgg_core.graphs.graph import Edge, Node, Verdict, nodes_of
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.vision.boxes import fractions, ious
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A rank is a position, from 0, among the image's top k triplets."""
+
+    evaluation: Evaluation
+    image: int
+
+    @cached_property
+    def trial(self) -> Trial:
+        whole, images = self.evaluation.trial, np.array([self.image])
+        return Trial(whole.scenes.take(images), whole.scores.take(images))
+
+    @cached_property
+    def adjustment(self) -> Adjustment:
+        return adjustment_of(self.evaluation.fitted, self.image)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank_triplets(
+            self.trial.scores, self.adjustment, self.evaluation.k, self.evaluation.graph_constraint
+        )
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return self.evaluation.hits[self._triplets]
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """For each true triplet: the rank of its hit, else of the best triplet on its objects, else −1."""
+        ranks = np.where(self.hits, self.evaluation.outcome.ranks[self._triplets], -1)
+        for triplet in np.flatnonzero(~self.hits).tolist():
+            on_its_objects = np.isin(self.ranking.pairs, self._matches(triplet))
+            ranks[triplet] = on_its_objects.argmax() if on_its_objects.any() else -1
+        return ranks
+
+    @property
+    def unannotated(self) -> list[int]:
+        """The ranks of the triplets on pairs that match no true triplet's."""
+        return np.flatnonzero(~np.isin(self.ranking.pairs, self.trial.matches.pairs)).tolist()
+
+    def ends(self, rank: int) -> list[int]:
+        return self.trial.scores.pairs.ends[self.ranking.pairs[rank]].tolist()
+
+    def edge(self, rank: int, ends: tuple[int, int], verdict: Verdict) -> Edge:
+        predicate = self.trial.scenes.vocabulary.predicates[self.ranking.predicates[rank]]
+        return Edge(ends[0], predicate, ends[1], float(self.ranking.scores[rank]), verdict)
+
+    def triplet_code(self, rank: int) -> int:
+        subject, object_ = self.trial.scores.objects.labels[self.ends(rank)]
+        return int(
+            self.trial.scenes.vocabulary.triplet_codes(subject, self.ranking.predicates[rank], object_)
+        )
+
+    def node_among(self, nodes: list[Node], row: int) -> int:
+        """Where a predicted object is in `nodes`, to which it is added if none of its name lies on it."""
+        found, size = self._nodes[row], self.trial.scenes.sizes[0]
+        xyxy = fractions(np.array([node.box for node in [found, *nodes]]), size)
+        overlap = ious(xyxy[:1], xyxy[1:])[0] * [node.label == found.label for node in nodes]
+        if overlap.max() >= MIN_IOU:
+            return int(overlap.argmax())
+        nodes.append(found)
+        return len(nodes) - 1
+
+    def shares(self, triplet: int) -> np.ndarray | None:
+        """(K,): the adjusted scores of the pair that answers a true triplet, summing to 1."""
+        if self.ranks[triplet] >= 0:
+            pairs = self.ranking.pairs[[self.ranks[triplet]]]
+        else:
+            triplets, own_pairs = self.trial.own_pairs
+            pairs = own_pairs[triplets == triplet]
+        if not len(pairs):
+            return None
+        adjusted = self.adjustment.apply(self.trial.scores.foreground[pairs])[0]
+        return adjusted / (adjusted.sum() or 1)
+
+    @cached_property
+    def _nodes(self) -> tuple[Node, ...]:
+        return nodes_of(self.trial.scores.objects, self.trial.scenes.vocabulary)
+
+    @property
+    def _triplets(self) -> slice:
+        return ragged.span(self.evaluation.scenes.pairs.offsets, self.image)
+
+    def _matches(self, triplet: int) -> np.ndarray:
+        return self.trial.matches.pairs[ragged.span(self.trial.matches.offsets, triplet)]

@@ -1,0 +1,130 @@
+"""From a photo to its scene graph before and after debiasing, with no dataset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.debias.setting import UNADJUSTED, Setting
+from sgg_core.errors import InputError
+from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
+from sgg_core.graphs.summary import RELATIONS, summarise
+from sgg_core.models.card import ModelCard
+from sgg_core.models.catalog import find_model, model_alphas
+from sgg_core.objects import Objects
+from sgg_core.observation import Observation, Pixels
+from sgg_core.vision import boxes
+from sgg_core.vision.detector import BARE, Detector
+from sgg_core.vision.photo import Photo, read_photo
+from sgg_core.vision.proposals import Proposals
+from sgg_core.vision.recipe import Reading, class_weights
+from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """A photo and the detector's one look at it. Neither is ever stored."""
+
+    photo: Photo
+    detector: Detector = field(default_factory=Detector)
+
+    @cached_property
+    def proposals(self) -> Proposals:
+        return self.detector.network.propose(self.photo.picture)
+
+    def objects(self, card: ModelCard, threshold: float = THRESHOLD) -> tuple[Node, ...]:
+        """Under the names that the model knows."""
+        patches, labels, scores = distinct_things(self._reading(card), self._reading(card, PHRASE), threshold)
+        xyxy = boxes.in_pixels(self.proposals.xyxy[patches], self.photo.size)
+        return nodes_of(Objects(np.array([0, len(xyxy)]), xyxy, labels, scores), card.vocabulary)
+
+    def name_of(self, card: ModelCard, box: Sequence[float]) -> str:
+        """The detector's guess for a box that a user drew, from any corner to the opposite one."""
+        xyxy = np.sort(np.reshape(box, (2, 2)), axis=0).reshape(1, 4)
+        return card.vocabulary.objects[
+            self._reading(card).classify(boxes.fractions(xyxy, self.photo.size)).argmax()
+        ]
+
+    def graph(self, card: ModelCard, setting: Setting, nodes: Sequence[Node], relations: int) -> SceneGraph:
+        """Adjusted with what the model carries from its own training data."""
+        from sgg_core.models.inference import predict
+
+        if setting.method.needs == "record" and card.evidence.label_record is None:
+            raise InputError(f"DLFE needs a record made during training, and {card.name} has none.")
+        nodes, adjustment = tuple(nodes), setting.fit(card.evidence)
+        observation = self._observation(card, nodes)
+        if len(nodes) < 2:
+            return SceneGraph(*self.photo.size, nodes)
+        scores = predict(card, observation, setting.readout)
+        edges = summarise(scores, adjustment, nodes, card.vocabulary.predicates, relations)
+        return SceneGraph(*self.photo.size, nodes, edges)
+
+    def compare(self, card: ModelCard, setting: Setting, nodes: Sequence[Node], relations: int) -> Drawing:
+        """Beside the unadjusted graph of the family's α 0, unless that is what was asked for."""
+        baseline = find_model(card.name, 0) if 0 in model_alphas(card.name) else card
+        before = self.graph(baseline, UNADJUSTED, nodes, relations)
+        if (card.key, setting) == (baseline.key, UNADJUSTED):
+            return Drawing((Panel("Scene graph", before, _caption(card, setting)),), self.photo.picture)
+        after = self.graph(card, setting, nodes, relations).marked_against(before)
+        panels = (
+            Panel("Before", before, _caption(baseline, UNADJUSTED)),
+            Panel("After", after, _caption(card, setting)),
+        )
+        return Drawing(panels, self.photo.picture)
+
+    def _reading(self, card: ModelCard, prompt: str = BARE) -> Reading:
+        queries = self.detector.queries(card.vocabulary.objects, prompt)
+        return Reading(self.proposals, queries, class_weights(card.object_counts))
+
+    def _observation(self, card: ModelCard, nodes: tuple[Node, ...]) -> Observation:
+        """The labels stand as given, since the user may have chosen them."""
+        names = card.vocabulary.objects
+        limits.OBJECTS.check(len(nodes), self.photo.name)
+        for node in nodes:
+            if node.label not in names:
+                raise InputError(f"The model {card.name} knows no object named {node.label!r}.")
+            if not (
+                np.isfinite(node.box).all() and node.box[0] <= node.box[2] and node.box[1] <= node.box[3]
+            ):
+                raise InputError(f"The box of {node.label!r} must be x1, y1, x2, y2, not {node.box}.")
+        labels = np.array([names.index(node.label) for node in nodes], np.int32)
+        xyxy = np.array([node.box for node in nodes], np.float32).reshape(-1, 4)
+        objects = Objects(np.array([0, len(nodes)]), xyxy, labels, np.ones(len(nodes), np.float32))
+        pixels = None
+        if card.pixels:
+            reading = self._reading(card)
+            features = reading.features(boxes.fractions(xyxy, self.photo.size))
+            pixels = Pixels(features.astype(np.float16), reading.cells()[None].astype(np.float16))
+        return Observation("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
+
+
+def graph_photo(
+    photo: str | Path | bytes,
+    method: str | Setting = "none",
+    *,
+    model: str | None = None,
+    alpha: int | None = None,
+    threshold: float = THRESHOLD,
+    relations: int = RELATIONS,
+    objects: Sequence[Node] | None = None,
+    detector: str | Path | None = None,
+    **parameters: Any,
+) -> Drawing:
+    """A photo's scene graph, from its path or content. With `objects`, nothing is detected."""
+    card = find_model(model, alpha)
+    setting = (
+        Setting.of(method, **parameters) if isinstance(method, str) else method.with_values(**parameters)
+    )
+    sight = Sight(read_photo(photo), Detector(str(detector)) if detector else Detector())
+    return sight.compare(
+        card, setting, sight.objects(card, threshold) if objects is None else objects, relations
+    )
+
+
+def _caption(card: ModelCard, setting: Setting) -> str:
+    return f"α {card.alpha} · {setting.label}" + " · trained on simulated scenes" * card.simulated

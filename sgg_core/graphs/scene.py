@@ -1,0 +1,169 @@
+"""An annotated image's true graph beside what two evaluations predict for it."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from sgg_core import ragged
+from sgg_core.analysis.comparison import STATUSES, Comparison
+from sgg_core.graphs.answers import Answers
+from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
+from sgg_core.scenes import Scenes
+
+MOST_TRUE = 25  # triplets drawn; a table has room for all
+COMMON = 10  # training triplets, from which one that is not annotated counts as plausible
+OTHERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class SceneView:
+    """Triplets are numbered within the image."""
+
+    comparison: Comparison
+    image: int  # a position among the scored images
+
+    @cached_property
+    def sides(self) -> tuple[Answers, Answers]:
+        return Answers(self.comparison.before, self.image), Answers(self.comparison.after, self.image)
+
+    @property
+    def scene(self) -> Scenes:
+        return self.sides[1].trial.scenes
+
+    @cached_property
+    def status(self) -> list[str]:
+        rows = ragged.span(self.comparison.after.scenes.pairs.offsets, self.image)
+        return [STATUSES[status] for status in self.comparison.status[rows]]
+
+    @property
+    def most_telling(self) -> int:
+        """The first triplet that was fixed, else broken, else missed."""
+        order = ["fixed", "broken", "still missed", "still hit"]
+        return min(range(len(self.status)), key=lambda triplet: order.index(self.status[triplet]))
+
+    def drawing(self, picture: Image.Image | None, focus: int | None = None, others: int = OTHERS) -> Drawing:
+        """Each side shows its answer to every true triplet, and its `others` best triplets on other pairs."""
+        true = self._true_edges(focus)
+        nodes = list(nodes_of(self.scene.objects, self.scene.vocabulary))
+        predicted = [self._answers(side, true) + self._others(side, nodes, others) for side in self.sides]
+        width, height = self.scene.sizes[0].tolist()
+        truth, before, after = (
+            SceneGraph(width, height, tuple(nodes), _merged(edges))
+            for edges in [[*true.values()], *predicted]
+        )
+        first, last = self.comparison.before, self.comparison.after
+        source = f"{'Simulated scene' if last.run.simulated else 'Image'} {self.scene.image_ids[0]}"
+        part = f", {len(true)} of {len(self.status)} triplets" * (len(true) < len(self.status))
+        panels = (
+            Panel("Truth", truth, f"{source}{part}; hit or missed after, at k = {last.k}"),
+            Panel("Before", before, first.label),
+            Panel("After", after.marked_against(before), last.label),
+        )
+        return Drawing(panels, picture)
+
+    def to_frame(self, names: dict[int, str]) -> pd.DataFrame:
+        """Each true triplet, and each side's answer with its rank. `names` are a drawing's."""
+        vocabulary, ends = self.scene.vocabulary, self.scene.pairs.ends.tolist()
+        called = [
+            names.get(row, vocabulary.objects[label]) for row, label in enumerate(self.scene.objects.labels)
+        ]
+        columns = {
+            "subject": [called[subject] for subject, _ in ends],
+            "predicate": [vocabulary.predicates[label] for label in self.scene.predicates],
+            "object": [called[object_] for _, object_ in ends],
+            "outcome": self.status,
+        }
+        for name, side in zip(("before", "after"), self.sides):
+            words = (vocabulary.predicates[label] for label in side.ranking.predicates)
+            answers = dict(enumerate(f"{word} (#{rank + 1})" for rank, word in enumerate(words)))
+            columns[name] = [answers.get(rank, "–") for rank in side.ranks.tolist()]
+        return pd.DataFrame(columns)
+
+    def pair_scores(self, triplet: int, most: int = 6) -> pd.DataFrame | None:
+        """The true predicate's share of its pair's score, and the leaders'. None without such a pair."""
+        before, after = (side.shares(triplet) for side in self.sides)
+        if before is None or after is None:
+            return None
+        shown = np.union1d(np.argsort(-np.maximum(before, after))[:most], self.scene.predicates[triplet])
+        frame = pd.DataFrame({"before": 100 * before, "after": 100 * after}, self.scene.vocabulary.predicates)
+        true = self.scene.vocabulary.predicates[self.scene.predicates[triplet]]
+        return frame.iloc[shown].sort_values("before", ascending=False).rename({true: f"{true} (true)"})
+
+    def _true_edges(self, focus: int | None) -> dict[int, Edge]:
+        scene, hits = self.scene, self.sides[1].hits
+        drawn = sorted(sorted(range(len(hits)), key=lambda triplet: triplet != focus)[:MOST_TRUE])
+        edges = {}
+        for triplet in drawn:
+            (subject, object_), verdict = (
+                scene.pairs.ends[triplet].tolist(),
+                "hit" if hits[triplet] else "missed",
+            )
+            predicate = scene.vocabulary.predicates[scene.predicates[triplet]]
+            edges[triplet] = Edge(subject, predicate, object_, verdict=verdict, focus=triplet == focus)
+        return edges
+
+    def _answers(self, side: Answers, true: dict[int, Edge]) -> list[Edge]:
+        """Drawn between the true objects, which the predicted ones match."""
+        return [
+            replace(
+                side.edge(side.ranks[triplet], edge.ends, "right" if side.hits[triplet] else "wrong"),
+                focus=edge.focus,
+            )
+            for triplet, edge in true.items()
+            if side.ranks[triplet] >= 0
+        ]
+
+    def _others(self, side: Answers, nodes: list[Node], count: int) -> list[Edge]:
+        """Objects that match no true one are added to `nodes`."""
+        edges: dict[tuple[tuple[int, int], str], Edge] = {}
+        for rank in side.unannotated:
+            if len(edges) == count:
+                break
+            subject, object_ = (side.node_among(nodes, row) for row in side.ends(rank))
+            edge = side.edge(rank, (subject, object_), self._verdict(side, rank))
+            if subject != object_:
+                edges.setdefault((edge.ends, edge.predicate), edge)
+        return list(edges.values())
+
+    def _verdict(self, side: Answers, rank: int) -> Verdict:
+        run = self.comparison.after.run
+        return (
+            "plausible"
+            if _triplet_counts(run.reference_scenes)[side.triplet_code(rank)] >= COMMON
+            else "wrong"
+        )
+
+
+@lru_cache(maxsize=4)
+def _triplet_counts(scenes: Scenes) -> Counter[int]:
+    return Counter(scenes.triplet_codes.tolist())
+
+
+def _merged(edges: list[Edge]) -> tuple[Edge, ...]:
+    """A triplet once: right if it hits any true one, and in focus if any of its copies is."""
+    merged: dict[tuple[tuple[int, int], str], Edge] = {}
+    for edge in sorted(edges, key=lambda edge: (-edge.score, edge.verdict != "right")):
+        first = merged.setdefault((edge.ends, edge.predicate), edge)
+        merged[edge.ends, edge.predicate] = replace(first, focus=first.focus or edge.focus)
+    return tuple(merged.values())
+
+
+def browsing_order(comparison: Comparison) -> np.ndarray:
+    """The scored images that have a true triplet, those with a photo first."""
+    after = comparison.after
+    images = np.flatnonzero(np.diff(after.scenes.pairs.offsets))
+    if after.run.dataset is None:
+        return images
+    return images[np.argsort(~after.run.dataset.has_photo(after.split, after.scenes)[images], kind="stable")]
+
+
+def next_with(comparison: Comparison, status: str, order: np.ndarray, place: int) -> int | None:
+    """The next place in `order`, going round, whose image has a triplet of that status."""
+    images = comparison.after.scenes.triplet_images[comparison.status == STATUSES.index(status)]
+    places = np.flatnonzero(np.isin(order, images))
+    return int(places[np.searchsorted(places, place, "right") % len(places)]) if len(places) else None

@@ -12,7 +12,7 @@ from sgg_core import datasets, imports, inventory, uploads
 from sgg_core.errors import InputError
 from sgg_core.formats.annotations import Choices
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
-from sgg_core.scores import MODE_NAMES, MODES
+from sgg_core.scores import MODE_NAMES, MODES, Mode
 from sgg_core.workspace import cache, folders
 
 from .. import choices, ui
@@ -22,6 +22,7 @@ from ..sidebar import queue
 from ..standard import offer_vg150
 
 _NO_DATASET = "None: the file holds its own truth"
+_MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
 
 
 def show(selection: Selection) -> None:
@@ -47,8 +48,8 @@ def show(selection: Selection) -> None:
 
 def _import_predictions(selection: Selection) -> None:
     st.caption(
-        f"{ui.plain('; '.join(PREDICTION_FORMATS))}. Add the JSON file that lies beside it, for the images' "
-        "names. Several plain files that differ in α drive the α slider."
+        f"Formats: {ui.plain('; '.join(PREDICTION_FORMATS))}. Upload visual_info.json or custom_data_info.json "
+        "with them, for the images' names. Several plain files that differ in α drive the α slider."
     )
     with st.form("import"):
         scored = _files("run", "Predictions")
@@ -59,15 +60,11 @@ def _import_predictions(selection: Selection) -> None:
         sources = {_NO_DATASET: None} | {
             label: source for label, source in choices.datasets().items() if not datasets.is_simulated(source)
         }
+        chosen = list(sources).index(selection.pick.data) if selection.pick.data in sources else 0
         data = middle.selectbox(
-            "Dataset", list(sources), key="run-data", help="Gives names, photos and training counts."
+            "Dataset", list(sources), chosen, help="Gives names, photos and training counts."
         )
-        mode = right.selectbox(
-            "Mode",
-            [None, *MODES],
-            format_func=lambda mode: MODE_NAMES.get(mode, "As the file shows"),
-            key="run-mode",
-        )
+        mode = _MODES[right.selectbox("Mode", list(_MODES))]
         if not st.form_submit_button("Import", type="primary"):
             return
     with (
@@ -82,7 +79,7 @@ def _import_predictions(selection: Selection) -> None:
 
 def _add_dataset(selection: Selection) -> None:
     st.caption(
-        f"{ui.plain('; '.join(DATASET_FORMATS))}. Upload a folder as one .zip, with photos if you like."
+        f"Formats: {ui.plain('; '.join(DATASET_FORMATS))}. Upload a folder as one .zip, with photos if you like."
     )
     with st.form("add"):
         files, path = _files("dataset", "Annotation files")
@@ -106,7 +103,8 @@ def _add_dataset(selection: Selection) -> None:
         chosen = Choices(validation, objects, predicates, names, _typed_path(photos) or None)
         with st.spinner("Reading"), _on_disk(files, path) as source:
             dataset = datasets.add_dataset(source, name.strip(), chosen, copy_photos=bool(files))
-        queue(data=dataset.name)
+        scorers = choices.scorers(dataset.name)
+        queue(data=dataset.name, model=next(label for label in scorers if not scorers[label].predictions))
         _done(f"Added {dataset.name}, and chose it in the sidebar.", *dataset.notes)
 
 
@@ -142,7 +140,10 @@ def _stored(selection: Selection) -> None:
 
 
 def _files(key: str, label: str) -> tuple[list[Any], str]:
-    files = st.file_uploader(label, accept_multiple_files=True, key=f"{key}-files")
+    # An uploader is emptied only by a new key.
+    files = st.file_uploader(
+        label, accept_multiple_files=True, key=f"{key}-files-{st.session_state.get('data-round', 0)}"
+    )
     path = st.text_input("Or a file or folder on this machine, of any size", key=f"{key}-path")
     return files, _typed_path(path)
 
@@ -159,4 +160,5 @@ def _on_disk(files: list[Any], path: str) -> AbstractContextManager[Path]:
 
 def _done(*lines: str) -> None:
     st.session_state["data-done"] = lines
+    st.session_state["data-round"] = st.session_state.get("data-round", 0) + 1
     st.rerun()

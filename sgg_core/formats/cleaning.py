@@ -17,11 +17,12 @@ from sgg_core.vocabulary import Vocabulary
 
 _NOT_CLASSES = ("__background__", "__no_relation__", "")
 _LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # no SVG may hold these
 _LARGEST_COORDINATE = 1e9  # an area must still fit a float32
 
 
 def tidy(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", name)).split())
 
 
 def vocabulary_of(object_names: Iterable[str], predicate_names: Iterable[str]) -> Vocabulary:
@@ -41,7 +42,7 @@ def labels_in(known: Sequence[str], names: Sequence[str]) -> np.ndarray:
 
 def inside_folder(file_name: str) -> str:
     """The name as a relative path. An address, or a path that leads elsewhere, keeps only its last part."""
-    name = file_name.replace("\\", "/").replace("\0", "").strip()
+    name = _UNPRINTABLE.sub("", file_name).replace("\\", "/").strip()
     return name.rpartition("/")[2].rpartition(":")[2] if _LEAVES_FOLDER.search(name) else name
 
 

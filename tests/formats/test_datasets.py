@@ -86,6 +86,11 @@ def test_ids_may_be_words_and_background_is_no_class(file):
     assert list(dataset.vocabulary.predicates) == writers.PREDICATES
 
 
+def test_names_lose_stray_spaces_and_control_characters(file):
+    edit(file, lambda content: content["categories"][0].update(name=" cafe\u0301\t\ncup\0"))
+    assert open_dataset(file).vocabulary.objects[0] == "caf\u00e9 cup"
+
+
 def test_splits_that_number_their_classes_differently_agree_by_name(tmp_path):
     def renumber(content):
         for entry in content["rel_categories"]:

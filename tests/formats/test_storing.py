@@ -113,7 +113,7 @@ def test_the_page_imports_an_upload(data, tmp_path, monkeypatch):
     app = open_page(monkeypatch, "data")
     assert "Upload files or give a path" in click(app, "Import").error[0].value
     files = [(path.name, path.read_bytes(), "application/octet-stream") for path in folder.iterdir()]
-    app.file_uploader(key="run-files").set_value(files)
+    app.file_uploader(key="run-files-0").set_value(files)
     app.text_input(key="run-name").set_value("mine")
     assert "PredCls" in click(app, "Import").success[0].value
     assert app.selectbox(key="model").value == "mine (imported)"

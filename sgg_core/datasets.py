@@ -37,18 +37,13 @@ def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
             return _simulated(source)
         folder = DATASETS.folder / source
         return _stored(folder, cache.stamp(folder / "record.json"), _linked_photos(folder))
-    path = Path(source).expanduser()
-    if not str(source) or not path.exists():
-        if source == vg150.NAME:
-            raise InputError("VG150 is not downloaded yet. Run: sgg-lens data get vg150")
-        raise InputError(
-            f"There is no dataset at {source}, and none of that name ({', '.join(dataset_names())})."
-        )
-    path = (
-        path.parent.resolve() / path.name if path.is_file() else path.resolve()
-    )  # siblings are a link's own
+    if source == vg150.NAME and not Path(source).exists():
+        raise InputError("VG150 is not downloaded yet. Run: sgg-lens data get vg150")
+    path, choices = _located(source), choices or Choices()
+    if choices.photos:
+        choices = replace(choices, photos=str(_photo_folder(Path(choices.photos))))
     stamps = tuple(cache.stamp(file) for file in dataset_reader(path)[1] if file.exists())
-    return _parsed(path, choices or Choices(), stamps, folders.home())
+    return _parsed(path, choices, stamps, folders.home())
 
 
 def dataset_names() -> list[str]:
@@ -70,7 +65,7 @@ def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_phot
     if name.casefold() == vg150.NAME or is_simulated(name.casefold()):
         raise InputError(f"The name {name!r} is taken by a dataset that comes with SGG Lens. Choose another.")
     with DATASETS.adding(name) as stage:
-        dataset = _read(path.expanduser().resolve(), choices or Choices())
+        dataset = _read(_located(path), choices or Choices())
         records.save(_with_own_photos(dataset, stage) if copy_photos else dataset, stage)
     return open_dataset(name)
 
@@ -124,6 +119,15 @@ def _simulated(source: str) -> Dataset:
     return simulated_dataset(int(images))
 
 
+def _located(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if not str(source) or not path.exists():
+        names = ", ".join(dataset_names())
+        raise InputError(f"There is no dataset at {source}, and none of that name ({names}).")
+    # A linked file's companions lie beside the link.
+    return path.parent.resolve() / path.name if path.is_file() else path.resolve()
+
+
 @lru_cache(maxsize=8)
 def _parsed(path: Path, choices: Choices, stamps: tuple[object, ...], home: Path) -> Dataset:
     source = (str(path), choices)
@@ -131,8 +135,6 @@ def _parsed(path: Path, choices: Choices, stamps: tuple[object, ...], home: Path
 
 
 def _read(path: Path, choices: Choices) -> Dataset:
-    if not path.exists():
-        raise InputError(f"There is no dataset at {path}.")
     read, files = dataset_reader(path)
     notes = Notes()
     dataset = assemble(read(files, choices, notes), path, choices, notes)

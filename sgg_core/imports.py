@@ -43,14 +43,8 @@ def open_predictions(
         context = _context(source)
         if dataset is None and context.dataset:
             dataset = open_dataset(context.dataset)
-        return _resolved(
-            member,
-            (cache.stamp(member / "record.json"),),
-            str(source),
-            dataset,
-            mode or context.mode,
-            folders.home(),
-        )
+        stamp = cache.stamp(member / "record.json")
+        return _resolved(member, (stamp,), str(source), dataset, mode or context.mode, folders.home())
     stamps = tuple(cache.stamp(file) for file in prediction_reader(member)[1] if file.exists())
     return _resolved(member, stamps, str(member), dataset, mode, folders.home())
 

@@ -1,10 +1,13 @@
 """Unpickling that runs nothing: every name that a file may use leads to a stand-in that only holds data."""
 
+import math
 import pickle
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+
+from sgg_core import limits
 
 _BOX_LIST_PACKAGES = ("maskrcnn_benchmark", "pysgg", "sgg_benchmark")
 BFLOAT16 = "<u2"  # numpy has no such type; it is the upper half of a float32
@@ -48,6 +51,8 @@ class Tensor:
             return np.empty(self.shape, stored)
         if not isinstance(content, memoryview):
             raise ValueError("a tensor has no data")
+        if math.prod(self.shape) > max(len(content), limits.PAIRS.most):  # a stride of 0 repeats one value
+            raise ValueError("a tensor is larger than its data")
         strides = [stride * stored.itemsize for stride in self.strides]
         array = np.ndarray(self.shape, stored, content, self.offset * stored.itemsize, strides)
         return (array.astype(np.uint32) << 16).view(np.float32) if stored == BFLOAT16 else array

@@ -18,6 +18,7 @@ from sgg_core.formats.pairing import pair_up
 from sgg_core.formats.submission import Submission
 from sgg_core.label_record import LabelRecord
 from sgg_core.predictions import Predictions
+from sgg_core.scenes import Scenes
 from sgg_core.scores import Mode, Scores
 from sgg_core.vocabulary import Vocabulary
 from sgg_core.workspace import cache
@@ -30,13 +31,11 @@ def resolve(
     notes = Notes(found.notes)
     own = own_vocabulary(found, dataset, source)
     if found.truth is not None:
-        truth, images = replace(found.truth, vocabulary=own), np.arange(len(found.scores))
+        truth, images = _own_truth(replace(found.truth, vocabulary=own), dataset, source, notes)
     elif dataset is not None:
         truth, images = pair_up(found, dataset, source, notes)
     else:
         raise InputError(f"{source} holds no true graphs. Say which dataset it predicts (--data).")
-    if not len(truth.pairs):
-        raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
 
     vocabulary = own
     if dataset is not None:
@@ -57,6 +56,26 @@ def resolve(
         alignment.check_detections(scores, truth, source)
     record = found.label_record and _reordered(found.label_record, columns)
     return Predictions(source, truth, scores, found.alpha, record, notes.sentences())
+
+
+def _own_truth(
+    truth: Scenes, dataset: Dataset | None, source: str, notes: Notes
+) -> tuple[Scenes, np.ndarray]:
+    """The images that have a relation, and their positions in the file."""
+    related = np.diff(truth.pairs.offsets) > 0
+    if not related.any():
+        raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
+    notes.count("Images left out for having no relation", ~related)
+    if (
+        dataset
+        and dataset.simulated
+        and not any(truth.also_in(part).any() for part in dataset.splits.values())
+    ):
+        raise InputError(
+            f"{source} does not predict the simulated scenes of {dataset.name}, so it cannot take their "
+            "training counts. Name its own dataset, or none."
+        )
+    return truth.take(np.flatnonzero(related)), np.flatnonzero(related)
 
 
 def _moved(

@@ -174,6 +174,15 @@ def test_reading_imports_no_torch(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True).strip() == "set()"
 
 
+def test_images_without_a_true_relation_change_no_figure(tmp_path):
+    def metrics(graphs, said):
+        path = writers.eval_results(tmp_path, graphs, said)
+        return cli_json("evaluate", "--predictions", path, "--method", "frontier", "-k", 2)["metrics"]
+
+    idle = [writers.Graph("1", TEST[0].boxes, TEST[0].labels, []), writers.Graph("2", [], [], [])]
+    assert metrics(idle + TRAIN, outputs(idle) + outputs(TRAIN)) == metrics(TRAIN, outputs(TRAIN))
+
+
 def test_unnamed_images_are_known_by_their_truth(tmp_path):
     def ids(folder, graphs):
         path = writers.eval_results(tmp_path / folder, graphs, outputs(graphs), named=False)

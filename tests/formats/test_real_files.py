@@ -5,6 +5,7 @@ import pytest
 
 from sgg_core import ragged
 from sgg_core.datasets import open_dataset
+from sgg_core.errors import InputError
 from sgg_core.formats.annotations import Choices
 from sgg_core.imports import open_predictions
 from tests.formats.writers import contents, dump
@@ -66,6 +67,11 @@ def test_vg150_names_in_another_order_are_followed(tmp_path):
     assert beside.scenes.vocabulary == dataset.vocabulary != alone.scenes.vocabulary
     assert contents(beside.scenes) == contents(alone.scenes)
     assert np.array_equal(beside.scores.foreground, alone.scores.foreground[:, ::-1])
+
+
+def test_real_predictions_never_take_the_simulators_statistics():
+    with pytest.raises(InputError, match="simulated scenes"):
+        open_predictions(REFERENCE / "predcls", open_dataset("simulated:200"))
 
 
 @pytest.mark.parametrize("data", [(), ("--data", SLICE)])

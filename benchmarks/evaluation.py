@@ -1,0 +1,126 @@
+"""The evaluator against sgbench and against one pass over the scores: python -m benchmarks.evaluation"""
+
+import subprocess
+import sys
+import tracemalloc
+from functools import partial
+
+import numpy as np
+from sgbench.file import _work
+from sgbench.pred import parse_pred
+
+from benchmarks.support import DATA, SLICE, best_time, empty_workspace, store_standard_size
+from sgg_core import open_dataset, open_run
+from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.setting import Setting
+from sgg_core.evaluation.intervals import intervals
+from sgg_core.evaluation.trial import Trial
+from sgg_core.formats import sgbench
+from sgg_core.models.recipe import Recipe
+from sgg_core.models.training import train
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.run import Run
+from sgg_core.runs.tuning import applicable
+
+SGDET = DATA / "reference" / "sgdet" / "eval_results.pytorch"
+
+
+def sgbench_time(evaluation: Evaluation) -> float:
+    """Its work on each image, with triplets already ranked and parsed."""
+    scenes = evaluation.scenes
+    ranked = parse_pred(sgbench.predictions(scenes, evaluation.trial.scores, evaluation.fitted, 100))
+    images = sgbench.truth(scenes)["data"]
+    jobs = [(image, ranked[image["image_id"]], None, None, len(evaluation.run.counts)) for image in images]
+    return best_time(lambda: list(map(_work, jobs)), repeats=3)
+
+
+def slider_time(run: Run, setting: Setting, graph_constraint: bool = True) -> float:
+    """Fitting, adjusting, ranking and counting, for a value that nothing has been kept for."""
+
+    def forget() -> None:
+        for evidence in run.fitting(setting).evidence:
+            evidence.tables.clear()
+
+    return best_time(lambda: Evaluation(run, setting, "test", 100, graph_constraint).headline, forget, 15)
+
+
+def bare_pass(trial: Trial) -> float:
+    return best_time(trial.scores.foreground.max, repeats=15)
+
+
+def against_sgbench(run: Run) -> None:
+    theirs = sgbench_time(run.evaluate())
+    print(f"Slice: sgbench takes {theirs:.2f} s")
+    for setting in [*applicable(run.evaluate()), Setting.of("tde")]:
+        ours = slider_time(run, setting)
+        print(f"  {setting.label:<38}{ours * 1e3:6.1f} ms {theirs / ours:6.0f}× (≥ 200×)")
+    ours = best_time(run.evaluate("frontier").result)
+    print(f"  {'All metrics, with ng and zero-shot':<38}{ours * 1e3:6.1f} ms {theirs / ours:6.0f}× (≥ 30×)")
+
+
+def against_a_pass(name: str, run: Run) -> None:
+    bare, settings = bare_pass(run.trial()), applicable(run.evaluate())
+    ours, ng = (
+        [slider_time(run, setting, constrained) / bare for setting in settings]
+        for constrained in (True, False)
+    )
+    print(
+        f"{name:<16}{len(run.trial().scores.pairs):>11,} pairs, a pass {bare * 1e3:6.2f} ms: each method takes "
+        f"{min(ours):.1f} to {max(ours):.1f} passes (≤ 3), and {min(ng):.1f} to {max(ng):.1f} for ng"
+    )
+
+
+def ten_times(trial: Trial) -> None:
+    """Matching, fitting and a first outcome; then a slider. Memory is what comes on top of the scores."""
+    times = []
+    for copies in (1, 10):
+        images = np.tile(np.arange(len(trial.scenes)), copies)
+        scenes, scores = trial.scenes.take(images), trial.scores.take(images)
+        tracemalloc.start()
+        fresh, setting = Trial(scenes, scores), Setting.of("adaptive")
+        first = best_time(lambda: fresh.outcome(setting.fit(Evidence.of(fresh, ""))).headline(100), repeats=1)  # noqa: B023
+        extra = tracemalloc.get_traced_memory()[1] / scores.foreground.nbytes
+        tracemalloc.stop()
+        adjustment = Setting.of("frontier").fit(Evidence.of(trial, ""))
+        slider = best_time(lambda: fresh.outcome(adjustment).headline(100))  # noqa: B023
+        times.append(np.array([first, slider]))
+        print(
+            f"{copies:>2}× standard size: first result {first:.2f} s, slider {slider * 1e3:.0f} ms "
+            f"({slider / bare_pass(fresh):.1f} passes), memory + {extra:.0%} of the scores"
+        )
+    print("Ten times the data takes {:.1f}× and {:.1f}× the time (≤ 12×)".format(*times[1] / times[0]))
+
+
+def whole_process(name: str, *source: object) -> None:
+    run = partial(subprocess.run, check=True, capture_output=True)
+    bare = best_time(partial(run, [sys.executable, "-c", "import numpy, numba, pandas"]))
+    ours = best_time(
+        partial(run, [sys.executable, "-m", "sgg_app", "evaluate", *source, "--method", "adaptive"])
+    )
+    print(f"evaluate on {name:<16}{ours:5.2f} s, {ours / bare:.1f}× the bare imports (≤ 3×)")
+
+
+def main() -> None:
+    train(open_dataset(DATA / "vrd"), "vrd", Recipe(epochs=1))
+    sources = {
+        "slice": {"data": SLICE},
+        "VRD": {"data": DATA / "vrd", "model": "vrd"},
+        "imported SGDet": {"predictions": SGDET},
+        "standard size": {"data": store_standard_size()},
+    }
+    against_sgbench(open_run(SLICE))
+    for name, source in sources.items():
+        against_a_pass(name, open_run(**source))
+    for name, source in sources.items():
+        whole_process(name, *(part for option, value in source.items() for part in (f"--{option}", value)))
+    standard = open_run(**sources["standard size"]).evaluate()
+    first, again = (best_time(partial(intervals, standard.outcome, 100), repeats=n) for n in (1, 5))
+    print(
+        f"1,000 resamples of {len(standard.scenes):,} images: {first * 1e3:.0f} ms, then {again * 1e3:.0f} ms"
+    )
+    ten_times(standard.trial)
+
+
+if __name__ == "__main__":
+    with empty_workspace():
+        main()

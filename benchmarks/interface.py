@@ -1,0 +1,98 @@
+"""The app in Chromium against a bare Streamlit page: python -m benchmarks.interface [INPUT...]"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from playwright.sync_api import Page
+
+from benchmarks.support import DATA, SLICE, empty_workspace, store_standard_size
+from sgg_core import open_dataset
+from sgg_core.models.recipe import Recipe
+from sgg_core.models.training import train
+from tests.browser import browsing, serving, settle
+
+BARE = sys.executable, str(Path(__file__).with_name("bare_page.py"))
+PAGES = (
+    "tune long-tail confusion populations label-frequency misses cost predicate scenes gallery compare report"
+)
+CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, [data-testid=stImage] img, [data-testid=stDataFrame])"
+
+# From the key press to the last change of the page before it stays still with the script at its end.
+WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown", () => {
+    const start = performance.now(), app = document.querySelector("[data-testid=stApp]")
+    let last = start, ran = false
+    const observer = new MutationObserver(() => {
+        last = performance.now()
+        ran ||= app.dataset.testScriptState == "running"
+    })
+    observer.observe(app, {attributeFilter: ["data-test-script-state"]})
+    observer.observe(document.querySelector("[data-testid=stMain]"), {subtree: true, childList: true, characterData: true})
+    const poll = setInterval(() => {
+        if (ran && app.dataset.testScriptState == "notRunning" && performance.now() - last > 400) {
+            clearInterval(poll), observer.disconnect(), done(last - start)
+        }
+    }, 50)
+}, {once: true, capture: true})) }"""
+
+
+def slider_time(page: Page, address: str) -> tuple[float, int]:
+    """The median milliseconds over β 4 to 10, and the number of charts, pictures and tables."""
+    page.goto(address)
+    settle(page)
+    page.get_by_role("slider", name="β").focus()
+    times = []
+    for _ in range(7):
+        page.evaluate(WATCH)
+        page.keyboard.press("ArrowRight")
+        times.append(page.evaluate("window.timing"))
+    return statistics.median(times), page.locator(CHARTS).count()
+
+
+def launch_time(page: Page, *arguments: object, **options: object) -> float:
+    start = time.perf_counter()
+    with serving(*arguments, **options) as (address, _):
+        page.goto(address)
+        page.wait_for_selector(".js-plotly-plot .barlayer .point")
+        return time.perf_counter() - start
+
+
+def source_of(name: str) -> tuple[object, ...]:
+    if name == "vrd":
+        train(open_dataset(DATA / "vrd"), "vrd", Recipe(epochs=1))
+        return "--data", DATA / "vrd", "--model", "vrd"
+    if name == "sgdet":
+        return "--predictions", DATA / "reference" / "sgdet" / "eval_results.pytorch", "--data", SLICE
+    return "--data", SLICE if name == "slice" else store_standard_size()
+
+
+def main(inputs: list[str]) -> None:
+    with browsing() as page, serving(command=BARE) as (bare_address, _):
+        floors: dict[int, float] = {}
+        for name in inputs:
+            source = source_of(name)
+            first = launch_time(page, *source)
+            again, bare = (
+                min(launch_time(page, *a, **o) for _ in range(3))
+                for a, o in [(source, {}), ((), {"command": BARE})]
+            )
+            print(
+                f"{name}: first chart in {first:.1f} s, then {again:.1f} s, {again / bare:.2f}× a bare page (≤ 2×)"
+            )
+            with serving(*source) as (address, _):
+                for number, path in enumerate(PAGES.split()):
+                    # Its own λ, so that no page finds another's results.
+                    query = f"?tail_weight={0.2 + number / 20:.2f}"
+                    ours, charts = slider_time(page, f"{address}/{path.removeprefix('tune')}{query}")
+                    if charts not in floors:
+                        floors[charts] = slider_time(page, f"{bare_address}?charts={charts}")[0]
+                    print(
+                        f"  {path:<16}{charts:>3} charts {ours:6.0f} ms {ours / floors[charts]:5.2f}×",
+                        flush=True,
+                    )
+
+
+if __name__ == "__main__":
+    with empty_workspace():
+        main(sys.argv[1:] or ["slice", "standard", "vrd", "sgdet"])

@@ -1,0 +1,135 @@
+"""In real Chromium. The journey from a photo to its SVG is with the photo's tests."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.classroom import is_right, visit
+from sgg_core import open_run, save_predictions
+from tests.browser import browsing, needs_browser, serving, settle
+
+pytestmark = needs_browser
+DATA = "simulated:1500"
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SGG_LENS_HOME", str(tmp_path_factory.mktemp("served")))
+        with serving("--data", DATA) as (address, _):
+            yield address
+
+
+@pytest.fixture(scope="module")
+def page():
+    with browsing() as page:
+        yield page
+
+
+def metric(page, label):
+    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
+def mean_recall(alpha=5, **values):
+    return f"{open_run(DATA, alpha=alpha).evaluate('adaptive', **values).headline['mR']:.1f}"
+
+
+def click_in(page, chart, mark, nth=0):
+    """A real click on the middle of one of a chart's marks, which lie under Plotly's own layer."""
+    settle(page)
+    target = page.locator(f".st-key-chart-{chart} {mark}").nth(nth)
+    target.evaluate("mark => mark.scrollIntoView({block: 'center'})")
+    box = target.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    page.wait_for_timeout(200)
+    page.mouse.down()
+    page.mouse.up()
+
+
+def open_from_menu(page, group, title):
+    settle(page)
+    page.get_by_test_id("stTopNavSection").filter(has_text=group).last.click()
+    page.get_by_role("link", name=title).click()
+    expect(page.get_by_role("heading", name=title)).to_be_visible()
+
+
+def test_tune_then_click_a_bar_then_open_a_scene(page, address):
+    elsewhere = []
+    page.on(
+        "request",
+        lambda request: request.url.startswith((address, "data:", "blob:")) or elsewhere.append(request.url),
+    )
+    page.goto(address)
+    expect(metric(page, "mR@100")).to_have_text(mean_recall(beta=3))
+    page.get_by_role("slider", name="β").press("ArrowLeft")
+    assert mean_recall(beta=2) != mean_recall(beta=3)
+    expect(metric(page, "mR@100")).to_have_text(mean_recall(beta=2))
+
+    click_in(page, "recall", ".barlayer .point")
+    expect(page.get_by_role("heading", name="Gallery")).to_be_visible()
+    scenes = open_run(DATA).scenes("test")
+    expect(page.get_by_text(f"{scenes.predicate_counts.max():,} triplets")).to_be_visible()
+    assert "predicate=on" in page.url
+    assert "beta=2" in page.url
+
+    page.get_by_role("link", name="Open the scene").nth(1).click()
+    expect(page.get_by_role("heading", name="Scenes")).to_be_visible()
+    settle(page)
+    link, shown = page.url, page.get_by_test_id("stMain").inner_text()
+    assert "image=simulated" in link
+    page.goto(link)
+    settle(page)
+    assert page.get_by_test_id("stMain").inner_text() == shown
+    assert not elsewhere
+
+
+@pytest.mark.parametrize(
+    ("path", "chart", "mark", "arrives_with"),
+    [
+        ("long-tail", "predicates", ".barlayer .point", "among=Training"),
+        ("confusion?side=Before", "confusion", ".scatterlayer .point", "before=on"),
+        ("populations", "populations", ".scatterlayer .trace:last-child .point", "gallery?predicate="),
+        ("misses", "misses-R", ".barlayer .trace:last-child .point:nth-child(5) path", "miss=wrong"),
+        ("", "factors", ".scatterlayer .point", "factor=on&rank=1"),
+        ("", "plane", ".scatterlayer .trace:nth-child(2) .point:last-child", "method=DLFE"),
+        ("compare?view=α+×+β", "grid", ".scatterlayer .point:nth-child(2)", "alpha=0&beta=1"),
+    ],
+)
+def test_a_click_on_a_chart_leads_on(page, address, path, chart, mark, arrives_with):
+    page.goto(f"{address}/{path}")
+    click_in(page, chart, mark)
+    page.wait_for_url(lambda url: all(part in url for part in arrives_with.split("&")), timeout=30_000)
+    settle(page)
+    assert not page.locator("[data-testid=stException], [data-testid=stAlertContentError]").count()
+
+
+def test_import_predictions_then_compare_then_download_the_report(page, address, tmp_path):
+    trial = open_run(DATA).trial("val")
+    save_predictions(tmp_path / "mine.npz", trial.scores, trial.scenes)
+    run = open_run(predictions=tmp_path / "mine.npz")
+    before, after = (run.evaluate(method).headline["mR"] for method in ("none", "adaptive"))
+
+    page.goto(f"{address}/data")
+    settle(page)
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "mine.npz")
+    page.get_by_label("Name", exact=True).fill("mine")
+    settle(page)
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_test_id("stAlertContentSuccess")).to_be_visible()
+
+    open_from_menu(page, "Results", "Compare")
+    expect(metric(page, "Change in mR@100")).to_have_text(f"{after - before:+.1f}")
+    open_from_menu(page, "Results", "Report")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="HTML report").click()
+    report = download.value.path().read_text(encoding="utf-8")
+    assert f"<td>{after:.1f} <small>" in report
+    assert "cross-fitted" in report
+
+
+def test_visitors_at_once_each_get_their_own_answers(address):
+    with ThreadPoolExecutor(6) as pool:
+        visits = list(pool.map(lambda seed: visit(address, seed, time.monotonic() + 3), range(6)))
+    assert all(is_right(DATA, move, shown) for moves in visits for move, shown, _ in moves)

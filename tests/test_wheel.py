@@ -1,0 +1,66 @@
+"""The wheel alone must hold all that the app and the commands need."""
+
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import browsing, needs_browser, serving
+from tests.support import ROOT
+
+PACKAGES = {"app": "sgg_app", "assets": "sgg_assets", "sgg_core": "sgg_core"}
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    source = tmp_path_factory.mktemp("wheel") / "source"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info"))
+    line = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", source.parent, source]
+    subprocess.run(line, check=True, capture_output=True)
+    return next(source.parent.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def command(wheel):
+    """In an environment that borrows this one's dependencies, but not its link to the working tree."""
+    folder = wheel.parent / "environment"
+    venv.create(folder)
+    paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
+    line = [sys.executable, "-m", "pip", "--python", folder, "install", "--no-deps", wheel]
+    subprocess.run(line, check=True, capture_output=True)
+    Path(paths["purelib"], "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return shutil.which("sgg-lens", path=paths["scripts"])
+
+
+def test_it_holds_every_file_and_adds_only_sgg_names(wheel):
+    names = set(zipfile.ZipFile(wheel).namelist())
+    wanted = {
+        f"{package}/{path.relative_to(ROOT / folder).as_posix()}"
+        for folder, package in PACKAGES.items()
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert not (wanted | {"sgg_config/streamlit_config.toml"}) - names
+    assert all(name.startswith("sgg_") for name in names)
+
+
+def test_it_evaluates_from_another_folder(command, tmp_path):
+    line = [command, "evaluate", "--data", "simulated:300", "--alpha", "5", "--method", "adaptive", "--json"]
+    assert json.loads(subprocess.check_output(line, cwd=tmp_path))["metrics"]["R@100"] > 40
+
+
+@needs_browser
+def test_it_serves_the_app_from_another_folder(command, tmp_path):
+    with (
+        serving("--data", "simulated:300", command=[command], cwd=tmp_path) as (address, _),
+        browsing() as page,
+    ):
+        page.goto(address)
+        expect(page.get_by_test_id("stMetric")).to_have_count(3)

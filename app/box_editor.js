@@ -2,7 +2,7 @@
 
 const HINT = "Drag to add a box. Click a box's edge to move, resize, rename or delete it.";
 const STYLE = `
-  .photo svg { width: 100%; height: auto; max-height: 480px; display: block; touch-action: none;
+  .photo svg { width: 100%; height: auto; max-height: max(380px, 27vw); display: block; touch-action: none;
                user-select: none; cursor: crosshair; outline: none }
   .bar { display: flex; gap: .5rem; align-items: center; min-height: 2.4rem; font: .85rem var(--st-font) }
   .bar span { opacity: .65 }

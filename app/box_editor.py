@@ -17,7 +17,7 @@ from sgg_core.models.card import ModelCard
 from . import drawings
 
 CORNERS = ["x1", "y1", "x2", "y2"]
-ROOM = (460, 440)
+ROOM, TABLE_HEIGHT = (440, 380), 266
 
 
 @dataclass
@@ -85,7 +85,9 @@ def as_table(sheet: Sheet, threshold: float) -> None:
     columns["score"] = config.NumberColumn(format="%.2f", disabled=True)
     # The table remembers edits by row, so it starts afresh whenever the boxes change.
     key = f"boxes-{sheet.key}-{hash(nodes)}"
-    edited = st.data_editor(frame, column_config=columns, num_rows="dynamic", hide_index=True, key=key)
+    edited = st.data_editor(
+        frame, column_config=columns, num_rows="dynamic", hide_index=True, height=TABLE_HEIGHT, key=key
+    )
     sheet.enter(list(zip(edited["label"], edited[CORNERS].to_numpy())), threshold)
     if confident(sheet.nodes, threshold) != nodes:
         st.rerun()

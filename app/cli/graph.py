@@ -30,7 +30,7 @@ _PATH = click.Path(path_type=Path)
     required=True,
     metavar="FILE",
     type=_PATH,
-    help="A .svg, .png, .json or .graphml file. For several photos, graphs.svg gives graphs-<photo>.svg.",
+    help="A .svg, .png, .json or .graphml file, or a folder for SVGs. Of several photos, g.png gives g-<photo>.png.",
 )
 @click.option(
     "--threshold",

@@ -10,6 +10,7 @@ from sgg_core.graphs.photos import Sight
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
 from sgg_core.models.card import ModelCard
 from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES, read_photo
 from sgg_core.vision.things import THRESHOLD
 
@@ -46,7 +47,7 @@ def show(selection: Selection) -> None:
     if sheet.problem:
         ui.error(sheet.problem)
 
-    photo, side = st.columns([1, 1], gap="medium")
+    photo, side = st.columns([5, 6], gap="medium")
     with side:
         threshold, relations = _controls()
     nodes = confident(sheet.nodes, threshold)
@@ -59,11 +60,14 @@ def show(selection: Selection) -> None:
             if drawing.graph.shortfall:
                 st.info(f"{drawing.graph.shortfall} Lower the threshold, or drag on the photo to add a box.")
             else:
-                ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.3g"))
+                frame = drawing.to_frame()
+                height = box_editor.TABLE_HEIGHT if len(frame) > 6 else "auto"
+                ui.table(frame, height, score=st.column_config.NumberColumn(format="%.2g"))
         with boxes:
             box_editor.as_table(sheet, threshold)
     drawings.show(drawing, Path(sheet.sight.photo.name).stem, photo=False)
-    st.caption(f"Adjusted with what the model carries from {ui.plain(card.evidence.source)}.")
+    if selection.setting.method.fit:
+        st.caption(f"The adjustment was fitted on {ui.plain(card.evidence.source)}.")
 
 
 def _choose_photo() -> Sheet | None:
@@ -100,7 +104,8 @@ def _sample(name: str) -> Sight:
 
 
 def _show_samples() -> None:
-    st.info("Drop a photo above, or try a sample. The first one loads the detector, a download of 0.6 GB.")
+    download = "" if Detector().is_here else " The first one downloads the detector, about 0.6 GB."
+    st.info(f"Drop a photo above, or try a sample.{download}")
     for column, (name, path) in zip(st.columns(len(SAMPLES), vertical_alignment="bottom"), SAMPLES.items()):
         column.image(path, CREDITS[name])
         column.button(

@@ -97,7 +97,7 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
             OTHERS,
             key="others",
             bind="query-params",
-            help="How many of the best triplets on pairs that nobody annotated to draw too.",
+            help="How many of the best triplets to draw too between objects that no annotation joins.",
             width=200,
         )
     return SceneView(comparison, int(order[place])), others

@@ -11,17 +11,17 @@ from sgg_core.kernel import kernel
 
 GAP = 7.0  # between any two items
 STEP_X, STEP_Y = 16.0, 22.0  # nodes sit on this lattice, so that they line up
-MIN_TAIL, MIN_HEAD = 9.0, 20.0  # of an arrow that shows before and after its label
+MIN_TAIL, MIN_HEAD = 11.0, 22.0  # of an arrow that shows before and after its label
 OVERLAP, THROUGH, CROSSING, CROWDING = 80.0, 30.0, 10.0, 5.0
 
 # An item is a row: its centre, its half size, the panels that show it (as bits), and then either where a
 # node would like to be and how much, or a label's subject, object, place along their chord and distance from it.
 X, Y, HALF_W, HALF_H, PANELS, HOME_X, HOME_Y, PULL, SUBJECT, OBJECT, ALONG, ASIDE = range(12)
 
-_inline = numba.njit(cache=True, error_model="numpy")
+_compiled = numba.njit(cache=True, error_model="numpy")
 
 
-@_inline
+@_compiled
 def _hang_label(items: np.ndarray, i: int) -> None:
     subject, object_ = int(items[i, SUBJECT]), int(items[i, OBJECT])
     dx, dy = items[object_, X] - items[subject, X], items[object_, Y] - items[subject, Y]
@@ -31,7 +31,7 @@ def _hang_label(items: np.ndarray, i: int) -> None:
     items[i, Y] = items[subject, Y] + items[i, ALONG] * dy + items[i, ASIDE] * normal_y
 
 
-@_inline
+@_compiled
 def _showing(items: np.ndarray, a: int, b: int) -> float:
     """The length of the line between two items that neither covers."""
     dx, dy = abs(items[a, X] - items[b, X]) + 1e-6, abs(items[a, Y] - items[b, Y]) + 1e-6
@@ -41,7 +41,7 @@ def _showing(items: np.ndarray, a: int, b: int) -> float:
     return (dx * dx + dy * dy) ** 0.5 * (1 - covered)
 
 
-@_inline
+@_compiled
 def _own_cost(items: np.ndarray, i: int, width: float, height: float) -> float:
     outside = max(abs(items[i, X]) + items[i, HALF_W] - width / 2, 0)
     outside += max(abs(items[i, Y]) + items[i, HALF_H] - height / 2, 0)
@@ -53,19 +53,21 @@ def _own_cost(items: np.ndarray, i: int, width: float, height: float) -> float:
     cost = 0.5 * outside + 2 * (max(MIN_TAIL - tail, 0) + max(MIN_HEAD - head, 0))
     cost += 0.02 * (tail + head) + 0.00012 * (tail * tail + head * head)
     if items[i, ASIDE]:
-        cost += 1.5 + 0.04 * abs(items[i, ASIDE]) + 3 * abs(items[i, ALONG] - 0.5)
+        chord = abs(items[subject, X] - items[object_, X]) + abs(items[subject, Y] - items[object_, Y])
+        cost += int(items[i, PANELS]) & 1  # the first graph's arrows are straightened first
+        cost += 1 + abs(items[i, ASIDE]) * (0.02 + 8 / (chord + 40)) + 8 * abs(items[i, ALONG] - 0.5)
     if items[subject, X] != items[object_, X] and items[subject, Y] != items[object_, Y]:
         cost += 0.4
     return cost
 
 
-@_inline
+@_compiled
 def _side(items: np.ndarray, a: int, b: int, point: int) -> float:
     dx, dy = items[b, X] - items[a, X], items[b, Y] - items[a, Y]
     return dx * (items[point, Y] - items[a, Y]) - dy * (items[point, X] - items[a, X])
 
 
-@_inline
+@_compiled
 def _through_cost(items: np.ndarray, label: int, item: int) -> float:
     """For an arrow that runs through an item."""
     half_w, half_h = items[item, HALF_W] + GAP, items[item, HALF_H] + GAP
@@ -83,7 +85,7 @@ def _through_cost(items: np.ndarray, label: int, item: int) -> float:
     return 0.0
 
 
-@_inline
+@_compiled
 def _meeting_cost(items: np.ndarray, a: int, b: int) -> float:
     """For two arrows that cross, or reach one node side by side."""
     cost = 0.0
@@ -99,7 +101,7 @@ def _meeting_cost(items: np.ndarray, a: int, b: int) -> float:
     return cost
 
 
-@_inline
+@_compiled
 def _pair_cost(items: np.ndarray, a: int, b: int) -> float:
     if not int(items[a, PANELS]) & int(items[b, PANELS]):
         return 0.0
@@ -114,7 +116,7 @@ def _pair_cost(items: np.ndarray, a: int, b: int) -> float:
     return cost + _meeting_cost(items, a, b) if labels == 2 else cost
 
 
-@_inline
+@_compiled
 def _propose(items: np.ndarray, i: int, nodes: int, reach: float, random: np.random.Generator) -> int:
     """Change item i at random. Returns the other node if two were swapped, else i."""
     if i >= nodes:

@@ -10,13 +10,15 @@ from sgg_core.vision.photo import SUFFIXES
 
 
 def plan(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
-    """One photo goes to `out`. Several, or a folder's, go beside it: graphs.svg gives graphs-<photo>.svg."""
-    kind_of(out)
+    """One photo goes to `out`. Of several, graphs.png gives graphs-<photo>.png, and a folder <photo>.svg."""
     photos = list(dict.fromkeys(photo for source in sources for photo in _photos(source)))
-    if len(sources) == 1 and not sources[0].is_dir():
+    if out.is_dir() or not out.suffix:
+        targets = [out / f"{name}.svg" for name in _distinct_stems(photos)]
+    elif len(sources) == 1 and not sources[0].is_dir():
         targets = [out]
     else:
         targets = [out.with_stem(f"{out.stem}-{name}") for name in _distinct_stems(photos)]
+    kind_of(targets[0])
     if lost := {photo.resolve() for photo in photos} & {target.resolve() for target in targets}:
         raise InputError(f"Writing the graphs would replace the photo {min(lost)}. Choose another --out.")
     return dict(zip(photos, targets))

@@ -28,7 +28,7 @@ MEDIA_TYPES = {
     "graphml": "application/xml",
 }
 GAP, MARGIN, HEADING = 30, 12, 46
-MIN_WIDTH, MIN_HEIGHT = 260, 300
+NARROW, WIDE, MIN_HEIGHT = 260, 410, 290  # the least for a panel: in a row of three, and of two
 PNG_WIDTH = 2400  # 300 dots an inch across a page, with some to spare
 
 
@@ -68,10 +68,13 @@ class Drawing:
         if theme not in THEMES:
             raise InputError(f"The theme must be {' or '.join(THEMES)}, not {theme!r}.")
         colours, stacked = THEMES[theme], len(self.panels) + photo == 4
+        titles = [style.text_width(panel.title, style.TITLE_TEXT, bold=True) for panel in self.panels]
+        subtitles = [style.text_width(panel.subtitle, style.SMALL_TEXT) for panel in self.panels]
+        width = max(self.layout.width, WIDE if stacked or not photo else NARROW, *titles, *subtitles)
         height = max(self.layout.height, MIN_HEIGHT if photo else 60)
-        pieces = [self._graph(panel, colours, height) for panel in self.panels]
+        pieces = [self._graph(panel, colours, width, height) for panel in self.panels]
         if photo:
-            room = max(pieces[0].width, 360) if stacked else 1.25 * (height + HEADING), height + HEADING
+            room = width if stacked else 1.25 * (height + HEADING), height + HEADING
             boxes = draw_photo(self.graphs, self.picture, colours, room)
             drop = max(height + HEADING - boxes.height, 0) / 2
             pieces.insert(0, Piece(boxes.width, boxes.height + drop, boxes.at(0, drop)))
@@ -84,32 +87,16 @@ class Drawing:
         return svg.document(draw_photo(self.graphs, self.picture, THEMES[theme], room), None)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The last graph's triplets, best first, beside what the first graph said of the same two objects."""
+        """The last graph's triplets, best first, and how each differs from the first graph."""
         import pandas as pd
 
-        earlier = {frozenset(edge.ends): edge for edge in self.graphs[0].edges}
-        rows = []
-        for edge in self.graph.edges:
-            old = earlier.get(frozenset(edge.ends))
-            was = (
-                ""
-                if old is None or not edge.change
-                else old.predicate
-                if old.ends == edge.ends
-                else self._words(old)
-            )
-            rows.append(
-                (
-                    self.names[edge.subject],
-                    edge.predicate,
-                    self.names[edge.object],
-                    edge.score,
-                    edge.change,
-                    was,
-                )
-            )
-        frame = pd.DataFrame(rows, columns=["subject", "predicate", "object", "score", "change", "was"])
-        return frame if len(self.panels) > 1 else frame.drop(columns=["change", "was"])
+        names = self.names
+        rows = [
+            (names[e.subject], e.predicate, names[e.object], e.score, self._change(e))
+            for e in self.graph.edges
+        ]
+        frame = pd.DataFrame(rows, columns=["subject", "predicate", "object", "score", "change"])
+        return frame if len(self.panels) > 1 else frame.drop(columns="change")
 
     def export(self, kind: str, theme: str = "light") -> bytes:
         """The content of a file of one of the kinds in MEDIA_TYPES."""
@@ -132,38 +119,33 @@ class Drawing:
         return self.svg()
 
     def __repr__(self) -> str:
-        lists = (
-            [
-                f"{p.title} ({p.subtitle})",
-                *(map(self._words, p.graph.edges) if p.graph.edges else [p.graph.shortfall]),
+        lines = []
+        for panel in self.panels:
+            lines.append(f"{panel.title} ({panel.subtitle})")
+            said = [
+                f"{self.names[e.subject]} {e.predicate} {self.names[e.object]}" for e in panel.graph.edges
             ]
-            for p in self.panels
-        )
-        return "\n".join("\n  ".join(lines) for lines in lists)
+            lines += [f"  {words}" for words in said or [panel.graph.shortfall]]
+        return "\n".join(lines)
 
-    def _words(self, edge: Edge) -> str:
-        return f"{self.names[edge.subject]} {edge.predicate} {self.names[edge.object]}"
+    def _change(self, edge: Edge) -> str:
+        if edge.change != "changed":
+            return edge.change
+        earlier = {old.ends: old.predicate for old in self.graphs[0].edges}
+        return f"was {earlier[edge.ends]}" if edge.ends in earlier else f"was ← {earlier[edge.ends[::-1]]}"
 
-    def _graph(self, panel: Panel, colours: Theme, height: float) -> Piece:
+    def _graph(self, panel: Panel, colours: Theme, width: float, height: float) -> Piece:
         """Under its heading, with only the nodes that it relates."""
         graph = draw_graph(panel.graph, self.names, self.layout, colours)
-        titles = [style.text_width(other.title, style.TITLE_TEXT, bold=True) for other in self.panels]
-        subtitles = [style.text_width(other.subtitle, style.SMALL_TEXT) for other in self.panels]
-        width = max(graph.width, MIN_WIDTH, *titles, *subtitles)
-        markup = [
+        body = graph.at((width - graph.width) / 2, HEADING + (height - graph.height) / 2)
+        if shortfall := panel.graph.shortfall:
+            body = svg.text(shortfall, width / 2, HEADING + height / 2, style.NODE_TEXT, colours.line)
+        heading = [
             svg.text(panel.title, 0, 8, style.TITLE_TEXT, colours.ink, bold=True, anchor="start"),
             svg.text(panel.subtitle, 0, 26, style.SMALL_TEXT, colours.line, anchor="start"),
             svg.element("line", x1=0, y1=37, x2=width, y2=37, stroke=colours.line, stroke_opacity=0.35),
         ]
-        if panel.graph.edges:
-            markup.append(graph.at((width - graph.width) / 2, HEADING + (height - graph.height) / 2))
-        else:
-            markup.append(
-                svg.text(
-                    panel.graph.shortfall, width / 2, HEADING + height / 2, style.SMALL_TEXT, colours.line
-                )
-            )
-        return Piece(width, HEADING + height, "\n".join(markup))
+        return Piece(width, HEADING + height, "\n".join([*heading, body]))
 
 
 def kind_of(path: Path) -> str:

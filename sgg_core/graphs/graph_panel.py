@@ -11,6 +11,13 @@ from sgg_core.graphs.style import Theme
 from sgg_core.graphs.svg import Piece, element
 
 HEAD_LENGTH, HEAD_WIDTH = 9, 7.5
+_KEY = [
+    (Edge(0, "hit or right", 0, verdict="right"), ""),
+    (Edge(0, "missed or wrong", 0, verdict="wrong"), ""),
+    (Edge(0, "plausible", 0, verdict="plausible"), "not annotated, but common in training (a heuristic)"),
+    (Edge(0, "changed", 0, change="changed"), "the pair had another predicate"),
+    (Edge(0, "new", 0, change="new"), "the pair moved up"),
+]
 _ALONG = np.linspace(0, 1, 200)[:, None]
 
 
@@ -42,17 +49,10 @@ def node_tag(
 def draw_key(graphs: Sequence[SceneGraph], theme: Theme, width: float) -> Piece:
     """What each mark in the graphs means, in as many lines as the width asks for."""
     edges = [edge for graph in graphs for edge in graph.edges]
-    verdicts, changes = {edge.verdict for edge in edges}, {edge.change for edge in edges}
-    meanings = {"plausible": "not annotated, but common in training (a heuristic)"}
+    marks, changes = {style.MARKS.get(e.verdict) for e in edges} - {None}, {e.change for e in edges} - {""}
     entries = [
-        (Edge(0, verdict, 0, verdict=verdict), meanings.get(verdict, ""))
-        for verdict in style.MARKS
-        if verdict in verdicts
+        (e, meaning) for e, meaning in _KEY if style.MARKS.get(e.verdict) in marks or e.change in changes
     ]
-    if "changed" in changes:
-        entries.append((Edge(0, "changed", 0, change="changed"), "another predicate than before"))
-    if "new" in changes:
-        entries.append((Edge(0, "new", 0, change="new"), "a pair that moved up"))
     markup, x, y, widest = [], 0.0, style.LINE_HEIGHT / 2, 0.0
     for sample, meaning in entries:
         lead = style.line_width(sample)
@@ -89,7 +89,7 @@ def _curve(
 def _arrow(curve: np.ndarray, edges: list[Edge], theme: Theme) -> str:
     lead = min(edges, key=lambda edge: ["", *style.MARKS].index(edge.verdict))
     changed = any(edge.change for edge in edges)
-    colour = theme.colour_of(lead.verdict, theme.accent if changed and not lead.verdict else theme.line)
+    colour = theme.colour_of(lead.verdict, theme.accent if changed else theme.line)
     tip = curve[-1]
     direction = (tip - curve[-2]) / max(np.hypot(*(tip - curve[-2])), 1e-9)
     base, across = tip - HEAD_LENGTH * direction, direction[::-1] * [-1, 1] * HEAD_WIDTH / 2
@@ -105,7 +105,7 @@ def _arrow(curve: np.ndarray, edges: list[Edge], theme: Theme) -> str:
 
 def _predicate(edge: Edge, x: float, y: float, theme: Theme) -> str:
     """A changed predicate is on a filled pill, and a new one in an outlined pill."""
-    colour = theme.colour_of(edge.verdict, theme.accent if edge.change and not edge.verdict else theme.ink)
+    colour = theme.colour_of(edge.verdict, theme.accent if edge.change else theme.ink)
     fill, ink = theme.glow if edge.focus else theme.paper, colour
     if edge.change == "changed":
         fill, ink = colour, theme.paper

@@ -7,25 +7,14 @@ from functools import lru_cache
 import numpy as np
 
 from sgg_core.graphs import annealing, style
-from sgg_core.graphs.annealing import (
-    HALF_H,
-    HALF_W,
-    HOME_X,
-    HOME_Y,
-    PANELS,
-    PULL,
-    STEP_X,
-    STEP_Y,
-    SUBJECT,
-    X,
-    Y,
-)
+from sgg_core.graphs.annealing import HALF_H, HALF_W, HOME_X, HOME_Y, PANELS, PULL, SUBJECT, X, Y
 from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 
 TRIES_PER_ITEM, MOST_TRIES = 1200, 100_000
+LATTICE = annealing.STEP_X, annealing.STEP_Y
 HOT, WARM, COLD = 14.0, 6.0, 0.15
-TO_PHOTO, TO_EARLIER = 0.006, 0.03  # the cost of a pixel between a node and its place there
-MARGIN = 6
+TO_PHOTO, TO_EARLIER = 0.006, 0.02  # the cost of a pixel between a node and its place there
+SMALL, MARGIN = np.array([290, 250]), 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +39,9 @@ def lay_out(graphs: Sequence[SceneGraph]) -> Layout:
         return Layout(0, 0, {}, {})
     nodes, pairs, items = _placed(graphs)
     centres, halves = _spread(items), items[:, [HALF_W, HALF_H]]
+    centres *= np.clip(
+        np.min(SMALL / np.maximum(np.ptp(centres, axis=0), 1)), 1, 1.25
+    )  # air for a small graph
     centres = centres - (centres - halves).min(axis=0) + MARGIN
     width, height = (centres + halves).max(axis=0) + MARGIN
     return Layout(width, height, dict(zip(nodes, centres)), dict(zip(pairs, centres[len(nodes) :])))
@@ -64,7 +56,7 @@ def _placed(
     canvas, heat = _canvas(items, len(graphs)), HOT
     homes = _homes(np.array([graphs[0].nodes[node].box for node in nodes])) * canvas
     items[: len(nodes), [HOME_X, HOME_Y]], items[: len(nodes), PULL] = homes, TO_PHOTO
-    items[: len(nodes), [X, Y]] = (homes / [STEP_X, STEP_Y]).round() * [STEP_X, STEP_Y]
+    items[: len(nodes), [X, Y]] = (homes / LATTICE).round() * LATTICE
     if settle and any(graph.edges for graph in graphs[:-1]):
         known, _, earlier = _placed(graphs[:-1], settle=False)
         rows, heat = [nodes.index(node) for node in known], WARM
@@ -90,16 +82,17 @@ def _items(graphs: Sequence[SceneGraph], names: dict[int, str]) -> tuple[list[tu
             label = labels.setdefault(ends, np.array([*[0] * SUBJECT, *map(nodes.index, ends), 0.5, aside]))
             label[[HALF_W, HALF_H]] = np.maximum(label[[HALF_W, HALF_H]], style.label_size(edges) / 2)
             label[PANELS] += 2**panel
-    return list(labels), np.array([*rows, *labels.values()], np.float64)
+    pairs = sorted(labels)
+    return pairs, np.array([*rows, *(labels[ends] for ends in pairs)], np.float64)
 
 
 def _canvas(items: np.ndarray, panels: int) -> tuple[float, float]:
     """Room for the fullest panel, a little wider than tall."""
     areas = (2 * items[:, HALF_W] + 30) * (2 * items[:, HALF_H] + 30)
     fullest = max(areas[items[:, PANELS].astype(int) >> panel & 1 > 0].sum() for panel in range(panels))
-    area = 1.5 * (fullest + areas.sum()) / 2
-    width = max((1.1 * area) ** 0.5, 300)
-    return width, max(area / width, 200)
+    area = 1.7 * (fullest + areas.sum()) / 2
+    width = max((1.1 * area) ** 0.5, 340.0)
+    return width, max(area / width, 240.0)
 
 
 def _homes(boxes: np.ndarray) -> np.ndarray:

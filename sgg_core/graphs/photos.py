@@ -81,6 +81,17 @@ class Sight:
         queries = self.detector.queries(card.vocabulary.objects, prompt)
         return Reading(self.proposals, queries, class_weights(card.object_counts))
 
+    def _check(self, node: Node) -> None:
+        (x1, y1, x2, y2), (width, height) = node.box, self.photo.size
+        if not (np.isfinite(node.box).all() and x1 <= x2 and y1 <= y2):
+            raise InputError(f"The box of {node.label!r} must be x1, y1, x2, y2, not {node.box}.")
+        if x1 > width or y1 > height or min(x2, y2) < 0:
+            raise InputError(
+                f"The box of {node.label!r} lies outside {self.photo.name} ({width} × {height})."
+            )
+        if not 0 <= node.score <= 1:
+            raise InputError(f"The score of {node.label!r} must be from 0 to 1, not {node.score}.")
+
     def _observation(self, card: ModelCard, nodes: tuple[Node, ...]) -> Observation:
         """The labels stand as given, since the user may have chosen them."""
         names = card.vocabulary.objects
@@ -88,10 +99,7 @@ class Sight:
         for node in nodes:
             if node.label not in names:
                 raise InputError(f"The model {card.name} knows no object named {node.label!r}.")
-            if not (
-                np.isfinite(node.box).all() and node.box[0] <= node.box[2] and node.box[1] <= node.box[3]
-            ):
-                raise InputError(f"The box of {node.label!r} must be x1, y1, x2, y2, not {node.box}.")
+            self._check(node)
         labels = np.array([names.index(node.label) for node in nodes], np.int32)
         xyxy = np.array([node.box for node in nodes], np.float32).reshape(-1, 4)
         objects = Objects(np.array([0, len(nodes)]), xyxy, labels, np.ones(len(nodes), np.float32))

@@ -119,14 +119,15 @@ class SceneView:
         ]
 
     def _others(self, side: Answers, nodes: list[Node], count: int) -> list[Edge]:
-        """Objects that match no true one are added to `nodes`."""
+        """Between objects that no annotation joins, either way. Those that match none are added to `nodes`."""
+        annotated = set(map(frozenset, self.scene.pairs.ends.tolist()))
         edges: dict[tuple[tuple[int, int], str], Edge] = {}
         for rank in side.unannotated:
             if len(edges) == count:
                 break
             subject, object_ = (side.node_among(nodes, row) for row in side.ends(rank))
             edge = side.edge(rank, (subject, object_), self._verdict(side, rank))
-            if subject != object_:
+            if subject != object_ and {subject, object_} not in annotated:
                 edges.setdefault((edge.ends, edge.predicate), edge)
         return list(edges.values())
 

@@ -7,7 +7,7 @@ from sgg_core.graphs.graph import Edge, Node
 from sgg_core.scores import Scores
 
 RELATIONS, MOST_RELATIONS = 10, 25
-MIN_RELATED = 0.05  # the unadjusted chance of any predicate, below which a pair is not worth a word
+MIN_RELATED = 0.1  # a pair's unadjusted chance of any relation, as a share of the likeliest pair's
 # The share of a relation's score that counts, for each chosen one that…
 SAME_WORDS = 0.5  # reads the same, about other objects
 SAME_END = 0.6  # says the same of its subject, or of its object
@@ -22,15 +22,18 @@ def summarise(
     best, confidence = adjusted.argmax(axis=1), np.array([node.score for node in nodes])
     values = adjusted.max(axis=1) * confidence[subjects] * confidence[objects]
     labels = np.array([node.label for node in nodes])[scores.pairs.ends]
-    foreground = scores.foreground.sum(axis=1)
+    related = scores.foreground.sum(axis=1)
+    related /= np.maximum(related + scores.background, np.finfo(np.float32).tiny)
 
-    worth = values * (foreground >= MIN_RELATED * (foreground + scores.background))
-    both_ways = np.zeros((len(nodes), len(nodes)))
-    both_ways[subjects, objects] = worth
-    worth *= worth >= both_ways[objects, subjects]
-    joined, chosen = np.zeros_like(both_ways), list[int]()
-    while len(chosen) < count and worth.any():
-        chosen.append(pair := int((worth * DETOUR ** (joined @ joined)[subjects, objects]).argmax()))
+    joined, both_ways, chosen = np.zeros((len(nodes),) * 2), np.zeros((len(nodes),) * 2), list[int]()
+    both_ways[subjects, objects] = values
+    worth = values * (values >= both_ways[objects, subjects])
+    while len(chosen) < count:
+        directness = DETOUR ** (joined @ joined)[subjects, objects]
+        offers = worth * directness * (related * directness >= MIN_RELATED * related.max())
+        if not offers.any():
+            break
+        chosen.append(pair := int(offers.argmax()))
         joined[subjects[pair], objects[pair]] = joined[objects[pair], subjects[pair]] = 1
         repeats = SAME_WORDS ** (labels == labels[pair]).all(axis=1)
         repeats *= SAME_END ** ((subjects == subjects[pair]) | (objects == objects[pair]))

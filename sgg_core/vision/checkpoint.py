@@ -23,17 +23,15 @@ class NoDetector(InputError):
 def load_network(name: str) -> "Owl":
     try:
         folder = local_folder(name) or _download(name)
-        for _ in progress.track([name], "Loading the detector"):
-            from sgg_core.vision.owl import Owl
+        from sgg_core.vision.owl import Owl
 
-            network = Owl(str(folder))
+        return Owl(str(folder))
     except Exception as error:  # the hub, its HTTP client, transformers and safetensors each have their own
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise NoDetector(
             f"The detector {name} could not be loaded ({cause}). Connect to the internet and try again, or "
             "set SGG_LENS_DETECTOR to a folder that holds an OWL-ViT or OWLv2 checkpoint."
         ) from error
-    return network
 
 
 def local_folder(name: str) -> Path | None:

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from PIL import Image
-from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
+from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
+from transformers.utils import logging
 
 from sgg_core.devices import choose_device
 from sgg_core.vision.proposals import Proposals, unit
 
+logging.disable_progress_bar()  # loading takes a moment, and a download has its own
+
 
 class Owl:
     def __init__(self, folder: str) -> None:
+        if (kind := AutoConfig.from_pretrained(folder).model_type) not in ("owlvit", "owlv2"):
+            raise ValueError(f"it is {kind}, not an OWL model")
         self.device = choose_device()
         model = AutoModelForZeroShotObjectDetection.from_pretrained(folder, dtype=torch.float32)
         self.model = model.eval().to(self.device)

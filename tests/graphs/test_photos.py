@@ -1,0 +1,169 @@
+import json
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from sgg_core.adjustment import Adjustment
+from sgg_core.debias import METHODS
+from sgg_core.errors import InputError
+from sgg_core.graphs.editing import confident, revised
+from sgg_core.graphs.graph import Node
+from sgg_core.graphs.photos import graph_photo
+from sgg_core.graphs.summary import summarise
+from sgg_core.models.catalog import find_model
+from sgg_core.objects import Objects, Pairs
+from sgg_core.scores import Scores
+from tests.support import cli
+from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
+
+
+@pytest.fixture
+def rider(tmp_path, monkeypatch):
+    use_colour_finder(monkeypatch)
+    painted().save(tmp_path / "rider.png")
+    return tmp_path / "rider.png"
+
+
+def triplets(drawing):
+    return set(drawing.to_frame()[["subject", "predicate", "object"]].itertuples(index=False, name=None))
+
+
+def test_the_command_writes_the_graph(rider, tmp_path):
+    result = cli("graph", rider, "--out", tmp_path / "new" / "graph.JSON")
+    assert result.exit_code == 0 and "man wearing hat" in result.stdout
+    content = json.loads((tmp_path / "new" / "graph.JSON").read_text())
+    assert set(content) == {"width", "height", "objects", "relations"}
+    for found in content["objects"]:
+        np.testing.assert_allclose(found["box"], RIDER[found["label"]], atol=1)
+    scores = [relation["score"] for relation in content["relations"]]
+    assert len(scores) >= 2 and scores == sorted(scores, reverse=True)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_works_without_a_dataset(rider, method):
+    drawing = graph_photo(rider, method, alpha=5)
+    assert [panel.title for panel in drawing.panels] == ["Before", "After"]
+    assert drawing.graph.edges and drawing.graphs[0] == graph_photo(rider).graph
+
+
+def test_a_photo_is_adjusted_by_the_models_own_training_counts(rider):
+    card, drawing = find_model(), graph_photo(rider, "prior", tau=0.1)
+    before, after = (
+        {edge.predicate: edge.score for edge in graph.edges}["wearing"] for graph in drawing.graphs
+    )
+    prior = card.evidence.counts[card.vocabulary.predicates.index("wearing")] / card.evidence.counts.sum()
+    assert after / before == pytest.approx(prior**-0.1, rel=1e-4)
+
+
+def test_nothing_of_a_photo_is_stored(rider, home):
+    graph_photo(rider.read_bytes())
+    assert {path.name.split("-")[0] for path in home.glob("*/[!.]*")} == {"queries"}
+
+
+@pytest.mark.parametrize(
+    ("boxes", "words"), [({}, "No object was found"), ({"man": RIDER["man"]}, "Only one object")]
+)
+def test_a_photo_with_nothing_or_one_thing_says_so(rider, boxes, words):
+    painted(boxes).save(rider)
+    result = cli("graph", rider, "--out", rider.with_suffix(".svg"))
+    assert result.exit_code == 0 and words in result.stdout and words in rider.with_suffix(".svg").read_text()
+
+
+def test_a_folder_is_done_around_an_unreadable_file(rider, tmp_path):
+    for name in ("rider.JPG", "à cheval.webp"):
+        painted().save(tmp_path / name)
+    (tmp_path / "broken.jpg").write_text("no photo")
+    (tmp_path / "notes.txt").write_text("no photo")
+    result = cli("graph", tmp_path, "--out", tmp_path / "out" / "g.svg")
+    assert result.exit_code == 1 and "broken.jpg is not" in result.stderr and "1 of 4" in result.stderr
+    written = {path.name for path in (tmp_path / "out").iterdir() if ElementTree.parse(path)}
+    assert written == {"g-rider-JPG.svg", "g-rider-png.svg", "g-à cheval.svg"}
+
+
+def test_a_folder_as_out_gets_a_file_for_each_photo(rider, tmp_path):
+    shutil.copy(rider, tmp_path / "other.png")
+    assert cli("graph", tmp_path, "--out", tmp_path / "out").exit_code == 0
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"rider.svg", "other.svg"}
+
+
+def test_mistakes_are_named_and_destroy_nothing(rider, tmp_path):
+    content, out = rider.read_bytes(), tmp_path / "g.svg"
+    (tmp_path / "empty").mkdir()
+    for arguments, words in [
+        ((rider, "--out", rider), "would replace the photo"),
+        ((rider, "--out", tmp_path / "g.pdf"), "must end in"),
+        ((tmp_path / "gone.jpg", "--out", out), "gone.jpg cannot be opened"),
+        ((tmp_path / "empty", "--out", out), "holds no photo"),
+        ((rider, "--model", "other", "--out", out), "no model named"),
+    ]:
+        result = cli("graph", *arguments)
+        assert result.exit_code == 1 and words in result.stderr
+    assert rider.read_bytes() == content and not out.exists()
+
+
+def test_boxes_can_be_given_where_there_is_no_detector(tmp_path):
+    photo, boxes = tmp_path / "rider.png", tmp_path / "boxes.json"
+    painted().save(photo)
+    boxes.write_text(json.dumps({"objects": [{"label": name, "box": box} for name, box in RIDER.items()]}))
+    arguments = "graph", photo, "--detector", tmp_path / "none", "--out", tmp_path / "g.svg"
+    assert "no such folder" in cli(*arguments).stderr
+    assert "man wearing hat" in cli(*arguments, "--objects", boxes).stdout
+
+
+@pytest.mark.parametrize(
+    ("node", "words"),
+    [
+        (Node("unicorn", (0, 0, 9, 9)), "no object named 'unicorn'"),
+        (Node("man", (50, 50, 9, 9)), "x1, y1, x2, y2"),
+        (Node("man", (500, 0, 600, 9)), "outside"),
+        (Node("man", (0, 0, 9, 9), -1), "score"),
+    ],
+)
+def test_a_given_object_that_cannot_be_is_refused(rider, node, words):
+    with pytest.raises(InputError, match=words):
+        graph_photo(rider, objects=[node])
+
+
+def test_a_summary_has_one_edge_for_two_objects_and_no_pile():
+    nodes = tuple(Node(label, (0, 0, 1, 1)) for label in ["bus", *["window"] * 5, "street"])
+    objects = Objects(np.array([0, 7]), np.zeros((7, 4)), np.zeros(7), np.ones(7))
+    pairs, matrix = Pairs.between(objects), np.full((7, 7, 2), 0.001, np.float32)
+    matrix[1:6, 0, 0], matrix[0, 1:6, 1], matrix[0, 6, 0] = 0.9, 0.8, 0.4
+    foreground = matrix[tuple(pairs.ends.T)]
+    scores = Scores("predcls", objects, pairs, foreground, 1 - foreground.sum(axis=1))
+
+    def summary(count):
+        return [edge.ends for edge in summarise(scores, Adjustment.identity(2), nodes, ("on", "has"), count)]
+
+    assert summary(2) == [(1, 0), (0, 6)]
+    assert summary(25) == [(1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (0, 6)]
+
+
+def test_edits_outlast_the_threshold():
+    man, hat, faint = (
+        Node("man", (1, 1, 9, 9), 0.9),
+        Node("hat", (2, 2, 4, 4), 0.3),
+        Node("dog", (0, 0, 3, 3), 0.1),
+    )
+    entered = [("man", man.box), ("cap", hat.box), ("cat", (120, 30, 20, -5))]
+    nodes = revised([man, hat, faint], 0.2, entered, (100, 50))
+    assert nodes == (man, Node("cap", hat.box), Node("cat", (20, 0, 99, 30)), faint)
+    assert [node.label for node in confident(nodes, 1)] == ["cap", "cat"]
+
+
+def test_the_real_detector_sees_one_cup_however_it_is_saved(tmp_path):
+    real_detector()
+    plain, exif = graph_photo(SAMPLES / "coffee.jpg"), Image.Exif()
+    assert {("cup", "on", "plate"), ("plate", "on", "table")} <= triplets(plain)
+    exif[0x0112] = 6
+    turned = Image.open(SAMPLES / "coffee.jpg").resize((3000, 2000)).rotate(90, expand=True).convert("CMYK")
+    turned.save(tmp_path / "phone.JPG", exif=exif, quality=95)
+    phone = graph_photo(tmp_path / "phone.JPG")
+    assert {("cup", "on", "plate"), ("plate", "on", "table")} <= triplets(phone)
+    [cup], [same] = ([node.box for node in d.graph.nodes if node.label == "cup"] for d in (plain, phone))
+    np.testing.assert_allclose(np.array(same) / 5, cup, atol=15)
+    painted({}).save(tmp_path / "blank.png")
+    assert graph_photo(tmp_path / "blank.png").graph.nodes == ()

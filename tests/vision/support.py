@@ -1,0 +1,69 @@
+"""The real detector for the few tests that need it, and for the rest one that finds blocks of colour."""
+
+import os
+from functools import cache
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from sgg_assets import ASSETS
+from sgg_core.vision import detector
+from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.vision.proposals import Proposals
+
+SAMPLES = ASSETS / "samples"
+COLOURS = {"man": (255, 0, 0), "horse": (0, 0, 255), "hat": (0, 255, 0)}
+RIDER = {"horse": (60, 130, 339, 289), "man": (160, 50, 239, 199), "hat": (175, 20, 224, 54)}
+
+
+def real_detector():
+    try:
+        return detector.Detector().network
+    except NoDetector as problem:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"the detector cannot be had: {problem}")
+
+
+def painted(boxes=RIDER, size=(400, 300)):
+    picture = Image.new("RGB", size, "white")
+    for name, box in boxes.items():
+        ImageDraw.Draw(picture).rectangle(box, COLOURS[name])
+    return picture
+
+
+@cache
+def direction(name):
+    vector = np.random.default_rng(list(name.encode())).standard_normal(256).astype(np.float32)
+    return vector / np.linalg.norm(vector)
+
+
+class ColourFinder:
+    """One patch for each colour that is there, among patches that see nothing."""
+
+    def __init__(self):
+        self.looks = 0
+
+    def embed(self, texts):
+        return np.array([direction(text.split()[-1]) for text in texts])
+
+    def propose(self, picture):
+        self.looks += 1
+        centres = (np.indices((6, 6))[::-1].reshape(2, -1).T + 0.5) / 6
+        xyxy, embeddings = np.hstack([centres - 0.02, centres + 0.02]), np.tile(direction("nothing"), (36, 1))
+        pixels = np.asarray(picture).astype(int)
+        for patch, (name, colour) in enumerate(COLOURS.items()):
+            ys, xs = np.nonzero(np.abs(pixels - colour).max(axis=2) < 80)
+            if len(xs):
+                xyxy[patch] = np.array([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]) / (picture.size * 2)
+                embeddings[patch] = direction(name)
+        calibration = np.tile(np.float32([-0.8, 12]), (36, 1))
+        return Proposals(xyxy.astype(np.float32), centres, Proposals.encode(embeddings), calibration)
+
+
+def use_colour_finder(monkeypatch):
+    finder = ColourFinder()
+    monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/colours")
+    monkeypatch.setattr(detector, "_network", lambda name, key: finder)
+    return finder

@@ -1,0 +1,138 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sgg_core.datasets import open_dataset
+from sgg_core.errors import InputError
+from sgg_core.observation import GRID, union_shares
+from sgg_core.runs.source import open_run
+from sgg_core.vision.observe import observation_key, observe, with_photos
+from sgg_core.vision.proposals import Proposals, unit
+from sgg_core.vision.recipe import DETECTIONS, Reading
+from sgg_core.vision.things import distinct_things
+from tests.support import cli_json
+from tests.vision.support import RIDER, direction, painted, use_colour_finder
+
+PHOTOS = (0, 2, 3)  # of four test images
+
+
+@pytest.fixture
+def finder(monkeypatch):
+    return use_colour_finder(monkeypatch)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Riders, annotated at twice the size of their photos."""
+    vocabulary = open_dataset("simulated:50").vocabulary
+    for split, images in {"train": range(10, 14), "test": range(4)}.items():
+        boxes = [[2 * x1, 2 * y1, 2 * (x2 - x1), 2 * (y2 - y1)] for x1, y1, x2, y2 in RIDER.values()]
+        content = {
+            "categories": [{"id": i, "name": name} for i, name in enumerate(vocabulary.objects)],
+            "rel_categories": [{"id": i, "name": name} for i, name in enumerate(vocabulary.predicates)],
+            "images": [{"id": i, "file_name": f"rider{i}.png", "width": 800, "height": 600} for i in images],
+            "annotations": [
+                {"id": j, "image_id": i, "category_id": vocabulary.objects.index(name), "bbox": box}
+                for i in images
+                for j, (name, box) in enumerate(zip(RIDER, boxes))
+            ],
+            "rel_annotations": [
+                {
+                    "image_id": i,
+                    "subject_id": 1,
+                    "object_id": 2,
+                    "predicate_id": vocabulary.predicates.index("wearing"),
+                }
+                for i in images
+            ],
+        }
+        (tmp_path / split).mkdir()
+        (tmp_path / split / "_annotations.coco.json").write_text(json.dumps(content))
+    for image in PHOTOS:
+        painted().save(tmp_path / "test" / f"rider{image}.png")
+    return tmp_path
+
+
+def photographed(folder):
+    dataset = open_dataset(folder)
+    return dataset, "test", dataset.split("test").take(with_photos(dataset, "test"))
+
+
+def test_sgcls_names_the_true_boxes_without_seeing_their_labels(folder, finder):
+    dataset, split, scenes = photographed(folder)
+    assert tuple(with_photos(dataset, split)) == PHOTOS
+    blind = replace(scenes, objects=replace(scenes.objects, labels=0 * scenes.objects.labels))
+    seen = observe(dataset, split, blind, "sgcls")
+    assert np.array_equal(seen.objects.xyxy, scenes.objects.xyxy)
+    assert np.array_equal(seen.objects.labels, scenes.objects.labels)
+    np.testing.assert_allclose(seen.label_scores.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_sgdet_boxes_are_in_annotated_pixels(folder, finder):
+    dataset, split, scenes = photographed(folder)
+    objects = observe(dataset, split, scenes, "sgdet").take(np.array([1])).objects
+    assert len(objects) == DETECTIONS and (np.diff(objects.confidence) <= 0).all()
+    found = {scenes.vocabulary.objects[label]: box for label, box in zip(objects.labels[:3], objects.xyxy)}
+    for name, box in RIDER.items():
+        np.testing.assert_allclose(found[name], 2 * np.array(box), atol=2)
+
+
+def test_features_are_those_of_what_is_in_the_box(folder, finder):
+    dataset, split, scenes = photographed(folder)
+    seen = observe(dataset, split, scenes, "predcls", pixels=True).take(np.array([2]))
+    np.testing.assert_allclose(seen.pixels.objects, [direction(name) for name in RIDER], atol=0.005)
+    np.testing.assert_allclose(seen.pixels.cells[0, 1], direction("horse"), atol=0.005)  # its patch is second
+
+
+def test_a_union_is_shared_among_the_cells_that_it_covers():
+    shares = union_shares(np.array([100, 0, 150, 50]), np.array([200, 20, 249, 99]), np.array([600, 600]))
+    expected = np.zeros((GRID, GRID))
+    expected[0, 1:3] = 2 / 3, 1 / 3
+    np.testing.assert_allclose(shares.reshape(GRID, GRID), expected, atol=1e-5)
+
+
+def test_a_pass_resumes_and_serves_every_mode(folder, finder):
+    (folder / "test" / "rider3.png").write_bytes(b"cut off")
+    with pytest.raises(InputError, match=r"rider3\.png"):
+        observe(*photographed(folder), "sgdet")
+    key = observation_key(*photographed(folder))
+    painted().save(folder / "test" / "rider3.png")
+    assert observation_key(*photographed(folder)) != key
+    for mode in ("sgdet", "sgcls", "predcls"):
+        observe(*photographed(folder), mode, pixels=True)
+    assert finder.looks == len(PHOTOS)
+
+
+@pytest.mark.parametrize("mode", ["sgcls", "sgdet"])
+def test_evaluate_scores_the_images_that_have_a_photo(folder, finder, mode):
+    result = cli_json("evaluate", "--data", folder, "--mode", mode)
+    assert (result["mode"], result["images"], result["metrics"]["R@20"]) == (mode, 3, 100)
+    assert "3 of 4" in " ".join(result["notes"])
+
+
+def test_a_replaced_photo_changes_the_figure(folder, finder):
+    assert open_run(folder, mode="sgdet").evaluate().headline["R"] == 100
+    painted({}).save(folder / "test" / "rider0.png")
+    assert open_run(folder, mode="sgdet").evaluate().headline["R"] == pytest.approx(200 / 3)
+
+
+def test_one_thing_gets_one_name():
+    man, dog, hat = map(direction, ["man", "dog", "hat"])
+    queries = {"man": man, "guy": unit(man + 0.6 * direction("guy")), "dog": dog, "hat": hat}
+    proposed = [
+        ("man", [0.1, 0.1, 0.4, 0.9], 0.0),
+        ("guy", [0.1, 0.1, 0.4, 0.6], -0.05),  # the same man
+        ("dog", [0.1, 0.1, 0.4, 0.88], -0.1),  # his very box
+        ("man", [0.2, 0.2, 0.3, 0.4], -0.1),  # a piece of him
+        ("hat", [0.2, 0.1, 0.3, 0.2], -0.12),
+        ("guy", [0.6, 0.1, 0.9, 0.9], -0.15),  # another man
+        ("dog", [0.4, 0.7, 0.6, 0.9], -0.5),  # too faint
+    ]
+    names, xyxy, shifts = zip(*proposed)
+    codes = Proposals.encode(np.array([queries[name] for name in names]))
+    proposals = Proposals(np.array(xyxy), np.zeros((7, 2)), codes, np.array([[s - 1, 10] for s in shifts]))
+    reading = Reading(proposals, np.array(list(queries.values())), np.ones(4))
+    patches, labels, scores = distinct_things(reading, reading, 0.15)
+    assert (patches.tolist(), labels.tolist(), scores[0]) == ([0, 4, 5], [0, 3, 1], 1)

@@ -64,8 +64,8 @@ def write(path: Path, images: int, legacy: bool) -> None:
 
 
 def measured(*arguments: object) -> tuple[float, float, float]:
-    """Seconds, CPU seconds, and the most GB of memory that is not a mapped file."""
-    start, before, peak = time.perf_counter(), sum(os.times()[2:4]), 0.0
+    """Seconds, CPU seconds outside the kernel (so without paging), and the most GB of memory that is not a mapped file."""
+    start, before, peak = time.perf_counter(), os.times().children_user, 0.0
     line = [sys.executable, "-m", "sgg_app", *map(str, arguments)]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
@@ -75,7 +75,7 @@ def measured(*arguments: object) -> tuple[float, float, float]:
             time.sleep(0.02)
     if process.returncode:
         raise SystemExit(f"{line} failed.")
-    return time.perf_counter() - start, sum(os.times()[2:4]) - before, peak
+    return time.perf_counter() - start, os.times().children_user - before, peak
 
 
 def main(gigabytes: float) -> None:

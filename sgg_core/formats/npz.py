@@ -68,6 +68,8 @@ class Arrays:
     def _open(self, name: str) -> tuple[zipfile.ZipExtFile, tuple[int, ...], bool, np.dtype]:
         if name not in self:
             raise KeyError(name)
+        if self.archive.getinfo(f"{name}.npy").header_offset < 0:
+            raise zipfile.BadZipFile("its directory points before its start")
         file = self.archive.open(f"{name}.npy")
         first_version = npy.read_magic(file) == (1, 0)
         shape, fortran, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
@@ -78,6 +80,8 @@ class Arrays:
                 f"{self.path}: {name} holds pickled Python objects, which could run code. "
                 "Save one flat array of numbers or strings."
             )
+        if dtype.kind not in "biufSU":
+            raise InputError(f"{self.path}: {name} holds {dtype}, not real numbers or strings.")
         return file, shape, fortran, dtype  # type: ignore[return-value]
 
 

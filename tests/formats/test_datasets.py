@@ -9,6 +9,7 @@ from PIL import Image
 from sgg_core import limits
 from sgg_core.datasets import open_dataset
 from sgg_core.errors import InputError
+from sgg_core.formats import assembly
 from sgg_core.formats.annotations import Choices
 from tests.formats import writers
 from tests.formats.writers import Graph, contents, edit, graph_lists, some_graphs
@@ -148,6 +149,13 @@ def test_a_huge_hdf5_table_is_refused_unread(tmp_path):
         file.create_dataset("labels", (10**11, 1), "i8", chunks=True)
     with pytest.raises(InputError, match="rows in one table"):
         open_dataset(tmp_path)
+
+
+def test_only_the_papers_split_is_standard(tmp_path, monkeypatch):
+    monkeypatch.setattr(assembly, "_STANDARD_COUNTS", {"train": 18, "val": 2, "test": 5})
+    monkeypatch.setattr(assembly, "_STANDARD_TEST_TRIPLETS", 10)
+    assert open_dataset(writers.vg_hdf5(tmp_path, TRAIN, TEST)).standard
+    assert not open_dataset(tmp_path, Choices(validation_images=3)).standard
 
 
 def test_validation_is_carved_from_training_whatever_its_order(tmp_path):

@@ -1,6 +1,6 @@
 // Handles over the drawn photo. Each finished edit sends all boxes to Python, which draws them anew.
 
-const HINT = "Drag to add a box. Click a box's edge to move, resize, rename or delete it.";
+const HINT = "Drag to add a box. Click a box's edge to edit it.";
 const STYLE = `
   .photo svg { width: 100%; height: auto; max-height: max(380px, 27vw); display: block; touch-action: none;
                user-select: none; cursor: crosshair; outline: none }

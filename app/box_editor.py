@@ -43,10 +43,8 @@ def on_photo(sheet: Sheet, drawing: Drawing, threshold: float, card: ModelCard) 
     key = f"canvas-{sheet.key}"
 
     def take() -> None:
-        boxes = st.session_state[key]["edit"]["boxes"]
-        sheet.enter(
-            [(box["label"] or _first_guess(sheet, card, box["box"]), box["box"]) for box in boxes], threshold
-        )
+        boxes = [(item["label"], item["box"]) for item in st.session_state[key]["edit"]["boxes"]]
+        sheet.enter([(label or _first_guess(sheet, card, box), box) for label, box in boxes], threshold)
 
     nodes = enumerate(drawing.graph.nodes)
     data = {

@@ -2,14 +2,12 @@
 
 import io
 import statistics
-import time
-from collections.abc import Callable
 
 import torch
 from PIL import Image
 from transformers import AutoModelForZeroShotObjectDetection
 
-from benchmarks.support import SLICE
+from benchmarks.support import SLICE, best_time
 from sgg_assets import ASSETS
 from sgg_core.graphs import layout
 from sgg_core.graphs.photos import graph_photo
@@ -18,13 +16,6 @@ from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import read_photo
 
 REPEATS = 3
-
-
-def seconds(work: Callable[[], object]) -> float:
-    layout._annealed.cache_clear()  # so that each repeat is a new photo
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def enlarged(content: bytes, size: tuple[int, int]) -> bytes:
@@ -43,7 +34,7 @@ def main() -> None:
     samples = [path.read_bytes() for path in sorted(ASSETS.glob("samples/*.jpg"))]
     groups = {
         "samples": samples,
-        "slice photos": [path.read_bytes() for path in sorted(SLICE.glob("test/*.jpg"))[:6]],
+        "slice photos": [path.read_bytes() for path in sorted(SLICE.glob("test/*.jpg"))[:4]],
         "12 megapixels": [enlarged(samples[0], (4000, 3000))],
         "50 megapixels": [enlarged(samples[0], (8160, 6120))],
     }
@@ -59,7 +50,8 @@ def main() -> None:
             lambda: stock(pixel_values=pixels, **query).logits.cpu(),
             lambda: network.forward(pixels),
         )
-        return tuple(map(min, zip(*([seconds(work) for work in works] for _ in range(REPEATS)))))
+        # Without its remembered layout, each repeat is a new photo.
+        return tuple(best_time(work, layout._annealed.cache_clear, REPEATS) for work in works)
 
     draw(samples[0])  # loads the models and compiles the layout
     print(

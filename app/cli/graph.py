@@ -11,6 +11,7 @@ from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.style import THEMES
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
 from sgg_core.progress import track
+from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.photo import BadPhoto
 from sgg_core.vision.things import THRESHOLD
 
@@ -57,6 +58,8 @@ def command(
     for photo, target in track(list(targets.items()), "Drawing"):
         try:
             drawing = graph_photo(photo, setting, objects=nodes, **choices)
+        except NoDetector as problem:
+            raise NoDetector(f"{problem} Or give the boxes yourself, with --objects.") from problem
         except BadPhoto as problem:
             if len(targets) == 1:
                 raise

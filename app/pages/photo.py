@@ -9,6 +9,7 @@ from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import Sight
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
 from sgg_core.models.card import ModelCard
+from sgg_core.models.catalog import find_model
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES, read_photo
@@ -33,12 +34,9 @@ MAX_UPLOAD_MB = 500
 def show(selection: Selection) -> None:
     ui.header(
         "Your photo",
-        "Any photo's scene graph before and after debiasing. The sidebar's model, α and method apply; "
-        "its dataset plays no part.",
+        "Any photo's scene graph before and after debiasing. The sidebar's model, α and method apply.",
     )
-    if (card := selection.card) is None:
-        st.info("Imported predictions cannot score a new photo. Choose a model in the sidebar.")
-        return
+    card = _model(selection)
     if (sheet := _choose_photo()) is None:
         _show_samples()
         return
@@ -46,6 +44,7 @@ def show(selection: Selection) -> None:
         sheet.start(card.vocabulary.objects, _detect(sheet, card))
     if sheet.problem:
         ui.error(sheet.problem)
+        st.button("Try the detector again", on_click=sheet.start, args=[(), ()])
 
     photo, side = st.columns([5, 6], gap="medium")
     with side:
@@ -68,6 +67,14 @@ def show(selection: Selection) -> None:
     drawings.show(drawing, Path(sheet.sight.photo.name).stem, photo=False)
     if selection.setting.method.fit:
         st.caption(f"The adjustment was fitted on {ui.plain(card.evidence.source)}.")
+
+
+def _model(selection: Selection) -> ModelCard:
+    source = selection.source
+    if source.model and source.alphas:
+        return find_model(source.model, source.alpha)
+    st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
+    return find_model(alpha=source.alpha)
 
 
 def _choose_photo() -> Sheet | None:
@@ -115,6 +122,7 @@ def _show_samples() -> None:
 
 def _detect(sheet: Sheet, card: ModelCard) -> tuple[Node, ...]:
     """All that any threshold could show, so that moving it keeps a user's edits."""
+    sheet.problem = None
     try:
         if not (is_owner() or sheet.sight.detector.is_here):
             raise NoDetector("The detector is not on this machine, and only its owner can download it.")

@@ -83,7 +83,7 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
             help="Those with a photo come first.",
             width=150,
         )
-        st.text_input("Its id", key="scene-id", on_change=lambda: go(st.session_state["scene-id"]), width=150)
+        st.text_input("Its id", key="scene-id", on_change=lambda: go(st.session_state["scene-id"]), width=220)
         for status in ("fixed", "broken"):
             found = next_with(comparison, status, order, place)
             purpose = f"The next image with a true triplet that the setting has {status}."

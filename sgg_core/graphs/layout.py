@@ -13,7 +13,7 @@ from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 TRIES_PER_ITEM, MOST_TRIES = 1200, 100_000
 LATTICE = annealing.STEP_X, annealing.STEP_Y
 HOT, WARM, COLD = 14.0, 6.0, 0.15
-TO_PHOTO, TO_EARLIER = 0.006, 0.02  # the cost of a pixel between a node and its place there
+TO_PHOTO, TO_EARLIER = 0.012, 0.02  # the cost of a pixel between a node and its place there
 SMALL, MARGIN = np.array([290, 250]), 6
 
 

@@ -46,9 +46,8 @@ class Sight:
     def name_of(self, card: ModelCard, box: Sequence[float]) -> str:
         """The detector's guess for a box that a user drew, from any corner to the opposite one."""
         xyxy = np.sort(np.reshape(box, (2, 2)), axis=0).reshape(1, 4)
-        return card.vocabulary.objects[
-            self._reading(card).classify(boxes.fractions(xyxy, self.photo.size)).argmax()
-        ]
+        scores = self._reading(card).classify(boxes.fractions(xyxy, self.photo.size))
+        return card.vocabulary.objects[scores.argmax()]
 
     def graph(self, card: ModelCard, setting: Setting, nodes: Sequence[Node], relations: int) -> SceneGraph:
         """Adjusted with what the model carries from its own training data."""
@@ -129,9 +128,8 @@ def graph_photo(
         Setting.of(method, **parameters) if isinstance(method, str) else method.with_values(**parameters)
     )
     sight = Sight(read_photo(photo), Detector(str(detector)) if detector else Detector())
-    return sight.compare(
-        card, setting, sight.objects(card, threshold) if objects is None else objects, relations
-    )
+    nodes = sight.objects(card, threshold) if objects is None else objects
+    return sight.compare(card, setting, nodes, relations)
 
 
 def _caption(card: ModelCard, setting: Setting) -> str:

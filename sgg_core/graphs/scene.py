@@ -99,24 +99,20 @@ class SceneView:
         drawn = sorted(sorted(range(len(hits)), key=lambda triplet: triplet != focus)[:MOST_TRUE])
         edges = {}
         for triplet in drawn:
-            (subject, object_), verdict = (
-                scene.pairs.ends[triplet].tolist(),
-                "hit" if hits[triplet] else "missed",
-            )
+            subject, object_ = scene.pairs.ends[triplet].tolist()
+            verdict: Verdict = "hit" if hits[triplet] else "missed"
             predicate = scene.vocabulary.predicates[scene.predicates[triplet]]
             edges[triplet] = Edge(subject, predicate, object_, verdict=verdict, focus=triplet == focus)
         return edges
 
     def _answers(self, side: Answers, true: dict[int, Edge]) -> list[Edge]:
         """Drawn between the true objects, which the predicted ones match."""
-        return [
-            replace(
-                side.edge(side.ranks[triplet], edge.ends, "right" if side.hits[triplet] else "wrong"),
-                focus=edge.focus,
-            )
-            for triplet, edge in true.items()
-            if side.ranks[triplet] >= 0
-        ]
+        edges = []
+        for triplet, edge in true.items():
+            if (rank := side.ranks[triplet]) >= 0:
+                verdict: Verdict = "right" if side.hits[triplet] else self._verdict(side, rank) or "wrong"
+                edges.append(replace(side.edge(rank, edge.ends, verdict), focus=edge.focus))
+        return edges
 
     def _others(self, side: Answers, nodes: list[Node], count: int) -> list[Edge]:
         """Between objects that no annotation joins, either way. Those that match none are added to `nodes`."""
@@ -132,12 +128,10 @@ class SceneView:
         return list(edges.values())
 
     def _verdict(self, side: Answers, rank: int) -> Verdict:
-        run = self.comparison.after.run
-        return (
-            "plausible"
-            if _triplet_counts(run.reference_scenes)[side.triplet_code(rank)] >= COMMON
-            else "wrong"
-        )
+        """For a triplet that is not annotated. There is none without training data to judge by."""
+        if (training := self.comparison.after.run.training) is None:
+            return ""
+        return "plausible" if _triplet_counts(training)[side.triplet_code(rank)] >= COMMON else "wrong"
 
 
 @lru_cache(maxsize=4)

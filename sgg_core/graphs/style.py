@@ -44,7 +44,7 @@ class Theme:
 
 THEMES = {
     "light": Theme("#FFFFFF", "#23272F", "#69717D", "#EEF0F3", "#0072B2", "#00795A", "#C24A00", "#FFE873"),
-    "dark": Theme("#0E1117", "#E8EAED", "#9AA3AF", "#232833", "#6CBCEE", "#4FD1A5", "#FF9A5C", "#665A12"),
+    "dark": Theme("#171614", "#E8EAED", "#9AA3AF", "#2A2926", "#6CBCEE", "#4FD1A5", "#FF9A5C", "#665A12"),
 }
 
 DASHES: dict[Verdict, str] = {"missed": "1.5 4", "wrong": "1.5 4", "plausible": "6 4"}

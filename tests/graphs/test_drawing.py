@@ -118,7 +118,9 @@ def test_json_and_graphml_hold_the_graph():
 def test_a_png_shows_the_photo_and_the_text():
     drawing = compared(picture=painted())
     pixels = np.asarray(Image.open(io.BytesIO(drawing.export("png", "dark"))).convert("RGB"))
-    assert pixels.shape[1] == PNG_WIDTH and pixels[0, 0].tolist() == [0x0E, 0x11, 0x17]
+    assert pixels.shape[1] == PNG_WIDTH and pixels[0, 0].tolist() == list(
+        bytes.fromhex(style.THEMES["dark"].paper[1:])
+    )
     assert (np.abs(pixels[::4, ::4].astype(int) - [0, 0, 255]).max(axis=2) < 9).sum() > 1000  # the horse
     root = ElementTree.fromstring(drawing.svg())
     x1, y1, x2, y2 = (np.array(dict(texts(root))["Before"]) * PNG_WIDTH / int(root.get("width"))).astype(int)

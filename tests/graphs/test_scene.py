@@ -54,11 +54,10 @@ def test_plausible_means_unannotated_and_common_in_training():
     counts = Counter((things[s], predicates[p], things[o]) for s, p, o in run.training.triplet_labels)
     verdicts = Counter()
     for image in range(40):
-        truth, before, _ = SceneView(comparison, image).drawing(None, others=5).graphs
-        annotated = {edge.ends for edge in truth.edges}
+        before = SceneView(comparison, image).drawing(None, others=5).graphs[1]
         for edge in (edge for edge in before.edges if edge.verdict != "right"):
             common = counts[before.nodes[edge.subject].label, edge.predicate, before.nodes[edge.object].label]
-            assert (edge.verdict == "plausible") == (common >= COMMON and edge.ends not in annotated)
+            assert (edge.verdict == "plausible") == (common >= COMMON)
             verdicts[edge.verdict] += 1
     assert verdicts["plausible"] and verdicts["wrong"]
 

@@ -6,6 +6,9 @@ import pytest
 
 from sgg_core.datasets import open_dataset
 from sgg_core.errors import InputError
+from sgg_core.graphs.photos import graph_photo
+from sgg_core.models.recipe import Recipe
+from sgg_core.models.training import train
 from sgg_core.observation import GRID, union_shares
 from sgg_core.runs.source import open_run
 from sgg_core.vision.observe import observation_key, observe, with_photos
@@ -116,6 +119,14 @@ def test_a_replaced_photo_changes_the_figure(folder, finder):
     assert open_run(folder, mode="sgdet").evaluate().headline["R"] == 100
     painted({}).save(folder / "test" / "rider0.png")
     assert open_run(folder, mode="sgdet").evaluate().headline["R"] == pytest.approx(200 / 3)
+
+
+def test_a_model_trained_on_pixels_and_detections_graphs_a_photo(folder, finder, home):
+    for image in range(10, 14):
+        painted().save(folder / "train" / f"rider{image}.png")
+    train(open_dataset(folder), "seeing", Recipe(mode="sgdet", pixels=True, epochs=1))
+    graph = graph_photo(folder / "test" / "rider0.png", "frontier", model="seeing").graph
+    assert {node.label for node in graph.nodes} == set(RIDER) and graph.edges
 
 
 def test_one_thing_gets_one_name():

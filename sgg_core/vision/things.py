@@ -13,7 +13,7 @@ THRESHOLD = 0.15
 MOST_THINGS = 24
 
 KIN, SYNONYM = 0.5, 0.75  # how alike names are to the detector: man and boy; man and guy
-ANY_IOU, KIN_IOU = 0.8, 0.45  # above which two boxes hold one thing: under any names, and under kin names
+ANY_IOU, KIN_IOU = 0.85, 0.45  # above which two boxes hold one thing: under any names, and under kin names
 PART = 0.85  # of a box within one of a synonym, which makes it a piece of that thing, or the other a crowd
 
 

@@ -36,6 +36,7 @@ def _option(name: str, text: str = "", **settings: Any) -> Any:
 @_option("resample", "Repeat the images that hold rare predicates.")
 @_option("pair-bias", "Add a trainable bias for each pair of classes.")
 @_option("text-encoder", "Start the label embeddings from this Hugging Face model.", metavar="NAME")
+@_option("muon", "Optimise with Muon: slower, and a little better on rare predicates.")
 @_option("epochs", type=int)
 @_option("seed", type=int)
 @device_option

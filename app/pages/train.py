@@ -92,10 +92,11 @@ def _extra_options() -> dict[str, Any]:
     for option, label, meaning in [
         ("pixels", "Pixels", "Frozen visual features of the objects and of their union. Needs photos."),
         ("resample", "Repeat-factor resampling", "Repeats the images that hold rare predicates."),
+        ("muon", "Muon optimiser", "Slower, and a little better on rare predicates."),
         ("pair_bias", "Class-pair bias", "A trainable bias for each pair of classes, from log frequencies."),
     ]:
         options[option] = st.checkbox(label, key=_key(option), help=meaning)
-    meaning = f"Downloads {TEXT_ENCODER} once. It helps the rare predicates."
+    meaning = f"Downloads {TEXT_ENCODER} once."
     if st.checkbox("Start from the class names' meaning", key=_key("text"), help=meaning):
         options["text_encoder"] = TEXT_ENCODER
     return options
@@ -103,7 +104,7 @@ def _extra_options() -> dict[str, Any]:
 
 def _choose_as_printed() -> None:
     st.session_state.update({_key(option): value for option, value in AS_PRINTED.items()})
-    sidebar.move(Setting.of("adaptive", **AS_PRINTED_SETTING))
+    sidebar.queue(Setting.of("adaptive", **AS_PRINTED_SETTING))
 
 
 def _choice(option: str, label: str, titles: dict[Any, str], meaning: str | None = None) -> Any:

@@ -18,7 +18,7 @@ class LabelFrequencyEstimator(nn.Module):
 
     def __init__(self, predicates: int) -> None:
         super().__init__()
-        self.settled = torch.empty(0, predicates)  # batch means, on the CPU
+        self.settled = torch.empty(0, 2, predicates)  # on the CPU: each step's summed p_r, and its examples
         self.pending: list[Tensor] = []
 
     @torch.no_grad()
@@ -27,11 +27,14 @@ class LabelFrequencyEstimator(nn.Module):
         sums = torch.stack([(logits.float().softmax(-1)[:, 1:] * labelled).sum(0), labelled.sum(0)])
         if distributed.is_initialized():
             distributed.all_reduce(sums)
-        self.pending.append(sums[0] / sums[1])  # NaN for a predicate that the batch lacks
+        self.pending.append(sums)
 
-    def record(self, valid_share: np.ndarray | None = None) -> LabelRecord:
+    def record(self, valid_share: np.ndarray | None = None, steps_a_batch: int = 1) -> LabelRecord:
         """The batch means so far, from which any momentum can be replayed."""
-        return LabelRecord.from_batches(self.get_extra_state().numpy(), valid_share)
+        sums = torch.stack([steps.sum(0) for steps in self.get_extra_state().split(steps_a_batch)])
+        return LabelRecord.from_batches(
+            (sums[:, 0] / sums[:, 1]).numpy(), valid_share
+        )  # NaN without an example
 
     def frequencies(self, momentum: float = MOMENTUM.default) -> Tensor:
         """(K,): divide the foreground probabilities by these."""

@@ -8,16 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sgg_core.label_record import LabelRecord
 from sgg_core.models import processes
 from sgg_core.models.batches import Batch
 from sgg_core.models.estimator import LabelFrequencyEstimator
 from sgg_core.models.examples import Examples, Targets
 from sgg_core.models.losses import loss_of
 from sgg_core.models.network import RelationModel
+from sgg_core.models.recipe import Recipe
 from sgg_core.progress import track
 
 Teacher = Callable[[Batch, Targets], Tensor]  # gives the weights to learn in place of `Targets.counts`
 EPOCH_DESCRIPTION = "Training epoch"
+DLFE_BATCHES_AN_EPOCH, MOST_POOLED_STEPS = 40, 8
 WARM_UP = 0.05  # of the training
 
 # A CPU's bfloat16 kernels are compiled for each shape, and an epoch has more than oneDNN keeps by default.
@@ -33,6 +36,30 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=native)
 
 
+def optimizers_of(network: RelationModel, recipe: Recipe) -> dict[str, torch.optim.Optimizer]:
+    decayed, undecayed, hidden = list[Tensor](), list[Tensor](), list[Tensor]()
+    for name, parameter in network.named_parameters():
+        if parameter.ndim < 2 or name.startswith("bias."):
+            undecayed.append(parameter)
+        elif (
+            recipe.muon
+            and min(parameter.shape) >= 64
+            and not name.startswith(("embedding.", "head.classify."))
+        ):
+            hidden.append(parameter)
+        else:
+            decayed.append(parameter)
+    groups: list[dict[str, Any]] = [{"params": decayed}, {"params": undecayed, "weight_decay": 0}]
+    optimizers: dict[str, torch.optim.Optimizer] = {
+        "adamw": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+    }
+    if hidden:
+        optimizers["muon"] = torch.optim.Muon(
+            hidden, weight_decay=recipe.weight_decay, adjust_lr_fn="match_rms_adamw"
+        )
+    return optimizers
+
+
 class Trainer:
     def __init__(
         self, network: RelationModel, examples: Examples, device: torch.device, teacher: Teacher | None = None
@@ -41,12 +68,7 @@ class Trainer:
         self.recipe = recipe = examples.recipe
         self.loss = loss_of(recipe, examples.scenes).to(device)
         self.estimator = LabelFrequencyEstimator(len(examples.scenes.predicate_counts))
-        groups: list[dict[str, Any]] = [{"params": []}, {"params": [], "weight_decay": 0}]
-        for name, parameter in network.named_parameters():
-            groups[parameter.ndim < 2 or name.startswith("bias.")]["params"].append(parameter)
-        self.optimizer = torch.optim.AdamW(
-            groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
-        )
+        self.optimizers = optimizers_of(network, recipe)
         self.scaler = torch.amp.GradScaler(enabled=mixed_precision(device).fast_dtype == torch.float16)
         self.shared: nn.Module = network
         if processes.count() > 1:
@@ -64,7 +86,9 @@ class Trainer:
         total, objects = torch.zeros((), device=self.device), 0
         for step, images in enumerate(track(groups, f"{EPOCH_DESCRIPTION} {epoch + 1} of {recipe.epochs}")):
             done = (epoch + (step + 0.5) / len(groups)) / recipe.epochs
-            for group in self.optimizer.param_groups:
+            for group in (
+                group for optimizer in self.optimizers.values() for group in optimizer.param_groups
+            ):
                 group["lr"] = recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             batch, targets = self.examples.batch(images, random)
             total += self.step(batch.to(self.device), targets.to(self.device))
@@ -79,12 +103,20 @@ class Trainer:
             output = self.shared(batch, targets)
         loss = self.loss(output.logits, weights) * weights.sum() + output.own_loss
         self.estimator(output.logits, targets.counts)
-        self.optimizer.zero_grad()
+        self.network.zero_grad()
         # Divided by a constant, so that a batch of a few images with a rare object count weighs little.
         self.scaler.scale(loss / self.recipe.batch_objects).backward()
-        self.scaler.step(self.optimizer)
+        for optimizer in self.optimizers.values():
+            self.scaler.step(optimizer)
         self.scaler.update()
         return loss.detach()
+
+    def label_record(self) -> LabelRecord:
+        """A step's images share an object count, on which p_r depends, so DLFE's batch pools a few steps."""
+        scenes, steps = self.examples.scenes, len(self.estimator.get_extra_state()) // self.recipe.epochs
+        valid = np.bincount(scenes.predicates, self.examples.ever_valid, len(scenes.predicate_counts))
+        pooled = min(max(steps // DLFE_BATCHES_AN_EPOCH, 1), MOST_POOLED_STEPS)
+        return self.estimator.record(valid / np.maximum(scenes.predicate_counts, 1), pooled)
 
     def state_dict(self) -> dict[str, Any]:
         state = {name: part.state_dict() for name, part in self._parts.items()}
@@ -97,4 +129,9 @@ class Trainer:
 
     @property
     def _parts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("network", "optimizer", "scaler", "estimator")}
+        return {
+            "network": self.network,
+            "scaler": self.scaler,
+            "estimator": self.estimator,
+            **self.optimizers,
+        }

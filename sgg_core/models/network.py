@@ -53,8 +53,9 @@ class ContextNetwork(RelationModel, Generic[Layout]):
         self.relabel = None
         if recipe.mode != "predcls":
             # Gives corrections to the detector's log scores, after a column for "no true object".
-            self.relabel = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1 + shape.classes))
-            nn.init.zeros_(self.relabel[1].weight)
+            correction = nn.Linear(width, 1 + shape.classes)
+            nn.init.zeros_(correction.weight)
+            self.relabel = nn.Sequential(nn.LayerNorm(width), correction)
         self.head = PairHead(recipe, shape)
         self.bias = None
         if recipe.pair_bias:
@@ -111,7 +112,7 @@ class ContextNetwork(RelationModel, Generic[Layout]):
             return batch.labels, batch.confidence, 0.0
         shares = batch.label_scores / batch.label_scores.amax(-1, keepdim=True).clamp_min(1e-9)
         prior = functional.pad((shares * batch.confidence[..., None] + 1e-5).log(), (1, 0))
-        logits = self.decode(context, layout, prior, targets and targets.labels).float()
+        logits = self.decode(context, layout, prior, targets.labels if targets else None).float()
         confidence, labels = logits.softmax(-1)[..., 1:].max(-1)
         if targets is None:
             return labels, confidence, 0.0

@@ -1,5 +1,6 @@
 """Everything that decides how a model is built and trained."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from sgg_core.debias.populations import MAX_ALPHA, PAPER_ALPHA, Populations
 from sgg_core.errors import InputError
 from sgg_core.models.backbones import BACKBONES
 from sgg_core.scenes import Scenes
-from sgg_core.scores import MODES, Mode
+from sgg_core.scores import MODE_NAMES, Mode
 
 LOSSES = {
     "p-loss": "P-Loss (cross-entropy at α 0)",
@@ -41,14 +42,15 @@ class Recipe:
     resample: bool = False  # repeat the images that hold rare predicates
     pair_bias: bool = False  # a trainable bias for each (subject class, object class)
     text_encoder: str | None = None  # starts the label embeddings from the class names
-    epochs: int = 12
+    epochs: int = 8
     seed: int = 0
 
     width: int = 128  # of an object
     head_width: int = 192  # of a pair
     layers: int = 1  # in each of the two context encoders
     dropout: float = 0.1
-    learning_rate: float = 2e-3
+    muon: bool = False  # optimise the hidden matrices with Muon: better on rare predicates, and slower
+    learning_rate: float = 3e-3
     weight_decay: float = 0.1
     batch_objects: int = 512  # in each process; a batch takes as many images as have that many objects
     negatives: float = 2  # unannotated pairs sampled for each annotated one
@@ -57,7 +59,8 @@ class Recipe:
     half_precision: bool = False  # of the stored weights
 
     def __post_init__(self) -> None:
-        choices = {"backbone": BACKBONES, "loss": LOSSES, "populations": POPULATIONS, "mode": MODES}
+        choices: dict[str, Mapping[Any, object]]
+        choices = {"backbone": BACKBONES, "loss": LOSSES, "populations": POPULATIONS, "mode": MODE_NAMES}
         for name, known in choices.items():
             if getattr(self, name) not in known:
                 raise InputError(f"{name} must be one of {', '.join(known)}, not {getattr(self, name)!r}.")

@@ -10,7 +10,7 @@ from sgg_core.errors import InputError
 
 def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int) -> Tensor:
     """(classes, width), with unit variance: the names' principal components, randomly rotated."""
-    vectors = _encode(names, encoder)
+    vectors = encode_names(names, encoder)
     left, strengths, _ = torch.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
     components = (left * strengths)[:, :width]
     rotation = torch.empty(components.shape[1], width)
@@ -21,7 +21,8 @@ def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int)
 
 
 @lru_cache(maxsize=1)
-def _encode(names: tuple[str, ...], encoder: str) -> Tensor:
+def encode_names(names: tuple[str, ...], encoder: str) -> Tensor:
+    """(classes, D), each of unit length."""
     from transformers import AutoModel, AutoTokenizer
 
     try:

@@ -100,10 +100,7 @@ def fit(
             checkpoint.write(buffer.getvalue())
         tell(history)
 
-    scenes = trainer.examples.scenes
-    valid = np.bincount(scenes.predicates, trainer.examples.ever_valid, len(scenes.predicate_counts))
-    record = trainer.estimator.record(valid / np.maximum(scenes.predicate_counts, 1))
-    return Trained(trainer.network, record, tuple(history))
+    return Trained(trainer.network, trainer.label_record(), tuple(history))
 
 
 def describe(

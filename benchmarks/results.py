@@ -1,0 +1,165 @@
+"""Writes docs/results.md, training only the models that the workspace lacks: python -m benchmarks.results"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from benchmarks.results_runs import Metrics, measured, trained, vrd_photos
+from benchmarks.support import DATA, SLICE
+from sgg_core.dataset import Dataset
+from sgg_core.datasets import open_dataset
+from sgg_core.debias.setting import TSCM, UNADJUSTED, Setting
+from sgg_core.models.backbones import BACKBONES
+from sgg_core.models.catalog import BUNDLED, find_model, model_alphas
+from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
+from sgg_core.scores import MODE_NAMES, MODES
+
+HERE = Path(__file__).parent
+SEEDS = 3  # for the Transformer at α 0 and 5
+PLAIN, P_LOSS = Recipe(), Recipe(alpha=5)
+ON_PHOTOS = Recipe(batch_objects=160)  # so few images would give too few steps in batches of the usual size
+BETAS = (0, 1, 3, 5, 10)
+METHODS = {  # each with the α of the model that it adjusts
+    "None": (0, UNADJUSTED),
+    "TDE": (0, Setting.of("tde")),
+    "Train-Est": (0, Setting.of("train-est")),
+    "DLFE": (0, Setting.of("dlfe")),
+    "Prior, τ 0.5": (0, Setting.of("prior")),
+    "TsCM (class-weighted)": (5, TSCM),
+    "Frontier, λ 0.5": (0, Setting.of("frontier")),
+}
+
+
+def over_seeds(dataset: Dataset, recipe: Recipe, setting: Setting = UNADJUSTED) -> Metrics:
+    """The mean and, as 'sd R@100' and so on, the standard deviation where there are several seeds."""
+    seeds = SEEDS if recipe in (PLAIN, P_LOSS) else 1
+    runs = [measured(dataset, replace(recipe, seed=seed), setting) for seed in range(seeds)]
+    values = {metric: [run[metric] for run in runs] for metric in runs[0]}
+    spread = {f"sd {metric}": np.std(each, ddof=1) for metric, each in values.items() if seeds > 1}
+    return {metric: np.mean(each) for metric, each in values.items()} | spread
+
+
+def backbones_by_methods(dataset: Dataset) -> dict[str, dict[str, Metrics]]:
+    return {
+        backbone.title: {
+            label: over_seeds(dataset, Recipe(name, alpha), setting)
+            for label, (alpha, setting) in METHODS.items()
+            if backbone.learned or label not in ("TDE", "DLFE", "TsCM (class-weighted)")
+        }
+        for name, backbone in BACKBONES.items()
+    }
+
+
+def training_baselines(dataset: Dataset) -> dict[str, Metrics]:
+    recipes = {LOSSES["cross-entropy"]: PLAIN, "P-Loss, α 5": P_LOSS}
+    recipes |= {LOSSES[loss]: Recipe(loss=loss) for loss in ("reweight", "focal", "logit-adjusted")}
+    recipes["Repeat-factor resampling"] = Recipe(resample=True)
+    return {label: over_seeds(dataset, recipe) for label, recipe in recipes.items()}
+
+
+def tscm_stages(dataset: Dataset) -> dict[str, Metrics]:
+    random, printed = replace(P_LOSS, populations="random"), Recipe(**AS_PRINTED)
+    rows = {
+        "Neither stage": (PLAIN, UNADJUSTED),
+        "Stage 1 alone": (P_LOSS, UNADJUSTED),
+        "Stage 2 alone": (PLAIN, TSCM),
+        "Both stages": (P_LOSS, TSCM),
+        "Stage 1, random populations": (random, UNADJUSTED),
+        "Both, random populations": (random, TSCM),
+        "Stage 1, Eq. 15": (printed, UNADJUSTED),
+        "Both, Eq. 15": (printed, TSCM),
+        "Both, Eq. 19": (P_LOSS, TSCM.with_values(readout="augmented")),
+        "Both, Eq. 25 (λ 0)": (P_LOSS, TSCM.with_values(tail_weight=0)),
+        "Both, Eq. 26": (P_LOSS, TSCM.with_values(bounds="eq26")),
+        "As printed (Eq. 15, 19 and 26)": (printed, TSCM.with_values(**AS_PRINTED_SETTING)),
+    }
+    return {label: over_seeds(dataset, *row) for label, row in rows.items()}
+
+
+def bundled(dataset: Dataset) -> dict[str, object]:
+    frontier = Setting.of("frontier").along()
+    best = max(frontier, key=lambda setting: measured(dataset, find_model(), setting, "val")["F@100"])
+    rows = {label: (find_model(alpha=alpha), setting) for label, (alpha, setting) in METHODS.items()}
+    rows["Frontier, λ 0.6"] = find_model(), Setting.of("frontier", tail_weight=0.6)
+    chosen = f"Frontier, λ {best.values['tail_weight']:g} (the best on validation)"
+    methods = {
+        label: measured(dataset, *row) for label, row in (rows | {chosen: (find_model(), best)}).items()
+    }
+    curve = sorted(
+        (point["R@100"], point["mR@100"]) for point in (measured(dataset, find_model(), s) for s in frontier)
+    )
+    return {
+        "methods": methods,
+        "chosen": methods[chosen],
+        "frontier_at_tscm": np.interp(methods["TsCM (class-weighted)"]["R@100"], *zip(*curve)),
+        "grid": {
+            alpha: [measured(dataset, find_model(alpha=alpha), TSCM.with_values(beta=beta)) for beta in BETAS]
+            for alpha in model_alphas(BUNDLED)
+        },
+    }
+
+
+def on_detections(dataset: Dataset) -> dict[str, list[Metrics]]:
+    models = {
+        "Transformer without loose boxes or unrelated objects": Recipe(jitter=0, stranger_share=0),
+        "Transformer": PLAIN,
+        "Bundled": find_model(),
+    }
+    return {label: [measured(dataset, model, mode=mode) for mode in MODES] for label, model in models.items()}
+
+
+def with_pixels(photos: Dataset) -> dict[str, list[Metrics]]:
+    recipes = {"Frequency baseline": Recipe("frequency"), "Transformer": ON_PHOTOS}
+    recipes["Transformer with pixels"] = replace(ON_PHOTOS, pixels=True)
+    return {
+        label: [measured(photos, replace(recipe, mode=mode)) for mode in MODES]
+        for label, recipe in recipes.items()
+    }
+
+
+def estimators(photos: Dataset) -> dict[str, Metrics]:
+    card = trained(photos, replace(ON_PHOTOS, mode="sgdet"))
+    evidence, rows = card.evidence, {"None": measured(photos, card)}
+    for label, valid in {
+        "Train-Est": evidence.valid_share,
+        "DLFE": evidence.label_record.valid_share,
+    }.items():
+        rows[label] = measured(photos, card, METHODS[label][1]) | {
+            "valid": 100 * np.average(valid, weights=evidence.counts),
+            "without": int(((valid == 0) & (evidence.counts > 0)).sum()),
+        }
+    return rows
+
+
+def main() -> None:
+    slice_, vrd = open_dataset(SLICE), open_dataset(DATA / "vrd")
+    photos = vrd_photos(vrd)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("results.md.jinja").render(
+        table=backbones_by_methods(slice_),
+        stages=tscm_stages(slice_),
+        baselines=training_baselines(slice_),
+        vrd={backbone.title: measured(vrd, Recipe(name)) for name, backbone in BACKBONES.items()},
+        pixels=with_pixels(photos),
+        estimators=estimators(photos),
+        detections=on_detections(slice_),
+        bundled=bundled(slice_),
+        sizes={
+            data.name: {split: len(s) for split, s in data.splits.items()} for data in (slice_, vrd, photos)
+        },
+        epochs=PLAIN.epochs,
+        betas=BETAS,
+        modes=MODE_NAMES.values(),
+    )
+    (HERE.parent / "docs" / "results.md").write_text(page + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

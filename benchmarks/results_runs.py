@@ -1,0 +1,63 @@
+"""Models and their figures for the results page, each made once and kept in the workspace."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgg_core.dataset import Dataset
+from sgg_core.debias.setting import UNADJUSTED, Setting
+from sgg_core.models import catalog
+from sgg_core.models.card import ModelCard
+from sgg_core.models.recipe import Recipe
+from sgg_core.runs.model_run import ModelRun
+from sgg_core.scores import Mode
+from sgg_core.vision.observe import with_photos
+from sgg_core.workspace.cache import cached
+
+PHOTO_SHARES = {"train": 0.6, "val": 0.1, "test": 0.3}
+
+Metrics = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Measured:
+    metrics: Metrics
+
+
+def trained(dataset: Dataset, recipe: Recipe) -> ModelCard:
+    """Named after its data and recipe, so that a change to either trains it anew."""
+    digest = hashlib.sha256(repr((dataset.split("train").fingerprint, recipe.at(0))).encode()).hexdigest()
+    name = f"results-{recipe.backbone}-{digest[:8]}"
+    if recipe.alpha not in catalog.model_alphas(name):
+        from sgg_core.models.training import train
+
+        print(f"Training {name}, α {recipe.alpha} on {dataset.name}", flush=True)
+        train(dataset, name, recipe)
+    return catalog.find_model(name, recipe.alpha)
+
+
+def measured(
+    dataset: Dataset,
+    model: Recipe | ModelCard,
+    setting: Setting = UNADJUSTED,
+    split: str = "test",
+    mode: Mode | None = None,
+) -> Metrics:
+    """What `sgg-lens evaluate` gives."""
+    card = trained(dataset, model) if isinstance(model, Recipe) else model
+    mode = mode or card.mode
+
+    def measure(_: object) -> Measured:
+        return Measured(ModelRun(card, dataset, mode).evaluate(setting, split=split).result().metrics)
+
+    return cached(Measured, (card.key, dataset.split(split).fingerprint, mode, setting.key), measure).metrics
+
+
+def vrd_photos(vrd: Dataset) -> Dataset:
+    """Only VRD's test images have their photos here, so they are divided anew, by a seed."""
+    images = np.random.default_rng(0).permutation(with_photos(vrd, "test"))
+    cuts = (np.cumsum(list(PHOTO_SHARES.values()))[:-1] * len(images)).round().astype(int)
+    parts = zip(PHOTO_SHARES, np.split(images, cuts))
+    splits = {name: vrd.split("test").take(np.sort(part)) for name, part in parts}
+    return Dataset("vrd-photos", splits, dict.fromkeys(splits, vrd.photo_folders["test"]))

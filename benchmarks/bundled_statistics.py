@@ -1,4 +1,4 @@
-"""Rebuild the bundled statistics from a dataset's training split: python -m sgg_core.simulation DATASET"""
+"""Rebuild the simulator's statistics from a training split: python -m benchmarks.bundled_statistics DATA"""
 
 import sys
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -114,7 +115,7 @@ def main() -> None:
     for name, source in sources.items():
         whole_process(name, *(part for option, value in source.items() for part in (f"--{option}", value)))
     standard = open_run(**sources["standard size"]).evaluate()
-    first, again = (best_time(partial(intervals, standard.outcome, 100), repeats=n) for n in (1, 5))
+    first, again = (best_time(lambda: intervals(replace(standard.outcome), 100), repeats=n) for n in (1, 5))
     print(
         f"1,000 resamples of {len(standard.scenes):,} images: {first * 1e3:.0f} ms, then {again * 1e3:.0f} ms"
     )

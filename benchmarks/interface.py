@@ -28,7 +28,8 @@ WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown
         ran ||= app.dataset.testScriptState == "running"
     })
     observer.observe(app, {attributeFilter: ["data-test-script-state"]})
-    observer.observe(document.querySelector("[data-testid=stMain]"), {subtree: true, childList: true, characterData: true})
+    const main = document.querySelector("[data-testid=stMain]")
+    observer.observe(main, {subtree: true, childList: true, characterData: true})
     const poll = setInterval(() => {
         if (ran && app.dataset.testScriptState == "notRunning" && performance.now() - last > 400) {
             clearInterval(poll), observer.disconnect(), done(last - start)

@@ -7,7 +7,6 @@ Linux, and about three times that size of free disk in TMPDIR. The scores are ra
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import types
 from pathlib import Path
@@ -16,6 +15,7 @@ from unittest import mock
 import numpy as np
 import torch
 
+from benchmarks.support import empty_workspace
 from sgg_core import ragged
 from sgg_core.simulation import simulate
 
@@ -64,7 +64,7 @@ def write(path: Path, images: int, legacy: bool) -> None:
 
 
 def measured(*arguments: object) -> tuple[float, float, float]:
-    """Seconds, CPU seconds outside the kernel (so without paging), and the most GB of memory that is not a mapped file."""
+    """Seconds, CPU seconds without the kernel's paging, and the most GB of memory beyond mapped files."""
     start, before, peak = time.perf_counter(), os.times().children_user, 0.0
     line = [sys.executable, "-m", "sgg_app", *map(str, arguments)]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
@@ -82,8 +82,8 @@ def main(gigabytes: float) -> None:
     print(f"{'container':<10}{'GB':>6}  {'work':<28}{'seconds':>9}{'CPU s':>8}{'GB of memory':>14}")
     for container in ("zip", "legacy"):
         for size in (gigabytes / 10, gigabytes):
-            with tempfile.TemporaryDirectory() as folder:
-                path, os.environ["SGG_LENS_HOME"] = Path(folder, "eval_results.pytorch"), folder
+            with empty_workspace() as folder:
+                path = folder / "eval_results.pytorch"
                 write(path, round(size * 1e9 / BYTES_AN_IMAGE), container == "legacy")
                 for work, method in (("import and evaluate", "none"), ("then cross-fitted TsCM", "adaptive")):
                     seconds, cpu, memory = measured("evaluate", "--predictions", path, "--method", method)

@@ -1,31 +1,16 @@
 """Reading a dataset, against json.load of the same files: python -m benchmarks.reading [DATASET...]"""
 
 import json
-import os
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmarks.support import DATA, SLICE, best_time, empty_workspace
 from sgg_core import datasets
 from sgg_core.formats.table import dataset_reader
 from sgg_core.workspace import cache
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
-DEFAULTS = [DATA / "vg150-slice", DATA / "vrd", DATA / "formats" / "gqa"]
-REPEATS = 5
-
-
-def best_time(work: Callable[[], object], prepare: Callable[[], None] = lambda: None) -> float:
-    times = []
-    for _ in range(REPEATS):
-        prepare()
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+DEFAULTS = [SLICE, DATA / "vrd", DATA / "formats" / "gqa"]
 
 
 def load_all(files: list[Path]) -> None:
@@ -54,6 +39,5 @@ def main(paths: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["SGG_LENS_HOME"] = home
+    with empty_workspace():
         main([Path(argument) for argument in sys.argv[1:]] or DEFAULTS)

@@ -7,9 +7,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from benchmarks.support import STANDARD_TEST_IMAGES
 from sgg_core.simulation import simulate
 
-IMAGES, OBJECTS, TEST_IMAGES = 108_073, 12, 26_446
+IMAGES, OBJECTS = 108_073, 12
 FIRST_ID = 9_000_000  # no real photo has these ids
 
 
@@ -20,7 +21,7 @@ def write(folder: Path) -> None:
     low, high = objects.xyxy[:, :2] * scale, objects.xyxy[:, 2:] * scale
     folder.mkdir(parents=True, exist_ok=True)
     with h5py.File(folder / "VG-SGG.h5", "w") as file:
-        file["split"] = np.where(np.arange(IMAGES) < IMAGES - TEST_IMAGES, 0, 2)
+        file["split"] = np.where(np.arange(IMAGES) < IMAGES - STANDARD_TEST_IMAGES, 0, 2)
         for kind, offsets in (("box", objects.offsets), ("rel", scenes.pairs.offsets)):
             file[f"img_to_first_{kind}"] = np.where(np.diff(offsets), offsets[:-1], -1)
             file[f"img_to_last_{kind}"] = np.where(np.diff(offsets), offsets[1:] - 1, -1)

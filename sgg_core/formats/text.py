@@ -13,7 +13,7 @@ Id = int | str
 Position = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 
 
-class Row(msgspec.Struct, gc=False, frozen=True):
+class Row(msgspec.Struct, gc=False):
     """An entry of a file. There are millions and none is in a cycle, so the garbage collector skips them."""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from sgg_core.formats.annotations import Annotations, Choices, numbers
@@ -13,7 +14,7 @@ from sgg_core.formats.text import Position, Row, read_json
 _SPLIT_OF = {f"annotations_{split}.json": split for split in ("train", "val", "test")}
 
 
-class _End(Row):
+class _End(msgspec.Struct, frozen=True, gc=False):
     category: Position
     bbox: tuple[float, float, float, float]  # ymin, ymax, xmin, xmax
 

@@ -59,7 +59,8 @@ def test_csv_holds_exact_figures_and_no_formula(report):
 @pytest.mark.parametrize("main", ["tables.tex", "paper.tex"])
 def test_latex_compiles_alone_and_inside_a_paper(report, tmp_path, main):
     (tmp_path / "tables.tex").write_bytes(FORMATS[".tex"].write(report))
-    paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{tables}\typeout{AFTER}\end{document}"
+    paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    paper += r"\input{tables}\typeout{AFTER}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", main], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL

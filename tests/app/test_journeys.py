@@ -51,7 +51,7 @@ def click_in(page, chart, mark, nth=0):
 def open_from_menu(page, group, title):
     settle(page)
     page.get_by_test_id("stTopNavSection").filter(has_text=group).last.click()
-    page.get_by_role("link", name=title).click()
+    page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title).click()
     expect(page.get_by_role("heading", name=title)).to_be_visible()
 
 

@@ -49,7 +49,7 @@ def test_each_page_opens_and_says_that_its_data_is_simulated(monkeypatch, name):
 
 @pytest.mark.parametrize("name", ANALYSES)
 def test_each_page_opens_on_imported_scores_and_keeps_names_as_text(monkeypatch, imported, name):
-    app = open_page(monkeypatch, name, imported, predicate=MARKUP)
+    app = open_page(monkeypatch, name, imported, predicate=MARKUP, focus=MARKUP)
     assert not app.error
     assert app.slider(key="alpha").disabled
     assert "![x]" not in text_of(app)

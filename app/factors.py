@@ -50,7 +50,7 @@ def _bounds(after: Evaluation, beta: int) -> None:
     names, name, rank = (
         after.run.vocabulary.predicates,
         st.query_params.get("factor"),
-        st.query_params.get("rank"),
+        st.query_params.get("rank", ""),
     )
     if name not in names or rank not in map(str, range(1, beta + 1)):
         ui.section("Why a factor has its value")

@@ -14,6 +14,8 @@ HELP = {
     "mode": "PredCls: boxes and labels are given. SGCls: only boxes. SGDet: only the photo. "
     "The last two need photos, and run a detector over them once.",
     "dataset": "The scenes to score. Add your own on the Data page, or with `sgg-lens --data PATH`.",
+    "own dataset": "Imported predictions keep the dataset that they came with. To change it, choose a model.",
+    "simulated": "Drawn from VG150 statistics. No figure on them is a measurement on real data.",
     "model": "The models that know this dataset's vocabulary, and your imported predictions.",
     "method": "How the scores are adjusted after training. Nothing is fitted on the images that are scored.",
     "groups": "By training count: the commonest 30% of predicates are the head, and the rarest 30% the tail.",

@@ -13,5 +13,6 @@ def pick_predicate(vocabulary: Vocabulary, counts: np.ndarray) -> int:
     """Its label. It opens on one that is neither very common nor very rare."""
     names = [vocabulary.predicates[label] for label in commonest_first(counts)]
     first = names.index(EXAMPLE) if EXAMPLE in names else len(names) // 4
-    name = st.selectbox("Predicate", names, first, key="predicate", bind="query-params", width=280)
+    # Not the gallery's key: a link cannot set a key that the page it leaves has bound.
+    name = st.selectbox("Predicate", names, first, key="focus", bind="query-params", width=280)
     return vocabulary.predicates.index(name)

@@ -94,8 +94,8 @@ class Selection:
     @cached_property
     def before(self) -> Evaluation:
         """The pinned baseline or else the unadjusted α = 0 model, if it is of the very same scenes."""
-        pinned, at_zero = self.pinned, 0 in self.source.alphas
-        for candidate in filter(None, [pinned, at_zero and replace(self.pick, alpha=0, setting="none")]):
+        at_zero = replace(self.pick, alpha=0, setting="none") if 0 in self.source.alphas else None
+        for candidate in filter(None, [self.pinned, at_zero]):
             try:
                 before = self.evaluate_pick(candidate)
                 if before.scenes.has_triplets_of(self.after.scenes):

@@ -4,6 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
+from sgg_assets import ASSETS
 from sgg_core.errors import InputError
 from sgg_core.models.catalog import NotTrained
 
@@ -13,18 +14,24 @@ from .navigation import PAGES, current_page
 from .selection import Selection
 from .sidebar import sidebar
 
+_ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
 _STYLE = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.6rem 2.5rem 3rem}
 [data-testid=stSidebarHeader] {height: 1.5rem; margin: .5rem 0 0}
 [data-testid=stSidebarUserContent] {padding-bottom: 1.5rem}
 [data-testid=stSidebarUserContent] [data-testid=stVerticalBlock] {gap: .55rem}
+[data-testid=stElementContainer]:has(.to-the-top) {display: none}
 </style>"""
+# Streamlit keeps the scroll position from page to page. This runs whenever the name in it changes.
+_TO_THE_TOP = """<i class="to-the-top %s"></i>
+<script>document.querySelector("[data-testid=stMain]").scrollTo(0, 0)</script>"""
 
 
 def run() -> None:
-    st.set_page_config(page_title="SGG Lens", page_icon=":material/hub:", layout="wide")
+    st.set_page_config(page_title="SGG Lens", page_icon=_ICON, layout="wide")
     st.html(_STYLE)
     name = current_page()
+    st.html(_TO_THE_TOP % name, unsafe_allow_javascript=True)
     with ui.progress():
         selection = sidebar()
         banner = st.empty()

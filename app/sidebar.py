@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
+from sgg_core.datasets import is_simulated
 from sgg_core.debias import METHODS
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
@@ -28,7 +29,7 @@ def move(setting: Setting | None = None, **widgets: Any) -> NoReturn:
 
 
 def queue(setting: Setting | None = None, **widgets: Any) -> None:
-    """Set the sidebar from the next run on: `data` or `model` by its label, `alpha`, `k`, `mode`, `split`."""
+    """Set the sidebar from the next run on: `data` or `model` by its label, `alpha`, `k`, `split`."""
     values = {"method": setting.method.name, **setting.values} if setting else {}
     st.session_state[_PENDING] = values | widgets
 
@@ -53,12 +54,18 @@ def sidebar() -> Selection:
 
 
 def _source() -> tuple[str, str, Source]:
-    datasets = choices.datasets()
-    data = st.selectbox("Dataset", list(datasets), key="data", help=HELP["dataset"], **_IN_ADDRESS)
+    """The model is asked for first, since imported predictions bring their own dataset."""
+    datasets, above = choices.datasets(), st.container()
+    data = st.session_state.get("data", st.query_params.get("data"))
+    data = data if data in datasets else next(iter(datasets))
     scorers = choices.scorers(datasets[data])
     model = st.selectbox("Model", list(scorers), key="model", help=HELP["model"], **_IN_ADDRESS)
     if scorers[model].predictions:
-        st.caption("Imported predictions keep the dataset that they came with.")
+        above.selectbox("Dataset", ["That of the predictions"], disabled=True, help=HELP["own dataset"])
+        return data, model, scorers[model]
+    above.selectbox("Dataset", list(datasets), key="data", help=HELP["dataset"], **_IN_ADDRESS)
+    if is_simulated(datasets[data]):
+        above.badge("Simulated scenes", color="orange", help=HELP["simulated"])
     return data, model, scorers[model]
 
 
@@ -90,6 +97,10 @@ def _alpha(source: Source) -> int | None:
 
 def _setting() -> Setting:
     names = list(METHODS)
+    if "method" not in st.session_state and st.query_params.get("method") in names:
+        st.session_state["method"] = st.query_params[
+            "method"
+        ]  # typed as on the command line, not by its label
     name = st.selectbox(
         "Method",
         names,
@@ -123,14 +134,7 @@ def _setting() -> Setting:
 def _mode(source: Source) -> Mode | None:
     if source.predictions:
         return source.mode
-    given = launch.launched.mode
     # Other modes run the detector over the dataset, which is not for a visitor to start.
-    modes: list[Mode | None] = list(dict.fromkeys([given, None, *(MODES if is_owner() else ())]))
-    return st.selectbox(
-        "Mode",
-        modes,
-        format_func=lambda mode: MODE_NAMES[mode] if mode else "As the model was trained",
-        key="mode",
-        help=HELP["mode"],
-        **_IN_ADDRESS,
-    )
+    modes = [launch.launched.mode, None, *(MODES if is_owner() else ())]
+    labelled = {MODE_NAMES[mode] if mode else "As the model was trained": mode for mode in modes}
+    return labelled[st.selectbox("Mode", list(labelled), key="mode", help=HELP["mode"], **_IN_ADDRESS)]

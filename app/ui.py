@@ -69,6 +69,7 @@ def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) 
     }
     if st.session_state.get(SIMULATED):
         figure = stamped(figure, "simulated data")
+    key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
     if on_click is None:
         st.plotly_chart(figure, key=key, config=config)
         return
@@ -85,18 +86,18 @@ def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) 
         on_click(points[0])
 
 
-def views(key: str, options: Sequence[str], label: str = "View") -> str:
+def views(key: str, options: Sequence[str], label: str = "View", default: str | None = None) -> str:
     """A row of buttons that picks one of a page's views, kept in the address."""
     chosen = st.segmented_control(
         label,
         options,
-        default=options[0],
+        default=default or options[0],
         required=True,
         key=key,
         bind="query-params",
         label_visibility="collapsed",
     )
-    return chosen or options[0]
+    return str(chosen)
 
 
 def sides(before: Evaluation, after: Evaluation) -> None:
@@ -107,7 +108,7 @@ def provenance(evaluation: Evaluation) -> None:
     st.caption(" · ".join(plain(line.rstrip(".")) for line in evaluation.provenance.lines()))
 
 
-def table(frame: Any, height: int | str = "auto", **columns: Any) -> None:
+def table(frame: Any, height: Any = "auto", **columns: Any) -> None:
     """Decimals to one place, unless `columns` configures them otherwise."""
     decimals = {name: st.column_config.NumberColumn(format="%.1f") for name in frame.select_dtypes("float")}
     st.dataframe(frame, hide_index=True, height=height, column_config=decimals | columns, placeholder="–")

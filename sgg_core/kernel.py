@@ -14,12 +14,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        return compiled(*map(_read_only, arguments))
+        return compiled(*map(read_only, arguments))
 
     return call
 
 
-def _read_only(argument: Any) -> Any:
+def read_only(argument: Any) -> Any:
     # numba would compile anew for each mix of mapped (read-only) and in-memory arrays.
     if isinstance(argument, np.ndarray) and argument.flags.writeable:
         argument = np.ascontiguousarray(argument).view()

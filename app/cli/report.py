@@ -4,9 +4,8 @@ from typing import Any
 import click
 
 from sgg_core.debias import METHODS
-from sgg_core.reports import Report, format_of
+from sgg_core.reports import Report, format_of, save_report
 from sgg_core.runs.combinations import settings_of, sources_of
-from sgg_core.workspace.folders import write_file
 
 from . import options
 from .device import device_option
@@ -36,10 +35,11 @@ def command(
 
     Repeat --model, --alpha, --mode, --predictions or --method, and every combination gets a place in them.
     """
-    kind, settings = format_of(out), settings_of(method, values)
+    format_of(out)  # before any long work
+    settings = settings_of(method, values)
     runs = [source.open() for source in sources_of(**named)]
     report = Report.of(
         (run.evaluate(setting, split=split, k=k) for run in runs for setting in settings), name
     )
-    write_file(out, kind.write(report))
+    save_report(report, out)
     click.echo(out)

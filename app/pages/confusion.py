@@ -16,7 +16,7 @@ def show(selection: Selection) -> None:
     before, after = selection.before, selection.after
     ui.sides(before, after)
     with st.container(horizontal=True, gap="large"):
-        side = ui.views("side", ["Before", "After", "Change"])
+        side = ui.views("side", ["Before", "After", "Change"], default="After")
         unit = ui.views("unit", list(confusion.NORMALISATIONS), "Normalisation")
     axis, run = confusion.NORMALISATIONS[unit], after.run
     old, new = (confusion.normalised(confusion.confusion_matrix(each), axis) for each in (before, after))

@@ -1,6 +1,8 @@
+from typing import Literal
+
 import streamlit as st
 
-from sgg_core.analysis.cost import overall_cost, predicate_costs, top_k_shares
+from sgg_core.analysis.cost import most_overused, overall_cost, predicate_costs, top_k_shares
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.figures import bars, curves
 
@@ -8,7 +10,9 @@ from .. import navigation, ui
 from ..glossary import HELP
 from ..selection import Selection
 
-TILES = {  # label, unit, whether more is better, help
+TILES: dict[
+    str, tuple[str, str, Literal["normal", "off"], str]
+] = {  # label, unit, whether more is better, help
     "precision": (
         "Precision",
         "%",
@@ -46,6 +50,10 @@ def show(selection: Selection) -> None:
             label, f"{now[name]:.1f}{unit}", change, colour, delta_description=start, help=text, border=True
         )
     ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as)
+    overused = [f"*{ui.plain(name)}* {times:.1f}×" for name, times in most_overused(new).items()]
+    st.markdown(
+        f"Said most beyond the truth: {', '.join(overused) or 'none is said twice as often as it is true'}."
+    )
 
     if ui.views("view", ["Precision", "Share of the top k"]) == "Precision":
         st.caption(f"{HELP['precision']} Labels are incomplete, so the real precision is higher.")

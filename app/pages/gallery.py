@@ -53,7 +53,7 @@ def show(selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.markdown(f"**{len(triplets):,}** triplets", width="content")
         if predicate:
-            navigation.link("predicate", f"About *{ui.plain(predicate)}* →", predicate=predicate)
+            navigation.link("predicate", f"About *{ui.plain(predicate)}* →", focus=predicate)
         if st.session_state.get("searched", (query, training, with_photo)) != (query, training, with_photo):
             st.session_state["page"] = 1
         st.session_state["searched"] = query, training, with_photo

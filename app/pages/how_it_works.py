@@ -7,7 +7,7 @@ from .. import navigation, sidebar, ui
 from ..selection import Selection
 
 TSCM_TEXT = """\
-TsCM treats two things as confounders between an image pair **X** and its predicate **Y**: predicates that look
+TsCM treats two things as confounders between a pair of objects **X** and its predicate **Y**: predicates that look
 alike (**S**), and the long tail of the labels (**L**). It removes them one after the other.
 
 1. **P-Loss (α)** trains each predicate against its α most similar ones, with a margin that favours the rarer.
@@ -25,7 +25,7 @@ running mean during it, and so sees many more examples.
 """
 VIEWS = {  # the page, its own parameters, and the setting
     "Five predicates hold most of the labels": ("long_tail", {}, TSCM),
-    "The commonest predicate swallows the others": ("confusion", {}, TSCM),
+    "The commonest predicate swallows the others": ("confusion", {"side": "Before"}, TSCM),
     "Triplets that TsCM fixes": ("gallery", {"status": "fixed"}, TSCM),
     "The frontier method's trade-off": ("tune", {}, Setting.of("frontier")),
     "Too much debiasing buys mR with nonsense": ("cost", {}, Setting.of("prior", tau=1.2)),
@@ -45,7 +45,8 @@ def show(selection: Selection) -> None:
         ui.section("DLFE: labels are positive or missing")
         st.markdown(DLFE_TEXT)
         ui.section("Five telling views")
+        links = st.container(gap=None)
         for label, (page, parameters, setting) in VIEWS.items():
-            if st.button(f"{label} →", type="tertiary"):
+            if links.button(f"{label} →", type="tertiary"):
                 sidebar.queue(setting)
                 navigation.go(page, **parameters)

@@ -42,7 +42,7 @@ def show(selection: Selection) -> None:
     shown = frame.rename(columns=lambda name: name.removesuffix(f" {suffix}"))
     colours = {name: METHOD_COLOURS[name] for name in evaluations if name in shown}
     chart = bars.per_predicate(shown, axis, colours, logarithmic=suffix == "frequency")
-    ui.chart(chart, "estimates", lambda name: navigation.go("predicate", predicate=name))
+    ui.chart(chart, "estimates", lambda name: navigation.go("predicate", focus=name))
 
     if record:
         ui.section(

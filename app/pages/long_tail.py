@@ -22,7 +22,7 @@ def show(selection: Selection) -> None:
     shares = long_tail.concentration(scenes)
     tiles = [
         (
-            "Five commonest predicates",
+            "Top five predicates",
             shares["top five"],
             "Their share of all triplets. They are TsCM's head.",
         ),

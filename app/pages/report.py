@@ -2,6 +2,7 @@ import streamlit as st
 
 from sgg_core.errors import InputError
 from sgg_core.reports import FORMATS, Report
+from sgg_core.reports.report import TITLES
 
 from .. import pins, ui
 from ..selection import Selection
@@ -41,9 +42,8 @@ def show(selection: Selection) -> None:
                 icon=":material/download:",
                 type="primary" if suffix == ".html" else "secondary",
             )
-    tables = report.tables()
-    shown = ui.views("table", list(tables), "Table")
-    ui.table(tables[shown].flat())
-    st.caption("Recall is in percent. The downloads hold every table, the intervals, and these notes.")
+    table = report.table(ui.views("table", list(TITLES), "Table"))
+    ui.table(table.flat())
+    st.caption(f"{table.title}, in percent. The downloads hold every table, and these notes.")
     for number, lines in enumerate(report.sources(), 1):
         st.caption(f"**{number}.** {ui.plain(lines)}")

@@ -28,7 +28,10 @@ def show(selection: Selection) -> None:
         "Move the sliders in the sidebar to trade recall (R) for mean recall (mR)."
     )
     scoreboard(before, after)
-    ui.sides(before, after)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.sides(before, after)
+        if selection.simulated:
+            offer_vg150()
 
     ui.section(
         "Recall of each predicate, commonest first", f"Click a bar to see its triplets. {HELP['support']}"
@@ -47,7 +50,8 @@ def show(selection: Selection) -> None:
 
     ui.provenance(after)
     export_buttons(selection)
-    offer_vg150()
+    if not selection.simulated:
+        offer_vg150()
     if selection.source.data:
         offer_standard_training(selection.source.data)
     with trade_off:  # last, since the first time it takes longest

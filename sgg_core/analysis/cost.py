@@ -44,3 +44,9 @@ def top_k_shares(evaluation: Evaluation) -> np.ndarray:
         * np.bincount(ranking.predicates, minlength=len(evaluation.run.counts))
         / max(len(ranking.predicates), 1)
     )
+
+
+def most_overused(costs: pd.DataFrame, most: int = 5) -> pd.Series:
+    """Predictions for each true triplet, by name, for the predicates said over twice as often as they are true."""
+    excess = (costs["predicted"] / costs["true"].clip(1)).set_axis(costs["predicate"]).nlargest(most)
+    return excess[excess > 2]

@@ -33,7 +33,8 @@ def frequencies(run: Run, momentum: float) -> dict[str, np.ndarray]:
 
 def estimates(evaluation: Evaluation, momentum: float) -> pd.DataFrame:
     """Columns are an estimator's name and then: frequency, valid (in percent) or gain (points of recall)."""
-    run, evaluations, columns = evaluation.run, estimator_evaluations(evaluation, momentum), {}
+    run, evaluations = evaluation.run, estimator_evaluations(evaluation, momentum)
+    columns: dict[str, np.ndarray] = {}
     for name, frequency in frequencies(run, momentum).items():
         examples = run.label_record if name == "DLFE" and run.label_record else run.pooled_evidence
         gain = evaluations[name].per_predicate - evaluation.under(UNADJUSTED).per_predicate

@@ -57,5 +57,10 @@ def search(
             fits &= comparison.after.zero_shot
     has_photo = np.zeros(len(scenes), bool) if photographed is None else photographed
     rows = np.flatnonzero(fits)
-    shown = has_photo[scenes.triplet_images[rows]]
-    return rows[shown] if only_photographed else np.concatenate([rows[shown], rows[~shown]])
+    images = scenes.triplet_images[rows]
+    if only_photographed:
+        rows, images = rows[has_photo[images]], images[has_photo[images]]
+    turn = np.arange(len(rows)) - np.searchsorted(
+        images, images
+    )  # each image's first, then each one's second
+    return rows[np.argsort((turn + ~has_photo[images] * 2**15).astype(np.uint16), kind="stable")]

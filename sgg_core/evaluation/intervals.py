@@ -10,6 +10,8 @@ from sgg_core.kernel import kernel
 RESAMPLES = 1000
 LEVEL = 95
 TRUSTED_SUPPORT = 10  # a recall that rests on fewer images moves by ten points or more with each of them
+OWN_NOISE = 3  # the fewest images whose resampling says how noisy a predicate's recall is
+LENDERS = 15
 
 Interval = tuple[float, float]
 
@@ -29,6 +31,7 @@ def _middle(values: np.ndarray) -> Interval:
     return float(low), float(high)
 
 
+@lru_cache(maxsize=16)
 def _resampled(outcome: Outcome, k: int) -> dict[str, np.ndarray]:
     tally, hits, width = outcome.tally, outcome.hits(k), len(outcome.tally.support)
     images = np.cumsum(np.diff(tally.images, prepend=-1) > 0) - 1  # renumbered past those with no triplet
@@ -36,12 +39,24 @@ def _resampled(outcome: Outcome, k: int) -> dict[str, np.ndarray]:
     recall = _sums(draws, images, np.zeros_like(tally.predicates), tally.of_image * hits, 1)[0]
     found = _sums(draws, images, tally.predicates, tally.of_predicate * hits, width)
     held = _sums(draws, images, tally.predicates, tally.of_predicate, width)
+    whole = outcome.per_predicate(k)[:, None]
     # A rare predicate is missing from many resamples. Counting it as 0 there would pull the interval down.
-    per_predicate = np.where(
-        held > 0, 100 * found / np.maximum(held, 1e-9), outcome.per_predicate(k)[:, None]
-    )
-    recall, mean_recall = 100 * recall / tally.scored_images, per_predicate.mean(axis=0)
+    deviations = np.where(held > 0, 100 * found / np.maximum(held, 1e-9) - whole, 0)
+    per_predicate = whole + _with_borrowed_noise(deviations, tally.support)
+    recall, mean_recall = 100 * recall / tally.scored_images, per_predicate.mean(axis=0).clip(0, 100)
     return {"R": recall, "mR": mean_recall, "F": harmonic_mean(recall, mean_recall)}
+
+
+def _with_borrowed_noise(deviations: np.ndarray, support: np.ndarray) -> np.ndarray:
+    """One or two images show no noise when resampled, so their predicates take it from the next rarest."""
+    rare = np.flatnonzero((support > 0) & (support < OWN_NOISE))
+    others = np.flatnonzero(support >= OWN_NOISE)
+    if len(rare) and len(others):
+        random, shape = np.random.default_rng(0), (len(rare), RESAMPLES)
+        lenders = random.choice(others[np.argsort(support[others], kind="stable")[:LENDERS]], shape)
+        borrowed = deviations[lenders, random.integers(RESAMPLES, size=shape)]
+        deviations[rare] = borrowed * np.sqrt(support[lenders] / support[rare, None])
+    return deviations
 
 
 @lru_cache(maxsize=2)

@@ -1,8 +1,10 @@
 """The loops that run for every slider value: adjust the scores and rank them, in one pass.
 
-All take the same view of the scores: `foreground` (pairs, K), `confidence` (pairs,), and an adjustment as
-`weights` (K,), `table` (K, β) and each pair's `leaders` (pairs, more than β), which only β > 0 reads.
+Each takes a `View`. Its `weights` are padded with zeros to whole SIMD blocks and its scores are flat, so that
+the loop over one pair's scores can run on into the next pair's and leave no slow remainder.
 """
+
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -11,174 +13,203 @@ from sgg_core.kernel import kernel
 from sgg_core.leaders import offer
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
+BLOCK = 32
 
-_inner = numba.njit(cache=True, error_model="numpy", fastmath={"nnan", "nsz"})  # lets maxima use SIMD
+
+class View(NamedTuple):
+    """Scores under one adjustment, which has either weights or a table."""
+
+    offsets: np.ndarray  # of each image's pairs
+    scores: np.ndarray  # (pairs × K,)
+    confidence: np.ndarray  # (pairs,)
+    weights: np.ndarray  # (K + padding,)
+    table: np.ndarray  # (K, β)
+    leaders: np.ndarray  # (pairs, more than β); read only if β > 0
+
+
+# These allocate nothing, so they skip reference counting.
+_inner = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)  # type: ignore[call-overload]
 _index = np.uint64  # numba checks a signed index for wrap-around, which stops SIMD
 
 
 @_inner
-def _best_scores(
-    foreground: np.ndarray,
-    leaders: np.ndarray,
-    weights: np.ndarray,
-    table: np.ndarray,
-    start: int,
-    best: np.ndarray,
-) -> None:
-    """The highest adjusted score of each pair from `start` on."""
-    beta = table.shape[1]
-    for row in range(len(best)):
-        pair, top = _index(start + row), np.float32(0)
-        if beta == 0:
-            for predicate in range(len(weights)):
-                top = max(top, foreground[pair, predicate] * weights[predicate])
-        else:
-            for rank in range(beta):
-                leader = leaders[pair, rank]
-                top = max(top, foreground[pair, leader] * table[leader, rank])
-            if beta < leaders.shape[1]:
-                top = max(top, foreground[pair, leaders[pair, beta]])
-        best[row] = top
+def _extent(view: View, pair: int) -> tuple[np.uint64, np.uint64]:
+    """Where a pair's scores start, and how many values may be read from there."""
+    start = pair * len(view.table)
+    return _index(start), _index(min(len(view.weights), len(view.scores) - start))
 
 
 @_inner
-def _adjust(
-    foreground: np.ndarray,
-    leaders: np.ndarray,
-    weights: np.ndarray,
-    table: np.ndarray,
-    pair: int,
-    row: np.ndarray,
-) -> None:
-    for predicate in range(len(row)):
-        row[predicate] = foreground[_index(pair), predicate] * weights[predicate]
-    for rank in range(table.shape[1]):
-        leader = leaders[_index(pair), rank]
-        row[leader] *= table[leader, rank]
+def _scaled_leader(view: View, pair: int, rank: int) -> tuple[int, float]:
+    leader = view.leaders[_index(pair), _index(rank)]
+    score = view.scores[_index(pair * len(view.table)) + leader]
+    return leader, score * view.table[leader, _index(rank)] if rank < view.table.shape[1] else score
 
 
 @_inner
-def _ahead(values: np.ndarray, scale: float, score: float, position: int) -> int:
-    """How many scaled values rank before `score`, which is stored at `position` among them."""
+def _best_score(view: View, pair: int) -> np.float32:
+    """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
+    best, beta = np.int32(0), view.table.shape[1]
+    if beta:  # only the first β are scaled, and the next is the best of the rest
+        for rank in range(min(beta + 1, len(view.table))):
+            best = max(best, np.float32(_scaled_leader(view, pair, rank)[1]).view(np.int32))
+    else:
+        start, length = _extent(view, pair)
+        for i in range(length):
+            best = max(best, np.float32(view.scores[start + i] * view.weights[i]).view(np.int32))
+    return np.int32(best).view(np.float32)
+
+
+@_inner
+def _best_predicate(view: View, pair: int, best: float) -> int:
+    """The first whose adjusted score is `best`."""
+    last, beta = np.int32(len(view.table)), view.table.shape[1]
+    first = last
+    if beta:
+        for rank in range(min(beta + 1, len(view.table))):
+            leader, score = _scaled_leader(view, pair, rank)
+            first = min(first, np.int32(leader) if score == best else last)
+    else:
+        start, length = _extent(view, pair)
+        for i in range(length):
+            first = min(first, np.int32(i) if view.scores[start + i] * view.weights[i] == best else last)
+    return int(first)
+
+
+@_inner
+def _write_triplet_scores(view: View, pair: int, out: np.ndarray, at: int) -> None:
+    """A pair's adjusted scores times its confidence, then zeros."""
+    (start, length), confidence = _extent(view, pair), view.confidence[_index(pair)]
+    for i in range(length):
+        out[_index(at) + i] = view.scores[start + i] * view.weights[i] * confidence
+    for rank in range(view.table.shape[1]):
+        leader, score = _scaled_leader(view, pair, rank)
+        out[_index(at) + leader] = score * confidence
+
+
+@_inner
+def _ahead(values: np.ndarray, start: int, length: int, score: float, position: int) -> int:
+    """How many of a run of values rank before `score`, which is stored at `position` within it."""
     count, before = np.int32(0), np.int32(position)
-    for i in range(np.int32(len(values))):
-        value = values[i] * scale
+    for i in range(_index(length)):
+        value = values[_index(start) + i]
         count = np.int32(count + ((value > score) | ((value == score) & (np.int32(i) < before))))
     return int(count)
 
 
+@_inner
+def _most_pairs(view: View) -> int:
+    most = 0
+    for image in range(len(view.offsets) - 1):
+        most = max(most, view.offsets[image + 1] - view.offsets[image])
+    return most
+
+
 @kernel
-def hit_ranks(
+def constrained_ranks(
+    view: View,
     images: np.ndarray,
-    pair_offsets: np.ndarray,
-    foreground: np.ndarray,
-    confidence: np.ndarray,
-    leaders: np.ndarray,
-    weights: np.ndarray,
-    table: np.ndarray,
-    graph_constraint: bool,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
 ) -> np.ndarray:
-    """For each true triplet of `images`, how many predictions rank before the first that hits it."""
+    """For each true triplet of `images`, how many pairs rank before the first that hits it."""
     ranks = np.full(len(predicates), NEVER, np.int32)
-    row, one = np.empty(len(weights), np.float32), np.float32(1)
-    scratch = np.empty(_most_rows(pair_offsets), np.float32)
+    best, scores = np.empty(_most_pairs(view), np.float32), np.empty(_most_pairs(view) + BLOCK, np.float32)
     for image in images:
-        start = pair_offsets[image]
-        best = scratch[: pair_offsets[image + 1] - start]
-        _best_scores(foreground, leaders, weights, table, start, best)
-        for i in range(len(best)):
-            best[i] *= confidence[_index(start + i)]
-
+        start, pairs = view.offsets[image], view.offsets[image + 1] - view.offsets[image]
+        for i in range(pairs):
+            best[i] = _best_score(view, start + i)
+            scores[i] = best[i] * view.confidence[_index(start + i)]
+        for i in range(BLOCK):
+            scores[_index(pairs + i)] = 0
         for triplet in range(triplet_offsets[image], triplet_offsets[image + 1]):
-            predicate, hit, score = predicates[triplet], -1, np.float32(-1)
+            hit = -1
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
-                pair = match_pairs[match]
-                _adjust(foreground, leaders, weights, table, pair, row)
-                offered = not graph_constraint or _ahead(row, one, row[predicate], predicate) == 0
-                if offered and row[predicate] * confidence[pair] > score:
-                    hit, score = pair, row[predicate] * confidence[pair]
-            if hit < 0:
-                continue
-            if graph_constraint:
-                ranks[triplet] = _ahead(best, one, score, hit - start)
-                continue
-            ranks[triplet] = 0
-            for pair in range(start, start + len(best)):
-                if best[pair - start] >= score:
-                    _adjust(foreground, leaders, weights, table, pair, row)
-                    position = predicate if pair == hit else len(row) * (pair < hit)
-                    ranks[triplet] += _ahead(row, confidence[pair], score, position)
+                i = match_pairs[match] - start
+                if (hit < 0 or scores[i] > scores[hit]) and _best_predicate(
+                    view, start + i, best[i]
+                ) == predicates[triplet]:
+                    hit = i
+            if hit >= 0:
+                ranks[triplet] = _ahead(scores, 0, -(-pairs // BLOCK) * BLOCK, scores[hit], hit)
+    return ranks
+
+
+@kernel
+def unconstrained_ranks(
+    view: View,
+    images: np.ndarray,
+    triplet_offsets: np.ndarray,
+    predicates: np.ndarray,
+    match_offsets: np.ndarray,
+    match_pairs: np.ndarray,
+) -> np.ndarray:
+    """The same where every pair offers all its predicates."""
+    ranks, width, most = np.full(len(predicates), NEVER, np.int32), len(view.weights), _most_pairs(view)
+    hits, hit_scores = np.empty(len(predicates), np.int64), np.empty(len(predicates), np.float32)
+    best, contenders = np.empty(most, np.float32), np.empty(most + 1, np.int64)
+    rows, row = np.empty(most * width, np.float32), np.zeros(width, np.float32)
+    for image in images:
+        start, stop = view.offsets[image], view.offsets[image + 1]
+        triplets, lowest = range(triplet_offsets[image], triplet_offsets[image + 1]), np.float32(np.inf)
+        for triplet in triplets:
+            hits[triplet], hit_scores[triplet] = -1, -1
+            for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
+                _write_triplet_scores(view, match_pairs[match], row, 0)
+                if row[predicates[triplet]] > hit_scores[triplet]:
+                    hits[triplet], hit_scores[triplet] = match_pairs[match], row[predicates[triplet]]
+            if hits[triplet] >= 0:
+                lowest = min(lowest, hit_scores[triplet])
+
+        kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
+        for pair in range(start, stop):
+            best[kept], contenders[kept] = _best_score(view, pair) * view.confidence[_index(pair)], pair
+            kept += best[kept] >= lowest
+        for i in range(kept):
+            if contenders[i] * len(view.table) + width > len(view.scores):
+                rows[i * width : (i + 1) * width] = 0  # the very last pairs have nothing to run on into
+            _write_triplet_scores(view, contenders[i], rows, i * width)
+        for triplet in triplets:
+            hit, score, rank = hits[triplet], hit_scores[triplet], 0
+            if hit >= 0:
+                for i in range(kept):
+                    if best[i] >= score:
+                        pair = contenders[i]
+                        position = predicates[triplet] if pair == hit else len(view.table) * (pair < hit)
+                        rank += _ahead(rows, i * width, width, score, position)
+                ranks[triplet] = rank
     return ranks
 
 
 @kernel
 def top_triplets(
-    images: np.ndarray,
-    pair_offsets: np.ndarray,
-    foreground: np.ndarray,
-    confidence: np.ndarray,
-    leaders: np.ndarray,
-    weights: np.ndarray,
-    table: np.ndarray,
-    graph_constraint: bool,
-    offsets: np.ndarray,
+    view: View, images: np.ndarray, graph_constraint: bool, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
     cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
-    row = np.empty(len(weights), np.float32)
-    scratch = np.empty(_most_rows(pair_offsets), np.float32)
+    row, width = np.empty(len(view.weights), np.float32), len(view.table)
     for position, image in enumerate(images):
         board = slice(offsets[position], offsets[position + 1])
-        values, items, held, start = scores[board], cells[board], 0, pair_offsets[image]
-        best = scratch[: pair_offsets[image + 1] - start]
-        _best_scores(foreground, leaders, weights, table, start, best)
-        for pair in range(start, start + len(best)):
-            if held == len(values) and best[pair - start] * confidence[pair] <= values[held - 1]:
+        values, items, held = scores[board], cells[board], 0
+        for pair in range(view.offsets[image], view.offsets[image + 1]):
+            best = _best_score(view, pair)
+            score = best * view.confidence[pair]
+            if held == len(values) and score <= values[held - 1]:
                 continue
-            _adjust(foreground, leaders, weights, table, pair, row)
-            for predicate in range(len(row)):
-                if not graph_constraint or row[predicate] == best[pair - start]:
-                    held = offer(
-                        values, items, held, row[predicate] * confidence[pair], pair * len(row) + predicate
-                    )
-                    if graph_constraint:
-                        break
+            if graph_constraint:
+                held = offer(values, items, held, score, pair * width + _best_predicate(view, pair, best))
+            else:
+                _write_triplet_scores(view, pair, row, 0)
+                for predicate in range(width):
+                    held = offer(values, items, held, row[predicate], pair * width + predicate)
     return cells, scores
 
 
 @kernel
-def best_predicates(
-    pairs: np.ndarray, foreground: np.ndarray, leaders: np.ndarray, weights: np.ndarray, table: np.ndarray
-) -> np.ndarray:
-    """The predicate with the highest adjusted score, for each of the given pairs."""
-    chosen, row = np.zeros(len(pairs), np.int32), np.empty(len(weights), np.float32)
-    best = np.empty(1, np.float32)
+def best_predicates(view: View, pairs: np.ndarray) -> np.ndarray:
+    chosen = np.empty(len(pairs), np.int32)
     for i, pair in enumerate(pairs):
-        _best_scores(foreground, leaders, weights, table, pair, best)
-        _adjust(foreground, leaders, weights, table, pair, row)
-        while row[chosen[i]] != best[0]:
-            chosen[i] += 1
+        chosen[i] = _best_predicate(view, pair, _best_score(view, pair))
     return chosen
-
-
-@kernel
-def mass_by_image(pair_offsets: np.ndarray, foreground: np.ndarray) -> np.ndarray:
-    """(images, K): each predicate's scores, summed over an image's pairs."""
-    mass = np.zeros((len(pair_offsets) - 1, foreground.shape[1]))
-    for image in range(len(mass)):
-        for pair in range(pair_offsets[image], pair_offsets[image + 1]):
-            for predicate in range(foreground.shape[1]):
-                mass[image, predicate] += foreground[_index(pair), predicate]
-    return mass
-
-
-@_inner
-def _most_rows(offsets: np.ndarray) -> int:
-    most = 0
-    for image in range(len(offsets) - 1):
-        most = max(most, offsets[image + 1] - offsets[image])
-    return most

@@ -12,35 +12,38 @@ from sgg_core.evaluation.trial import Trial
 KS = (20, 50, 100)
 
 
-def both_outcomes(trial: Trial, fitted: Fitted | None) -> dict[str, Outcome]:
-    """With and without the graph constraint, by the prefix of their metrics' names."""
-    return {"": trial.outcome(fitted), "ng-": trial.outcome(fitted, graph_constraint=False)}
-
-
 def all_metrics(
     trial: Trial,
     fitted: Fitted | None = None,
     ks: Sequence[int] = KS,
     counts: np.ndarray | None = None,
     zero_shot: np.ndarray | None = None,
-    outcomes: dict[str, Outcome] | None = None,
 ) -> dict[str, float]:
     """`counts` (in training) gives the groups; `zero_shot` (a mask over the true triplets) gives zR."""
-    outcomes = outcomes or both_outcomes(trial, fitted)
-    annotated = trial.annotated.outcome(fitted) if trial.scores.mode != "sgdet" else None
-    by_k = {}
-    for k in ks:
-        by_k[k] = {
-            prefix + name: value
-            for prefix, outcome in outcomes.items()
-            for name, value in recalls(outcome, k, counts, zero_shot).items()
-        }
-        if annotated:
-            by_k[k]["A"] = 100 * float(annotated.hits(k).mean())
-    metrics = {f"{name}@{k}": value for k, values in by_k.items() for name, value in values.items()}
-    if set(KS) <= set(ks):
-        metrics |= {f"{name}@AVG": sum(by_k[k][name] for k in KS) / len(KS) for name in by_k[KS[0]]}
+    metrics: dict[str, float] = {}
+    for graph_constraint in (True, False):
+        outcome = trial.outcome(fitted, graph_constraint)
+        metrics |= named({k: recalls(outcome, k, counts, zero_shot) for k in ks}, graph_constraint)
+    if trial.scores.mode != "sgdet":
+        annotated = trial.annotated.outcome(fitted)
+        metrics |= named({k: {"A": 100 * float(annotated.hits(k).mean())} for k in ks})
     return metrics
+
+
+def metric_name(name: str, k: int | str, graph_constraint: bool = True) -> str:
+    return f"{'' if graph_constraint else 'ng-'}{name}@{k}"
+
+
+def named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> dict[str, float]:
+    """Figures by their full names, with each one's mean over 20, 50 and 100 as its AVG."""
+    columns = {str(k): values for k, values in by_k.items()}
+    if set(KS) <= by_k.keys():
+        columns["AVG"] = {name: sum(by_k[k][name] for k in KS) / len(KS) for name in by_k[KS[0]]}
+    return {
+        metric_name(name, k, graph_constraint): value
+        for k, row in columns.items()
+        for name, value in row.items()
+    }
 
 
 def recalls(

@@ -7,6 +7,7 @@ import numpy as np
 from sgg_core import ragged
 from sgg_core.adjustment import Adjustment, Fitted, folds
 from sgg_core.evaluation import kernels
+from sgg_core.kernel import read_only
 from sgg_core.scores import Scores
 
 
@@ -29,7 +30,7 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
     for images, adjustment in folds(fitted, len(scores)):
         rows, room = ragged.gather(offsets, images)
         cells[rows], values[rows] = kernels.top_triplets(
-            images, *kernel_view(scores, adjustment), graph_constraint, room
+            kernel_view(scores, adjustment), images, graph_constraint, room
         )
     pairs, predicates = np.divmod(cells, width)
     return Ranking(offsets, pairs, predicates, values)
@@ -42,13 +43,21 @@ def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.nda
         here: np.ndarray | slice = slice(None)
         if len(images) < len(scores):
             here = np.isin(np.searchsorted(scores.pairs.offsets, pairs, side="right") - 1, images)
-        _, foreground, _, *factors = kernel_view(scores, adjustment)
-        chosen[here] = kernels.best_predicates(pairs[here], foreground, *factors)
+        chosen[here] = kernels.best_predicates(kernel_view(scores, adjustment), pairs[here])
     return chosen
 
 
-def kernel_view(scores: Scores, adjustment: Adjustment) -> tuple[np.ndarray, ...]:
-    """The arguments through which the kernels see adjusted scores."""
+def kernel_view(scores: Scores, adjustment: Adjustment) -> kernels.View:
     table = adjustment.table
+    weights = np.zeros(-(-len(table) // kernels.BLOCK) * kernels.BLOCK, np.float32)
+    weights[: len(table)] = adjustment.weights
     leaders = scores.leaders if table.shape[1] else np.empty((0, 0), np.uint8)
-    return scores.pairs.offsets, scores.foreground, scores.pair_confidence, leaders, adjustment.weights, table
+    arrays = (
+        scores.pairs.offsets,
+        scores.foreground.reshape(-1),
+        scores.pair_confidence,
+        weights,
+        table,
+        leaders,
+    )
+    return kernels.View(*map(read_only, arrays))

@@ -11,6 +11,7 @@ from sgg_core.evaluation import kernels, matching
 from sgg_core.evaluation.matching import Matches
 from sgg_core.evaluation.ranking import kernel_view
 from sgg_core.evaluation.recall import Outcome, Tally
+from sgg_core.kernel import kernel
 from sgg_core.objects import Pairs
 from sgg_core.scenes import Scenes
 from sgg_core.scores import Scores
@@ -25,8 +26,9 @@ class Trial:
         """The rank at which each true triplet is hit, in one pass over the scores."""
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
+        rank = kernels.constrained_ranks if graph_constraint else kernels.unconstrained_ranks
         ranks = (
-            kernels.hit_ranks(images, *kernel_view(self.scores, adjustment), graph_constraint, *truth)
+            rank(kernel_view(self.scores, adjustment), images, *truth)
             for images, adjustment in folds(fitted, len(self.scenes))
         )
         return Outcome(self.tally, reduce(np.minimum, ranks))
@@ -76,9 +78,13 @@ class Trial:
 
     def is_true_of_pair(self, predicates: np.ndarray) -> np.ndarray:
         """(true triplets,) bool: the predicate given for each is one of those annotated on its pair."""
-        true = np.zeros((len(predicates), len(self.tally.support)), bool)
-        true[self._first_of_pair, self.scenes.predicates] = True
-        return true[self._first_of_pair, predicates] & (predicates >= 0)
+        return self._annotated_on_pair[self._first_of_pair, predicates] & (predicates >= 0)
+
+    @cached_property
+    def _annotated_on_pair(self) -> np.ndarray:
+        annotated = np.zeros((len(self._first_of_pair), len(self.tally.support)), bool)
+        annotated[self._first_of_pair, self.scenes.predicates] = True
+        return annotated
 
     @cached_property
     def _first_of_pair(self) -> np.ndarray:
@@ -97,9 +103,20 @@ class Trial:
 
     @cached_property
     def mass_by_image(self) -> np.ndarray:
-        return kernels.mass_by_image(self.scores.pairs.offsets, self.scores.foreground)
+        """(images, K): each predicate's scores, summed over an image's pairs."""
+        return _sums_by_image(self.scores.pairs.offsets, self.scores.foreground)
 
     @property
     def images_without_predictions(self) -> int:
         annotated, predicted = np.diff(self.scenes.pairs.offsets) > 0, np.diff(self.scores.pairs.offsets) > 0
         return int((annotated & ~predicted).sum())
+
+
+@kernel
+def _sums_by_image(offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(offsets) - 1, rows.shape[1]))
+    for image in range(len(sums)):
+        for row in range(offsets[image], offsets[image + 1]):
+            for column in range(rows.shape[1]):
+                sums[image, column] += rows[row, column]
+    return sums

@@ -126,4 +126,4 @@ def _group_bands(frame: pd.DataFrame) -> list[style.Spec]:
 
 
 def _value_axis(title: str, logarithmic: bool) -> style.Spec:
-    return style.titled(title, type="log", dtick=1) if logarithmic else style.titled(title)
+    return style.titled(title, type="log", dtick=1, tickformat=",~r") if logarithmic else style.titled(title)

@@ -5,12 +5,12 @@ import plotly.graph_objects as go
 from sgg_core.figures.style import GAIN, LOSS, SIDES, figure
 
 NODES = {  # place, caption, and where the caption goes
-    "X": ((0, 1), "a pair in an image", "bottom center"),
+    "X": ((0, 1), "the pair", "bottom center"),
     "Y": ((2, 1), "its predicate", "bottom center"),
     "S": ((1, 2), "semantic confusion: cut by P-Loss", "top center"),
     "L": ((1, 0), "long tail: cut by AL-Adjustment", "bottom center"),
 }
-EDGES = ("XY", "SX", "SY", "LX", "LY")
+EDGES = [("X", "Y"), ("S", "X"), ("S", "Y"), ("L", "X"), ("L", "Y")]
 
 
 def causal_diagram() -> go.Figure:

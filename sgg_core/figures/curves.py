@@ -66,7 +66,12 @@ def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray,
     traces.append(
         _scatter([chosen], at_choice, f"chosen: × {chosen:.3g}", [""], {"size": 12, "color": PALETTE[2]})
     )
-    return figure(traces, 300, titled("factor", type="log"), "weight of the bounds satisfied")
+    return figure(
+        traces,
+        300,
+        titled("factor", type="log", dtick="D2", minorloglabels="complete"),
+        "weight of the bounds satisfied",
+    )
 
 
 def courses(estimates: dict[str, pd.Series]) -> go.Figure:
@@ -85,23 +90,6 @@ def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figu
         hover = [f"{name}: true {t:,}, predicted {p:,}" for name, t, p in zip(names, true, predicted)]
         dots = _scatter(true.clip(0.5), predicted.clip(0.5), side, hover, {"size": 8, "color": colour})
         traces.append(dots | {"customdata": names, "hovertemplate": "%{hovertext}<extra></extra>"})
-    excess = after.assign(excess=after["predicted"] / after["true"].clip(1)).nlargest(5, "excess")
-    named = excess[excess["excess"] > 2]
-    labels = {
-        "mode": "text",
-        "text": texts(named["predicate"]),
-        "textposition": "top center",
-        "hoverinfo": "skip",
-    }
-    traces.append(
-        {
-            "type": "scatter",
-            "x": named["true"].clip(0.5).tolist(),
-            "y": named["predicted"].tolist(),
-            "showlegend": False,
-        }
-        | labels
-    )
     ticks = {
         "type": "log",
         "tickvals": [0.5, *(10**n for n in range(8))],

@@ -39,7 +39,7 @@ def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go
         f"<b>{text(name)}</b> at rank {rank}: × {value:.3g}"
         for (name, rank), value in zip(cells, values.flat)
     ]
-    scale = _cells(np.log10(values), "factor", signed=True) | {"zmin": -2, "zmax": 2}
+    scale: Spec = _cells(np.log10(values), "factor", signed=True) | {"zmin": -2, "zmax": 2}
     scale["colorbar"] |= {
         "tickvals": [-2, 0, 2],
         "ticktext": ["× 0.01", "× 1", "× 100"],

@@ -7,8 +7,9 @@ from pathlib import Path
 from sgg_core.errors import InputError
 from sgg_core.reports import csv, html, latex
 from sgg_core.reports.report import Report
+from sgg_core.workspace.folders import write_file
 
-__all__ = ["FORMATS", "Report", "format_of"]
+__all__ = ["FORMATS", "Report", "format_of", "save_report"]
 
 
 @dataclass(frozen=True)
@@ -29,3 +30,7 @@ def format_of(path: Path) -> Format:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path} must end in {', '.join(FORMATS)}.")
     return FORMATS[path.suffix.lower()]
+
+
+def save_report(report: Report, path: str | Path) -> None:
+    write_file(Path(path), format_of(Path(path)).write(report))

@@ -12,7 +12,8 @@ def write(report: Report) -> bytes:
     for result in report.results:
         source = result.provenance
         about = asdict(source) | {"notes": " ".join(filter(None, [source.caveat, *source.notes]))}
-        about |= {"model": report.model_name or source.model, **about.pop("parameters")}
+        del about["parameters"]
+        about |= {"model": report.model_name or source.model, **source.parameters}
         ends = {
             f"{metric} {end}": value
             for metric, interval in result.intervals.items()

@@ -12,7 +12,7 @@ from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Result
 from sgg_core.scores import MODE_NAMES, MODES
 
-METRICS = {
+TITLES = {
     "mR": "Mean recall",
     "R": "Recall",
     "F": "Harmonic mean of R and mR",
@@ -20,6 +20,7 @@ METRICS = {
     "ng-mR": "Mean recall without the graph constraint",
     "ng-R": "Recall without the graph constraint",
     "zR": "Zero-shot recall",
+    "Groups": "Mean recall at 100 of the head, middle and tail",
 }
 
 
@@ -46,7 +47,7 @@ class Report:
 
     @cached_property
     def results(self) -> list[Result]:
-        return [each.summary for each in track(self.evaluations, "Evaluating each row")]
+        return [each.result(intervals=True) for each in track(self.evaluations, "Evaluating each row")]
 
     @cached_property
     def rows(self) -> list[tuple[str, str]]:
@@ -64,37 +65,31 @@ class Report:
         return [row[:2] for row in rows]
 
     def tables(self) -> dict[str, Table]:
-        """One for each metric at 20, 50, 100 and their mean, and one for head, middle and tail."""
-        ks = [*map(str, sorted({20, 50, 100, *(each.k for each in self.evaluations)})), "AVG"]
-        tables = {
-            name: self._table(title, {f"{name}@{k}": f"{name}@{k}" for k in ks})
-            for name, title in METRICS.items()
-        }
-        groups = {f"{group}-mR@100": group for group in GROUPS}
-        tables["Groups"] = self._table("Mean recall at 100 of the head, middle and tail", groups)
+        """Those that hold a figure."""
+        tables = {name: self.table(name) for name in TITLES}
         return {name: table for name, table in tables.items() if table.frame.notna().any(axis=None)}
 
-    def _table(self, title: str, columns: dict[str, str]) -> Table:
-        cells: dict[tuple[str, str], dict[tuple[str, str], float]] = {row: {} for row in self.rows}
-        for row, result in zip(self.rows, self.results):
-            mode = MODE_NAMES[result.provenance.mode]
-            cells[row] |= {
-                (mode, name): result.metrics.get(metric, float("nan")) for metric, name in columns.items()
-            }
-        modes = [
-            MODE_NAMES[mode] for mode in MODES if any(each.run.mode == mode for each in self.evaluations)
+    def table(self, name: str) -> Table:
+        """A metric at 20, 50, 100 and their mean; or, for "Groups", head, middle and tail."""
+        ks = [*sorted({k for each in self.evaluations for k in each.ks}), "AVG"]
+        columns = {f"{name}@{k}": f"{name}@{k}" for k in ks}
+        if name == "Groups":
+            columns = {f"{group}-mR@100": group for group in GROUPS}
+        modes = [mode for mode in MODES if any(each.run.mode == mode for each in self.evaluations)]
+        found = {
+            (row, each.run.mode): each.constrained(not name.startswith("ng-")).metrics
+            for row, each in zip(self.rows, self.evaluations)
+        }
+        rows = list(dict.fromkeys(self.rows))
+        values = [
+            [found.get((row, mode), {}).get(metric) for mode in modes for metric in columns] for row in rows
         ]
-        header = pd.MultiIndex.from_product([modes, list(columns.values())])
-        values = [[row.get(column, float("nan")) for column in header] for row in cells.values()]
-        simulated = any(each.run.simulated for each in self.evaluations)
-        return Table(
-            title + " (simulated data)" * simulated,
-            pd.DataFrame(values, pd.MultiIndex.from_tuples(cells), header),
-        )
+        header = pd.MultiIndex.from_product([[MODE_NAMES[mode] for mode in modes], list(columns.values())])
+        title = TITLES[name] + " (simulated data)" * any(each.run.simulated for each in self.evaluations)
+        return Table(title, pd.DataFrame(values, pd.MultiIndex.from_tuples(rows), header, float))
 
     def sources(self) -> list[str]:
         """Where each evaluation comes from, in a few sentences."""
-        sentences = (
-            [*result.provenance.lines(), f"SGG Lens {result.provenance.version}"] for result in self.results
-        )
+        sources = (each.provenance for each in self.evaluations)
+        sentences = ([*source.lines(), f"SGG Lens {source.version}"] for source in sources)
         return [" ".join(line.rstrip(".") + "." for line in lines) for lines in sentences]

@@ -27,7 +27,8 @@ def sources_of(
         {"predictions": name, "fit": fit[n]} if fit else {"predictions": name}
         for n, name in enumerate(predictions)
     ]
-    choices: Any = product(data or [None], scorers or [{}], alpha or [None], mode or [None])
+    unnamed: Any = [None]
+    choices: Any = product(data or unnamed, scorers or [{}], alpha or unnamed, mode or unnamed)
     return [Source(data=d, alpha=a, mode=m, **scorer) for d, scorer, a, m in choices]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ import numpy as np
 from sgg_core.adjustment import CrossFitted, Fitted
 from sgg_core.debias.setting import Setting
 from sgg_core.evaluation import intervals as bootstrap
-from sgg_core.evaluation.metrics import KS, all_metrics, both_outcomes, recalls
+from sgg_core.evaluation.metrics import KS, all_metrics, metric_name, named, recalls
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import Outcome
 from sgg_core.evaluation.trial import Trial
@@ -49,12 +48,19 @@ class Evaluation:
         """The same run, split, k and graph constraint under another setting."""
         return self.run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
 
+    def constrained(self, graph_constraint: bool) -> Evaluation:
+        return self.run.evaluate(self.setting, split=self.split, k=self.k, graph_constraint=graph_constraint)
+
     def of_run(self, run: Run) -> Evaluation:
         return run.evaluate(self.setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
 
     def metric_name(self, name: str) -> str:
         """Such as 'ng-mR@50' for 'mR'."""
-        return f"{'' if self.graph_constraint else 'ng-'}{name}@{self.k}"
+        return metric_name(name, self.k, self.graph_constraint)
+
+    @property
+    def ks(self) -> list[int]:
+        return sorted({*KS, self.k})
 
     @cached_property
     def fitted(self) -> Fitted:
@@ -80,6 +86,12 @@ class Evaluation:
         return recalls(self.outcome, self.k, self.run.counts, self.zero_shot)
 
     @cached_property
+    def metrics(self) -> dict[str, float]:
+        """`recalls` at 20, 50, 100 and k, by their full names."""
+        by_k = {k: recalls(self.outcome, k, self.run.counts, self.zero_shot) for k in self.ks}
+        return named(by_k, self.graph_constraint)
+
+    @cached_property
     def per_predicate(self) -> np.ndarray:
         return self.outcome.per_predicate(self.k)
 
@@ -94,7 +106,7 @@ class Evaluation:
     def zero_shot(self) -> np.ndarray | None:
         return self.run.zero_shot(self.split)
 
-    @property
+    @cached_property
     def provenance(self) -> Provenance:
         run, tally = self.run, self.trial.tally
         notes = list(run.notes(self.split))
@@ -125,27 +137,20 @@ class Evaluation:
 
     def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
-        ks: Sequence[int] = sorted({*KS, self.k})
         unseen = self.zero_shot if zero_shot is None else np.isin(self.scenes.triplet_codes, zero_shot)
-        outcomes = both_outcomes(self.trial, self.fitted)
-        names = self.run.vocabulary.predicates
+        names, constrained = self.run.vocabulary.predicates, self.constrained(True)
         return Result(
             self.provenance,
-            all_metrics(self.trial, self.fitted, ks, self.run.counts, unseen, outcomes),
-            {str(k): dict(zip(names, outcomes[""].per_predicate(k).tolist())) for k in ks},
+            all_metrics(self.trial, self.fitted, self.ks, self.run.counts, unseen),
+            {str(k): dict(zip(names, constrained.outcome.per_predicate(k).tolist())) for k in self.ks},
             dict(zip(names, self.trial.tally.support.tolist())),
             {
-                f"{prefix}{name}@{k}": interval
-                for prefix, outcome in (outcomes.items() if intervals else ())
-                for k in ks
-                for name, interval in bootstrap.intervals(outcome, k).items()
+                metric_name(name, k, side.graph_constraint): interval
+                for side in ((constrained, self.constrained(False)) if intervals else ())
+                for k in self.ks
+                for name, interval in bootstrap.intervals(side.outcome, k).items()
             },
         )
-
-    @cached_property
-    def summary(self) -> Result:
-        """The result with its intervals, kept for reports."""
-        return self.result(intervals=True)
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())

@@ -7,6 +7,7 @@ from sgg_core.debias.evidence import Evidence
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.predictions import Predictions
+from sgg_core.progress import track
 from sgg_core.runs.run import Fitting, Run, without
 from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Readout
@@ -92,6 +93,6 @@ class ImportedRun(Run):
         source = f"the other images of {self._files[split].name} (cross-fitted in {FOLDS} folds)"
         folds = (
             Evidence.of(trial, source, self.label_record, counts, fold_of_image != fold)
-            for fold in range(FOLDS)
+            for fold in track(range(FOLDS), "Cross-fitting")
         )
         return Fitting(tuple(folds), fold_of_image)

@@ -66,7 +66,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
-        return fields.pop("provenance") | {name: value for name, value in fields.items() if value}
+        present = {"predicates_with_ground_truth": sum(images > 0 for images in self.support.values())}
+        return fields.pop("provenance") | present | {name: value for name, value in fields.items() if value}
 
     def to_frame(self) -> pd.DataFrame:
         """One row a metric, one column a k."""

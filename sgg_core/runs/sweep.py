@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
-from sgg_core.evaluation.metrics import KS
+from sgg_core.evaluation.metrics import metric_name
 from sgg_core.progress import track
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Provenance
@@ -51,8 +51,8 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
     for setting in track(evaluation.setting.along(steps), f"Sweeping {main.symbol}"):
         moved = evaluation.under(setting)
         points[setting.values[main.name]] = {
-            replace(moved, k=k).metric_name(name): value
-            for k in sorted({*KS, evaluation.k})
+            metric_name(name, k, moved.graph_constraint): value
+            for k in moved.ks
             for name, value in moved.outcome.headline(k).items()
         }
     provenance = evaluation.provenance

@@ -10,7 +10,6 @@ from sgg_core.scenes import Scenes
 from sgg_core.simulation.statistics import Statistics, vg150_statistics
 
 IMAGE_SIZE = np.array([500, 375], np.float32)  # Visual Genome's commonest
-SPREAD = 1.0  # of each placement, as a share of the measured one
 
 
 def simulate(
@@ -85,7 +84,7 @@ def _grow(
         anchors = np.where(step < 2 * groups[scenes], rows - 1, anchors)
         from_object, kind = np.divmod(_draw(roles, role_counts, labels[anchors], random), len(kinds))
         labels[rows] = kinds[kind, 2 - 2 * from_object]
-        move = _normal(statistics.placements[kind], random, SPREAD) * (1 - 2 * from_object[:, None])
+        move = _normal(statistics.placements[kind], random) * (1 - 2 * from_object[:, None])
         shapes[rows] = _placed(shapes[anchors], move)
         subjects, objects = np.where(from_object, rows, anchors), np.where(from_object, anchors, rows)
         triplets.append(np.stack([subjects, kinds[kind, 1], objects], axis=1))
@@ -127,8 +126,8 @@ def _draw(
     return order[np.searchsorted(totals, random.integers(low, high), side="right") - 1]
 
 
-def _normal(moments: np.ndarray, random: np.random.Generator, spread: float = 1.0) -> np.ndarray:
-    return moments[:, 0] + random.standard_normal((len(moments), 4)) * spread * moments[:, 1]
+def _normal(moments: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return moments[:, 0] + random.standard_normal((len(moments), 4)) * moments[:, 1]
 
 
 def _placed(anchors: np.ndarray, placements: np.ndarray) -> np.ndarray:

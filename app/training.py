@@ -33,10 +33,8 @@ def offer(order: Order, label: str) -> None:
         return
     job = latest_job()
     if job and job.running:
-        _follow(job)
+        _follow(job, label)
         return
-    if job and job.order == order and job.status.state != "done":
-        show_ending(job)
     seconds = order.estimated_seconds(open_dataset(order.source).split("train"))
     photos = " The detector must first see each photo once." * order.recipes[0].needs_photos
     clicked = st.button(label, type="primary", icon=":material/model_training:", key=f"start-{label}")
@@ -48,34 +46,36 @@ def offer(order: Order, label: str) -> None:
             ui.error(refusal)
         else:
             st.rerun()
+    elif job and job.order == order and job.status.state != "done":
+        show_ending(job, label)
 
 
-def show_ending(job: Job) -> None:
+def show_ending(job: Job, key: str) -> None:
     label = ui.plain(job.order.label)
     if job.status.state == "failed":
         ui.error(InputError(job.status.message))
     elif job.status.state == "cancelled":
         st.warning(f"The training of {label} was cancelled. Start it again to go on from its last epoch.")
     else:
-        st.success(f"{label} is trained. Choose it as the model in the sidebar.")
-    _curves(job)
+        st.success(f"{label} is trained.")
+    _curves(job, key)
 
 
 @st.fragment(run_every=1)
-def _follow(job: Job) -> None:
+def _follow(job: Job, key: str) -> None:
     if not job.running:
         st.rerun()
     status = job.status
     left = "" if status.seconds_left is None else f", about {_duration(status.seconds_left)} left"
     st.progress(min(status.fraction, 1.0), ui.plain(f"{job.order.label}: {status.message}{left}"))
-    st.button("Cancel", on_click=job.cancel, icon=":material/close:")
-    _curves(job)
+    st.button("Cancel", on_click=job.cancel, icon=":material/close:", key=f"cancel-{key}")
+    _curves(job, key)
 
 
-def _curves(job: Job) -> None:
+def _curves(job: Job, key: str) -> None:
     if any(job.status.histories.values()):
-        ui.chart(training_curves(job.status.histories), "training-curves")
+        ui.chart(training_curves(job.status.histories), f"curves-{key}")
 
 
 def _duration(seconds: float) -> str:
-    return f"{max(10, round(seconds, -1)):.0f} seconds" if seconds < 90 else f"{seconds / 60:.0f} minutes"
+    return f"{max(5, 5 * round(seconds / 5))} seconds" if seconds < 90 else f"{seconds / 60:.0f} minutes"

@@ -38,10 +38,13 @@ def show(selection: Selection) -> None:
     order, job = Order(source, name, (recipe,)), latest_job()
     offer(order, "Train")
     if job and job.status.state == "done":
-        show_ending(job)
+        if job.order.source == source:
+            trained = {"model": job.order.name, "alpha": job.order.recipes[-1].alpha}
+            st.button(f"Use {ui.plain(job.order.label)}", on_click=sidebar.queue, kwargs=trained)
+        show_ending(job, "done")
     elif not job and selection.source.alpha in selection.source.alphas:
         card = selection.card
-        if card and card.history:
+        if card and card.history and selection.dataset and card.dataset == selection.dataset.name:
             ui.section(f"How {ui.plain(card.name)}, α {card.alpha} was trained")
             ui.chart(training_curves({card.alpha: card.history}), "model-curves")
 
@@ -96,8 +99,8 @@ def _extra_options() -> dict[str, Any]:
         ("pair_bias", "Class-pair bias", "A trainable bias for each pair of classes, from log frequencies."),
     ]:
         options[option] = st.checkbox(label, key=_key(option), help=meaning)
-    meaning = f"Downloads {TEXT_ENCODER} once."
-    if st.checkbox("Start from the class names' meaning", key=_key("text"), help=meaning):
+    meaning = f"Starts the label embeddings from the class names. Downloads {TEXT_ENCODER} once."
+    if st.checkbox("Text embeddings", key=_key("text"), help=meaning):
         options["text_encoder"] = TEXT_ENCODER
     return options
 

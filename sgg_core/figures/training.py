@@ -19,7 +19,7 @@ def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> go.Figure:
         axis = str(panel + 1) if panel else ""
         left = panel / 3 + 0.035 * panel
         axes[f"xaxis{axis}"] = titled("Epoch", domain=[left, left + 0.26], anchor=f"y{axis}", dtick=step)
-        axes[f"yaxis{axis}"] = titled(title, anchor=f"x{axis}")
+        axes[f"yaxis{axis}"] = titled(title, domain=[0, 0.92], anchor=f"x{axis}")
         for colour, (alpha, history) in zip(PALETTE, histories.items()):
             line = {
                 "type": "scatter",

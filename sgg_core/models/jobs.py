@@ -19,7 +19,8 @@ from sgg_core.models.recipe import Recipe
 from sgg_core.scenes import Scenes
 
 STANDARD_MODEL = "vg150"  # the family that is trained on the standard split
-OBJECTS_A_SECOND = 12_000  # about what a laptop's core trains on, until a job has measured its own pace
+START_SECONDS = 15
+OBJECTS_A_SECOND = 12_000  # a cautious guess for one core; a running job measures its own pace
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Order:
     def estimated_seconds(self, training: Scenes) -> float:
         """Leaves out the detector's first pass over the photos."""
         passes = sum(1 + recipe.epochs * recipe.learned for recipe in self.recipes)
-        return passes * len(training.objects) / OBJECTS_A_SECOND
+        return START_SECONDS + passes * len(training.objects) / OBJECTS_A_SECOND
 
 
 def standard_order(source: str, dataset: Dataset) -> Order | None:

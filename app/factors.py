@@ -1,6 +1,5 @@
 """The part of the Tune page that shows what was fitted."""
 
-import pandas as pd
 import streamlit as st
 
 from sgg_core.adjustment import CrossFitted, adjustment_of
@@ -24,22 +23,18 @@ def factors(after: Evaluation) -> None:
     if after.setting.method.fit is None or not fitted.size:
         st.caption("This setting fits no factors. Choose TsCM with β above 0 to see its table.")
     elif fitted.ndim == 1:
-        frame: pd.DataFrame = predicate_frame(after, factor=fitted)
+        frame = predicate_frame(after, factor=fitted)
         ui.chart(
             bars.per_predicate(frame, "factor", {"factor": SIDES["after"]}, 280, logarithmic=True), "weights"
         )
     else:
         ui.chart(heatmaps.factors(fitted, run.vocabulary.predicates, run.counts), "factors", _open_factor)
-    choices, bounds = st.columns([2, 3], gap="medium")
-    with choices:
-        ui.section(
-            "Where the true predicate stands",
-            "Before any adjustment, on the annotated pairs. β reaches only this far down a pair's choices.",
-        )
-        ui.chart(bars.true_choice(true_choice(after)), "choices")
-    if fitted.ndim == 2 and fitted.size:
-        with bounds:
-            _bounds(after, fitted.shape[1])
+        _bounds(after, fitted.shape[1])
+    ui.section(
+        "Where the true predicate stands",
+        "Before any adjustment, on the annotated pairs. β reaches only this far down a pair's choices.",
+    )
+    ui.chart(bars.true_choice(true_choice(after)), "choices")
 
 
 def _open_factor(cell: list) -> None:
@@ -47,14 +42,10 @@ def _open_factor(cell: list) -> None:
 
 
 def _bounds(after: Evaluation, beta: int) -> None:
-    names, name, rank = (
-        after.run.vocabulary.predicates,
-        st.query_params.get("factor"),
-        st.query_params.get("rank", ""),
-    )
+    names = after.run.vocabulary.predicates
+    name, rank = st.query_params.get("factor"), st.query_params.get("rank", "")
     if name not in names or rank not in map(str, range(1, beta + 1)):
-        ui.section("Why a factor has its value")
-        st.caption("Click a cell above to see its lower and upper bounds, and the value chosen.")
+        st.caption("Click a factor to see its lower and upper bounds, and the value chosen.")
         return
     predicate, place = names.index(name), int(rank) - 1
     ui.section(

@@ -47,11 +47,13 @@ def run() -> None:
 
 
 def _offer_training(selection: Selection, missing: NotTrained) -> None:
-    trained = ", ".join(map(str, selection.source.alphas))
-    st.info(
-        f"There is no model {ui.plain(missing.name)} with α {missing.alpha} for this dataset yet. α changes "
-        f"training, so each position of the slider is a model of its own.{f' Trained: α {trained}.' * bool(trained)}"
-    )
+    if alphas := selection.source.alphas:
+        st.info(
+            f"{ui.plain(missing.name)} is trained at α {', '.join(map(str, alphas))}, and not yet at α "
+            f"{missing.alpha}. α changes training, so each position of the slider is a model of its own."
+        )
+    else:
+        st.info("No model knows this dataset's classes and predicates yet. The Long tail page needs none.")
     if is_owner() and selection.source.data:
         from .training import offer_training
 

@@ -6,7 +6,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from sgg_core.figures import style
-from sgg_core.figures.style import GAIN, GROUP_COLOURS, LOSS, PALETTE, SIDES, bars, figure, named_axis, texts
+from sgg_core.figures.style import (
+    GAIN,
+    GROUP_COLOURS,
+    LOSS,
+    PALETTE,
+    SIDES,
+    bars,
+    figure,
+    named_axis,
+    slanted_axis,
+    texts,
+)
 
 
 def per_predicate(
@@ -48,7 +59,7 @@ def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
 
 def object_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
     trace = bars(frame["count"], "objects", PALETTE[2], texts(frame["name"]), frame["name"].tolist())
-    return figure([trace], 400, named_axis(frame["name"], tickangle=-60), _value_axis("objects", logarithmic))
+    return figure([trace], 400, slanted_axis(frame["name"]), _value_axis("objects", logarithmic))
 
 
 def triplet_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
@@ -56,7 +67,7 @@ def triplet_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
     triplets = frame[["subject", "predicate", "object"]].to_numpy().tolist()
     names = [" ".join(triplet) for triplet in triplets]
     trace = bars(frame["count"], "triplets", PALETTE[4], texts(names), triplets)
-    return figure([trace], 440, named_axis(names, tickangle=-60), _value_axis("triplets", logarithmic))
+    return figure([trace], 440, slanted_axis(names), _value_axis("triplets", logarithmic))
 
 
 def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> go.Figure:

@@ -7,7 +7,16 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from sgg_core.evaluation.groups import commonest_first
-from sgg_core.figures.style import DIVERGING, SEQUENTIAL, Spec, click_targets, figure, named_axis, text
+from sgg_core.figures.style import (
+    DIVERGING,
+    SEQUENTIAL,
+    Spec,
+    click_targets,
+    figure,
+    named_axis,
+    slanted_axis,
+    text,
+)
 
 MOST_CONFUSED = 100  # predicates shown in a matrix, the commonest
 
@@ -25,7 +34,7 @@ def confusion(
         for (true, said), value in zip(pairs, values[rows, columns].round(1).tolist())
     ]
     traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, pairs, 12)]
-    x, y = named_axis(shown, "predicted", tickangle=-60, side="top"), _downwards(shown, "true")
+    x, y = slanted_axis(shown, "predicted", side="top"), _downwards(shown, "true")
     return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y)
 
 
@@ -49,7 +58,7 @@ def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go
     return figure(
         [scale, click_targets(columns, ranks, hover, cells, 14)],
         170 + 22 * len(values),
-        named_axis(shown, tickangle=-60),
+        slanted_axis(shown),
         y,
     )
 

@@ -42,9 +42,8 @@ def figure(traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, **
 def stamped(chart: go.Figure, note: str) -> go.Figure:
     """With a note in its corner that stays in a saved copy, such as that the data is simulated."""
     spec = chart.to_plotly_json()
-    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "xanchor": "right", "yanchor": "top"}
-    mark = {"text": text(note), "showarrow": False, "font": {"size": 11, "color": "#C77700"}} | corner
-    spec["layout"]["annotations"] = [*spec["layout"].get("annotations", []), mark]
+    corner = {"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom", "pad": {"r": 6, "b": 3}}
+    spec["layout"]["title"] = {"text": text(note), "font": {"size": 11, "color": "#C77700"}} | corner
     return go.Figure(spec, _validate=False)
 
 
@@ -75,6 +74,11 @@ def named_axis(names: Iterable[object], title: str = "", **axis: Any) -> Spec:
     return titled(title) | ticks | frame | axis
 
 
+def slanted_axis(names: Any, title: str = "", **axis: Any) -> Spec:
+    """A `named_axis` along the foot of a chart. Many names stand upright, which takes less width."""
+    return named_axis(names, title, tickangle=-60 if len(names) <= 55 else -90, **axis)
+
+
 def predicate_axis(frame: pd.DataFrame) -> Spec:
     """With a star on each predicate that rests on too few images."""
     names = frame["predicate"].tolist()
@@ -82,7 +86,7 @@ def predicate_axis(frame: pd.DataFrame) -> Spec:
         names = [
             name + "*" * (images < TRUSTED_SUPPORT) for name, images in zip(names, frame["images"].tolist())
         ]
-    return named_axis(names, tickangle=-60)
+    return slanted_axis(names)
 
 
 def bars(

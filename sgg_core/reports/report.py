@@ -58,7 +58,7 @@ class Report:
             source = each.provenance
             model = each.run.label.replace(each.run.name, self.model_name or each.run.name, 1)
             model += f" ({source.dataset}, {source.split})" * several
-            method = each.setting.label + " (cross-fitted)" * source.cross_fitted
+            method = each.setting_label
             rows.append(
                 (model + f" [{number}]" * ((model, method, source.mode) in rows), method, source.mode)
             )

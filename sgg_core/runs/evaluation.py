@@ -42,7 +42,11 @@ class Evaluation:
 
     @property
     def label(self) -> str:
-        return f"{self.run.label}: {self.setting.label}"
+        return f"{self.run.label}: {self.setting_label}"
+
+    @property
+    def setting_label(self) -> str:
+        return self.setting.label + " (cross-fitted)" * isinstance(self.fitted, CrossFitted)
 
     def under(self, setting: Setting) -> Evaluation:
         """The same run, split, k and graph constraint under another setting."""

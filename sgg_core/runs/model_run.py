@@ -17,6 +17,7 @@ from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Mode, Readout, Scores
 from sgg_core.vision.observe import observation_key, observe
 from sgg_core.workspace.cache import cached
+from sgg_core.workspace.folders import scratch
 
 
 class ModelRun(Run):
@@ -100,16 +101,15 @@ class ModelRun(Run):
         source = f"the training split of {self.dataset.name} ({len(scenes):,} images, {MODE_NAMES[mode]})"
 
         def gather(_: Path) -> Evidence:
-            trial = Trial(scenes, self._predict("train", scenes, mode, readout))
-            return Evidence.of(trial, source, self.label_record, self.counts)
+            with scratch() as folder:  # these scores may outgrow memory, and are not needed again
+                trial = Trial(scenes, self._predict("train", scenes, mode, readout, folder))
+                return Evidence.of(trial, source, self.label_record, self.counts)
 
         return cached(
             Evidence, (source, self.counts.tolist(), self._key("train", scenes, mode, readout)), gather
         )
 
-    def _predict(
-        self, split: str, scenes: Scenes, mode: Mode, readout: Readout, at: Path | None = None
-    ) -> Scores:
+    def _predict(self, split: str, scenes: Scenes, mode: Mode, readout: Readout, at: Path) -> Scores:
         from sgg_core.models.inference import predict  # stored scores are evaluated without torch
 
         if self._needs_photos(mode):

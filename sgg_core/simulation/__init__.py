@@ -5,8 +5,9 @@ from functools import lru_cache
 from sgg_core.dataset import Dataset
 from sgg_core.errors import InputError
 from sgg_core.simulation.drawing import simulate, withhold_labels
-from sgg_core.simulation.statistics import vg150_statistics
+from sgg_core.simulation.statistics import FILE, vg150_statistics
 from sgg_core.vocabulary import Vocabulary
+from sgg_core.workspace import cache
 
 __all__ = ["simulate", "simulated_dataset", "vg150_vocabulary", "withhold_labels"]
 
@@ -24,6 +25,12 @@ def simulated_dataset(images: int = 24_000, seed: int = 0) -> Dataset:
         raise InputError(
             f"A simulated dataset has {FEWEST_IMAGES} to {MOST_IMAGES:,} images, not {images:,}."
         )
+    return cache.cached(
+        Dataset, ("simulated", images, seed, cache.stamp(FILE)), lambda _: _drawn(images, seed)
+    )
+
+
+def _drawn(images: int, seed: int) -> Dataset:
     splits = {
         split: simulate(round(share * images), seed * len(SHARES) + number)
         for number, (split, share) in enumerate(SHARES.items())

@@ -44,7 +44,7 @@ def test_each_page_opens_and_says_that_its_data_is_simulated(monkeypatch, name):
     assert app.header
     assert "Simulated scenes" in text_of(app)
     for chart in charts(app) if PAGES[name].shows_data else ():
-        assert chart.layout.annotations[-1].text == "simulated data"
+        assert chart.layout.title.text == "simulated data"
 
 
 @pytest.mark.parametrize("name", ANALYSES)

@@ -30,7 +30,7 @@ def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
 
     A file is parsed once and then mapped from the cache. An unchanged source gives the very same object.
     """
-    if isinstance(source, str) and (source in DATASETS.names() or is_simulated(source)):
+    if isinstance(source, str) and is_name(source):
         if choices not in (None, Choices()):
             raise InputError(f"{source} is read already; choices apply only to a dataset given by its path.")
         if is_simulated(source):
@@ -42,8 +42,14 @@ def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
     path, choices = _located(source), choices or Choices()
     if choices.photos:
         choices = replace(choices, photos=str(_photo_folder(Path(choices.photos))))
-    stamps = tuple(cache.stamp(file) for file in dataset_reader(path)[1] if file.exists())
-    return _parsed(path, choices, stamps, folders.home())
+    return _parsed(path, choices, tuple(map(cache.stamp, dataset_files(path))), folders.home())
+
+
+def dataset_files(source: str | Path) -> list[Path]:
+    """The user's own files that a source is read from."""
+    if isinstance(source, str) and is_name(source):
+        return []
+    return list(filter(Path.exists, dataset_reader(_located(source))[1]))
 
 
 def dataset_names() -> list[str]:
@@ -64,8 +70,11 @@ def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_phot
     """Keep the annotations under a name. Photos stay where they are, unless their folder will not last."""
     if name.casefold() == vg150.NAME or is_simulated(name.casefold()):
         raise InputError(f"The name {name!r} is taken by a dataset that comes with SGG Lens. Choose another.")
+    choices = choices or Choices()
     with DATASETS.adding(name) as stage:
-        dataset = _read(_located(path), choices or Choices())
+        if choices.photos:
+            _link_photos(stage, Path(choices.photos))
+        dataset = _read(_located(path), choices)
         records.save(_with_own_photos(dataset, stage) if copy_photos else dataset, stage)
     return open_dataset(name)
 
@@ -77,7 +86,7 @@ def remove_dataset(name: str) -> None:
 
 def link_photos(name: str, folder: Path) -> None:
     """Have a stored dataset look for its photos in a folder of the user's."""
-    folders.write_file(DATASETS.path(name) / _LINKED_PHOTOS, bytes(_photo_folder(folder)))
+    _link_photos(DATASETS.path(name), folder)
 
 
 def get_vg150() -> Dataset:
@@ -104,6 +113,11 @@ def get_vg150_photos(count: int, split: str = "test") -> list[str]:
     return lacking
 
 
+def is_name(source: str) -> bool:
+    """A name comes before a path that is spelt alike."""
+    return source in DATASETS.names() or is_simulated(source)
+
+
 def is_simulated(source: str) -> bool:
     return source.partition(":")[0] == SIMULATED
 
@@ -120,7 +134,7 @@ def _simulated(source: str) -> Dataset:
 
 
 def _located(source: str | Path) -> Path:
-    path = Path(source).expanduser()
+    path = folders.expanded(source)
     if not str(source) or not path.exists():
         names = ", ".join(dataset_names())
         raise InputError(f"There is no dataset at {source}, and none of that name ({names}).")
@@ -131,14 +145,14 @@ def _located(source: str | Path) -> Path:
 @lru_cache(maxsize=8)
 def _parsed(path: Path, choices: Choices, stamps: tuple[object, ...], home: Path) -> Dataset:
     source = (str(path), choices)
-    return cache.cached(Dataset, (source, stamps), lambda _: _read(path, choices), source)
+    dataset = cache.cached(Dataset, (source, stamps), lambda _: _read(path, choices), source)
+    return _also_in(dataset, choices.photos) if choices.photos else dataset
 
 
 def _read(path: Path, choices: Choices) -> Dataset:
     read, files = dataset_reader(path)
     notes = Notes()
-    dataset = assemble(read(files, choices, notes), path, choices, notes)
-    return _also_in(dataset, str(_photo_folder(Path(choices.photos)))) if choices.photos else dataset
+    return assemble(read(files, choices, notes), path, choices, notes)
 
 
 @lru_cache(maxsize=8)
@@ -151,15 +165,19 @@ def _stored(folder: Path, stamp: tuple[object, ...], linked: str | None) -> Data
     return _also_in(dataset, linked) if linked else dataset
 
 
+def _link_photos(stored: Path, folder: Path) -> None:
+    folders.write_file(stored / _LINKED_PHOTOS, bytes(_photo_folder(folder)))
+
+
 def _linked_photos(folder: Path) -> str | None:
     link = folder / _LINKED_PHOTOS
     return os.fsdecode(link.read_bytes()) if link.is_file() else None
 
 
 def _photo_folder(folder: Path) -> Path:
-    if not folder.expanduser().is_dir():
+    if not folders.expanded(folder).is_dir():
         raise InputError(f"There is no folder of photos at {folder}.")
-    return folder.expanduser().resolve()
+    return folders.expanded(folder).resolve()
 
 
 def _also_in(dataset: Dataset, folder: str) -> Dataset:

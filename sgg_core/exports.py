@@ -7,11 +7,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
+from sgg_core.datasets import dataset_files
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
 from sgg_core.formats import adjustment_file, plain, plain_writer, sgbench
+from sgg_core.imports import run_files
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.source import Source
 from sgg_core.version import VERSION
 from sgg_core.workspace import folders
 
@@ -74,24 +77,30 @@ FORMATS: dict[str, Writer] = {"plain": write_plain, "sgbench": write_sgbench, "a
 
 def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
     """By default a .npz is 'plain' and a .json 'sgbench', whose truth goes beside it. Returns the paths."""
-    path = Path(path)
-    kind = format_for(path, kind)
-    writers = {path: FORMATS[kind]}
-    if kind == "sgbench":
-        writers[path.with_suffix(".psg.json")] = write_sgbench_truth
+    writers = _writers(Path(path), kind)
     for target, writer in writers.items():
         with folders.writing(target) as file:
             writer(evaluation, file)
     return list(writers)
 
 
-def format_for(path: Path, kind: str | None) -> str:
+def check_target(path: Path, kind: str | None, source: Source) -> None:
+    """Refuse, before any long work, a wrong ending or a file that the source is read from."""
+    targets, inputs = _writers(path, kind), dataset_files(source.data) if source.data else []
+    inputs += [file for run in (source.predictions, source.fit) if run for file in run_files(run)]
+    for target in targets:
+        if target.exists() and any(map(target.samefile, inputs)):
+            raise InputError(f"{target} is one of the inputs. Write to another file.")
+
+
+def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
     kind = kind or ("sgbench" if path.suffix.lower() == ".json" else "plain")
     if kind not in FORMATS:
         raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {kind!r}.")
     if path.suffix.lower() != (plain.SUFFIX if kind == "plain" else ".json"):
         raise InputError(f"{path} must end in .npz for the plain format, and in .json for the others.")
-    return kind
+    truth = {path.with_suffix(".psg.json"): write_sgbench_truth} if kind == "sgbench" else {}
+    return {path: FORMATS[kind], **truth}
 
 
 def as_bytes(writer: Writer, evaluation: Evaluation) -> bytes:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sgg_core.dataset import Dataset
-from sgg_core.datasets import dataset_names, open_dataset
+from sgg_core.datasets import is_name, open_dataset
 from sgg_core.errors import InputError
 from sgg_core.formats import plain
 from sgg_core.formats.resolving import resolve
@@ -45,13 +45,18 @@ def open_predictions(
             dataset = open_dataset(context.dataset)
         stamp = cache.stamp(member / "record.json")
         return _resolved(member, (stamp,), str(source), dataset, mode or context.mode, folders.home())
-    stamps = tuple(cache.stamp(file) for file in prediction_reader(member)[1] if file.exists())
+    stamps = tuple(map(cache.stamp, _files_of(member)))
     return _resolved(member, stamps, str(member), dataset, mode, folders.home())
 
 
 def prediction_alphas(source: str | Path) -> list[int]:
     """Empty if the run has no α."""
     return sorted(alpha for alpha in _members(source) if alpha is not None)
+
+
+def run_files(source: str | Path) -> list[Path]:
+    """The user's own files that a source is read from."""
+    return [file for member in _members(source).values() if member.is_file() for file in _files_of(member)]
 
 
 def run_names() -> list[str]:
@@ -70,8 +75,8 @@ def add_run(
 ) -> Predictions:
     """Keep predictions under a name, if they fit the dataset. The user's files are no longer needed."""
     dataset = open_dataset(data) if data else None
-    if data and Path(data).expanduser().exists() and data not in dataset_names():
-        data = str(Path(data).expanduser().absolute())
+    if data and not is_name(data):
+        data = str(folders.expanded(data).absolute())
     with RUNS.adding(name) as stage:
         records.save(_Context(data, mode), stage)
         for source, folder in [(path, stage), (fit, stage / _FIT)]:
@@ -105,7 +110,7 @@ def _members(source: str | Path) -> Members:
         if not stored:
             raise InputError(f"The run {source} holds no predictions. Remove it and import it again.")
         return {int(alpha) if alpha.isdigit() else None: path for alpha, path in stored.items()}
-    path = Path(source).expanduser()
+    path = folders.expanded(source)
     if not str(source) or not path.exists():
         raise InputError(f"There are no predictions at {source}, and no imported run has that name.")
     files = prediction_files(path.absolute())
@@ -115,6 +120,10 @@ def _members(source: str | Path) -> Members:
             f"{source} holds {len(files)} files. To be one family, each needs an alpha of its own."
         )
     return members
+
+
+def _files_of(member: Path) -> list[Path]:
+    return list(filter(Path.exists, prediction_reader(member)[1]))
 
 
 @lru_cache(maxsize=256)

@@ -1,15 +1,16 @@
 """What a dataset holds and what the workspace holds, as plain rows for both interfaces."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from sgg_core.dataset import Dataset
 from sgg_core.datasets import open_dataset, remove_dataset
 from sgg_core.errors import InputError
-from sgg_core.imports import open_predictions, prediction_alphas, remove_run, stored_context
+from sgg_core.imports import add_run, open_predictions, prediction_alphas, remove_run, stored_context
 from sgg_core.models.catalog import describe_models, remove_model
-from sgg_core.predictions import Predictions
-from sgg_core.scores import MODE_NAMES
+from sgg_core.runs.source import Source
+from sgg_core.scores import MODE_NAMES, Mode
 from sgg_core.workspace import folders
 from sgg_core.workspace.shelves import DATASETS, RUNS, Shelf
 
@@ -42,10 +43,16 @@ def headline(dataset: Dataset) -> str:
     return f"{dataset.name}{kind}: {objects:,} object classes, {predicates:,} predicates"
 
 
-def import_summary(predictions: Predictions) -> list[str]:
-    scores = predictions.scores
+def import_run(path: Path, name: str, data: str | None, fit: Path | None, mode: Mode | None) -> list[str]:
+    """Store predictions if each α of them can be scored with its file to fit on, and say what was stored."""
+    scores, source = add_run(path, name, data, fit, mode).scores, Source(predictions=name)
+    try:
+        runs = [source.at(alpha).open() for alpha in source.alphas] or [source.open()]
+    except InputError:
+        remove_run(name)
+        raise
     size = f"{len(scores):,} images and {len(scores.pairs):,} scored pairs"
-    return [f"Imported {predictions.name}: {MODE_NAMES[scores.mode]}, {size}.", *predictions.notes]
+    return [f"Imported {name}: {MODE_NAMES[scores.mode]}, {size}.", *runs[0].notes("test")]
 
 
 def describe_datasets() -> list[Row]:

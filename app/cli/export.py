@@ -4,14 +4,15 @@ import click
 
 from sgg_core import exports
 from sgg_core.debias.setting import Setting
-from sgg_core.errors import InputError
 from sgg_core.runs.source import Source
 
 from . import options
+from .device import device_option
 
 
 @click.command("export")
 @options.source_options
+@device_option
 @options.method_options
 @options.split_option
 @click.option(
@@ -25,10 +26,6 @@ from . import options
 )
 def command(source: Source, setting: Setting, split: str, out: Path, kind: str | None) -> None:
     """Write the adjusted predictions, or the fitted adjustment."""
-    kind = exports.format_for(out, kind)
-    if out.resolve() in [
-        Path(file).resolve() for file in (source.predictions, source.fit, source.data) if file
-    ]:
-        raise InputError(f"{out} is one of the inputs. Write to another file.")
+    exports.check_target(out, kind, source)
     for path in exports.export(source.open().evaluate(setting, split=split), out, kind):
         click.echo(path)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from sgg_core import datasets, imports, inventory, uploads
+from sgg_core import datasets, inventory, uploads
 from sgg_core.errors import InputError
 from sgg_core.formats.annotations import Choices
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
@@ -56,7 +56,7 @@ def _import_predictions(selection: Selection) -> None:
         with st.expander("Predictions on other images, to fit the methods on (else they are cross-fitted)"):
             fit = _files("fit", "Predictions to fit on")
         left, middle, right = st.columns(3)
-        name = left.text_input("Name", key="run-name", placeholder="motifs-predcls")
+        name = left.text_input("Name", key="run-name", placeholder="motifs-predcls").strip()
         sources = {_NO_DATASET: None} | {
             label: source for label, source in choices.datasets().items() if not datasets.is_simulated(source)
         }
@@ -72,9 +72,9 @@ def _import_predictions(selection: Selection) -> None:
         _on_disk(*scored) as path,
         _on_disk(*fit) if any(fit) else nullcontext() as other,
     ):
-        predictions = imports.add_run(path, name.strip(), sources[data], other, mode)
-    queue(model=predictions.name + choices.IMPORTED)
-    _done(*inventory.import_summary(predictions), "It is chosen in the sidebar; Tune shows the result.")
+        summary = inventory.import_run(path, name, sources[data], other, mode)
+    queue(model=name + choices.IMPORTED)
+    _done(*summary, "It is chosen in the sidebar; Tune shows the result.")
 
 
 def _add_dataset(selection: Selection) -> None:

@@ -34,19 +34,21 @@ def check_frames(scores: Scores, frames: np.ndarray, resized: tuple[int, int], s
         )
 
 
-def check_detections(scores: Scores, truth: Scenes, source: str) -> None:
-    """A wrong order of images or a wrong box convention would pass for a very poor detector."""
+def check_objects(scores: Scores, truth: Scenes, source: str) -> None:
+    """A wrong order of images, box convention or numbering would pass for a very poor model."""
     xyxy = scores.objects.xyxy
     if (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).mean() > _SOME:
         problem = "many of its boxes end before they begin, so they are not x1, y1, x2, y2"
     elif (share := matching.found(truth.objects, scores.objects).mean()) < _SOME:
         problem = (
-            f"its boxes find only {share:.0%} of the true objects. Check the images' order, that boxes are "
-            "in pixels, and the labels' numbering"
+            f"its boxes and labels find only {share:.0%} of the true objects. Check the images' order, that "
+            "boxes are in pixels, and the labels' numbering"
         )
     else:
         return
-    raise InputError(f"{source} does not seem to fit: {problem}. If it is right, state the mode sgdet.")
+    raise InputError(
+        f"{source} does not seem to fit: {problem}. If it is right, state the mode {scores.mode}."
+    )
 
 
 def rescaled(scores: Scores, frames: np.ndarray, truth: Scenes, source: str) -> Scores:
@@ -58,36 +60,74 @@ def rescaled(scores: Scores, frames: np.ndarray, truth: Scenes, source: str) -> 
     return replace(scores, objects=replace(scores.objects, xyxy=xyxy))
 
 
-def in_mode(scores: Scores, truth: Scenes, mode: Mode | None, source: str) -> Scores:
+def shown_mode(found: Objects, truth: Scenes) -> Mode:
+    if ((rows := _true_rows(found, truth, 0)) < 0).any():
+        return "sgdet"
+    given = (found.labels == truth.objects.labels[rows]).all() and np.allclose(found.confidence, 1, atol=1e-3)
+    return "predcls" if given else "sgcls"
+
+
+def in_mode(scores: Scores, truth: Scenes, stated: Mode | None, source: str) -> Scores:
     """The scores in the stated mode, else in the one that their objects show."""
-    if mode == "sgdet":
-        return replace(scores, mode=mode)
     found, true = scores.objects, truth.objects
-    counts, true_counts = np.diff(found.offsets), np.diff(true.offsets)
-    differs = (counts != true_counts) & (counts > 0)  # an image may have no prediction at all
-    if not differs.any():
-        rows, _ = ragged.gather(true.offsets, np.flatnonzero(counts))
-        images = ragged.owners(found.offsets)
-        edges = np.tile(truth.sizes, 2)[images]
-        gaps = np.abs(np.clip(found.xyxy, 0, edges) - np.clip(true.xyxy[rows], 0, edges)).max(axis=1)
-        differs[images[gaps > (_ROUNDING + _DRIFT * edges.max(axis=1) if mode else _ROUNDING)]] = True
-    if differs.any():
-        if mode is None:
-            return replace(scores, mode="sgdet")
-        image = differs.argmax()
+    mode = stated or shown_mode(found, truth)
+    if mode == "sgdet" and (stated or not _mostly_same_boxes(found, true)):
+        return replace(scores, mode=mode)
+    if ((rows := _true_rows(found, truth, _DRIFT if stated else 0)) < 0).any():
+        stray = int(rows.argmin())
+        image = truth.file_names[ragged.owners(found.offsets)[stray]]
+        cause = f"its box {found.xyxy[stray].round().tolist()} in the image {image} is not a true one"
         raise InputError(
-            f"{source} is not {MODE_NAMES[mode]}: its {counts[image]} boxes for the image "
-            f"{truth.file_names[image]} are not the {true_counts[image]} true boxes in their order."
+            f"{source} is not {MODE_NAMES[stated]}: {cause}."
+            if stated
+            else f"{source} has mostly the true boxes, as no detector has, but {cause}. State the mode."
         )
-    if mode is None:
-        given = (found.labels == true.labels[rows]).all() and np.allclose(found.confidence, 1, atol=1e-3)
-        mode = "predcls" if given else "sgcls"
 
     objects = true
     if mode == "sgcls":
         objects = Objects(true.offsets, true.xyxy, true.labels.copy(), true.confidence.copy())
         objects.labels[rows], objects.confidence[rows] = found.labels, found.confidence
     pairs = scores.pairs
-    if len(rows) < len(true):
+    if not np.array_equal(rows, np.arange(len(true))):
         pairs = Pairs(pairs.offsets, rows.astype(np.int32)[pairs.ends])
     return Scores(mode, objects, pairs, scores.foreground, scores.background)
+
+
+def _true_rows(found: Objects, truth: Scenes, drift: float) -> np.ndarray:
+    """The true object that each predicted one is. The search ends at the first that is none, with a -1.
+
+    Most images list them row for row, but the benchmark hides from its models a box that clipping left empty.
+    """
+    true, images = truth.objects, ragged.owners(found.offsets)
+    slack = _ROUNDING + drift * truth.sizes.max(axis=1)
+    boxes, true_boxes = (
+        np.clip(objects.xyxy, 0, np.tile(truth.sizes, 2)[ragged.owners(objects.offsets)])
+        for objects in (found, true)
+    )
+    rows = np.arange(len(found)) + (true.offsets - found.offsets)[images]
+    odd = np.diff(found.offsets) != np.diff(true.offsets)
+    even = ~odd[images]
+    odd[images[even][np.abs(boxes[even] - true_boxes[rows[even]]).max(axis=1) > slack[images[even]]]] = True
+
+    free = np.ones(len(true), bool)
+    for row in np.flatnonzero(odd[images]):
+        candidates = np.arange(*true.offsets[images[row] : images[row] + 2])
+        gaps = np.abs(true_boxes[candidates] - boxes[row]).max(axis=1)
+        if not (fits := free[candidates] & (gaps <= slack[images[row]])).any():
+            rows[row] = -1
+            break
+        costs = gaps + 0.5 * (true.labels[candidates] != found.labels[row])  # two objects may share a box
+        rows[row] = candidates[fits][costs[fits].argmin()]
+        free[rows[row]] = False
+    return rows
+
+
+def _mostly_same_boxes(found: Objects, true: Objects) -> bool:
+    """Whether most boxes of the side with fewer are, to the pixel, boxes of the same image on the other."""
+
+    def hashes(objects: Objects) -> np.ndarray:
+        rows = np.column_stack([ragged.owners(objects.offsets), objects.xyxy.round().astype(np.int64)])
+        return rows @ 4099 ** np.arange(5)
+
+    fewer, more = sorted(map(hashes, (found, true)), key=len)
+    return 2 * np.isin(fewer, more).sum() > len(fewer)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgg_core.errors import InputError
-from sgg_core.formats.alignment import check_detections, in_mode
+from sgg_core.formats.alignment import check_objects, in_mode
 from sgg_core.formats.annotations import check_range
 from sgg_core.formats.collecting import ImageScores, collect
 from sgg_core.formats.submission import expecting
@@ -45,8 +45,8 @@ def scores_from_arrays(
         )
     check_range(scores.objects.labels, len(truth.vocabulary.objects), _SOURCE, "object class")
     scores = in_mode(scores, truth, mode, _SOURCE)
-    if mode is None and scores.mode == "sgdet":
-        check_detections(scores, truth, _SOURCE)
+    if mode is None and scores.mode != "predcls":
+        check_objects(scores, truth, _SOURCE)
     return scores
 
 

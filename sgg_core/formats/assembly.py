@@ -79,7 +79,9 @@ def _splits(found: Annotations, notes: Notes) -> np.ndarray:
 def _carve_validation(
     splits: np.ndarray, image_ids: np.ndarray, source: Path, choices: Choices, notes: Notes
 ) -> None:
-    if (splits == "val").any():
+    if own := (splits == "val").sum():
+        if choices.validation_images not in (None, own):
+            raise InputError(f"{source} has a validation split of its own, so none can be set aside.")
         return
     pool = np.flatnonzero(splits == "train")
     drawn = pool[np.argsort(_lots(image_ids[pool]))[: validation_size(len(pool), source, choices)]]

@@ -18,6 +18,7 @@ from sgg_core.vocabulary import Vocabulary
 _NOT_CLASSES = ("__background__", "__no_relation__", "")
 _LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # no SVG may hold these
+_ROBOFLOW_SUFFIX = re.compile(r"(_[A-Za-z]{3,4}\.rf\.[0-9a-f]+)+$")  # it exports 7.jpg as 7_jpg.rf.HASH.jpg
 _LARGEST_COORDINATE = 1e9  # an area must still fit a float32
 
 
@@ -49,7 +50,8 @@ def inside_folder(file_name: str) -> str:
 def stem(file_name: str) -> str:
     name = file_name.rpartition("/")[2]
     start, _, extension = name.rpartition(".")
-    return start if start and extension[:1].isalpha() and len(extension) <= 4 else name
+    bare = start if start and extension[:1].isalpha() and len(extension) <= 4 else name
+    return _ROBOFLOW_SUFFIX.sub("", bare) if ".rf." in bare else bare
 
 
 def check_boxes(xyxy: np.ndarray, images: np.ndarray, file_names: Sequence[str], path: Path | str) -> None:

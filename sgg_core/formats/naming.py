@@ -8,6 +8,10 @@ from sgg_core.formats.submission import Submission, numbered
 from sgg_core.vocabulary import Vocabulary
 
 _VG150_PREDICATES = 50
+_TELLING_TRIPLETS = (
+    1_000  # a dataset of this size has far more than _FAMILIAR of any file that is of its kind
+)
+_FAMILIAR = 0.05
 
 
 def own_vocabulary(found: Submission, dataset: Dataset | None, source: str) -> Vocabulary:
@@ -29,9 +33,16 @@ def own_vocabulary(found: Submission, dataset: Dataset | None, source: str) -> V
         orders.append(vg150)  # the dataset lists VG150's names in an order of its own
     if not (fitting := [order for order in orders if not _misfit(found, order)]):
         raise InputError(f"{source} does not fit {dataset.name}: {_misfit(found, dataset.vocabulary)}.")
-    if len(fitting) == 1 or found.truth is None:
+    if found.truth is None:
         return fitting[0]
-    return max(fitting, key=lambda order: _familiar_share(found, order, dataset))
+    shares = [_familiar_share(found, order, dataset) for order in fitting]
+    triplets = sum(len(scenes.pairs) for scenes in dataset.splits.values())
+    if max(shares) < _FAMILIAR and triplets >= _TELLING_TRIPLETS:
+        raise InputError(
+            f"{source} does not fit {dataset.name}: read with its names, only {max(shares):.1%} of the file's "
+            "true triplets are of a kind that it has. Name the file's own dataset, or none."
+        )
+    return fitting[np.argmax(shares)]
 
 
 def _vg150() -> Vocabulary:

@@ -19,7 +19,7 @@ from sgg_core.formats.submission import Submission
 from sgg_core.label_record import LabelRecord
 from sgg_core.predictions import Predictions
 from sgg_core.scenes import Scenes
-from sgg_core.scores import Mode, Scores
+from sgg_core.scores import MODE_NAMES, Mode, Scores
 from sgg_core.vocabulary import Vocabulary
 from sgg_core.workspace import cache
 
@@ -51,9 +51,14 @@ def resolve(
         frames = alignment.resized_frames(truth.sizes, *found.resized)
         alignment.check_frames(scores, frames, found.resized, source)
         scores = alignment.rescaled(scores, frames, truth, source)
-    scores = alignment.in_mode(scores, truth, mode or found.mode, source)
-    if found.truth is None and scores.mode == "sgdet" and not (mode or found.mode):
-        alignment.check_detections(scores, truth, source)
+    stated = mode or found.mode
+    if stated and (shown := alignment.shown_mode(scores.objects, truth)) != stated:
+        notes.say(
+            f"Scored as {MODE_NAMES[stated]}, as stated, but its objects look like {MODE_NAMES[shown]}."
+        )
+    scores = alignment.in_mode(scores, truth, stated, source)
+    if found.truth is None and scores.mode != "predcls" and not stated:
+        alignment.check_objects(scores, truth, source)
     record = found.label_record and _reordered(found.label_record, columns)
     return Predictions(source, truth, scores, found.alpha, record, notes.sentences())
 

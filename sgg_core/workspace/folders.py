@@ -12,7 +12,11 @@ from platformdirs import user_data_path
 
 
 def home() -> Path:
-    return Path(os.environ.get("SGG_LENS_HOME") or user_data_path("sgg-lens")).expanduser().absolute()
+    return expanded(os.environ.get("SGG_LENS_HOME") or user_data_path("sgg-lens")).absolute()
+
+
+def expanded(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises for ~name, if no user has that name
 
 
 @contextmanager

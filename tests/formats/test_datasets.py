@@ -246,3 +246,19 @@ def test_a_changed_file_is_read_again_even_with_its_size_and_time_put_back(file)
 )
 def test_unknown_sources(home, source, cause):
     assert cause in cli("data", "info", source).stderr
+
+
+def test_a_photo_keeps_its_id_through_roboflow(tmp_path):
+    def rename(content):
+        for image in content["images"]:
+            image["file_name"] = image["file_name"].replace(".jpg", f"_jpg.rf.{'9f' * 16}.jpg")
+
+    file = writers.coco(tmp_path, test=writers.some_graphs(2)) / "test" / "_annotations.coco.json"
+    writers.edit(file, rename)
+    assert open_dataset(tmp_path).split("test").image_ids.tolist() == ["100", "101"]
+
+
+def test_a_validation_size_is_not_ignored(tmp_path):
+    writers.coco(tmp_path, train=writers.some_graphs(9), val=writers.some_graphs(2, first_id=500))
+    with pytest.raises(InputError, match="validation split of its own"):
+        open_dataset(tmp_path, Choices(validation_images=4))

@@ -89,3 +89,14 @@ def test_refusals_leave_files_as_they_were(tmp_path, files):
     ]:
         assert cause in cli("export", *arguments).stderr
     assert list(tmp_path.iterdir()) == [out] and out.read_bytes() == content
+
+
+def test_no_export_replaces_a_file_that_it_was_read_from(tmp_path, files):
+    export(tmp_path / "a.json", "--predictions", files[0])
+    truth, plain = tmp_path / "a.psg.json", export(tmp_path / "a.npz", "--predictions", files[0])
+    for arguments in [
+        ("--predictions", tmp_path, "--out", plain),
+        ("--predictions", plain, "--data", truth, "--out", tmp_path / "a.json"),
+        ("--predictions", files[0], "--out", files[0].with_name("visual_info.json")),
+    ]:
+        assert "one of the inputs" in cli("export", *arguments).stderr

@@ -2,6 +2,7 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from sgg_core.formats.arrays import scores_from_arrays
 from sgg_core.formats.plain_writer import save_predictions
 from sgg_core.imports import open_predictions, prediction_alphas
 from sgg_core.label_record import LabelRecord
+from sgg_core.scores import MODE_NAMES
 from tests.formats import writers
 from tests.formats.writers import OBJECTS, PREDICATES, contents, graph_lists, outputs, some_graphs
 from tests.support import cli_json
@@ -93,7 +95,7 @@ def test_views_of_one_storage_and_numpy_fields(tmp_path, dataset, legacy):
     ("mode", "change"),
     [
         ("sgcls", lambda image: {"object_scores": image["object_scores"] / 2}),
-        ("sgcls", lambda image: {"labels": (image["labels"] + 1) % 4}),
+        ("sgcls", lambda image: {"labels": (image["labels"] + [1, 0, 0]) % 4}),
         ("sgdet", lambda image: {"boxes": image["boxes"] + 4}),
     ],
 )
@@ -101,15 +103,63 @@ def test_the_mode_is_told_from_the_objects(tmp_path, dataset, write, mode, chang
     said = [image | change(image) for image in outputs(TEST)]
     path = write(tmp_path, TEST, said)
     assert_holds(open_predictions(path, dataset), TEST, said, mode)
+    stated = open_predictions(path, dataset, "predcls")
+    assert_holds(stated, TEST, outputs(TEST))
+    assert f"Scored as PredCls, as stated, but its objects look like {MODE_NAMES[mode]}." in stated.notes
+
+
+@every_format
+def test_one_odd_image_does_not_turn_given_boxes_into_detections(tmp_path, dataset, write):
+    said = outputs(TEST)
+    said[2]["boxes"] += 3
+    path = write(tmp_path, TEST, said)
+    with pytest.raises(InputError, match=r"mostly the true boxes.* 502\.jpg"):
+        open_predictions(path, dataset)
     assert_holds(open_predictions(path, dataset, "predcls"), TEST, outputs(TEST))
+
+
+@every_format
+@pytest.mark.parametrize(("mode", "confidence"), [("predcls", 1), ("sgcls", 0.5)])
+def test_given_boxes_may_be_dropped_or_in_another_order(tmp_path, dataset, write, mode, confidence):
+    def with_objects(graph, order):
+        return replace(graph, boxes=[graph.boxes[i] for i in order], labels=[graph.labels[i] for i in order])
+
+    seen = [TEST[0], with_objects(TEST[1], [1, 2]), with_objects(TEST[2], [2, 0, 1]), *TEST[3:]]
+    said = [image | {"object_scores": confidence * image["object_scores"]} for image in outputs(seen)]
+    scores = open_predictions(write(tmp_path, TEST, said), dataset).scores
+    assert scores.mode == mode
+    assert np.array_equal(scores.objects.labels, dataset.split("test").objects.labels)
+    ends = np.concatenate([image["boxes"][image["pairs"]] for image in said])
+    assert np.array_equal(scores.objects.xyxy[scores.pairs.ends], ends)
+
+
+def test_labels_numbered_otherwise_do_not_pass_for_a_poor_classifier(tmp_path, dataset):
+    said = [image | {"labels": (image["labels"] + 1) % 4} for image in outputs(TEST)]
+    path = writers.plain_file(tmp_path, TEST, said)
+    with pytest.raises(InputError, match="labels' numbering"):
+        open_predictions(path, dataset)
+    with pytest.raises(InputError, match="labels' numbering"):
+        scores_from_arrays(said, dataset.split("test"))
+    assert_holds(open_predictions(path, dataset, "sgcls"), TEST, said, "sgcls")
+
+
+def test_a_file_takes_no_names_from_a_strange_dataset_of_the_same_shape(tmp_path):
+    def graphs(count, predicate):
+        return [replace(g, triplets=[[0, 1, predicate], [1, 2, predicate]]) for g in some_graphs(count)]
+
+    path = writers.eval_results(tmp_path, graphs(9, 0), outputs(graphs(9, 0)), named=False)
+    with pytest.raises(InputError, match=r"only 0\.0% of the file's true triplets"):
+        open_predictions(path, open_dataset(writers.coco(tmp_path / "strange", train=graphs(500, 1))))
+    own = open_dataset(writers.coco(tmp_path / "own", train=graphs(500, 0)))
+    assert open_predictions(path, own).scenes.vocabulary == own.vocabulary
 
 
 def test_given_boxes_may_be_a_pixel_off_but_not_other_boxes(tmp_path, dataset):
     near = [image | {"boxes": image["boxes"] + 0.9} for image in outputs(TEST)]
     assert_holds(open_predictions(writers.eval_results(tmp_path, TEST, near), dataset), TEST, outputs(TEST))
-    shuffled = [image | {"boxes": image["boxes"][::-1].copy()} for image in outputs(TEST)]
+    far = [image | {"boxes": image["boxes"] + 400} for image in outputs(TEST)]
     with pytest.raises(InputError, match="is not PredCls"):
-        open_predictions(writers.eval_results(tmp_path, TEST, shuffled), dataset, "predcls")
+        open_predictions(writers.eval_results(tmp_path, TEST, far), dataset, "predcls")
 
 
 @every_format

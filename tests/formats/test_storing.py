@@ -9,6 +9,7 @@ import pytest
 from sgg_core import limits
 from sgg_core.datasets import add_dataset, dataset_names, open_dataset
 from sgg_core.errors import InputError
+from sgg_core.formats.annotations import Choices
 from sgg_core.imports import add_run, run_names
 from sgg_core.uploads import unpacked
 from tests.app_support import open_page
@@ -62,6 +63,24 @@ def test_a_run_that_does_not_fit_is_not_stored(data, tmp_path):
     with pytest.raises(InputError, match="names none"):
         add_run(writers.predictions_pth(tmp_path, TEST[:3], writers.outputs(TEST[:3])), "run", str(data))
     assert run_names() == []
+
+
+def test_a_run_that_its_file_to_fit_on_cannot_fit_is_not_stored(data, tmp_path):
+    scored = writers.eval_results(tmp_path, TEST, writers.outputs(TEST))
+    assert "is also scored" in cli("data", "import", scored, "--name", "run", "--fit", scored).stderr
+    assert run_names() == []
+
+
+@pytest.mark.parametrize("option", ["--data", "--predictions"])
+def test_a_tilde_that_names_no_user_is_a_missing_path(home, option):
+    assert "at ~no-such-user/x" in cli("evaluate", option, "~no-such-user/x").stderr
+
+
+def test_an_upload_copies_no_photo_from_the_users_own_folder(data, home, tmp_path):
+    (photo := tmp_path / "501.jpg").write_bytes(b"photo")
+    dataset = add_dataset(data, "mine", Choices(photos=str(tmp_path)), copy_photos=True)
+    assert dataset.photo("test", "501.jpg") == photo
+    assert [path.name for path in home.rglob("*.jpg")] == ["500.jpg"]
 
 
 @pytest.mark.parametrize("name", ["taken", "vg150", "Simulated", "", "../up", ".hidden"])

@@ -71,16 +71,15 @@ def _own_truth(
     if not related.any():
         raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
     notes.count("Images left out for having no relation", ~related)
-    if (
-        dataset
-        and dataset.simulated
-        and not any(truth.also_in(part).any() for part in dataset.splits.values())
-    ):
+    truth = truth.take(np.flatnonzero(related))
+    held = {split: truth.also_in(scenes).sum() for split, scenes in dataset.splits.items()} if dataset else {}
+    if dataset and dataset.simulated and not any(held.values()):
         raise InputError(
             f"{source} does not predict the simulated scenes of {dataset.name}, so it cannot take their "
             "training counts. Name its own dataset, or none."
         )
-    return truth.take(np.flatnonzero(related)), np.flatnonzero(related)
+    notes.count("Images of the file that are in the dataset's val split", held.get("val", 0))
+    return truth, np.flatnonzero(related)
 
 
 def _moved(

@@ -233,6 +233,13 @@ def test_images_without_a_true_relation_change_no_figure(tmp_path):
     assert metrics(idle + TRAIN, outputs(idle) + outputs(TRAIN)) == metrics(TRAIN, outputs(TRAIN))
 
 
+def test_validation_images_do_not_pass_for_test_images(tmp_path, dataset):
+    path = writers.eval_results(tmp_path, TRAIN + TEST, outputs(TRAIN + TEST), named=False)
+    assert open_predictions(path, dataset).notes == (
+        "Images of the file that are in the dataset's val split: 2.",
+    )
+
+
 def test_unnamed_images_are_known_by_their_truth(tmp_path):
     def ids(folder, graphs):
         path = writers.eval_results(tmp_path / folder, graphs, outputs(graphs), named=False)

@@ -53,7 +53,11 @@ def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object, t
 
 
 def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:
-    return (selection.training, "train") if training else (selection.after.scenes, selection.split)
+    return (
+        (selection.training, "train")
+        if training
+        else (selection.after.scenes, selection.after.provenance.split)
+    )
 
 
 def _verdict(selection: Selection, triplet: int) -> list[str]:

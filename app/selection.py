@@ -67,7 +67,9 @@ class Selection:
 
     @property
     def simulated(self) -> bool:
-        return bool(self.dataset and self.dataset.simulated)
+        return (
+            self.run.simulated if self.source.predictions else bool(self.dataset and self.dataset.simulated)
+        )
 
     @property
     def card(self) -> ModelCard | None:

@@ -10,7 +10,7 @@ import streamlit as st
 
 from sgg_core.figures.style import stamped
 from sgg_core.progress import reporting_to
-from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.evaluation import Evaluation, labels_apart
 
 from .access import is_owner
 
@@ -101,7 +101,8 @@ def views(key: str, options: Sequence[str], label: str = "View", default: str | 
 
 
 def sides(before: Evaluation, after: Evaluation) -> None:
-    st.caption(f"**Before**: {plain(before.label)}. **After**: {plain(after.label)}.")
+    old, new = labels_apart(before, after)
+    st.caption(f"**Before**: {plain(old)}. **After**: {plain(new)}.")
 
 
 def provenance(evaluation: Evaluation) -> None:

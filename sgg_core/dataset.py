@@ -38,7 +38,7 @@ class Dataset:
         return next((path for path in paths if path.is_file()), None)
 
     def photographed(self, split: str, scenes: Scenes) -> Scenes:
-        return scenes.take(np.flatnonzero(self.has_photo(split, scenes)))
+        return scenes.keep(self.has_photo(split, scenes))
 
     def has_photo(self, split: str, scenes: Scenes) -> np.ndarray:
         """(images,) bool, for some images of a split. The disk is asked again only when a folder changes."""

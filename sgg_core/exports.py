@@ -25,15 +25,19 @@ def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
     """With the truth and the names, so that the file can be evaluated alone."""
     run, made = evaluation.run, evaluation.provenance
     origin = f"Exported from {run.label} on the {made.split} split of {made.dataset}."
-    notes = [origin, *(["The scenes are simulated."] if run.simulated else [])]
-    arrays = plain_writer.truth_arrays(evaluation.scenes) | {"mode": run.mode}
+    notes = [origin]
+    arrays = plain_writer.truth_arrays(evaluation.scenes) | {
+        "mode": run.mode,
+        "split": made.split,
+        "simulated": run.simulated,
+    }
     if run.alpha is not None:
         arrays["alpha"] = run.alpha
     if made.method != "none":  # the DLFE record describes the scores as they were, so it stays behind
         notes.append(f"The scores are already adjusted by {made.setting}, fitted on {made.fitted_on}.")
     elif run.label_record:
         arrays |= plain_writer.record_arrays(run.label_record)
-    arrays["notes"] = notes + run.notes(made.split)
+    arrays["notes"] = notes + run.notes(evaluation.split)
     plain_writer.write(file, evaluation.trial.scores, arrays, evaluation.fitted)
 
 

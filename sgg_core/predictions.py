@@ -15,3 +15,5 @@ class Predictions:
     alpha: int | None = None  # the population size that the model was trained with, if the file says
     label_record: LabelRecord | None = None
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
+    split: str | None = None  # the dataset's split that holds its images, where that is known
+    simulated: bool = False

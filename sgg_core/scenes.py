@@ -10,6 +10,10 @@ from sgg_core import ragged
 from sgg_core.objects import Objects, Pairs
 from sgg_core.vocabulary import Vocabulary
 
+_PRIMES = np.array(
+    [0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x85EBCA77C2B2AE63], np.uint64
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Scenes:
@@ -52,13 +56,25 @@ class Scenes:
             predicates=predicate_label[self.predicates],
         )
 
+    def keep(self, chosen: np.ndarray) -> "Scenes":
+        """The images that a mask picks."""
+        return self if chosen.all() else self.take(np.flatnonzero(chosen))
+
+    def among(self, image_ids: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """(images,) bool: those with one of these ids or marks."""
+        known = set(image_ids.tolist())
+        return np.array([image in known for image in self.image_ids.tolist()], bool) | self._marked(marks)
+
     def also_in(self, other: "Scenes") -> np.ndarray:
-        """(images,) bool: those that `other` has too, with the same id and size or the very same boxes."""
+        """The same between two files, which may give one name to photos of different sizes."""
         sizes = dict(zip(other.image_ids.tolist(), other.sizes.tolist()))
         named = [
             sizes.get(image) == size for image, size in zip(self.image_ids.tolist(), self.sizes.tolist())
         ]
-        return np.array(named, bool) | np.isin(self._box_marks(), other._box_marks())
+        return np.array(named, bool) | self._marked(other.marks)
+
+    def _marked(self, marks: np.ndarray) -> np.ndarray:
+        return np.isin(self.marks, marks) & (self.marks != 0)
 
     def has_triplets_of(self, other: "Scenes") -> bool:
         """Whether the two list the same true triplets of the same images, row for row."""
@@ -69,11 +85,19 @@ class Scenes:
         named = repr((self.vocabulary.predicates, self.image_ids.tolist())).encode()
         return hashlib.sha256(named + self.pairs.offsets.tobytes() + self.triplet_labels.tobytes()).digest()
 
-    def _box_marks(self) -> np.ndarray:
-        """A hash of each image's boxes, in any order; NaN for an image without any."""
-        marks = np.sin(self.objects.xyxy.round().astype(np.float64) @ np.sqrt([2, 3, 5, 7]) + 1)
-        sums = np.bincount(ragged.owners(self.objects.offsets), np.round(marks * 2**40), len(self))
-        return np.where(np.diff(self.objects.offsets) > 0, sums, np.nan)
+    @cached_property
+    def marks(self) -> np.ndarray:
+        """(images,) uint64: a hash of each image's boxes, which knows it again under another name.
+
+        It is 0 where the boxes tell no photo apart: there is only one, or another image here has the same.
+        Models store these, so the hash must never change.
+        """
+        mixed = self.objects.xyxy.round().astype(np.int64).view(np.uint64) @ _PRIMES
+        mixed = (mixed ^ mixed >> np.uint64(31)) * _PRIMES[0]
+        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed ^ mixed >> np.uint64(29))])
+        marks = np.diff(totals[self.objects.offsets])
+        _, group, sizes = np.unique(marks, return_inverse=True, return_counts=True)
+        return marks * ((sizes[group] == 1) & (np.diff(self.objects.offsets) > 1))
 
     @cached_property
     def triplet_images(self) -> np.ndarray:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from sgg_core.analysis.cost import most_overused, overall_cost, predicate_costs, top_k_shares
 from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.errors import InputError
 from sgg_core.figures import bars, curves
 
 from .. import navigation, ui
@@ -43,6 +44,8 @@ def show(selection: Selection) -> None:
     before, after = selection.before, selection.after
     ui.sides(before, after)
     old, new = predicate_costs(before), predicate_costs(after)
+    if not (old["predicted"].any() and new["predicted"].any()):
+        raise InputError("No annotated pair is among the predictions, so there is no precision to show.")
     was, now = overall_cost(old), overall_cost(new)
     for column, (name, (label, unit, colour, text)) in zip(st.columns(3), TILES.items()):
         change, start = f"{now[name] - was[name]:+.1f}", f"from {was[name]:.1f}{unit}"

@@ -40,7 +40,9 @@ def show(selection: Selection) -> None:
     suffix, axis, meaning = VIEWS[ui.views("view", list(VIEWS))]
     st.caption(meaning)
     shown = frame.rename(columns=lambda name: name.removesuffix(f" {suffix}"))
-    colours = {name: METHOD_COLOURS[name] for name in evaluations if name in shown}
+    colours = {
+        name: METHOD_COLOURS[each.setting.method.name] for name, each in evaluations.items() if name in shown
+    }
     chart = bars.per_predicate(shown, axis, colours, logarithmic=suffix == "frequency")
     ui.chart(chart, "estimates", lambda name: navigation.go("predicate", focus=name))
 

@@ -60,8 +60,8 @@ def _tiles(selection: Selection, predicate: int) -> None:
     estimator, frequencies = next(iter(estimators.frequencies(selection.run, momentum).items()))
     count, support, recall, frequency = st.columns(4)
     count.metric(
-        f"In training ({row['group']})",
-        f"{row['in training']:,}",
+        f"In {selection.run.counted_in}",
+        f"{row['count']:,} · {row['group']}",
         help=HELP["groups"],
         border=True,
         height="stretch",

@@ -11,10 +11,10 @@ from sgg_core.runs.tuning import applicable
 
 
 def counted_frame(names: tuple[str, ...], counts: np.ndarray, **columns: Any) -> pd.DataFrame:
-    """One row a predicate, commonest first, indexed by its label."""
+    """One row a predicate, commonest first, indexed by its label. `counts` give its group."""
     known = {"predicate": np.array(names, object), "group": np.take(GROUPS, group_of_predicates(counts))}
     order = commonest_first(counts)
-    columns = known | {"in training": counts} | columns
+    columns = known | {"count": counts} | columns
     return pd.DataFrame({name: np.asarray(values)[order] for name, values in columns.items()}, index=order)
 
 
@@ -29,4 +29,4 @@ def predicate_frame(evaluation: Evaluation, **columns: Any) -> pd.DataFrame:
 def recall_by_method(evaluation: Evaluation, predicate: int) -> pd.DataFrame:
     settings = applicable(evaluation)
     recalls = [evaluation.under(setting).per_predicate[predicate] for setting in settings]
-    return pd.DataFrame({"recall": recalls}, index=[setting.method.label for setting in settings])
+    return pd.DataFrame({"recall": recalls}, index=[setting.title for setting in settings])

@@ -49,6 +49,7 @@ METHOD = Method(
             "Bounds",
             "Weight the bounds by class, or draw equally many of each kind as the paper does (no λ).",
             (("weighted", "class-weighted"), (BALANCED, "Eq. 26")),
+            replaces="tail_weight",
         ),
         Choice(
             "readout",

@@ -43,6 +43,7 @@ class Choice:
     symbol: str
     help: str
     options: tuple[tuple[str, str], ...]  # each value and its label, the default first
+    replaces: str = ""  # a parameter that only the default uses
 
     @property
     def default(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from sgg_core.adjustment import Adjustment
 from sgg_core.debias import METHODS
 from sgg_core.debias.evidence import Evidence
-from sgg_core.debias.method import Method
+from sgg_core.debias.method import Choice, Method
 from sgg_core.errors import InputError
 from sgg_core.scores import Readout
 
@@ -74,13 +74,22 @@ class Setting:
         return " ".join([self.method.name, *(f"{name}={value}" for name, value in self.items)])
 
     @property
+    def title(self) -> str:
+        """The method's name. The brackets of its own label describe the default choices."""
+        variants = [dict(choice.options)[self.values[choice.name]] for choice in self._varied]
+        return (
+            f"{self.method.label.split(' (')[0]} ({', '.join(variants)})" if variants else self.method.label
+        )
+
+    @property
     def label(self) -> str:
-        values, method = self.values, self.method
-        variants = [dict(c.options)[values[c.name]] for c in method.choices if values[c.name] != c.default]
-        name = method.label
-        if variants:  # the label's own brackets describe the default choices
-            name = f"{name.split(' (')[0]} ({', '.join(variants)})"
-        return ", ".join([name, *(f"{p.symbol} {values[p.name]:g}" for p in method.parameters)])
+        ignored = {choice.replaces for choice in self._varied}
+        used = [parameter for parameter in self.method.parameters if parameter.name not in ignored]
+        return ", ".join([self.title, *(f"{p.symbol} {self.values[p.name]:g}" for p in used)])
+
+    @property
+    def _varied(self) -> list[Choice]:
+        return [choice for choice in self.method.choices if self.values[choice.name] != choice.default]
 
     def fit(self, evidence: Evidence) -> Adjustment:
         if self.method.fit is None:

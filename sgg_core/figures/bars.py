@@ -47,7 +47,7 @@ def change_per_predicate(frame: pd.DataFrame, title: str) -> go.Figure:
 
 
 def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
-    hover, names, counts = texts(frame["predicate"]), frame["predicate"].tolist(), frame["in training"]
+    hover, names, counts = texts(frame["predicate"]), frame["predicate"].tolist(), frame["count"]
     traces = [
         bars(counts.where(frame["group"] == group), group, colour, hover, names)
         for group, colour in GROUP_COLOURS.items()
@@ -104,9 +104,9 @@ def true_choice(frame: pd.DataFrame, most: int = 10) -> go.Figure:
 
 
 def _described(frame: pd.DataFrame) -> list[str]:
-    columns = (frame[name].tolist() for name in ("predicate", "group", "in training", "images"))
+    columns = (frame[name].tolist() for name in ("predicate", "group", "count", "images"))
     return [
-        f"<b>{style.text(name)}</b> ({group}): {count:,} in training, in {images:,} scored images"
+        f"<b>{style.text(name)}</b> ({group}, by its count of {count:,}), in {images:,} scored images"
         for name, group, count, images in zip(*columns)
     ]
 

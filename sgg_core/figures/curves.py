@@ -9,7 +9,7 @@ from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figu
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
 
-METHOD_COLOURS = dict(zip((method.label for method in METHODS.values()), [SIDES["before"], *PALETTE * 9]))
+METHOD_COLOURS = dict(zip(METHODS, [SIDES["before"], *PALETTE * 9]))
 
 
 def plane(
@@ -25,9 +25,9 @@ def plane(
             [point.recalls["mR"] for point in points],
             label,
             [point.setting.label for point in points],
-            {"size": 5 if len(points) > 1 else 9, "color": METHOD_COLOURS[label]},
+            {"size": 5 if len(points) > 1 else 9, "color": METHOD_COLOURS[points[0].setting.method.name]},
             mode="lines+markers",
-            line={"color": METHOD_COLOURS[label], "width": 1.5},
+            line={"color": METHOD_COLOURS[points[0].setting.method.name], "width": 1.5},
             customdata=[point.setting.key for point in points],
         )
         for label, points in curves.items()

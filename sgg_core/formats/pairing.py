@@ -11,8 +11,8 @@ from sgg_core.formats.submission import Submission
 from sgg_core.scenes import Scenes
 
 
-def pair_up(found: Submission, dataset: Dataset, source: str, notes: Notes) -> tuple[Scenes, np.ndarray]:
-    """The truth of the file's images that one split holds, and those images' positions in the file."""
+def pair_up(found: Submission, dataset: Dataset, source: str, notes: Notes) -> tuple[Scenes, np.ndarray, str]:
+    """The truth of the file's images that one split holds, their positions in the file, and that split."""
     names = [found.split] if found.split else [name for name in reversed(SPLITS) if name in dataset.splits]
     splits = {name: dataset.split(name) for name in names}
     if found.file_names is None:
@@ -20,7 +20,7 @@ def pair_up(found: Submission, dataset: Dataset, source: str, notes: Notes) -> t
         notes.say(
             f"The file names no images, so they are taken to be {dataset.name}'s {split} split, in order."
         )
-        return splits[split], np.arange(len(found.scores))
+        return splits[split], np.arange(len(found.scores)), split
 
     positions = {name: locate(found.file_names, scenes) for name, scenes in splits.items()}
     split = _by_name(found.file_names, positions, splits, source, dataset.name)
@@ -30,7 +30,7 @@ def pair_up(found: Submission, dataset: Dataset, source: str, notes: Notes) -> t
         raise InputError(f"{source} lists the image {splits[split].file_names[images[counts > 1][0]]} twice.")
     notes.say(f"Scored on {len(held):,} of the {len(splits[split]):,} {split} images of {dataset.name}.")
     notes.count("Images of the file left out, as that split has no relation for them", positions[split] < 0)
-    return splits[split].take(positions[split][held]), held
+    return splits[split].take(positions[split][held]), held, split
 
 
 def locate(file_names: np.ndarray, scenes: Scenes) -> np.ndarray:

@@ -81,6 +81,7 @@ def read(paths: list[Path], folder: Path) -> Submission:
             alpha=alpha_of(path),
             label_record=_label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
             notes=notes.sentences(),
+            simulated="simulated" in arrays and bool(arrays["simulated"].any()),
         )
 
 

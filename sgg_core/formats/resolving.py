@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sgg_core import ragged
-from sgg_core.dataset import Dataset
+from sgg_core.dataset import SPLITS, Dataset
 from sgg_core.errors import InputError
 from sgg_core.formats import alignment
 from sgg_core.formats.cleaning import labels_in, vocabulary_of
@@ -31,9 +31,9 @@ def resolve(
     notes = Notes(found.notes)
     own = own_vocabulary(found, dataset, source)
     if found.truth is not None:
-        truth, images = _own_truth(replace(found.truth, vocabulary=own), dataset, source, notes)
+        truth, images, split = _own_truth(replace(found.truth, vocabulary=own), dataset, source, notes)
     elif dataset is not None:
-        truth, images = pair_up(found, dataset, source, notes)
+        truth, images, split = pair_up(found, dataset, source, notes)
     else:
         raise InputError(f"{source} holds no true graphs. Say which dataset it predicts (--data).")
 
@@ -60,13 +60,15 @@ def resolve(
     if found.truth is None and scores.mode != "predcls" and not stated:
         alignment.check_objects(scores, truth, source)
     record = found.label_record and _reordered(found.label_record, columns)
-    return Predictions(source, truth, scores, found.alpha, record, notes.sentences())
+    return Predictions(
+        source, truth, scores, found.alpha, record, notes.sentences(), split or found.split, found.simulated
+    )
 
 
 def _own_truth(
     truth: Scenes, dataset: Dataset | None, source: str, notes: Notes
-) -> tuple[Scenes, np.ndarray]:
-    """The images that have a relation, and their positions in the file."""
+) -> tuple[Scenes, np.ndarray, str | None]:
+    """The images that have a relation, their positions in the file, and the split that holds them all."""
     related = np.diff(truth.pairs.offsets) > 0
     if not related.any():
         raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
@@ -78,8 +80,10 @@ def _own_truth(
             f"{source} does not predict the simulated scenes of {dataset.name}, so it cannot take their "
             "training counts. Name its own dataset, or none."
         )
-    notes.count("Images of the file that are in the dataset's val split", held.get("val", 0))
-    return truth, np.flatnonzero(related)
+    split = next((name for name in reversed(SPLITS) if held.get(name) == len(truth)), None)
+    if split is None:
+        notes.count("Images of the file that are in the dataset's val split", held.get("val", 0))
+    return truth, np.flatnonzero(related), split
 
 
 def _moved(

@@ -30,6 +30,7 @@ class Submission:
     alpha: int | None = None
     label_record: LabelRecord | None = None
     notes: tuple[str, ...] = ()
+    simulated: bool = False
 
 
 def numbered(object_classes: int, predicates: int) -> Vocabulary:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -124,7 +124,7 @@ class Evaluation:
         whole = run.dataset.splits.get("test") if run.dataset and run.dataset.standard else None
         return Provenance(
             dataset=run.dataset.name if run.dataset else "the truth in the predictions file",
-            split=self.split,
+            split=run.split_of_dataset(self.split),
             mode=run.mode,
             model=run.name,
             alpha=run.alpha,
@@ -143,8 +143,12 @@ class Evaluation:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
         unseen = self.zero_shot if zero_shot is None else np.isin(self.scenes.triplet_codes, zero_shot)
         names, constrained = self.run.vocabulary.predicates, self.constrained(True)
+        provenance = self.provenance
+        if zero_shot is not None and unseen is not None:
+            note = f"zR is over the list that was given, which holds {unseen.sum():,} of the true triplets."
+            provenance = replace(provenance, notes=[*provenance.notes, note])
         return Result(
-            self.provenance,
+            provenance,
             all_metrics(self.trial, self.fitted, self.ks, self.run.counts, unseen),
             {str(k): dict(zip(names, constrained.outcome.per_predicate(k).tolist())) for k in self.ks},
             dict(zip(names, self.trial.tally.support.tolist())),
@@ -159,3 +163,13 @@ class Evaluation:
     def __repr__(self) -> str:
         figures = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())
         return f"<{self.label} on {self.provenance.dataset} ({self.split}): {figures}>"
+
+
+def labels_apart(first: Evaluation, second: Evaluation) -> list[str]:
+    """Their labels, with the mode and the dataset where these differ."""
+    settings = [(each.provenance.mode_name, each.provenance.dataset) for each in (first, second)]
+    differing = [values for values in zip(*settings) if values[0] != values[1]]
+    return [
+        each.label + "".join(f", {values[n]}" for values in differing)
+        for n, each in enumerate((first, second))
+    ]

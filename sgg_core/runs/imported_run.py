@@ -1,5 +1,7 @@
 """Predictions that a user brought: fitted on a second file, or else cross-fitted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sgg_core.dataset import Dataset
@@ -8,7 +10,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.predictions import Predictions
 from sgg_core.progress import track
-from sgg_core.runs.run import Fitting, Run, without
+from sgg_core.runs.run import Fitting, Run
 from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Readout
 
@@ -31,6 +33,7 @@ class ImportedRun(Run):
             predictions.alpha,
             predictions.label_record,
         )
+        self.simulated = predictions.simulated or bool(dataset and dataset.simulated)
         self.mode, self.vocabulary = predictions.scores.mode, scenes.vocabulary
         self._files, self._notes = {"test": predictions}, list(predictions.notes)
         if fit:
@@ -39,10 +42,9 @@ class ImportedRun(Run):
 
         self.training = self.seen_triplets = None
         if dataset and "train" in dataset.splits:
-            self.training = (
-                without(dataset.splits["train"], scenes.image_ids).relabelled(self.vocabulary) or None
-            )
-            if overlap := len(dataset.splits["train"]) - len(self.training or ()):
+            also_scored = dataset.splits["train"].also_in(scenes)
+            self.training = dataset.splits["train"].keep(~also_scored).relabelled(self.vocabulary) or None
+            if overlap := also_scored.sum():
                 self._notes.append(
                     f"{overlap:,} scored images are in the training split of {dataset.name}, and are left out "
                     "of its counts. If the model was trained on them, these figures are too high."
@@ -71,10 +73,13 @@ class ImportedRun(Run):
         self._notes.append(
             f"Left {len(fit.scenes) - len(kept):,} images out of the fit, since they are also scored."
         )
-        return Predictions(fit.name, fit.scenes.take(kept), fit.scores.take(kept))
+        return replace(fit, scenes=fit.scenes.take(kept), scores=fit.scores.take(kept))
 
     def scenes(self, split: str) -> Scenes:
         return self._files[split].scenes
+
+    def split_of_dataset(self, split: str) -> str:
+        return self._files[split].split or split
 
     def notes(self, split: str) -> list[str]:
         return self._notes if split == "test" else list(self._files[split].notes)

@@ -12,7 +12,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
 from sgg_core.observation import Observation
-from sgg_core.runs.run import Fitting, Run, without
+from sgg_core.runs.run import Fitting, Run
 from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Mode, Readout, Scores
 from sgg_core.vision.observe import observation_key, observe
@@ -31,20 +31,17 @@ class ModelRun(Run):
                 "Train a model on it (sgg-lens train), and choose that one."
             )
         self.card, self.dataset, self.mode = card, dataset, mode
-        self.name, self.alpha, self.vocabulary, self.readouts = (
-            card.name,
-            card.alpha,
-            card.vocabulary,
-            card.readouts,
-        )
+        self.name, self.alpha, self.simulated = card.name, card.alpha, dataset.simulated
+        self.vocabulary, self.readouts = card.vocabulary, card.readouts
         self.label_record, self.seen_triplets = card.evidence.label_record, card.seen_triplets
         self.splits = tuple(split for split in ("val", "test") if split in dataset.splits)
         if not self.splits:
             raise InputError(f"{dataset.name} has only a training split, so there is nothing to score.")
         self.training = None
         if "train" in dataset.splits:
-            scored = np.concatenate([dataset.splits[split].image_ids for split in self.splits])
-            self.training = without(dataset.splits["train"], scored).relabelled(card.vocabulary) or None
+            training, scored = dataset.splits["train"], (dataset.splits[split] for split in self.splits)
+            also_scored = np.any([training.among(each.image_ids, each.marks) for each in scored], axis=0)
+            self.training = training.keep(~also_scored).relabelled(card.vocabulary) or None
         self.counts = self.training.predicate_counts if self.training else card.evidence.counts
         self._chosen = cache(self._choose)
         self._evidence = cache(self._gather_evidence)
@@ -70,11 +67,15 @@ class ModelRun(Run):
                     f"{needer} needs photos, and the {split} split of {self.dataset.name} has none."
                 )
             notes.append(f"Scored only where there is a photo: {len(scenes):,} of {total:,} images have one.")
-        seen = {"trained": self.card.trained_on} | ({} if split == "val" else {"tuned": self.card.tuned_on})
-        for verb, image_ids in seen.items():
-            total, scenes = len(scenes), without(scenes, image_ids)
+        unfit = {"the model was trained on": (self.card.trained_on, self.card.trained_marks)}
+        if split == "test":
+            unfit["the model was tuned on"] = self.card.tuned_on, self.card.tuned_marks
+        elif test := self.dataset.splits.get("test"):  # settings are chosen on validation
+            unfit["are also in the test split"] = test.image_ids, test.marks
+        for reason, images in unfit.items():
+            total, scenes = len(scenes), scenes.keep(~scenes.among(*images))
             if len(scenes) < total:
-                notes.append(f"Left out {total - len(scenes):,} images that the model was {verb} on.")
+                notes.append(f"Left out {total - len(scenes):,} images that {reason}.")
         if not scenes:
             raise InputError(
                 f"Nothing is left to score in the {split} split of {self.dataset.name}. {' '.join(notes)}"

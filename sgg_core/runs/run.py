@@ -39,6 +39,7 @@ class Run(ABC):
     mode: Mode
     vocabulary: Vocabulary
     dataset: Dataset | None
+    simulated: bool
     splits: tuple[str, ...]  # those that can be scored
     readouts: tuple[Readout, ...]
     label_record: LabelRecord | None
@@ -73,9 +74,9 @@ class Run(ABC):
     def label(self) -> str:
         return self.name if self.alpha is None else f"{self.name}, α {self.alpha}"
 
-    @property
-    def simulated(self) -> bool:
-        return bool(self.dataset and self.dataset.simulated)
+    def split_of_dataset(self, split: str) -> str:
+        """The dataset's own name for the images that are scored as `split`."""
+        return split
 
     def evaluate(
         self,
@@ -140,6 +141,11 @@ class Run(ABC):
             return fitting.evidence[0]
         return Evidence.of(self.trial(), f"all images of {self.name}", self.label_record, self.counts)
 
+    @property
+    def counted_in(self) -> str:
+        """Where `counts` come from."""
+        return "training" if self.seen_triplets is not None else "the fitting images"
+
     @cached_property
     def reference_scenes(self) -> Scenes:
         """What to describe the data by: the training split or, without one, the scored truth."""
@@ -148,9 +154,3 @@ class Run(ABC):
     @cached_property
     def populations(self) -> Populations:
         return Populations.of(self.reference_scenes)
-
-
-def without(scenes: Scenes, image_ids: np.ndarray) -> Scenes:
-    unwanted = set(image_ids.tolist())
-    kept = np.flatnonzero([image not in unwanted for image in scenes.image_ids.tolist()])
-    return scenes if len(kept) == len(scenes) else scenes.take(kept)

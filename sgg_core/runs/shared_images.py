@@ -55,6 +55,9 @@ class _Subset(Run):
     def scenes(self, split: str) -> Scenes:
         return self._scenes
 
+    def split_of_dataset(self, split: str) -> str:
+        return self._whole.split_of_dataset(split)
+
     def notes(self, split: str) -> list[str]:
         return [*self._whole.notes(split), "Only the images shared with the other run are scored."]
 

@@ -30,6 +30,8 @@ class Source:
     fit: str | None = None
 
     def __post_init__(self) -> None:
+        if empty := [name for name, value in vars(self).items() if value == ""]:
+            raise InputError(f"{empty[0]} is empty. Give it a value, or leave it out.")
         if self.predictions and self.model:
             raise InputError("Give a model or predictions, not both.")
         if self.fit and not self.predictions:
@@ -56,7 +58,7 @@ class Source:
     def check(self) -> None:
         """Refuse now whatever was named and cannot be opened. A model that is yet to be trained may follow."""
         if self.predictions or self.model:
-            self.at(None).open()
+            (self if self.predictions else self.at(None)).open()
         elif self.data:
             self.open_dataset()
 
@@ -73,8 +75,12 @@ class Source:
         data = dataset and (dataset.name, *dataset.splits.items(), *dataset.photo_folders.items())
         if self.predictions:
             scored = open_predictions(self.predictions, dataset, self.mode, self.alpha)
+            if self.alpha is not None and scored.alpha is None:
+                raise InputError(
+                    f"{scored.name} does not say which α it was trained with, so α cannot be chosen."
+                )
             fit_source = self.fit or stored_context(self.predictions)[1]
-            fit = open_predictions(fit_source, dataset, self.mode, self.alpha) if fit_source else None
+            fit = open_predictions(fit_source, dataset, self.mode, scored.alpha) if fit_source else None
             files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
             return _shared(_Recipe((data, *files), lambda: ImportedRun(scored, fit, dataset)))
         assert dataset is not None
@@ -96,7 +102,7 @@ def open_run(
     fit: str | Path | None = None,
 ) -> Run:
     """The arguments mean what the command line's options of the same names do."""
-    data, predictions, fit = (str(path) if path else None for path in (data, predictions, fit))
+    data, predictions, fit = (None if path is None else str(path) for path in (data, predictions, fit))
     return Source(data, model, alpha, mode, predictions, fit).open()
 
 

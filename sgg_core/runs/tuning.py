@@ -25,9 +25,7 @@ def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) ->
 
 def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
     """The curve of each method that applies, by its label. The current method keeps its other values."""
-    return {
-        setting.method.label: curve(evaluation, setting, CURVE_STEPS) for setting in applicable(evaluation)
-    }
+    return {setting.title: curve(evaluation, setting, CURVE_STEPS) for setting in applicable(evaluation)}
 
 
 def best_on_validation(evaluation: Evaluation, metric: str = "F", any_method: bool = True) -> Point:
@@ -47,9 +45,14 @@ def applicable(evaluation: Evaluation) -> list[Setting]:
     current = evaluation.setting
     settings = [current if name == current.method.name else Setting.of(name) for name in METHODS]
     # Another readout means scoring every image again, which nobody should wait for unasked.
-    return [
-        s for s in settings if not evaluation.run.why_not(s) and s.readout in ("softmax", current.readout)
-    ]
+    return [s for s in settings if s.readout in ("softmax", current.readout) and _fits(evaluation, s)]
+
+
+def _fits(evaluation: Evaluation, setting: Setting) -> bool:
+    try:
+        return evaluation.under(setting).fitted is not None
+    except InputError:
+        return False  # choosing that method shows why
 
 
 def _points(evaluation: Evaluation, settings: list[Setting], split: str, description: str) -> list[Point]:

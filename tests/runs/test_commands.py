@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from sgg_core import open_run
+from sgg_core import open_run, save_predictions
 from tests.support import cli, cli_json
 
 DATA = ("--data", "simulated:1500")
@@ -63,6 +63,7 @@ def test_a_bad_zero_shot_list_is_named(tmp_path, content, cause):
         (["--data", "nowhere"], "nowhere"),
         (["evaluate", "--predictions", "gone.pytorch"], "gone.pytorch"),
         (["evaluate", *DATA, "--model", "nobody"], "no model named 'nobody'"),
+        (["evaluate", "--predictions", ""], "predictions is empty"),
         (["evaluate", *DATA, "--beta", 3], "beta does not apply to method none"),
         (["evaluate", *DATA, "--fit", "other.npz"], "goes with predictions"),
         (["evaluate", *DATA, "--mode", "sgdet"], "needs photos"),
@@ -89,3 +90,37 @@ sys.exit(str(heavy) if heavy else 0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_exported_validation_scores_come_back_as_simulated_validation_scores(tmp_path):
+    cli("export", *DATA, "--split", "val", "--out", tmp_path / "val.npz")
+    for data in (), DATA:
+        found = cli_json("evaluate", "--predictions", tmp_path / "val.npz", *data)
+        assert (found["split"], found["simulated"]) == ("val", True)
+
+
+def test_a_family_to_fit_on_gives_the_member_of_the_scored_files_alpha(tmp_path):
+    (tmp_path / "fit").mkdir()
+    for alpha in (0, 5):
+        cli("export", *DATA, "--alpha", alpha, "--split", "val", "--out", tmp_path / "fit" / f"{alpha}.npz")
+    cli("export", *DATA, "--alpha", 5, "--out", tmp_path / "test.npz")
+    scored = "evaluate", "--predictions", tmp_path / "test.npz", "--method", "frontier", "--fit"
+    assert (
+        cli_json(*scored, tmp_path / "fit")["metrics"]
+        == cli_json(*scored, tmp_path / "fit" / "5.npz")["metrics"]
+    )
+
+
+def test_alpha_cannot_be_chosen_for_scores_without_one(tmp_path):
+    trial = open_run(DATA[1]).trial()
+    save_predictions(tmp_path / "mine.npz", trial.scores, trial.scenes)
+    assert (
+        "α cannot be chosen" in cli("evaluate", "--predictions", tmp_path / "mine.npz", "--alpha", 5).stderr
+    )
+
+
+def test_a_printed_variant_is_not_called_class_weighted():
+    assert (
+        cli_json("evaluate", *DATA, "--method", "adaptive", "--bounds", "eq26")["setting"]
+        == "TsCM (Eq. 26), β 3"
+    )

@@ -39,16 +39,54 @@ def splits():
     }
 
 
-def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_only_the_first(splits):
-    ids = splits["test"].image_ids
+def renamed(scenes):
+    return replace(scenes, image_ids=np.char.add("000", scenes.image_ids))
+
+
+def moved(scenes):
+    return replace(scenes, objects=replace(scenes.objects, xyxy=scenes.objects.xyxy / 2))
+
+
+@pytest.mark.parametrize("disguise", [renamed, moved])
+def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_only_the_first(
+    splits, disguise
+):
+    ids, marks = splits["test"].image_ids, splits["test"].marks
     card = replace(find_model(), packed_trained_on=pack(ids[:7]), packed_tuned_on=pack(ids[7:10]))
-    run = ModelRun(card, Dataset("renamed", {"val": splits["test"], "test": splits["test"]}), "predcls")
-    test, validation = run.evaluate().provenance, run.evaluate(split="val").provenance
+    card = replace(card, trained_marks=marks[:7], tuned_marks=marks[7:10])
+    runs = {
+        split: ModelRun(card, Dataset("copy", {split: disguise(splits["test"])}), "predcls")
+        for split in ("test", "val")
+    }
+    test, validation = (run.evaluate(split=split).provenance for split, run in runs.items())
     assert (test.images, validation.images) == (30, 33)
     assert test.notes[:2] == [
         "Left out 7 images that the model was trained on.",
         "Left out 3 images that the model was tuned on.",
     ]
+
+
+def test_marks_never_change_and_boxes_that_many_images_share_mark_none(splits):
+    assert generated_trial(1).scenes.marks.max() == 18350494522465785524
+    assert (splits["val"].take(np.array([0, 1, 0])).marks != 0).tolist() == [False, True, False]
+
+
+def test_settings_are_not_chosen_on_validation_images_that_are_also_test_images(splits):
+    run = ModelRun(
+        find_model(),
+        Dataset("d", {"val": splits["val"], "test": splits["val"].take(np.arange(15))}),
+        "predcls",
+    )
+    assert run.notes("val")[0] == "Left out 15 images that are also in the test split."
+    assert (len(run.scenes("val")), len(run.scenes("test"))) == (25, 15)
+
+
+def test_scored_images_under_other_names_stay_out_of_the_training_counts(splits):
+    trial = ModelRun(find_model(), Dataset("d", splits), "predcls").trial()
+    half = np.arange(20)
+    file = Predictions("file", renamed(trial.scenes.take(half)), trial.scores.take(half))
+    run = ImportedRun(file, dataset=Dataset("d", {"train": trial.scenes}))
+    assert run.counts.sum() == len(trial.scenes.predicates) - len(file.scenes.predicates)
 
 
 def test_a_split_of_only_training_images_is_refused(splits):
@@ -111,8 +149,7 @@ def test_a_file_to_fit_on_loses_the_images_that_are_scored():
     file = predictions(1)
     half = Predictions("half", file.scenes.take(np.arange(30)), file.scores.take(np.arange(30)))
     assert set(ImportedRun(half, file).scenes("val").image_ids).isdisjoint(half.scenes.image_ids)
-    renamed = replace(file, scenes=replace(file.scenes, image_ids=predictions(2).scenes.image_ids))
-    for same_images in (file, renamed):
+    for same_images in (file, replace(file, scenes=moved(file.scenes))):
         with pytest.raises(InputError, match="Every image of the file to fit on"):
             ImportedRun(file, same_images)
 

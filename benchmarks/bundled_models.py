@@ -49,6 +49,7 @@ STUDENT = replace(
 )
 MEMBER = replace(STUDENT, seed=11, epochs=4, dropout=0.02, muon=False, learning_rate=5e-4)
 TEACHER_RENAMING, STUDENT_RENAMING = 0.05, 0.12  # shares of the objects
+TEMPERATURE = 1.15
 
 
 class Renamed(Examples):
@@ -75,6 +76,17 @@ def mean_of(networks: list[RelationModel]) -> Teacher:
     def teach(batch: Batch, targets: Targets) -> Tensor:
         opinions = [network.eval()(batch).logits.float().softmax(-1) for network in networks]
         return torch.stack(opinions).mean(0) * targets.counts.sum(-1, keepdim=True)
+
+    return teach
+
+
+def softened(teacher: Teacher) -> Teacher:
+    """The teachers have seen these pairs, and are surer of their predicates than new pairs bear out."""
+
+    def teach(batch: Batch, targets: Targets) -> Tensor:
+        weights = teacher(batch, targets)
+        shares = torch.nn.functional.normalize(weights[:, 1:] ** (1 / TEMPERATURE), p=1, eps=1e-30)
+        return torch.cat([weights[:, :1], shares * weights[:, 1:].sum(1, keepdim=True)], 1)
 
     return teach
 
@@ -126,15 +138,15 @@ def train_student(material: Material, teachers: list[RelationModel]) -> Relation
 def main(dataset: Dataset) -> None:
     material, test = Material.for_training(dataset, BASE), Material.of(dataset, "test", BASE)
     teachers = train_teachers(material)
-    student, teacher = train_student(material, teachers), remembering(mean_of(teachers))
-    earlier = TEACHERS, TEACHER_RENAMING, STUDENT, STUDENT_RENAMING
+    student, teacher = train_student(material, teachers), remembering(softened(mean_of(teachers)))
+    earlier = TEACHERS, TEACHER_RENAMING, STUDENT, STUDENT_RENAMING, TEMPERATURE
     for recipe in map(MEMBER.at, range(MAX_ALPHA + 1)):
         # No object is renamed here, since DLFE's record must be of the labels as they were annotated.
         trained = learn(student, Renamed(material, recipe, 0), earlier, teacher)
         card, weights = describe(catalog.BUNDLED, recipe, dataset, material, replace(trained, history=()))
         figures = measure(card, test.trial(from_bytes(weights, recipe, card.shape)))
         folder = catalog.member_folder(catalog.BUNDLED, recipe.alpha)
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)  # a record's files are numbered, so none may be left over
         catalog.write_member(replace(card, figures=figures), weights, folder)
         print(f"Wrote {folder}", flush=True)
 

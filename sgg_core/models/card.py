@@ -36,6 +36,9 @@ class ModelCard:
     object_counts: np.ndarray  # (classes,): its training objects
     seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
     evidence: Evidence  # carried from its training images, with the DLFE record
+    # Sorted `Scenes.marks`, which tell the same images when they come under other names.
+    trained_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    tuned_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     history: tuple[Epoch, ...] = ()
     figures: Figures = field(default_factory=dict)  # measured on its dataset's test split
 

@@ -39,13 +39,10 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 def optimizers_of(network: RelationModel, recipe: Recipe) -> dict[str, torch.optim.Optimizer]:
     decayed, undecayed, hidden = list[Tensor](), list[Tensor](), list[Tensor]()
     for name, parameter in network.named_parameters():
+        faces_labels = name.startswith(("embedding.", "head.classify."))
         if parameter.ndim < 2 or name.startswith("bias."):
             undecayed.append(parameter)
-        elif (
-            recipe.muon
-            and min(parameter.shape) >= 64
-            and not name.startswith(("embedding.", "head.classify."))
-        ):
+        elif recipe.muon and min(parameter.shape) >= 64 and not faces_labels:
             hidden.append(parameter)
         else:
             decayed.append(parameter)
@@ -86,10 +83,10 @@ class Trainer:
         total, objects = torch.zeros((), device=self.device), 0
         for step, images in enumerate(track(groups, f"{EPOCH_DESCRIPTION} {epoch + 1} of {recipe.epochs}")):
             done = (epoch + (step + 0.5) / len(groups)) / recipe.epochs
-            for group in (
-                group for optimizer in self.optimizers.values() for group in optimizer.param_groups
-            ):
-                group["lr"] = recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            rate = recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            for optimizer in self.optimizers.values():
+                for group in optimizer.param_groups:
+                    group["lr"] = rate
             batch, targets = self.examples.batch(images, random)
             total += self.step(batch.to(self.device), targets.to(self.device))
             objects += batch.labels.numel()
@@ -129,9 +126,4 @@ class Trainer:
 
     @property
     def _parts(self) -> dict[str, Any]:
-        return {
-            "network": self.network,
-            "scaler": self.scaler,
-            "estimator": self.estimator,
-            **self.optimizers,
-        }
+        return {"network": self.network, "scaler": self.scaler, "estimator": self.estimator} | self.optimizers

@@ -91,7 +91,7 @@ def fit(
 
     for epoch in range(len(history), trainer.recipe.epochs):
         if not math.isfinite(loss := trainer.run_epoch(epoch)):
-            raise InputError(f"The loss diverged in epoch {epoch + 1}. Lower the learning rate.")
+            raise InputError(f"The loss diverged in epoch {epoch + 1}. Try another loss or seed.")
         recalls = watched.trial(trainer.network).outcome().headline(100) if watched and is_first else {}
         history.append(Epoch(loss, recalls))
         if checkpoint and is_first:
@@ -113,7 +113,7 @@ def describe(
     with folders.scratch() as folder:
         evidence = Evidence.of(material.trial(stored, folder=folder), source, trained.label_record).carried()
     # Whoever watches the validation curve may choose a recipe by it.
-    tuned_on = dataset.split("val").image_ids if "val" in dataset.splits and recipe.learned else np.array([])
+    tuned = dataset.splits.get("val") if recipe.learned else None
     card = ModelCard(
         name,
         key_of(weights),
@@ -124,10 +124,12 @@ def describe(
         dataset.split("train").fingerprint,
         dataset.simulated,
         pack(material.scenes.image_ids),
-        pack(tuned_on),
+        pack(tuned.image_ids if tuned else np.empty(0, str)),
         np.bincount(material.scenes.objects.labels, minlength=material.shape.classes),
         np.unique(material.scenes.triplet_codes),
         evidence,
+        np.sort(material.scenes.marks),
+        np.sort(tuned.marks) if tuned else np.empty(0, np.uint64),
         trained.history,
     )
     return card, weights

@@ -64,6 +64,12 @@ def show(selection: Selection) -> None:
                 ui.table(frame, height, score=st.column_config.NumberColumn(format="%.2g"))
         with boxes:
             box_editor.as_table(sheet, threshold)
+    if (
+        len(drawing.panels) > 1
+        and drawing.graph.edges
+        and not any(edge.change for edge in drawing.graph.edges)
+    ):
+        st.caption("This setting changes nothing here. Try another method, or move its slider further.")
     drawings.show(drawing, Path(sheet.sight.photo.name).stem, photo=False)
     if selection.setting.method.fit:
         st.caption(f"The adjustment was fitted on {ui.plain(card.evidence.source)}.")

@@ -104,9 +104,9 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
 
 
 def _picture(selection: Selection, view: SceneView) -> Image | None:
-    dataset, file_name = selection.dataset, view.scene.file_names[0]
+    dataset, split, file_name = selection.dataset, selection.after.provenance.split, view.scene.file_names[0]
     try:
-        path = dataset and fetch_photo(dataset, selection.split, file_name, may_download=is_owner())
+        path = dataset and fetch_photo(dataset, split, file_name, may_download=is_owner())
         return _read(path, stamp(path)) if isinstance(path, Path) else None
     except InputError as problem:
         ui.error(problem)

@@ -96,8 +96,9 @@ def _canvas(items: np.ndarray, panels: int) -> tuple[float, float]:
 
 
 def _homes(boxes: np.ndarray) -> np.ndarray:
-    """Each box's centre by its rank along each axis, from -0.4 to 0.4."""
-    ranks = (boxes[:, :2] + boxes[:, 2:]).argsort(axis=0, kind="stable").argsort(axis=0)
+    """Each box's foot, so that a table comes below what is on it: by rank along each axis, from -0.4 to 0.4."""
+    feet = np.column_stack([boxes[:, 0] + boxes[:, 2], boxes[:, 3]])
+    ranks = feet.argsort(axis=0, kind="stable").argsort(axis=0)
     return 0.8 * ((ranks + 0.5) / len(boxes) - 0.5)
 
 

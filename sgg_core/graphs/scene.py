@@ -13,6 +13,7 @@ from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.graphs.answers import Answers
 from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
+from sgg_core.runs.evaluation import labels_apart
 from sgg_core.scenes import Scenes
 
 MOST_TRUE = 25  # triplets drawn; a table has room for all
@@ -56,13 +57,13 @@ class SceneView:
             SceneGraph(width, height, tuple(nodes), _merged(edges))
             for edges in [[*true.values()], *predicted]
         )
-        first, last = self.comparison.before, self.comparison.after
+        last, labels = self.comparison.after, labels_apart(self.comparison.before, self.comparison.after)
         source = f"{'Simulated scene' if last.run.simulated else 'Image'} {self.scene.image_ids[0]}"
         part = f", {len(true)} of {len(self.status)} triplets" * (len(true) < len(self.status))
         panels = (
             Panel("Truth", truth, f"{source}{part}; hit or missed after, at k = {last.k}"),
-            Panel("Before", before, first.label),
-            Panel("After", after.marked_against(before), last.label),
+            Panel("Before", before, labels[0]),
+            Panel("After", after.marked_against(before), labels[1]),
         )
         return Drawing(panels, picture)
 
@@ -154,7 +155,8 @@ def browsing_order(comparison: Comparison) -> np.ndarray:
     images = np.flatnonzero(np.diff(after.scenes.pairs.offsets))
     if after.run.dataset is None:
         return images
-    return images[np.argsort(~after.run.dataset.has_photo(after.split, after.scenes)[images], kind="stable")]
+    photographed = after.run.dataset.has_photo(after.provenance.split, after.scenes)
+    return images[np.argsort(~photographed[images], kind="stable")]
 
 
 def next_with(comparison: Comparison, status: str, order: np.ndarray, place: int) -> int | None:

@@ -109,7 +109,7 @@ def test_upload_a_photo_edit_it_and_download_its_svg(tmp_path):
         return {found["label"]: found["box"] for found in json.loads(download("JSON"))["objects"]}
 
     def drag(*points):
-        frame = page.locator(".photo image").bounding_box()
+        frame = page.locator(".editor image").bounding_box()
         for step, (x, y) in enumerate(points):
             page.mouse.move(
                 frame["x"] + x * frame["width"] / 600, frame["y"] + y * frame["height"] / 400, steps=3
@@ -120,7 +120,7 @@ def test_upload_a_photo_edit_it_and_download_its_svg(tmp_path):
     with serving("--data", "simulated:50") as (address, _), browsing(height=1300) as page:
         page.goto(f"{address}/photo")
         page.locator("input[type=file]").set_input_files(photo)
-        expect(page.locator(".photo")).to_contain_text("cup")
+        expect(page.locator(".editor")).to_contain_text("cup")
         words = {text.text for text in ElementTree.fromstring(download("SVG")).findall(".//{*}text")}
         assert {"Before", "After", "cup", "plate", "on"} <= words
 

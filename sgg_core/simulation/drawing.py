@@ -67,13 +67,7 @@ def _grow(
                 classes, len(roots), p=statistics.class_counts / statistics.class_counts.sum()
             )
         else:
-            cells = _draw(
-                np.arange(classes).repeat(classes),
-                statistics.co_occurrence.ravel(),
-                labels[roots - 1],
-                random,
-            )
-            labels[roots] = cells % classes
+            labels[roots] = _met_with(statistics, labels[roots - 1], random)
         shapes[roots] = _inside(_normal(statistics.class_shapes[labels[roots]], random))
         if is_root.all():
             continue
@@ -83,7 +77,11 @@ def _grow(
         anchors = first + np.argmax(appetite / random.exponential(size=appetite.shape), axis=1)
         anchors = np.where(step < 2 * groups[scenes], rows - 1, anchors)
         from_object, kind = np.divmod(_draw(roles, role_counts, labels[anchors], random), len(kinds))
-        labels[rows] = kinds[kind, 2 - 2 * from_object]
+        # Kinds seen once stand for the unseen (Good–Turing): their new end is any class met with the anchor's.
+        unseen = statistics.kind_counts[kind] == 1
+        labels[rows] = np.where(
+            unseen, _met_with(statistics, labels[anchors], random), kinds[kind, 2 - 2 * from_object]
+        )
         move = _normal(statistics.placements[kind], random) * (1 - 2 * from_object[:, None])
         shapes[rows] = _placed(shapes[anchors], move)
         subjects, objects = np.where(from_object, rows, anchors), np.where(from_object, anchors, rows)
@@ -103,17 +101,28 @@ def _add_repeats(
     triplets = triplets[np.argsort(triplets[:, 0], kind="stable")]
     starts = np.searchsorted(triplets[:, 0], offsets)
     scenes = np.arange(len(wanted)).repeat(np.maximum(wanted - np.diff(starts), 0))
-    ends = triplets[random.integers(starts[scenes], starts[scenes + 1])][:, ::2]
-    kinds, classes = statistics.kinds, len(statistics.class_counts)
+    again = triplets[random.integers(starts[scenes], starts[scenes + 1])]
+    ends, classes = again[:, ::2], len(statistics.class_counts)
+    own = np.unique(np.stack([labels[again[:, 0]], again[:, 1], labels[again[:, 2]]], axis=1), axis=0)
+    kinds, counts = (
+        np.concatenate([statistics.kinds, own]),
+        np.append(statistics.kind_counts, np.ones(len(own), int)),
+    )
     forward, backward = kinds[:, 0] * classes + kinds[:, 2], kinds[:, 2] * classes + kinds[:, 0]
     class_pairs = labels[ends[:, 0]] * classes + labels[ends[:, 1]]
-    drawn = _draw(
-        np.concatenate([forward, backward]), np.tile(statistics.kind_counts, 2), class_pairs, random
-    )
+    drawn = _draw(np.concatenate([forward, backward]), np.tile(counts, 2), class_pairs, random)
     turned, kind = np.divmod(drawn, len(kinds))
     ends = np.where(turned[:, None], ends[:, ::-1], ends)
     triplets = np.concatenate([triplets, np.stack([ends[:, 0], kinds[kind, 1], ends[:, 1]], axis=1)])
     return triplets[np.argsort(triplets[:, 0], kind="stable")].astype(np.int32)
+
+
+def _met_with(statistics: Statistics, labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """For each class, one that shares an image with it."""
+    classes = len(statistics.class_counts)
+    return (
+        _draw(np.arange(classes).repeat(classes), statistics.co_occurrence.ravel(), labels, random) % classes
+    )
 
 
 def _draw(

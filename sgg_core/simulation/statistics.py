@@ -35,7 +35,10 @@ class Statistics:
         """One triplet a scene, whose classes give its predicate away, as DLFE and Train-Est assume."""
         chosen: dict[int, int] = {}
         taken: set[frozenset[int]] = set()
-        for kind in np.argsort(-self.kind_counts, kind="stable"):
+        choices = np.bincount(self.kinds[:, 1])[self.kinds[:, 1]]
+        for kind in np.lexsort(
+            (-self.kind_counts, choices)
+        ):  # the predicates with the fewest kinds choose first
             subject, predicate, object_ = self.kinds[kind]
             if predicate not in chosen and subject != object_ and frozenset((subject, object_)) not in taken:
                 chosen[predicate] = kind
@@ -44,7 +47,7 @@ class Statistics:
         return replace(
             self,
             kinds=self.kinds[kinds],
-            kind_counts=np.ones(len(kinds), int),
+            kind_counts=np.full(len(kinds), OWN_GEOMETRY),
             placements=self.placements[kinds],
             class_counts=np.bincount(self.kinds[kinds][:, ::2].ravel(), minlength=len(self.class_counts)),
             scene_sizes=np.array([[2, 1, 1, 1]]),

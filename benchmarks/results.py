@@ -93,6 +93,7 @@ def bundled(dataset: Dataset) -> dict[str, object]:
     return {
         "methods": methods,
         "chosen": methods[chosen],
+        "validation": measured(dataset, find_model(), best, "val"),
         "frontier_at_tscm": np.interp(methods["TsCM (class-weighted)"]["R@100"], *zip(*curve)),
         "grid": {
             alpha: [measured(dataset, find_model(alpha=alpha), TSCM.with_values(beta=beta)) for beta in BETAS]

@@ -50,10 +50,8 @@ def command(data: str, name: str, as_printed: bool, **options: Any) -> None:
     card = training.train(dataset, name, recipe, _print_epoch)
     if processes.rank():
         return
-    scenes = "simulated scenes" if card.simulated else "images"
-    click.echo(
-        f"Stored {name}, α {card.alpha}: trained on {len(card.trained_on):,} {scenes} of {dataset.name}."
-    )
+    scenes = "simulated scenes" if card.simulated else f"images of {dataset.name}"
+    click.echo(f"Stored {name}, α {card.alpha}: trained on {len(card.trained_on):,} {scenes}.")
 
 
 def _print_epoch(history: Sequence[Epoch]) -> None:

@@ -28,7 +28,7 @@ def encode_names(names: tuple[str, ...], encoder: str) -> Tensor:
     try:
         tokenizer, model = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder)
     except (OSError, ValueError) as error:
-        reason = str(error).splitlines()[0]
+        reason = " ".join(str(error).split())
         raise InputError(f"The text encoder {encoder!r} could not be loaded: {reason}") from error
     tokens = tokenizer(list(names), padding=True, truncation=True, return_tensors="pt")
     with torch.no_grad():

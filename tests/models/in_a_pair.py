@@ -13,17 +13,20 @@ from sgg_core.models.training import fit, train
 from sgg_core.models.weights import key_of, to_bytes
 from tests.models.support import ruled_dataset, tiny, trainer_of
 
-with processes.joined(torch.device("cpu")):
-    rank = processes.rank()
-    estimator = LabelFrequencyEstimator(
-        1
-    )  # one pair at 0.5 in the first process, three at 0.75 in the second
-    estimator(torch.tensor([[0, math.log(1 + 2 * rank)]] * (1 + 2 * rank)), torch.ones(1 + 2 * rank).long())
-    trained = fit(trainer_of(tiny(backbone="vctree", mode="sgdet", alpha=1, batch_objects=50)))
-    result = {
-        "pooled": estimator.record().means.tolist(),
-        "weights": key_of(to_bytes(trained.network.head, half_precision=False)),
-        "record": trained.label_record.means.tolist(),
-        "stored": train(ruled_dataset(), "shared", tiny()).key,
-    }
-Path(sys.argv[1], f"{rank}.json").write_text(json.dumps(result))
+if __name__ == "__main__":
+    with processes.joined(torch.device("cpu")):
+        rank = processes.rank()
+        estimator = LabelFrequencyEstimator(
+            1
+        )  # one pair at 0.5 in the first process, three at 0.75 in the second
+        estimator(
+            torch.tensor([[0, math.log(1 + 2 * rank)]] * (1 + 2 * rank)), torch.ones(1 + 2 * rank).long()
+        )
+        trained = fit(trainer_of(tiny(backbone="vctree", mode="sgdet", alpha=1, batch_objects=50)))
+        result = {
+            "pooled": estimator.record().means.tolist(),
+            "weights": key_of(to_bytes(trained.network.head, half_precision=False)),
+            "record": trained.label_record.means.tolist(),
+            "stored": train(ruled_dataset(), "shared", tiny()).key,
+        }
+    Path(sys.argv[1], f"{rank}.json").write_text(json.dumps(result))

@@ -53,7 +53,7 @@ def _bounds(after: Evaluation, beta: int) -> None:
         "A pair for which this predicate is true sets a lower bound; one for which its best rival is true sets "
         "an upper bound. The factor is the middle of the best interval, or 1 if nothing is gained.",
     )
-    fitting = after.run.fitting(after.setting, after.split)
+    fitting = after.run.scored_fitting(after.split, after.setting.readout)
     evidence = fitting.evidence[0 if fitting.fold_of_image is None else fitting.fold_of_image[0]]
     if evidence.bounds is None:
         st.caption("These factors came with the model, without their bounds.")

@@ -37,6 +37,8 @@ def sgbench_time(evaluation: Evaluation) -> float:
 
 def slider_time(run: Run, setting: Setting, graph_constraint: bool = True) -> float:
     """Fitting, adjusting, ranking and counting, for a value that nothing has been kept for."""
+    if "beta" in setting.values:
+        setting = setting.with_values(tail_weight=0.51)  # between the tables that a model carries
 
     def forget() -> None:
         for evidence in run.fitting(setting).evidence:

@@ -17,7 +17,8 @@ BARE = sys.executable, str(Path(__file__).with_name("bare_page.py"))
 PAGES = (
     "tune long-tail confusion populations label-frequency misses cost predicate scenes gallery compare report"
 )
-CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, [data-testid=stImage] img, [data-testid=stDataFrame])"
+CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, [data-testid=stDataFrame])"
+PICTURES = "[data-testid=stMain] [data-testid=stImage]"
 
 # From the key press to the last change of the page before it stays still with the script at its end.
 WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown", () => {
@@ -39,7 +40,7 @@ WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown
 
 
 def slider_time(page: Page, address: str) -> tuple[float, int]:
-    """The median milliseconds over β 4 to 10, and the number of charts, pictures and tables."""
+    """The median milliseconds over β 4 to 10, and the charts: plots, tables, and all pictures as one."""
     page.goto(address)
     settle(page)
     page.get_by_role("slider", name="β").focus()
@@ -48,7 +49,7 @@ def slider_time(page: Page, address: str) -> tuple[float, int]:
         page.evaluate(WATCH)
         page.keyboard.press("ArrowRight")
         times.append(page.evaluate("window.timing"))
-    return statistics.median(times), page.locator(CHARTS).count()
+    return statistics.median(times), page.locator(CHARTS).count() + bool(page.locator(PICTURES).count())
 
 
 def launch_time(page: Page, *arguments: object, **options: object) -> float:

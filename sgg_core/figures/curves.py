@@ -46,7 +46,7 @@ def plane(
         traces.append(
             _scatter(*place, side, [evaluation.label], marker | {"line": {"width": 1, "color": "white"}})
         )
-    return figure(traces, 400, after.metric_name("R"), after.metric_name("mR"))
+    return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), margin={"t": 92})
 
 
 def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray, chosen: float) -> go.Figure:

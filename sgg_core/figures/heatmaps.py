@@ -19,6 +19,7 @@ from sgg_core.figures.style import (
 )
 
 MOST_CONFUSED = 100  # predicates shown in a matrix, the commonest
+_BESIDE_THE_SCALE = {"r": 84}
 
 
 def confusion(
@@ -35,7 +36,7 @@ def confusion(
     ]
     traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, pairs, 12)]
     x, y = slanted_axis(shown, "predicted", side="top"), _downwards(shown, "true")
-    return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y)
+    return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y, margin=_BESIDE_THE_SCALE)
 
 
 def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go.Figure:
@@ -57,9 +58,10 @@ def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go
     y = _downwards(range(1, len(values) + 1), "rank")
     return figure(
         [scale, click_targets(columns, ranks, hover, cells, 14)],
-        170 + 22 * len(values),
+        130 + 22 * len(values),
         slanted_axis(shown),
         y,
+        margin=_BESIDE_THE_SCALE | {"t": 8},
     )
 
 
@@ -86,7 +88,14 @@ def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int |
         if tuple(cell) == current
     ]
     y = _downwards(["as saved" if alpha is None else alpha for alpha in alphas], "α")
-    return figure([values, targets], 110 + 36 * len(alphas), named_axis(betas, "β"), y, shapes=outlines)
+    return figure(
+        [values, targets],
+        110 + 36 * len(alphas),
+        named_axis(betas, "β"),
+        y,
+        shapes=outlines,
+        margin=_BESIDE_THE_SCALE,
+    )
 
 
 def _cells(values: np.ndarray, unit: str, signed: bool) -> Spec:

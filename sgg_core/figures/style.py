@@ -20,23 +20,39 @@ DIVERGING = [
     [0.501, "rgba(27,127,196,0.03)"],
     [1, "rgba(27,127,196,1)"],
 ]
+LETTER = 5.6  # pixels, on average, in a label
+LONGEST_LABEL = 36  # letters; a longer name is whole in the hover text
 MOST_TICKS = 75  # with more names than this along an axis, only some are written
 
 Spec = dict[str, Any]  # a trace or an axis, as Plotly's JSON
 
 
 def figure(traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, **layout: Any) -> go.Figure:
-    """An axis may be just its title."""
+    """An axis may be just its title. `margin` overrides single sides."""
+    x, y = (titled(axis) if isinstance(axis, str) else axis for axis in (x, y))
+    # Left to measure its labels and fit the margins, Plotly takes longer than all else that a slider starts.
+    unmeasured = {"automargin": False, "ticklabeloverflow": "allow"}
+    margin = {"l": _room(y, upright=True), "r": 16, "t": 32, "b": 20, "autoexpand": False}
+    margin["t" if x.get("side") == "top" else "b"] = _room(x, upright=False)
     base = {
         "height": height,
-        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "margin": margin | layout.pop("margin", {}),
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0},
-        "xaxis": {"automargin": True} | (titled(x) if isinstance(x, str) else x),
-        "yaxis": {"automargin": True} | (titled(y) if isinstance(y, str) else y),
+        "xaxis": unmeasured | x,
+        "yaxis": unmeasured | y,
         "hovermode": "closest",
     }
     # Plotly's checks cost more than the evaluation behind a chart, so the tests run them instead.
     return go.Figure({"data": list(traces), "layout": base | layout}, _validate=False)
+
+
+def _room(axis: Spec, upright: bool) -> int:
+    """The pixels that an axis needs beside the plot, going by the length of its labels."""
+    if axis.get("visible") is False:
+        return 20
+    longest = max((len(html.unescape(label)) for label in axis.get("ticktext", ())), default=6)
+    labels = 16 + LETTER * longest if upright or "tickangle" in axis else 28
+    return round(labels) + 26 * bool(axis.get("title", {}).get("text"))
 
 
 def stamped(chart: go.Figure, note: str) -> go.Figure:
@@ -48,7 +64,7 @@ def stamped(chart: go.Figure, note: str) -> go.Figure:
 
 
 def titled(title: str, **axis: Any) -> Spec:
-    return {"title": {"text": title}} | axis
+    return {"title": {"text": title, "standoff": 8}} | axis
 
 
 def text(name: object) -> str:
@@ -62,7 +78,9 @@ def texts(names: Iterable[object]) -> list[str]:
 
 def named_axis(names: Iterable[object], title: str = "", **axis: Any) -> Spec:
     """An axis on which name i stands at position i, so that names are never read as numbers or dates."""
-    labels = texts(names)
+    labels = texts(
+        name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…" for name in map(str, names)
+    )
     step = -(-len(labels) // MOST_TICKS) or 1
     ticks = {"tickmode": "array", "tickvals": list(range(0, len(labels), step)), "ticktext": labels[::step]}
     frame = {

@@ -1,5 +1,7 @@
 """One of our models on a dataset. It is never scored on an image that it, or its adjustment, has seen."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import numpy as np
 from sgg_core.dataset import Dataset
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
+from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
@@ -57,6 +60,30 @@ class ModelRun(Run):
     def populations(self) -> Populations:
         return self.card.recipe.populations_of(self.reference_scenes)
 
+    def fitting(self, setting: Setting, split: str = "test") -> Fitting:
+        """On the model's own training split, what it carries spares scoring that split again."""
+        if (
+            self._carried
+            and setting.method.fit
+            and setting.method.needs == "scores"
+            and setting.readout == "softmax"
+        ):
+            with suppress(InputError):  # such as for a tail weight between those that it carries
+                self._carried.fit(setting)
+                return self._carried
+        return super().fitting(setting, split)
+
+    @cached_property
+    def _carried(self) -> Fitting | None:
+        scenes = self.training
+        if not scenes or scenes.fingerprint != self.card.fingerprint or self._needs_photos(self.card.mode):
+            return None
+        return Fitting((replace(self.card.evidence, source=self._described(scenes)),))
+
+    def _described(self, fitted_on: Scenes) -> str:
+        mode = MODE_NAMES[self.card.mode]
+        return f"the training split of {self.dataset.name} ({len(fitted_on):,} images, {mode})"
+
     def _choose(self, split: str) -> tuple[Scenes, list[str]]:
         scenes, notes = self.dataset.split(split), []
         if self._needs_photos(self.mode):
@@ -99,7 +126,7 @@ class ModelRun(Run):
             scenes = self.dataset.photographed("train", scenes)
         if not scenes:
             return self.card.evidence
-        source = f"the training split of {self.dataset.name} ({len(scenes):,} images, {MODE_NAMES[mode]})"
+        source = self._described(scenes)
 
         def gather(_: Path) -> Evidence:
             with scratch() as folder:  # these scores may outgrow memory, and are not needed again

@@ -49,7 +49,7 @@ class Run(ABC):
 
     def __init__(self) -> None:
         self._trial = lru_cache(maxsize=None)(self._make_trial)
-        self._scored_fitting = lru_cache(maxsize=None)(self._make_fitting)
+        self.scored_fitting = lru_cache(maxsize=None)(self._make_fitting)
         self._evaluation = lru_cache(maxsize=32)(lambda *arguments: Evaluation(self, *arguments))
         self.zero_shot = lru_cache(maxsize=None)(self._find_zero_shot)
         # For curves and grids: many settings, of which only the figures are kept.
@@ -120,7 +120,7 @@ class Run(ABC):
         elif needs == "counts" and self.training is not None and self.dataset:
             source = f"the predicate counts of the training split of {self.dataset.name}"
         else:
-            return self._scored_fitting(split, setting.readout)
+            return self.scored_fitting(split, setting.readout)
         return Fitting((Evidence.without_scores(source, self.counts, self.label_record),))
 
     def _find_zero_shot(self, split: str) -> np.ndarray | None:
@@ -136,7 +136,7 @@ class Run(ABC):
     @cached_property
     def pooled_evidence(self) -> Evidence:
         """Of all the fitting images at once, even where figures are cross-fitted."""
-        fitting = self._scored_fitting("test", "softmax")
+        fitting = self.fitting(Setting.of("train-est"))
         if fitting.fold_of_image is None:
             return fitting.evidence[0]
         return Evidence.of(self.trial(), f"all images of {self.name}", self.label_record, self.counts)

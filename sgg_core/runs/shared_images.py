@@ -65,6 +65,6 @@ class _Subset(Run):
         return Trial(self._scenes, self._whole.trial(split, readout).scores.take(self._images))
 
     def _make_fitting(self, split: str, readout: Readout) -> Fitting:
-        fitting = self._whole._scored_fitting(split, readout)
+        fitting = self._whole.scored_fitting(split, readout)
         folds = fitting.fold_of_image
         return Fitting(fitting.evidence, None if folds is None else folds[self._images])

@@ -78,7 +78,7 @@ def test_html_draws_offline_and_shows_names_as_text(report, tmp_path):
         page.goto((tmp_path / "report.html").as_uri())
         page.wait_for_function("document.querySelectorAll('.js-plotly-plot .barlayer .trace').length == 7")
         assert page.locator("td.name").first.inner_text() == AWKWARD
-        assert AWKWARD in page.locator(".xtick text").all_text_contents()
+        assert f"{AWKWARD[:35]}…" in page.locator(".xtick text").all_text_contents()
         assert (page.locator("img").count(), len(requests)) == (0, 1)
 
 

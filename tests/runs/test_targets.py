@@ -45,3 +45,11 @@ def test_frontier_debiases_imported_predictions():
     before, after = run.evaluate().headline, run.evaluate("frontier", tail_weight=0.5).headline
     assert after["mR"] >= 35
     assert after["R"] >= before["R"] - 6
+
+
+@pytest.mark.parametrize("method", ["adaptive", "train-est", "frontier"])
+def test_what_a_model_carries_equals_a_fresh_fit_on_its_training_split(method):
+    evaluation = open_run(SLICE, alpha=5).evaluate(method)
+    fresh = evaluation.run.scored_fitting("test", "softmax").fit(evaluation.setting)
+    assert evaluation.run.fitting(evaluation.setting).evidence[0].bounds is None
+    assert evaluation.trial.outcome(fresh).headline(100) == pytest.approx(evaluation.headline, abs=0.02)

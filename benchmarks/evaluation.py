@@ -1,5 +1,6 @@
 """The evaluator against sgbench and against one pass over the scores: python -m benchmarks.evaluation"""
 
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -111,6 +112,9 @@ def main() -> None:
         "imported SGDet": {"predictions": SGDET},
         "standard size": {"data": store_standard_size()},
     }
+    for source in sources.values():
+        open_run(**source).evaluate("adaptive", tail_weight=0.51).result()
+    os.sync()  # or the disk would still be taking these scores during the timings
     against_sgbench(open_run(SLICE))
     for name, source in sources.items():
         against_a_pass(name, open_run(**source))

@@ -1,24 +1,11 @@
-"""The few best of many scores, best first, with ties in stored order."""
+"""Each pair's few best predicates, best first, with ties in stored order."""
 
-import numba
 import numpy as np
 
 from sgg_core.kernel import kernel
 
 MAX_BETA = 10  # the deepest rank within a pair that an adjustment may scale
-
-
-@numba.njit(cache=True, inline="always")
-def offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item: int) -> int:
-    """Put an item in its place on a board of the best so far. Returns how many the board now holds."""
-    if held == len(values) and value <= values[held - 1]:
-        return held
-    place = min(held, len(values) - 1)
-    while place > 0 and values[place - 1] < value:
-        values[place], items[place] = values[place - 1], items[place - 1]
-        place -= 1
-    values[place], items[place] = value, item
-    return min(held + 1, len(values))
+_LANES, _LAST = 128, 0xFFFF
 
 
 def leading_predicates(foreground: np.ndarray, depth: int) -> np.ndarray:
@@ -29,12 +16,22 @@ def leading_predicates(foreground: np.ndarray, depth: int) -> np.ndarray:
 
 @kernel
 def _leading(foreground: np.ndarray, like: np.ndarray) -> np.ndarray:
-    leaders = np.empty((len(foreground), len(like)), like.dtype)
-    values, items = np.empty(len(like), np.float32), np.empty(len(like), np.int64)
-    for pair in range(len(foreground)):
-        held = 0
+    """Insertion without a branch, on many pairs side by side. A key is a score's bits, then its column reversed."""
+    leaders, bits = np.empty((len(foreground), len(like)), like.dtype), foreground.view(np.int32)
+    board, keys = np.empty((len(like), _LANES), np.int64), np.zeros(_LANES, np.int64)
+    for start in range(0, len(foreground), _LANES):
+        lanes = min(_LANES, len(foreground) - start)
+        board[:] = -1
         for predicate in range(foreground.shape[1]):
-            held = offer(values, items, held, foreground[pair, predicate], predicate)
-        for rank in range(held):
-            leaders[pair, rank] = items[rank]
+            for lane in range(lanes):
+                keys[lane] = (
+                    np.int64(max(bits[np.uint64(start + lane), predicate], 0)) << 16 | _LAST - predicate
+                )
+            for rank in range(len(like)):
+                row = board[rank]
+                for lane in range(lanes):
+                    row[lane], keys[lane] = max(row[lane], keys[lane]), min(row[lane], keys[lane])
+        for lane in range(lanes):
+            for rank in range(len(like)):
+                leaders[start + lane, rank] = _LAST - (board[rank, lane] & _LAST)
     return leaders

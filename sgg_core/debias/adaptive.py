@@ -9,7 +9,7 @@ from sgg_core.leaders import MAX_BETA
 
 
 def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjustment:
-    return Adjustment(evidence.rank_table(tail_weight, balanced=bounds == BALANCED)[:, :beta])
+    return Adjustment(evidence.rank_table(tail_weight, bounds == BALANCED, beta))
 
 
 def explain(

@@ -53,9 +53,10 @@ class Bounds:
         kept = place < sizes.reshape(-1, 2).min(axis=1)[cells]
         return Bounds(ragged.offsets_of(kept)[self.offsets], self.values[kept], self.truth[kept], self.depth)
 
-    def best_factors(self, weights: np.ndarray) -> np.ndarray:
-        """(K, depth): the factors that satisfy the most weight. A bound weighs what its truth does."""
-        return _sweep(self.offsets, self.values, self.truth, weights, self.depth).reshape(-1, self.depth)
+    def best_factors(self, weights: np.ndarray, beta: int = MAX_BETA) -> np.ndarray:
+        """(K, β): the factors that satisfy the most weight. A bound weighs what its truth does."""
+        factors = _sweep(self.offsets, self.values, self.truth, weights, self.depth, beta)
+        return factors.reshape(-1, self.depth)[:, :beta]
 
 
 def bound_weights(priors: np.ndarray, tail_weight: float) -> np.ndarray:
@@ -64,11 +65,13 @@ def bound_weights(priors: np.ndarray, tail_weight: float) -> np.ndarray:
 
 @kernel
 def _sweep(
-    offsets: np.ndarray, values: np.ndarray, truth: np.ndarray, weights: np.ndarray, depth: int
+    offsets: np.ndarray, values: np.ndarray, truth: np.ndarray, weights: np.ndarray, depth: int, beta: int
 ) -> np.ndarray:
     factors = np.ones(len(offsets) - 1, np.float32)
     for cell in range(len(factors)):
         predicate, rank = divmod(cell, depth)
+        if rank >= beta:
+            continue
         start, stop = offsets[cell], offsets[cell + 1]
         # Raise the factor past each bound in turn: a lower bound becomes satisfied, an upper one broken.
         gain, best, passed, lower = 0.0, 0.0, start, 0

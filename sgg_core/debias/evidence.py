@@ -9,6 +9,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import priors
 from sgg_core.evaluation.trial import Trial
 from sgg_core.label_record import LabelRecord
+from sgg_core.leaders import MAX_BETA
 
 CARRIED_STEP = 0.05  # a model carries a rank table for each tail weight this far apart
 BALANCED = "eq26"
@@ -70,13 +71,14 @@ class Evidence:
     def priors(self) -> np.ndarray:
         return priors(self.counts)
 
-    def rank_table(self, tail_weight: float, balanced: bool = False) -> np.ndarray:
-        """TsCM's factors at the largest β. Cells are independent, so its first columns serve any other."""
+    def rank_table(self, tail_weight: float, balanced: bool = False, beta: int = MAX_BETA) -> np.ndarray:
+        """TsCM's factors. Cells are independent, so the first columns of a table serve any smaller β."""
         key = BALANCED if balanced else f"{tail_weight:.10g}"
-        if key not in self.tables:
+        table = self.tables.get(key)
+        if table is None or table.shape[1] < min(beta, len(self.counts)):
             bounds, weights = self.weighted_bounds(tail_weight, balanced)
-            self.tables[key] = bounds.best_factors(weights)
-        return self.tables[key]
+            table = self.tables[key] = bounds.best_factors(weights, beta)
+        return table[:, :beta]
 
     def weighted_bounds(self, tail_weight: float, balanced: bool) -> tuple[Bounds, np.ndarray]:
         """The bounds that a rank table is fitted to, and the weight of one by its true predicate."""

@@ -10,7 +10,6 @@ import numba
 import numpy as np
 
 from sgg_core.kernel import kernel
-from sgg_core.leaders import offer
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
 BLOCK = 32
@@ -82,19 +81,34 @@ def _write_triplet_scores(view: View, pair: int, out: np.ndarray, at: int) -> No
     (start, length), confidence = _extent(view, pair), view.confidence[_index(pair)]
     for i in range(length):
         out[_index(at) + i] = view.scores[start + i] * view.weights[i] * confidence
+    for i in range(length, _index(len(view.weights))):  # the very last pairs have nothing to run on into
+        out[_index(at) + i] = 0
     for rank in range(view.table.shape[1]):
         leader, score = _scaled_leader(view, pair, rank)
         out[_index(at) + leader] = score * confidence
 
 
 @_inner
-def _ahead(values: np.ndarray, start: int, length: int, score: float, position: int) -> int:
-    """How many of a run of values rank before `score`, which is stored at `position` within it."""
+def _ahead(values: np.ndarray, length: int, score: float, position: int) -> int:
+    """How many of the first values rank before `score`, which is stored at `position` among them."""
     count, before = np.int32(0), np.int32(position)
     for i in range(_index(length)):
-        value = values[_index(start) + i]
+        value = values[i]
         count = np.int32(count + ((value > score) | ((value == score) & (np.int32(i) < before))))
     return int(count)
+
+
+@_inner
+def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item: int) -> int:
+    """Put an item in its place on a board of the best so far. Returns how many the board now holds."""
+    if held == len(values) and value <= values[held - 1]:
+        return held
+    place = min(held, len(values) - 1)
+    while place > 0 and values[place - 1] < value:
+        values[place], items[place] = values[place - 1], items[place - 1]
+        place -= 1
+    values[place], items[place] = value, item
+    return min(held + 1, len(values))
 
 
 @_inner
@@ -133,7 +147,7 @@ def constrained_ranks(
                 ) == predicates[triplet]:
                     hit = i
             if hit >= 0:
-                ranks[triplet] = _ahead(scores, 0, -(-pairs // BLOCK) * BLOCK, scores[hit], hit)
+                ranks[triplet] = _ahead(scores, -(-pairs // BLOCK) * BLOCK, scores[hit], hit)
     return ranks
 
 
@@ -149,7 +163,7 @@ def unconstrained_ranks(
     """The same where every pair offers all its predicates."""
     ranks, width, most = np.full(len(predicates), NEVER, np.int32), len(view.weights), _most_pairs(view)
     hits, hit_scores = np.empty(len(predicates), np.int64), np.empty(len(predicates), np.float32)
-    best, contenders = np.empty(most, np.float32), np.empty(most + 1, np.int64)
+    places = np.empty(most, np.int64)  # of each pair, in `rows`
     rows, row = np.empty(most * width, np.float32), np.zeros(width, np.float32)
     for image in images:
         start, stop = view.offsets[image], view.offsets[image + 1]
@@ -165,21 +179,17 @@ def unconstrained_ranks(
 
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
-            best[kept], contenders[kept] = _best_score(view, pair) * view.confidence[_index(pair)], pair
-            kept += best[kept] >= lowest
-        for i in range(kept):
-            if contenders[i] * len(view.table) + width > len(view.scores):
-                rows[i * width : (i + 1) * width] = 0  # the very last pairs have nothing to run on into
-            _write_triplet_scores(view, contenders[i], rows, i * width)
+            places[pair - start] = kept
+            if _best_score(view, pair) * view.confidence[_index(pair)] >= lowest:
+                _write_triplet_scores(view, pair, rows, kept * width)
+                kept += 1
         for triplet in triplets:
-            hit, score, rank = hits[triplet], hit_scores[triplet], 0
-            if hit >= 0:
-                for i in range(kept):
-                    if best[i] >= score:
-                        pair = contenders[i]
-                        position = predicates[triplet] if pair == hit else len(view.table) * (pair < hit)
-                        rank += _ahead(rows, i * width, width, score, position)
-                ranks[triplet] = rank
+            if hits[triplet] >= 0:
+                place, score = places[hits[triplet] - start], hit_scores[triplet]
+                ahead = _ahead(rows, kept * width, score, place * width + predicates[triplet])
+                ranks[triplet] = ahead - (score == 0) * place * (
+                    width - len(view.table)
+                )  # padding ties with 0
     return ranks
 
 
@@ -199,11 +209,11 @@ def top_triplets(
             if held == len(values) and score <= values[held - 1]:
                 continue
             if graph_constraint:
-                held = offer(values, items, held, score, pair * width + _best_predicate(view, pair, best))
+                held = _offer(values, items, held, score, pair * width + _best_predicate(view, pair, best))
             else:
                 _write_triplet_scores(view, pair, row, 0)
                 for predicate in range(width):
-                    held = offer(values, items, held, row[predicate], pair * width + predicate)
+                    held = _offer(values, items, held, row[predicate], pair * width + predicate)
     return cells, scores
 
 

@@ -46,20 +46,10 @@ def found(truth: Objects, predicted: Objects) -> np.ndarray:
     return np.diff(match(truth, each_with_itself(truth), predicted, each_with_itself(predicted)).offsets) > 0
 
 
-def same_ends(true_pairs: Pairs, candidates: Pairs) -> Matches:
-    """Where the boxes are given: each true triplet's own pair, whatever labels were predicted for it."""
-    if not len(candidates):
-        return Matches(np.zeros(len(true_pairs) + 1, np.int64), np.empty(0, np.int64))
-    wanted, offered = pair_keys(true_pairs), pair_keys(candidates)
-    order = np.argsort(offered, kind="stable")
-    rows = order[np.searchsorted(offered, wanted, sorter=order).clip(max=len(order) - 1)]
-    present = offered[rows] == wanted
-    return Matches(ragged.offsets_of(present), rows[present])
-
-
-def pair_keys(pairs: Pairs) -> np.ndarray:
-    """One integer for each (subject, object)."""
-    return pairs.ends[:, 0].astype(np.int64) << 32 | pairs.ends[:, 1]
+def same_ends(wanted: Pairs, offered: Pairs) -> Matches:
+    """For each wanted pair, the first offered one between the very same objects, whatever their labels."""
+    rows = _first_with_ends(wanted.offsets, wanted.ends, offered.offsets, offered.ends)
+    return Matches(ragged.offsets_of(rows >= 0), rows[rows >= 0])
 
 
 def most_confident(
@@ -117,3 +107,17 @@ def _match(
                     pairs.append(pair)
             offsets[triplet + 1] = len(pairs)
     return offsets, np.array(pairs, np.int64)
+
+
+@kernel
+def _first_with_ends(
+    wanted_offsets: np.ndarray, wanted: np.ndarray, offered_offsets: np.ndarray, offered: np.ndarray
+) -> np.ndarray:
+    rows = np.full(len(wanted), -1, np.int64)
+    for image in range(len(wanted_offsets) - 1):
+        for pair in range(wanted_offsets[image], wanted_offsets[image + 1]):
+            for row in range(offered_offsets[image], offered_offsets[image + 1]):
+                if (offered[row, 0] == wanted[pair, 0]) & (offered[row, 1] == wanted[pair, 1]):
+                    rows[pair] = row
+                    break
+    return rows

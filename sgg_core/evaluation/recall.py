@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from sgg_core.kernel import kernel
 from sgg_core.scenes import Scenes
 
 
@@ -48,7 +49,7 @@ class Tally:
         return 100 * sums / np.maximum(self.support, 1)
 
     def headline(self, hits: np.ndarray) -> dict[str, float]:
-        recall, mean_recall = float(self.recall_worth @ hits), float(self.mean_recall_worth @ hits)
+        recall, mean_recall = _worth_of(hits, self.recall_worth, self.mean_recall_worth)
         return {"R": recall, "mR": mean_recall, "F": float(harmonic_mean(recall, mean_recall))}
 
 
@@ -78,3 +79,13 @@ class Outcome:
 
 def harmonic_mean(a: np.ndarray | float, b: np.ndarray | float) -> np.ndarray:
     return 2 * a * b / np.maximum(a + b, 1e-300)
+
+
+@kernel
+def _worth_of(hits: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """Two dot products. BLAS would start threads for them, which costs more than ranking does."""
+    sum_first = sum_second = 0.0
+    for triplet in range(len(hits)):
+        sum_first += hits[triplet] * first[triplet]
+        sum_second += hits[triplet] * second[triplet]
+    return sum_first, sum_second

@@ -94,7 +94,7 @@ class Trial:
     def annotated(self) -> "Trial":
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scores = self.scores
-        kept = np.isin(matching.pair_keys(scores.pairs), matching.pair_keys(self.scenes.pairs))
+        kept = np.diff(matching.same_ends(scores.pairs, self.scenes.pairs).offsets) > 0
         pairs = Pairs(ragged.offsets_of(kept)[scores.pairs.offsets], scores.pairs.ends[kept])
         return Trial(
             self.scenes,

@@ -23,17 +23,15 @@ PICTURES = "[data-testid=stMain] [data-testid=stImage]"
 # From the key press to the last change of the page before it stays still with the script at its end.
 WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown", () => {
     const start = performance.now(), app = document.querySelector("[data-testid=stApp]")
-    let last = start, ran = false
-    const observer = new MutationObserver(() => {
-        last = performance.now()
-        ran ||= app.dataset.testScriptState == "running"
-    })
+    let last = null
+    const observer = new MutationObserver(() => last = performance.now())
     observer.observe(app, {attributeFilter: ["data-test-script-state"]})
     const main = document.querySelector("[data-testid=stMain]")
     observer.observe(main, {subtree: true, childList: true, characterData: true})
     const poll = setInterval(() => {
-        if (ran && app.dataset.testScriptState == "notRunning" && performance.now() - last > 400) {
-            clearInterval(poll), observer.disconnect(), done(last - start)
+        const still = last ? performance.now() - last > 400 : performance.now() - start > 3000
+        if (still && app.dataset.testScriptState == "notRunning") {
+            clearInterval(poll), observer.disconnect(), done(last && last - start)
         }
     }, 50)
 }, {once: true, capture: true})) }"""
@@ -49,6 +47,7 @@ def slider_time(page: Page, address: str) -> tuple[float, int]:
         page.evaluate(WATCH)
         page.keyboard.press("ArrowRight")
         times.append(page.evaluate("window.timing"))
+    assert all(times), f"{address} did not answer every key: {times}"
     return statistics.median(times), page.locator(CHARTS).count() + bool(page.locator(PICTURES).count())
 
 

@@ -64,3 +64,13 @@ def test_it_serves_the_app_from_another_folder(command, tmp_path):
     ):
         page.goto(address)
         expect(page.get_by_test_id("stMetric")).to_have_count(3)
+
+
+def test_it_draws_a_graph_from_another_folder(command, tmp_path):
+    objects = [{"label": "man", "box": [20, 10, 200, 300]}, {"label": "shirt", "box": [40, 70, 180, 180]}]
+    (tmp_path / "objects.json").write_text(json.dumps({"objects": objects}))
+    photo = ROOT / "assets" / "samples" / "cameraman.jpg"
+    subprocess.run(
+        [command, "graph", photo, "--objects", "objects.json", "--out", "g.png"], cwd=tmp_path, check=True
+    )
+    assert (tmp_path / "g.png").read_bytes().startswith(b"\x89PNG")

@@ -41,11 +41,12 @@ def slider_time(page: Page, address: str) -> tuple[float, int]:
     """The median milliseconds over β 4 to 10, and the charts: plots, tables, and all pictures as one."""
     page.goto(address)
     settle(page)
-    page.get_by_role("slider", name="β").focus()
+    slider = page.get_by_role("slider", name="β")
+    page.wait_for_timeout(500)
     times = []
     for _ in range(7):
         page.evaluate(WATCH)
-        page.keyboard.press("ArrowRight")
+        slider.press("ArrowRight")
         times.append(page.evaluate("window.timing"))
     assert all(times), f"{address} did not answer every key: {times}"
     return statistics.median(times), page.locator(CHARTS).count() + bool(page.locator(PICTURES).count())

@@ -1,11 +1,17 @@
 """Hot loops, compiled by numba on first use and cached on disk."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 from typing import Any
 
 import numba
 import numpy as np
+
+CORES = min(os.cpu_count() or 1, 8)  # more cannot read memory any faster
+ROWS_A_CORE = 100_000  # with fewer, waking a thread costs more than it saves
+_helpers = ThreadPoolExecutor(CORES, "kernel")
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -17,6 +23,16 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return compiled(*map(read_only, arguments))
 
     return call
+
+
+def in_parts(work: Callable[[np.ndarray], np.ndarray], items: np.ndarray, rows: int) -> list[np.ndarray]:
+    """A kernel's results for runs of the items, side by side where they cover enough rows of scores."""
+    parts = min(CORES, rows // ROWS_A_CORE)
+    if parts < 2:
+        return [work(items)]
+    first, *others = np.array_split(items, parts)
+    started = [_helpers.submit(work, part) for part in others]
+    return [work(first), *(future.result() for future in started)]
 
 
 def read_only(argument: Any) -> Any:

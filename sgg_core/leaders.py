@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sgg_core.kernel import kernel
+from sgg_core.kernel import in_parts, kernel
 
 MAX_BETA = 10  # the deepest rank within a pair that an adjustment may scale
 _LANES, _LAST = 128, 0xFFFF
@@ -11,7 +11,8 @@ _LANES, _LAST = 128, 0xFFFF
 def leading_predicates(foreground: np.ndarray, depth: int) -> np.ndarray:
     """(pairs, depth): each pair's best predicates. There are K of them at most."""
     predicates = foreground.shape[1]
-    return _leading(foreground, np.empty(min(depth, predicates), np.min_scalar_type(predicates)))
+    like = np.empty(min(depth, predicates), np.min_scalar_type(predicates))
+    return np.concatenate(in_parts(lambda rows: _leading(rows, like), foreground, len(foreground)))
 
 
 @kernel

@@ -122,11 +122,11 @@ def _most_pairs(view: View) -> int:
 @kernel
 def constrained_ranks(
     view: View,
-    images: np.ndarray,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    images: np.ndarray,
 ) -> np.ndarray:
     """For each true triplet of `images`, how many pairs rank before the first that hits it."""
     ranks = np.full(len(predicates), NEVER, np.int32)
@@ -154,11 +154,11 @@ def constrained_ranks(
 @kernel
 def unconstrained_ranks(
     view: View,
-    images: np.ndarray,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    images: np.ndarray,
 ) -> np.ndarray:
     """The same where every pair offers all its predicates."""
     ranks, width, most = np.full(len(predicates), NEVER, np.int32), len(view.weights), _most_pairs(view)

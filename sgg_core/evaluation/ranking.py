@@ -1,13 +1,14 @@
 """The predictions themselves: each image's best triplets after an adjustment."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from sgg_core import ragged
 from sgg_core.adjustment import Adjustment, Fitted, folds
 from sgg_core.evaluation import kernels
-from sgg_core.kernel import read_only
+from sgg_core.kernel import in_parts, read_only
 from sgg_core.scores import Scores
 
 
@@ -43,7 +44,8 @@ def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.nda
         here: np.ndarray | slice = slice(None)
         if len(images) < len(scores):
             here = np.isin(np.searchsorted(scores.pairs.offsets, pairs, side="right") - 1, images)
-        chosen[here] = kernels.best_predicates(kernel_view(scores, adjustment), pairs[here])
+        work = partial(kernels.best_predicates, kernel_view(scores, adjustment))
+        chosen[here] = np.concatenate(in_parts(work, pairs[here], len(pairs)))
     return chosen
 
 

@@ -1,7 +1,7 @@
 """Scores set against their truth, with all that an adjustment cannot change worked out once."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sgg_core.evaluation import kernels, matching
 from sgg_core.evaluation.matching import Matches
 from sgg_core.evaluation.ranking import kernel_view
 from sgg_core.evaluation.recall import Outcome, Tally
-from sgg_core.kernel import kernel
+from sgg_core.kernel import in_parts, kernel
 from sgg_core.objects import Pairs
 from sgg_core.scenes import Scenes
 from sgg_core.scores import Scores
@@ -27,10 +27,10 @@ class Trial:
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
         rank = kernels.constrained_ranks if graph_constraint else kernels.unconstrained_ranks
-        ranks = (
-            rank(kernel_view(self.scores, adjustment), images, *truth)
-            for images, adjustment in folds(fitted, len(self.scenes))
-        )
+        ranks = []
+        for images, adjustment in folds(fitted, len(self.scenes)):
+            work = partial(rank, kernel_view(self.scores, adjustment), *truth)
+            ranks += in_parts(work, images, len(self.scores.pairs))
         return Outcome(self.tally, reduce(np.minimum, ranks))
 
     @cached_property

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from sgg_core import ragged
+from sgg_core import kernel, ragged
 from sgg_core.adjustment import Adjustment, CrossFitted
 from sgg_core.evaluation.groups import group_of_predicates
 from sgg_core.evaluation.metrics import all_metrics
@@ -93,3 +93,16 @@ def test_the_command_gives_the_benchmarks_own_figures(mode):
     for k, recalls in expected["recall_per_predicate"].items():
         assert found["recall_per_predicate"][k] == pytest.approx(recalls, abs=0.01)
     assert found["predicates_with_ground_truth"] == expected["predicates_with_ground_truth"]
+
+
+def test_sharing_the_work_between_cores_changes_no_rank(monkeypatch):
+    def results():
+        trial, factors = case(0, "sgdet", (12, (3,)))
+        pairs, adjustment = np.arange(len(trial.scores.pairs)), Adjustment(factors)
+        ranks = [trial.outcome(adjustment, constrained).ranks.tolist() for constrained in (True, False)]
+        return ranks, best_predicates(trial.scores, adjustment, pairs).tolist()
+
+    alone = results()
+    monkeypatch.setattr(kernel, "CORES", 3)
+    monkeypatch.setattr(kernel, "ROWS_A_CORE", 1)
+    assert results() == alone

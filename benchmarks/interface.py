@@ -24,7 +24,10 @@ PICTURES = "[data-testid=stMain] [data-testid=stImage]"
 WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown", () => {
     const start = performance.now(), app = document.querySelector("[data-testid=stApp]")
     let last = null
-    const observer = new MutationObserver(() => last = performance.now())
+    const observer = new MutationObserver(changes => {
+        // A table's copy for screen readers, inside its canvas, follows the drawn one after a pause.
+        if (changes.some(change => !change.target.parentElement?.closest("canvas"))) last = performance.now()
+    })
     observer.observe(app, {attributeFilter: ["data-test-script-state"]})
     const main = document.querySelector("[data-testid=stMain]")
     observer.observe(main, {subtree: true, childList: true, characterData: true})

@@ -11,7 +11,7 @@ import numpy as np
 
 CORES = min(os.cpu_count() or 1, 8)  # more cannot read memory any faster
 ROWS_A_CORE = 100_000  # with fewer, waking a thread costs more than it saves
-_helpers = ThreadPoolExecutor(CORES, "kernel")
+_pool = ThreadPoolExecutor(CORES, "kernel")
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,7 +31,7 @@ def in_parts(work: Callable[[np.ndarray], np.ndarray], items: np.ndarray, rows: 
     if parts < 2:
         return [work(items)]
     first, *others = np.array_split(items, parts)
-    started = [_helpers.submit(work, part) for part in others]
+    started = [_pool.submit(work, part) for part in others]
     return [work(first), *(future.result() for future in started)]
 
 

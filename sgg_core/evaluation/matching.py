@@ -1,6 +1,6 @@
 """Which candidate pairs can hit which true triplet. No predicate score is involved, so it is done once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numba
 import numpy as np
@@ -37,13 +37,20 @@ def match(truth: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) 
     )
 
 
-def found(truth: Objects, predicted: Objects) -> np.ndarray:
-    """(true objects,) bool: some predicted object matches it."""
+def match_objects(truth: Objects, found: Objects, any_class: bool = False) -> Matches:
+    """The same for single objects: the rows of the found ones that match each true one."""
 
     def each_with_itself(objects: Objects) -> Pairs:
         return Pairs(objects.offsets, np.arange(len(objects), dtype=np.int32).repeat(2).reshape(-1, 2))
 
-    return np.diff(match(truth, each_with_itself(truth), predicted, each_with_itself(predicted)).offsets) > 0
+    if any_class:
+        truth, found = (replace(objects, labels=np.zeros_like(objects.labels)) for objects in (truth, found))
+    return match(truth, each_with_itself(truth), found, each_with_itself(found))
+
+
+def found(truth: Objects, predicted: Objects, any_class: bool = False) -> np.ndarray:
+    """(true objects,) bool: some predicted object matches it."""
+    return np.diff(match_objects(truth, predicted, any_class).offsets) > 0
 
 
 def same_ends(wanted: Pairs, offered: Pairs) -> Matches:

@@ -1,6 +1,6 @@
 """Scores set against their truth, with all that an adjustment cannot change worked out once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 
 import numpy as np
@@ -66,8 +66,8 @@ class Trial:
     def ends_found(self) -> tuple[np.ndarray, np.ndarray]:
         """(true triplets,) bool, twice: both its objects have a predicted box; and one of the right class."""
         truth, found, ends = self.scenes.objects, self.scores.objects, self.scenes.pairs.ends
-        unlabelled = (replace(objects, labels=np.zeros_like(objects.labels)) for objects in (truth, found))
-        return matching.found(*unlabelled)[ends].all(axis=1), matching.found(truth, found)[ends].all(axis=1)
+        boxed, labelled = (matching.found(truth, found, any_class) for any_class in (True, False))
+        return boxed[ends].all(axis=1), labelled[ends].all(axis=1)
 
     @cached_property
     def first_listings(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,10 +1,8 @@
 """In SGDet: which detections stand for which true objects, and which pairs for which triplets."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from sgg_core.evaluation.matching import Matches, match, most_confident
+from sgg_core.evaluation.matching import Matches, match, match_objects, most_confident
 from sgg_core.objects import Objects, Pairs
 from sgg_core.scenes import Scenes
 
@@ -14,8 +12,7 @@ def true_labels(truth: Objects, found: Objects) -> np.ndarray:
 
     A true object goes to the detections on it that name it rightly, or failing those to all that are on it.
     """
-    unnamed = [replace(objects, labels=np.zeros_like(objects.labels)) for objects in (truth, found)]
-    overlaps = match(unnamed[0], _with_itself(truth), unnamed[1], _with_itself(found))
+    overlaps = match_objects(truth, found, any_class=True)
     owners, detections = overlaps.triplets, overlaps.pairs
     right = truth.labels[owners] == found.labels[detections]
     orphaned = ~np.isin(owners, owners[right])
@@ -30,7 +27,3 @@ def valid_examples(scenes: Scenes, found: Objects, random: np.random.Generator) 
     candidates = Pairs.between(found)
     matches = match(scenes.objects, scenes.pairs, found, candidates)
     return most_confident(matches, random.random(len(candidates))), candidates
-
-
-def _with_itself(objects: Objects) -> Pairs:
-    return Pairs(objects.offsets, np.arange(len(objects), dtype=np.int32).repeat(2).reshape(-1, 2))

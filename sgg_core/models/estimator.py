@@ -32,9 +32,8 @@ class LabelFrequencyEstimator(nn.Module):
     def record(self, valid_share: np.ndarray | None = None, steps_a_batch: int = 1) -> LabelRecord:
         """The batch means so far, from which any momentum can be replayed."""
         sums = torch.stack([steps.sum(0) for steps in self.get_extra_state().split(steps_a_batch)])
-        return LabelRecord.from_batches(
-            (sums[:, 0] / sums[:, 1]).numpy(), valid_share
-        )  # NaN without an example
+        means = sums[:, 0] / sums[:, 1]  # NaN without an example
+        return LabelRecord.from_batches(means.numpy(), valid_share)
 
     def frequencies(self, momentum: float = MOMENTUM.default) -> Tensor:
         """(K,): divide the foreground probabilities by these."""

@@ -18,7 +18,12 @@ from sgg_core.scenes import Scenes
 
 def as_weights(truth: Tensor, logits: Tensor) -> Tensor:
     """Labels or weights, as weights."""
-    if truth.ndim == logits.ndim:
+    if logits.ndim != 2 or truth.shape not in (logits.shape, logits.shape[:1]):  # or they would broadcast
+        raise ValueError(
+            "Expected logits (pairs, 1 + K), with labels (pairs,) or weights (pairs, 1 + K), "
+            f"not {tuple(logits.shape)} with {tuple(truth.shape)}."
+        )
+    if truth.ndim == 2:
         return truth
     return torch.zeros_like(logits, dtype=torch.float32).scatter_(1, truth[:, None].long(), 1.0)
 

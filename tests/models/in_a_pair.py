@@ -16,12 +16,9 @@ from tests.models.support import ruled_dataset, tiny, trainer_of
 if __name__ == "__main__":
     with processes.joined(torch.device("cpu")):
         rank = processes.rank()
-        estimator = LabelFrequencyEstimator(
-            1
-        )  # one pair at 0.5 in the first process, three at 0.75 in the second
-        estimator(
-            torch.tensor([[0, math.log(1 + 2 * rank)]] * (1 + 2 * rank)), torch.ones(1 + 2 * rank).long()
-        )
+        pairs = 1 + 2 * rank  # one at 0.5 in the first process, three at 0.75 in the second
+        estimator = LabelFrequencyEstimator(1)
+        estimator(torch.tensor([[0, math.log(pairs)]] * pairs), torch.ones(pairs).long())
         trained = fit(trainer_of(tiny(backbone="vctree", mode="sgdet", alpha=1, batch_objects=50)))
         result = {
             "pooled": estimator.record().means.tolist(),

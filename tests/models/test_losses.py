@@ -49,6 +49,13 @@ def test_weights_stand_for_repeated_pairs(loss):
     torch.testing.assert_close(loss(LOGITS[:2], weights), repeated)
 
 
+@pytest.mark.parametrize("module", [PLoss(MEMBERS, COUNTS), LabelFrequencyEstimator(3)])
+def test_shapes_that_would_broadcast_are_refused(module):
+    for logits, labels in [(LOGITS, LABELS[:, None]), (LOGITS.view(10, 4, 4), LABELS.view(10, 4))]:
+        with pytest.raises(ValueError, match="Expected logits"):
+            module(logits, labels)
+
+
 def test_p_loss_is_finite_for_huge_half_precision_logits():
     logits = (LOGITS * 1000).half().requires_grad_()
     loss = PLoss(MEMBERS, COUNTS)(logits, LABELS)

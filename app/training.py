@@ -27,8 +27,11 @@ def offer_standard_training(dataset_source: str) -> None:
             offer(order, "Train on the standard split")
 
 
-def offer(order: Order, label: str) -> None:
-    """A button that starts the order or, while any job runs, that job's progress."""
+def offer(order: Order, label: str, any_ending: bool = False) -> None:
+    """A button that starts the order or, while any job runs, that job's progress.
+
+    Below it goes this order's failure or cancellation or, with `any_ending`, that of any order.
+    """
     if not is_owner():
         return
     job = latest_job()
@@ -46,14 +49,14 @@ def offer(order: Order, label: str) -> None:
             ui.error(refusal)
         else:
             st.rerun()
-    elif job and job.order == order and job.status.state != "done":
+    elif job and job.status.state != "done" and (any_ending or job.order == order):
         show_ending(job, label)
 
 
 def show_ending(job: Job, key: str) -> None:
     label = ui.plain(job.order.label)
     if job.status.state == "failed":
-        ui.error(InputError(job.status.message))
+        ui.error(InputError(f"The training of {job.order.label} failed. {job.status.message}"))
     elif job.status.state == "cancelled":
         st.warning(f"The training of {label} was cancelled. Start it again to go on from its last epoch.")
     else:

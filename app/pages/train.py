@@ -12,6 +12,7 @@ from sgg_core.models.recipe import (
     AS_PRINTED_SETTING,
     LOSSES,
     MAX_EPOCHS,
+    MAX_SEED,
     POPULATIONS,
     TEXT_ENCODER,
     Recipe,
@@ -35,8 +36,8 @@ def show(selection: Selection) -> None:
         st.info("Imported predictions cannot be trained. Choose a dataset and a model in the sidebar.")
         return
     name, recipe = _form()
-    order, job = Order(source, name, (recipe,)), latest_job()
-    offer(order, "Train")
+    offer(Order(source, name, (recipe,)), "Train", any_ending=True)  # leaving the page resets the form
+    job = latest_job()
     if job and job.status.state == "done":
         if job.order.source == source:
             trained = {"model": job.order.name, "alpha": job.order.recipes[-1].alpha}
@@ -90,7 +91,7 @@ def _extra_options() -> dict[str, Any]:
     left, right = st.columns(2)
     options: dict[str, Any] = {
         "epochs": left.number_input("Epochs", 1, MAX_EPOCHS, key=_key("epochs")),
-        "seed": right.number_input("Seed", 0, 2**32 - 1, key=_key("seed")),
+        "seed": right.number_input("Seed", 0, MAX_SEED, key=_key("seed")),
     }
     for option, label, meaning in [
         ("pixels", "Pixels", "Frozen visual features of the objects and of their union. Needs photos."),

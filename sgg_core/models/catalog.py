@@ -1,11 +1,15 @@
 """The bundled models and the user's. A name is a family: a folder with a member for each α."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sgg_assets import ASSETS
+from sgg_core.dataset import Dataset
+from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import Recipe
@@ -40,7 +44,7 @@ def model_alphas(name: str) -> list[int]:
     """Empty for a name that no model has."""
     if name != BUNDLED and name not in MODELS.names():
         return []
-    return sorted(int(path.name.removeprefix("alpha-")) for path in _family(name).glob("alpha-[0-9]*"))
+    return [alpha for alpha in range(MAX_ALPHA + 1) if member_folder(name, alpha).is_dir()]
 
 
 def find_model(name: str | None = None, alpha: int | None = None) -> ModelCard:
@@ -85,8 +89,13 @@ def remove_model(name: str) -> None:
     MODELS.remove(name)
 
 
-def check_new(name: str, recipe: Recipe, fingerprint: str) -> None:
+def check_new(name: str, recipe: Recipe, dataset: Dataset) -> None:
     """Refuse a model that would replace another, or join a family from which it differs in more than α."""
+    image_ids = recipe.usable_scenes(dataset, "train").image_ids
+    _check_member(name, recipe, dataset.split("train").fingerprint, image_ids)
+
+
+def _check_member(name: str, recipe: Recipe, fingerprint: str, image_ids: np.ndarray) -> None:
     if name.casefold() == BUNDLED:
         raise InputError(
             f"The name {BUNDLED!r} is taken by the models that come with SGG Lens. Choose another."
@@ -102,14 +111,20 @@ def check_new(name: str, recipe: Recipe, fingerprint: str) -> None:
     theirs, ours = vars(sibling.recipe.at(0)), vars(recipe.at(0))
     if differences := [f"{option} {value}" for option, value in theirs.items() if value != ours[option]]:
         raise InputError(f"Model {name!r} has {', '.join(differences)}; a family differs only in α. {advice}")
+    if not np.array_equal(sibling.trained_on, np.sort(image_ids)):
+        raise InputError(
+            f"Model {name!r} was trained on the {len(sibling.trained_on):,} images that had a photo then, "
+            f"and those are not the {len(image_ids):,} that have one now. {advice}"
+        )
 
 
 def store_model(card: ModelCard, weights: bytes) -> None:
     """Whole or not at all."""
     family, member = _family(card.name), member_folder(card.name, card.alpha)
-    check_new(card.name, card.recipe, card.fingerprint)  # before the name is used in a path
+    check = partial(_check_member, card.name, card.recipe, card.fingerprint, card.trained_on)
+    check()  # before the name is used in a path
     with folders.locked(family):
-        check_new(card.name, card.recipe, card.fingerprint)
+        check()
         joins = family.exists()
         with folders.staged(member if joins else family) as stage:
             write_member(card, weights, stage if joins else stage / member.name)

@@ -49,7 +49,10 @@ class Order:
 def standard_order(source: str, dataset: Dataset) -> Order | None:
     """What is still to train for figures that compare with the papers', on standard VG150."""
     missing = [alpha for alpha in (0, PAPER_ALPHA) if alpha not in catalog.model_alphas(STANDARD_MODEL)]
-    return Order.of(source, STANDARD_MODEL, missing) if dataset.standard and missing else None
+    try:
+        return Order.of(source, STANDARD_MODEL, missing) if dataset.standard and missing else None
+    except InputError:
+        return None  # the name is taken by a model that is damaged, or takes no α
 
 
 @dataclass
@@ -94,7 +97,7 @@ class Job:
                 with suppress(msgspec.DecodeError):  # a library's own print, or a line cut off by a kill
                     self.status = msgspec.json.decode(line, type=Status)
         if self.running:
-            self.status.message = f"The training stopped with status {process.returncode}. See the terminal."
+            self.status.message = f"Its process ended with status {process.returncode}. See the terminal."
             self.status.state = "cancelled" if self._cancelled else "failed"
 
 
@@ -108,9 +111,9 @@ def latest_job() -> Job | None:
 
 def start_job(order: Order) -> Job:
     global _latest
-    fingerprint = open_dataset(order.source).split("train").fingerprint
+    dataset = open_dataset(order.source)
     for recipe in order.recipes:
-        catalog.check_new(order.name, recipe, fingerprint)
+        catalog.check_new(order.name, recipe, dataset)
     with _starting:
         if _latest and _latest.running:
             raise InputError(f"{_latest.order.label} is being trained. Wait for it, or cancel it.")

@@ -15,7 +15,7 @@ from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.observation import Observation
 from sgg_core.scenes import Scenes
 from sgg_core.scores import MODE_NAMES, Readout
-from sgg_core.vision.observe import observation_key, observe, with_photos
+from sgg_core.vision.observe import observation_key, observe
 
 WATCHED_IMAGES = 2500  # of the validation split, scored after each epoch
 
@@ -27,27 +27,30 @@ class Material:
     key: object  # changes with either
 
     @staticmethod
-    def of(dataset: Dataset, split: str, recipe: Recipe, most: int | None = None) -> "Material | None":
-        """None where the split has no usable image."""
-        if split not in dataset.splits:
-            return None
-        scenes = dataset.split(split)
-        images = with_photos(dataset, split) if recipe.needs_photos else np.arange(len(scenes))
-        if not len(images):
-            return None
-        scenes = scenes.take(images[:most])
+    def of(dataset: Dataset, split: str, recipe: Recipe, scenes: Scenes | None = None) -> "Material":
+        """Of some of the split's usable images, or by default of all."""
+        scenes = recipe.usable_scenes(dataset, split) if scenes is None else scenes
         key = observation_key(dataset, split, scenes) if recipe.needs_photos else scenes.fingerprint
         return Material(scenes, observe(dataset, split, scenes, recipe.mode, recipe.pixels), key)
 
     @staticmethod
     def for_training(dataset: Dataset, recipe: Recipe) -> "Material":
-        ends = dataset.split("train").pairs.ends
-        if (ends[:, 0] == ends[:, 1]).all():
-            raise InputError(f"The train split of {dataset.name} has no relation between two objects.")
-        if (material := Material.of(dataset, "train", recipe)) is None:
+        scenes = recipe.usable_scenes(dataset, "train")
+        if recipe.needs_photos and not scenes:
             what = "with pixels" if recipe.pixels else f"in {MODE_NAMES[recipe.mode]}"
             raise InputError(f"Training {what} needs photos, and the train split of {dataset.name} has none.")
-        return material
+        if (scenes.pairs.ends[:, 0] == scenes.pairs.ends[:, 1]).all():
+            raise InputError(f"No usable training image of {dataset.name} relates two objects.")
+        return Material.of(dataset, "train", recipe, scenes)
+
+    @staticmethod
+    def for_watching(dataset: Dataset, recipe: Recipe, training: Scenes) -> "Material | None":
+        """The first validation images that are not also trained on, if there are any."""
+        if "val" not in dataset.splits:
+            return None
+        scenes = recipe.usable_scenes(dataset, "val")
+        unseen = np.flatnonzero(~scenes.among(training.image_ids, training.marks))[:WATCHED_IMAGES]
+        return Material.of(dataset, "val", recipe, scenes.take(unseen)) if len(unseen) else None
 
     @property
     def shape(self) -> Shape:

@@ -1,11 +1,13 @@
 """Everything that decides how a model is built and trained."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from sgg_core.dataset import Dataset
 from sgg_core.debias.populations import MAX_ALPHA, PAPER_ALPHA, Populations
 from sgg_core.errors import InputError
 from sgg_core.models.backbones import BACKBONES
@@ -29,6 +31,7 @@ AS_PRINTED: dict[str, Any] = {"loss": "p-loss", "populations": "eq15", "alpha": 
 AS_PRINTED_SETTING = {"bounds": "eq26", "readout": "augmented"}
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_EPOCHS = 1000
+MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,8 @@ class Recipe:
         for name, known in choices.items():
             if getattr(self, name) not in known:
                 raise InputError(f"{name} must be one of {', '.join(known)}, not {getattr(self, name)!r}.")
-        for name, low, high in [("alpha", 0, MAX_ALPHA), ("epochs", 1, MAX_EPOCHS), ("seed", 0, 2**32 - 1)]:
+        self._take_declared_types()
+        for name, low, high in [("alpha", 0, MAX_ALPHA), ("epochs", 1, MAX_EPOCHS), ("seed", 0, MAX_SEED)]:
             if not low <= getattr(self, name) <= high:
                 raise InputError(f"{name} must be from {low} to {high}, not {getattr(self, name)}.")
         if self.alpha and self.loss != "p-loss":
@@ -75,6 +79,16 @@ class Recipe:
                 "The frequency baseline only counts: it takes no α, loss, pixels or other variant."
             )
 
+    def _take_declared_types(self) -> None:
+        """So that a recipe can be stored, and is spelt alike when read back: its repr keys a checkpoint."""
+        for option in fields(self):
+            value = getattr(self, option.name)
+            try:
+                plain = msgspec.convert(value.item() if isinstance(value, np.generic) else value, option.type)
+            except msgspec.ValidationError as error:
+                raise InputError(f"{option.name} cannot be {value!r}. {error}.") from error
+            object.__setattr__(self, option.name, plain)
+
     @property
     def learned(self) -> bool:
         return BACKBONES[self.backbone].learned
@@ -83,12 +97,12 @@ class Recipe:
     def needs_photos(self) -> bool:
         return self.pixels or self.mode != "predcls"
 
-    @property
-    def takes_alpha(self) -> bool:
-        return self.learned and self.loss == "p-loss"
-
     def at(self, alpha: int) -> "Recipe":
         return replace(self, alpha=alpha)
+
+    def usable_scenes(self, dataset: Dataset, split: str) -> Scenes:
+        scenes = dataset.split(split)
+        return dataset.photographed(split, scenes) if self.needs_photos else scenes
 
     def populations_of(self, scenes: Scenes) -> Populations:
         """The populations that P-Loss takes from these training scenes."""

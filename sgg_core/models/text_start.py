@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from sgg_core.errors import InputError
+from sgg_core.models.recipe import TEXT_ENCODER
 
 
 def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int) -> Tensor:
@@ -30,7 +31,10 @@ def encode_names(names: tuple[str, ...], encoder: str) -> Tensor:
     except (OSError, ValueError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"The text encoder {encoder!r} could not be loaded: {reason}") from error
-    tokens = tokenizer(list(names), padding=True, truncation=True, return_tensors="pt")
-    with torch.no_grad():
-        states = model(**tokens).last_hidden_state.float() * tokens["attention_mask"][..., None]
+    try:
+        tokens = tokenizer(list(names), padding=True, truncation=True, return_tensors="pt")
+        with torch.no_grad():
+            states = model(**tokens).last_hidden_state.float() * tokens["attention_mask"][..., None]
+    except (AttributeError, TypeError, ValueError) as error:  # it wants pictures or a decoder, or cannot pad
+        raise InputError(f"{encoder!r} is no plain text encoder. Choose one like {TEXT_ENCODER}.") from error
     return torch.nn.functional.normalize(states.sum(1), dim=-1)

@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ from sgg_core.models import catalog, processes
 from sgg_core.models.card import Epoch, ModelCard, pack
 from sgg_core.models.examples import Examples
 from sgg_core.models.loop import Trainer
-from sgg_core.models.material import WATCHED_IMAGES, Material
+from sgg_core.models.material import Material
 from sgg_core.models.network import RelationModel
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.text_start import name_embeddings
@@ -41,10 +42,10 @@ class Trained:
 def train(dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None = None) -> ModelCard:
     """Train on the dataset's train split, and store the model. The same call resumes an interrupted one."""
     with processes.joined(choose_device()):
-        processes.by_first(lambda: catalog.check_new(name, recipe, dataset.split("train").fingerprint))
+        processes.by_first(lambda: catalog.check_new(name, recipe, dataset))
         recipe = processes.gathered(recipe)[0]  # a family's options are known only to the first machine
         material = Material.for_training(dataset, recipe)
-        watched = Material.of(dataset, "val", recipe, WATCHED_IMAGES)
+        watched = Material.for_watching(dataset, recipe, material.scenes) if recipe.learned else None
         checkpoint = Checkpoint((name, recipe, material.key, watched and watched.key))
         trained = Trained(new_network(recipe, material))
         if recipe.learned:
@@ -79,12 +80,7 @@ def fit(
     watcher: Watcher | None = None,
 ) -> Trained:
     """Every epoch that the checkpoint does not have. Validation is only watched: the last epoch is kept."""
-    history: list[Epoch] = []
-    if saved := checkpoint and processes.by_first(checkpoint.read):
-        state = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=True)
-        trainer.load_state_dict(state)
-        history = msgspec.convert(state["history"], list[Epoch])
-        logger.warning("Resuming after epoch %d of %d.", len(history), trainer.recipe.epochs)
+    history = _resume(trainer, checkpoint) if checkpoint else []
     is_first = processes.rank() == 0
     tell = watcher if watcher and is_first else lambda history: None
     tell(history)
@@ -101,6 +97,19 @@ def fit(
         tell(history)
 
     return Trained(trainer.network, trainer.label_record(), tuple(history))
+
+
+def _resume(trainer: Trainer, checkpoint: Checkpoint) -> list[Epoch]:
+    """Put the trainer where the checkpoint left it, and give the epochs that are done."""
+    if (saved := processes.by_first(checkpoint.read)) is None:
+        return []
+    try:
+        state = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=True)
+    except (RuntimeError, ValueError, EOFError, pickle.UnpicklingError) as error:
+        raise InputError(f"{checkpoint.path} is damaged. Remove it, and the training starts anew.") from error
+    trainer.load_state_dict(state)
+    logger.warning("Resuming after epoch %d of %d.", len(state["history"]), trainer.recipe.epochs)
+    return msgspec.convert(state["history"], list[Epoch])
 
 
 def describe(

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from sgg_app import training
-from sgg_core.models.jobs import Order
+from sgg_core.models import jobs
+from sgg_core.models.jobs import Order, Status
 from sgg_core.models.recipe import Recipe
 from sgg_core.published import published_figures, published_points
 from tests.app_support import open_page
@@ -34,6 +37,14 @@ def test_the_preset_sets_both_stages_as_printed(monkeypatch, started):
     press(app, "Train")
     assert started[0].recipes == (Recipe(alpha=5, populations="eq15"),)
     assert (app.session_state["bounds"], app.session_state["readout"]) == ("eq26", "augmented")
+
+
+def test_a_failure_is_shown_though_the_form_no_longer_holds_its_order(monkeypatch):
+    order = Order("simulated:1500", "other", (Recipe(epochs=3),))
+    job = SimpleNamespace(order=order, running=False, status=Status("failed", "The disk is full"))
+    monkeypatch.setattr(jobs, "_latest", job)
+    (error,) = open_page(monkeypatch, "train").error
+    assert "other" in error.value and "The disk is full" in error.value
 
 
 def test_a_visitor_is_offered_no_training(monkeypatch):

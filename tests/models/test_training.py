@@ -3,18 +3,19 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
 from sgg_core.errors import InputError
-from sgg_core.models import catalog
+from sgg_core.models import catalog, material
 from sgg_core.models.inference import predict
 from sgg_core.models.jobs import Order, standard_order, start_job
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.objects import Objects
 from sgg_core.observation import Observation
-from tests.models.support import VOCABULARY, ruled_dataset, tiny
+from tests.models.support import VOCABULARY, ruled_dataset, seen, tiny
 from tests.support import ROOT, cli, cli_json
 
 DATASET = ruled_dataset()
@@ -54,20 +55,84 @@ def test_a_name_never_replaces_or_mixes_with_other_work():
     assert catalog.find_model("mine").key == key and catalog.model_alphas("mine") == [0]
 
 
-def test_an_interrupted_training_stores_nothing_and_resumes_to_the_same_model(home):
-    def interrupt(history):
-        if len(history) == 2:
-            raise KeyboardInterrupt
+def test_a_family_is_trained_on_the_same_photos(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        material, "observe", lambda _, split, scenes, mode, pixels: seen(scenes, mode).observation
+    )
+    monkeypatch.setattr(material, "observation_key", lambda _, split, scenes: scenes.fingerprint)
 
+    def with_photos(count):
+        (folder := tmp_path / str(count)).mkdir()
+        for name in DATASET.split("train").file_names[:count]:
+            (folder / name).touch()
+        return replace(DATASET, photo_folders={"train": (str(folder),)})
+
+    few = with_photos(12)
+    train(few, "mine", tiny(mode="sgcls"))
+    with pytest.raises(InputError, match=r"the 12 images that had a photo then.* the 20 that"):
+        train(with_photos(20), "mine", tiny(mode="sgcls", alpha=1))
+    assert len(train(few, "mine", tiny(mode="sgcls", alpha=1)).trained_on) == 12
+
+
+def test_a_stray_folder_in_a_family_is_no_member():
+    train(DATASET, "mine", tiny())
+    catalog.member_folder("mine", 0).with_name("alpha-0 copy").mkdir()
+    assert catalog.model_alphas("mine") == [0]
+
+
+def test_numpy_numbers_in_a_recipe_give_a_readable_model():
+    train(DATASET, "mine", tiny(alpha=np.int64(1), learning_rate=np.float64(0.01)))
+    assert catalog.find_model("mine").recipe == tiny(alpha=1)
+    with pytest.raises(InputError, match=r"alpha cannot be 2\.0"):
+        Recipe(alpha=2.0)
+
+
+def test_the_validation_curve_leaves_out_training_images():
+    val = DATASET.split("val")
+    trained_on, rest = val.take(np.arange(40)), val.take(np.arange(40, 64))
+    overlapping = train(replace(DATASET, splits={"train": trained_on, "val": val}), "a", tiny())
+    apart = train(replace(DATASET, splits={"train": trained_on, "val": rest}), "b", tiny())
+    assert overlapping.history == apart.history and apart.history[0].validation
+
+
+def interrupt(history):
+    if len(history) == 2:
+        raise KeyboardInterrupt
+
+
+def test_an_interrupted_training_stores_nothing_and_resumes_to_the_same_model(home):
     whole, lengths = train(DATASET, "whole", tiny(epochs=4)), []
     with pytest.raises(KeyboardInterrupt):
         train(DATASET, "broken", tiny(epochs=4), interrupt)
     assert catalog.model_alphas("broken") == []
-    resumed = train(DATASET, "broken", tiny(epochs=4), lambda history: lengths.append(len(history)))
+    as_a_job_gets_it = msgspec.json.decode(msgspec.json.encode(tiny(epochs=4)), type=Recipe)
+    resumed = train(DATASET, "broken", as_a_job_gets_it, lambda history: lengths.append(len(history)))
     assert lengths == [2, 3, 4]
     assert (resumed.key, resumed.history) == (whole.key, whole.history)
     np.testing.assert_array_equal(resumed.evidence.label_record.means, whole.evidence.label_record.means)
     assert not list((home / "checkpoints").iterdir())
+
+
+def test_a_damaged_checkpoint_is_refused_by_name(home):
+    with pytest.raises(KeyboardInterrupt):
+        train(DATASET, "mine", tiny(epochs=3), interrupt)
+    (path,) = (home / "checkpoints").iterdir()
+    whole = path.read_bytes()
+    for damaged in (b"", whole[:999], whole[:20_000], whole[:-9], bytes(len(whole))):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match=f"{path.name} is damaged"):
+            train(DATASET, "mine", tiny(epochs=3))
+
+
+def test_a_model_that_is_no_plain_text_encoder_is_refused(tmp_path):
+    from tokenizers import Tokenizer, models
+    from transformers import PreTrainedTokenizerFast, T5Config, T5Model
+
+    words = Tokenizer(models.WordLevel({"x": 0}, "x"))
+    PreTrainedTokenizerFast(tokenizer_object=words, pad_token="x").save_pretrained(tmp_path / "t5")
+    T5Model(T5Config(vocab_size=2, d_model=8, d_ff=8, num_layers=1)).save_pretrained(tmp_path / "t5")
+    with pytest.raises(InputError, match="no plain text encoder"):
+        train(DATASET, "mine", tiny(text_encoder=str(tmp_path / "t5")))
 
 
 def test_damaged_weights_are_refused_by_name():
@@ -134,6 +199,9 @@ def test_the_standard_job_holds_what_is_still_missing():
     assert standard_order("vg150", standard).recipes == (Recipe(), Recipe(alpha=5))
     train(standard, "vg150", tiny())
     assert standard_order("vg150", standard).recipes == (tiny(alpha=5),)
+    catalog.remove_model("vg150")
+    train(standard, "vg150", Recipe("frequency"))
+    assert standard_order("vg150", standard) is None
 
 
 def test_two_processes_share_their_weights_and_their_label_frequencies(tmp_path, monkeypatch):

@@ -55,6 +55,11 @@ class Answers:
         """The ranks of the triplets on pairs that match no true triplet's."""
         return np.flatnonzero(~np.isin(self.ranking.pairs, self.trial.matches.pairs)).tolist()
 
+    def is_right(self, rank: int) -> bool:
+        """Whether it hits any true triplet. Where true boxes coincide, it may miss one and hit another."""
+        triplets = self.trial.matches.triplets[self.trial.matches.pairs == self.ranking.pairs[rank]]
+        return self.ranking.predicates[rank] in self.trial.scenes.predicates[triplets]
+
     def ends(self, rank: int) -> list[int]:
         return self.trial.scores.pairs.ends[self.ranking.pairs[rank]].tolist()
 

@@ -87,7 +87,7 @@ class Drawing:
         return svg.document(draw_photo(self.graphs, self.picture, THEMES[theme], room), None)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The last graph's triplets, best first, and how each differs from the first graph."""
+        """The last graph's triplets, best first, and how each differs from the graph before."""
         import pandas as pd
 
         names = self.names
@@ -108,10 +108,12 @@ class Drawing:
             # The bundled font comes first. The system's only add the scripts that it lacks.
             fonts: dict[str, Any] = {"font_files": style.FONT_FILES, "sans_serif_family": "Liberation Sans"}
             return resvg_py.svg_to_bytes(self.svg(theme), width=PNG_WIDTH, **fonts)
-        return self.svg(theme).encode()
+        if kind == "svg":
+            return self.svg(theme).encode()
+        raise InputError(f"The kind must be one of {', '.join(MEDIA_TYPES)}, not {kind!r}.")
 
     def save(self, path: str | Path, theme: str = "light") -> None:
-        content = self.export(kind_of(path := Path(path)), theme)
+        content = self.export(kind_of(path := folders.expanded(path)), theme)
         path.parent.mkdir(parents=True, exist_ok=True)
         folders.write_file(path, content)
 
@@ -131,7 +133,7 @@ class Drawing:
     def _change(self, edge: Edge) -> str:
         if edge.change != "changed":
             return edge.change
-        earlier = {old.ends: old.predicate for old in self.graphs[0].edges}
+        earlier = {old.ends: old.predicate for old in self.graphs[-2].edges}
         return f"was {earlier[edge.ends]}" if edge.ends in earlier else f"was ← {earlier[edge.ends[::-1]]}"
 
     def _graph(self, panel: Panel, colours: Theme, width: float, height: float) -> Piece:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from sgg_core import ragged
 from sgg_core.analysis.comparison import STATUSES, Comparison
+from sgg_core.errors import InputError
 from sgg_core.graphs.answers import Answers
 from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
@@ -27,6 +28,10 @@ class SceneView:
 
     comparison: Comparison
     image: int  # a position among the scored images
+
+    def __post_init__(self) -> None:
+        if self.image not in (places := range(len(self.comparison.after.scenes))):
+            raise InputError(f"The image must be a position from 0 to {places[-1]}, not {self.image!r}.")
 
     @cached_property
     def sides(self) -> tuple[Answers, Answers]:
@@ -111,7 +116,7 @@ class SceneView:
         edges = []
         for triplet, edge in true.items():
             if (rank := side.ranks[triplet]) >= 0:
-                verdict: Verdict = "right" if side.hits[triplet] else self._verdict(side, rank) or "wrong"
+                verdict: Verdict = "right" if side.is_right(rank) else self._verdict(side, rank) or "wrong"
                 edges.append(replace(side.edge(rank, edge.ends, verdict), focus=edge.focus))
         return edges
 
@@ -141,9 +146,9 @@ def _triplet_counts(scenes: Scenes) -> Counter[int]:
 
 
 def _merged(edges: list[Edge]) -> tuple[Edge, ...]:
-    """A triplet once: right if it hits any true one, and in focus if any of its copies is."""
+    """A triplet once, with its best score, and in focus if any of its copies is."""
     merged: dict[tuple[tuple[int, int], str], Edge] = {}
-    for edge in sorted(edges, key=lambda edge: (-edge.score, edge.verdict != "right")):
+    for edge in sorted(edges, key=lambda edge: -edge.score):
         first = merged.setdefault((edge.ends, edge.predicate), edge)
         merged[edge.ends, edge.predicate] = replace(first, focus=first.focus or edge.focus)
     return tuple(merged.values())

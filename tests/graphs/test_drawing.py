@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from sgg_core.datasets import open_dataset
+from sgg_core.errors import InputError
 from sgg_core.graphs import style
 from sgg_core.graphs.drawing import PNG_WIDTH, Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
@@ -113,6 +114,11 @@ def test_json_and_graphml_hold_the_graph():
     network = nx.parse_graphml(compared().export("graphml"))
     assert network.is_directed() and network.edges["1", "0"]["label"] == "riding"
     assert network.nodes["2"]["label"] == "hat" and network.nodes["2"]["x1"] == 175
+
+
+def test_an_unknown_kind_of_file_is_refused():
+    with pytest.raises(InputError, match="not 'pdf'"):
+        compared().export("pdf")
 
 
 def test_a_png_shows_the_photo_and_the_text():

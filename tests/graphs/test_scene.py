@@ -4,9 +4,16 @@ import numpy as np
 import pytest
 
 from sgg_core import Comparison, open_run
+from sgg_core.dataset import Dataset
+from sgg_core.errors import InputError
 from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
+from sgg_core.models.catalog import find_model
+from sgg_core.objects import Objects, Pairs
+from sgg_core.runs.model_run import ModelRun
+from sgg_core.scenes import Scenes
 from tests.app_support import SMALL
 from tests.support import DATA, needs_data
+from tests.vision.support import RIDER
 
 
 def comparison_of(run, **options):
@@ -16,7 +23,13 @@ def comparison_of(run, **options):
 def assert_agrees_with_the_evaluator(comparison, image):
     view = SceneView(comparison, image)
     scene, (truth, *sides) = view.scene, view.drawing(None).graphs
-    rows = np.flatnonzero(comparison.after.scenes.triplet_images == image)[:MOST_TRUE]
+    every_row = np.flatnonzero(comparison.after.scenes.triplet_images == image)
+    rows = every_row[:MOST_TRUE]
+
+    def words(triplet):
+        (subject, object_), predicate = triplet
+        return truth.nodes[subject].label, predicate, truth.nodes[object_].label
+
     true = [
         (tuple(ends), scene.vocabulary.predicates[p])
         for ends, p in zip(scene.pairs.ends.tolist(), scene.predicates)
@@ -25,7 +38,10 @@ def assert_agrees_with_the_evaluator(comparison, image):
         [truth, *sides], [comparison.after, comparison.before, comparison.after], ["hit", "right", "right"]
     ):
         hit = {triplet for triplet, row in zip(true, rows) if evaluation.hits[row]}
-        assert {(edge.ends, edge.predicate) for edge in graph.edges if edge.verdict == verdict} == hit
+        ticked = {(edge.ends, edge.predicate) for edge in graph.edges if edge.verdict == verdict}
+        assert ticked == hit if graph is truth else ticked >= hit
+        hit_words = {words(triplet) for triplet, is_hit in zip(true, evaluation.hits[every_row]) if is_hit}
+        assert set(map(words, ticked)) <= hit_words  # a further tick is a hit on coinciding boxes
     frame = view.to_frame({})
     for row, predicate, answer in zip(rows, frame["predicate"], frame["after"]):
         assert (
@@ -46,6 +62,43 @@ def test_hits_are_the_evaluators_for_cross_fitted_imports(mode):
     comparison = comparison_of(open_run(predictions=DATA / "reference" / mode / "eval_results.pytorch"))
     for image in browsing_order(comparison)[:15].tolist():
         assert_agrees_with_the_evaluator(comparison, image)
+
+
+def test_a_prediction_that_hits_one_of_two_coinciding_men_is_not_crossed_out():
+    vocabulary = find_model().vocabulary
+    labels = np.int32([vocabulary.objects.index(name) for name in ("man", "man", "hat")])
+    xyxy = np.float32([RIDER["man"], RIDER["man"], RIDER["hat"]])
+    scenes = Scenes(
+        vocabulary,
+        *np.array([["twins"], ["twins.jpg"]]),
+        np.float32([[400, 300]]),
+        Objects(np.array([0, 3]), xyxy, labels, np.ones(3, np.float32)),
+        Pairs(np.array([0, 3]), np.int32([[0, 2], [1, 2], [2, 0]])),
+        np.int32([vocabulary.predicates.index(name) for name in ("wearing", "eating", "eating")]),
+    )
+    evaluation = ModelRun(find_model(), Dataset("twins", {"test": scenes}), "predcls").evaluate()
+    truth, _, after = SceneView(Comparison(evaluation, evaluation), 0).drawing(None, others=0).graphs
+    assert [edge.verdict for edge in truth.edges] == ["hit", "missed", "missed"]
+    verdicts = {edge.ends: edge.verdict for edge in after.edges}
+    assert verdicts == {(0, 2): "right", (1, 2): "right", (2, 0): "wrong"}
+
+
+def test_a_change_is_told_against_before_not_against_the_truth():
+    comparison, changed = comparison_of(SMALL.open()), 0
+    for image in range(25):
+        drawing = SceneView(comparison, image).drawing(None)
+        said = {edge.ends: edge.predicate for edge in drawing.graphs[1].edges}
+        for edge, change in zip(drawing.graph.edges, drawing.to_frame()["change"]):
+            if edge.change and edge.ends in said:
+                assert change == f"was {said[edge.ends]}"
+                changed += 1
+    assert changed
+
+
+@pytest.mark.parametrize("image", [-2, 2345678, "7"])
+def test_an_image_is_given_by_its_position(image):
+    with pytest.raises(InputError, match="position from 0 to"):
+        SceneView(comparison_of(SMALL.open()), image)
 
 
 def test_plausible_means_unannotated_and_common_in_training():

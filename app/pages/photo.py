@@ -4,7 +4,7 @@ from pathlib import Path
 import streamlit as st
 
 from sgg_assets import ASSETS
-from sgg_core.graphs.editing import confident
+from sgg_core.graphs.editing import Sheet, confident
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import Sight
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
@@ -17,7 +17,6 @@ from sgg_core.vision.things import THRESHOLD
 
 from .. import box_editor, drawings, ui
 from ..access import is_owner
-from ..box_editor import Sheet
 from ..selection import Selection
 
 SAMPLES = {path.stem: path for path in sorted((ASSETS / "samples").glob("*.jpg"))}
@@ -40,11 +39,11 @@ def show(selection: Selection) -> None:
     if (sheet := _choose_photo()) is None:
         _show_samples()
         return
-    if sheet.names != card.vocabulary.objects:
-        sheet.start(card.vocabulary.objects, _detect(sheet, card))
+    if not sheet.is_for(card):
+        sheet.start(card, _detect(sheet, card))
     if sheet.problem:
         ui.error(sheet.problem)
-        st.button("Try the detector again", on_click=sheet.start, args=[(), ()])
+        st.button("Try the detector again", on_click=sheet.ask_again)
 
     photo, side = st.columns([5, 6], gap="medium")
     with side:

@@ -1,11 +1,14 @@
 import base64
 import io
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
+from sgg_app.pages import photo as photo_page
+from sgg_core.models.catalog import find_model
 from sgg_core.runs.source import Source
 from sgg_core.vision import checkpoint
 from tests.app_support import SMALL, open_page
@@ -90,6 +93,24 @@ def test_without_a_detector_boxes_can_still_be_entered(monkeypatch, address, wor
     [sheet] = app.session_state["sheets"].values()
     sheet.enter(list(RIDER.items()), 0.15)
     assert ">horse<" in drawn(app.run())
+    [again] = [button for button in app.main.button if button.label == "Try the detector again"]
+    assert ">horse<" in drawn(again.click().run())
+
+
+def test_another_models_class_prior_finds_the_objects_anew_unless_they_were_edited(monkeypatch):
+    finder, app = use_colour_finder(monkeypatch), open_page(monkeypatch, "photo")
+    upload(app, ("rider.png", png()))
+    [sheet], card = app.session_state["sheets"].values(), find_model()
+    first, counts = sheet.nodes, card.object_counts.copy()
+    counts[card.vocabulary.objects.index("horse")] = 10**6
+    other = replace(card, object_counts=counts)
+    with monkeypatch.context() as patch:
+        patch.setattr(photo_page, "find_model", lambda *_, **__: other)
+        app.run()
+    assert sheet.nodes != first and sheet.nodes == sheet.sight.objects(other, photo_page.LOWEST_THRESHOLD)
+    sheet.enter([("dog", RIDER["horse"])], 0.05)
+    app.run()
+    assert [node.label for node in sheet.nodes] == ["dog"] and sheet.found == first and finder.looks == 1
 
 
 @needs_browser

@@ -34,8 +34,8 @@ class Dataset:
 
     def photo(self, split: str, file_name: str) -> Path | None:
         """The photo on disk, if there is one."""
-        paths = (Path(folder, file_name) for folder in self.photo_folders.get(split, ()))
-        return next((path for path in paths if path.is_file()), None)
+        path = _find(self.photo_folders.get(split, ()), file_name)
+        return Path(path) if path else None
 
     def photographed(self, split: str, scenes: Scenes) -> Scenes:
         return scenes.keep(self.has_photo(split, scenes))
@@ -44,9 +44,22 @@ class Dataset:
         """(images,) bool, for some images of a split. The disk is asked again only when a folder changes."""
         folders = self.photo_folders.get(split, ())
         places = (Path(folder, below) for folder in folders for below in _subfolders(scenes))
-        return _on_disk(
-            scenes, folders, tuple(place.is_dir() and place.stat().st_mtime_ns for place in places)
-        )
+        return _on_disk(scenes, folders, tuple(map(_last_changed, places)))
+
+
+def _find(folders: tuple[str, ...], file_name: str) -> str | None:
+    """By os.path, which is quicker than pathlib, and does not raise for a name that no file can have."""
+    for folder in folders:
+        if isfile(path := join(folder, file_name)):  # noqa: PTH113, PTH118
+            return path
+    return None
+
+
+def _last_changed(folder: Path) -> int | None:
+    try:
+        return folder.stat().st_mtime_ns
+    except (OSError, ValueError):
+        return None
 
 
 @lru_cache(maxsize=16)
@@ -55,8 +68,5 @@ def _subfolders(scenes: Scenes) -> frozenset[str]:
 
 
 @lru_cache(maxsize=16)
-def _on_disk(scenes: Scenes, folders: tuple[str, ...], _changed: tuple[int, ...]) -> np.ndarray:
-    found = np.zeros(len(scenes), bool)
-    for folder in folders:
-        found |= np.array([isfile(join(folder, name)) for name in scenes.file_names.tolist()], bool)  # noqa: PTH113, PTH118
-    return found
+def _on_disk(scenes: Scenes, folders: tuple[str, ...], _changed: tuple[int | None, ...]) -> np.ndarray:
+    return np.array([bool(_find(folders, name)) for name in scenes.file_names.tolist()], bool)

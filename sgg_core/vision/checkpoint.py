@@ -1,6 +1,5 @@
 """Getting a detector's files: from a folder, from Hugging Face's cache, or by download with progress."""
 
-import re
 import time
 from concurrent.futures import Future
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sgg_core import progress
 from sgg_core.errors import InputError
+from sgg_core.workspace.folders import expanded
 
 if TYPE_CHECKING:
     from sgg_core.vision.owl import Owl
@@ -38,14 +38,20 @@ def local_folder(name: str) -> Path | None:
     """Where the checkpoint is on this machine, if it is."""
     from huggingface_hub import try_to_load_from_cache
 
-    if (path := Path(name).expanduser()).is_dir():
+    if (path := expanded(name)).is_dir():
         return path
     weights = _is_hub_name(name) and try_to_load_from_cache(name, _WEIGHTS)
     return Path(weights).parent if isinstance(weights, str) else None
 
 
 def _is_hub_name(name: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name))
+    from huggingface_hub.utils import validate_repo_id
+
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        return False
+    return "/" in name
 
 
 def _download(name: str) -> Path:

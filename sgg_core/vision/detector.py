@@ -11,7 +11,7 @@ import numpy as np
 
 from sgg_core.vision.checkpoint import load_network, local_folder
 from sgg_core.vision.proposals import Proposals
-from sgg_core.workspace import cache
+from sgg_core.workspace import cache, folders
 
 if TYPE_CHECKING:
     from sgg_core.vision.owl import Owl
@@ -35,8 +35,10 @@ class Detector:
 
     @property
     def key(self) -> tuple[object, ...]:
-        folder = Path(self.name).expanduser()
-        return tuple(map(cache.stamp, sorted(folder.iterdir()))) if folder.is_dir() else (self.name,)
+        folder = folders.expanded(self.name)
+        if not folder.is_dir():
+            return (self.name,)
+        return tuple(cache.stamp(path) for path in sorted(folder.iterdir()) if path.exists())
 
     @property
     def is_here(self) -> bool:

@@ -1,6 +1,7 @@
 """A photo as people have it, read into the plain RGB picture that a viewer would show."""
 
 import io
+import struct
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from sgg_core.errors import InputError
+from sgg_core.workspace.folders import expanded
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF")
 SUFFIXES = ("jpg", "jpeg", "jfif", "png", "webp", "heic", "heif", "avif", "gif", "bmp", "tif", "tiff")
@@ -37,7 +39,7 @@ def read_photo(
     """Annotated boxes refer to the pixels as stored, so a dataset's photo is read with `upright=False`."""
     name = name or ("The photo" if isinstance(source, bytes) else str(source))
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+        with io.BytesIO(source) if isinstance(source, bytes) else expanded(source).open("rb") as file:
             image = Image.open(file, formats=FORMATS)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
@@ -58,11 +60,18 @@ def _decoded(image: Image.Image, name: str, upright: bool, side: int) -> Photo:
     kept = max(1, round(width * shrink)), max(1, round(height * shrink))
     image.draft(None, kept)  # a large JPEG then decodes at a fraction of its size
     image.load()
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if upright else 1
+    orientation = _orientation(image) if upright else 1
     picture = _flattened(_eight_bit(image).resize(kept, reducing_gap=2), image.info.get("icc_profile"))
     picture.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(picture, in_place=True)
     return Photo(name, (height, width) if orientation in (5, 6, 7, 8) else (width, height), picture)
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, struct.error):
+        return 1  # damaged EXIF beside whole pixels: viewers ignore it too
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -71,8 +71,9 @@ def test_an_owlv2_folder_works_though_it_pads_photos(tiny_owlv2):
         _ = detector.network
 
 
-def test_a_missing_folder_says_what_to_do(tmp_path):
-    detector = Detector(str(tmp_path / "owl"))
+@pytest.mark.parametrize("name", ["/no/such/owl", "owl", "~no-such-user/owl", "models--google/owl"])
+def test_a_missing_folder_says_what_to_do(name):
+    detector = Detector(name)
     assert not detector.is_here
     with pytest.raises(NoDetector, match=r"no such folder.*SGG_LENS_DETECTOR"):
         _ = detector.network
@@ -80,6 +81,7 @@ def test_a_missing_folder_says_what_to_do(tmp_path):
 
 def test_another_kind_of_model_is_refused(tmp_path):
     transformers.BertConfig().save_pretrained(tmp_path)
+    (tmp_path / "dangling").symlink_to(tmp_path / "gone")
     with pytest.raises(NoDetector, match="bert, not an OWL"):
         _ = Detector(str(tmp_path)).network
 

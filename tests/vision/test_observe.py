@@ -11,7 +11,7 @@ from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.observation import GRID, union_shares
 from sgg_core.runs.source import open_run
-from sgg_core.vision.observe import observation_key, observe, with_photos
+from sgg_core.vision.observe import observation_key, observe
 from sgg_core.vision.proposals import Proposals, unit
 from sgg_core.vision.recipe import DETECTIONS, Reading
 from sgg_core.vision.things import distinct_things
@@ -60,12 +60,19 @@ def folder(tmp_path):
 
 def photographed(folder):
     dataset = open_dataset(folder)
-    return dataset, "test", dataset.split("test").take(with_photos(dataset, "test"))
+    return dataset, "test", dataset.photographed("test", dataset.split("test"))
+
+
+def test_a_name_that_no_file_can_have_has_no_photo(folder):
+    dataset, names = open_dataset(folder), ["rider0.png", "x" * 300, "x" * 300 + "/rider2.png", "a\0/b.png"]
+    scenes = replace(dataset.split("test"), file_names=np.array(names))
+    assert dataset.has_photo("test", scenes).tolist() == [True, False, False, False]
+    assert [bool(dataset.photo("test", name)) for name in names] == [True, False, False, False]
 
 
 def test_sgcls_names_the_true_boxes_without_seeing_their_labels(folder, finder):
     dataset, split, scenes = photographed(folder)
-    assert tuple(with_photos(dataset, split)) == PHOTOS
+    assert scenes.image_ids.tolist() == [f"rider{image}" for image in PHOTOS]
     blind = replace(scenes, objects=replace(scenes.objects, labels=0 * scenes.objects.labels))
     seen = observe(dataset, split, blind, "sgcls")
     assert np.array_equal(seen.objects.xyxy, scenes.objects.xyxy)

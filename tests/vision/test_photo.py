@@ -76,6 +76,12 @@ def test_a_turned_photo_is_set_upright(kind, orientation):
     assert_shows(read_photo(saved(PLAIN, kind, exif=exif.tobytes())), ImageOps.exif_transpose(upright))
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("exif", [b"no TIFF header", b"MM", b"II*\0\x08"])
+def test_damaged_exif_is_ignored(kind, exif):
+    assert_shows(read_photo(saved(PLAIN, kind, exif=b"Exif\0\0" + exif, dpi=(72, 72))), PLAIN)
+
+
 def test_a_datasets_photo_stays_as_stored():
     exif = Image.Exif()
     exif[0x0112] = 6

@@ -6,7 +6,6 @@ import click
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs import batch
-from sgg_core.graphs.exports import read_objects
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.style import THEMES
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
@@ -49,15 +48,12 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--theme", type=click.Choice(list(THEMES)), default="light", show_default=True)
 @device_option
-def command(
-    photos: tuple[Path, ...], setting: Setting, out: Path, objects: Path | None, theme: str, **choices: Any
-) -> None:
+def command(photos: tuple[Path, ...], setting: Setting, out: Path, theme: str, **choices: Any) -> None:
     """Draw the scene graph of photos, or of folders of them. With a method or an α, before and after."""
     targets, unread = batch.plan(photos, out), 0
-    nodes = read_objects(objects) if objects else None
     for photo, target in track(list(targets.items()), "Drawing"):
         try:
-            drawing = graph_photo(photo, setting, objects=nodes, **choices)
+            drawing = graph_photo(photo, setting, **choices)
         except NoDetector as problem:
             raise NoDetector(f"{problem} Or give the boxes yourself, with --objects.") from problem
         except BadPhoto as problem:
@@ -67,6 +63,6 @@ def command(
             unread += 1
             continue
         drawing.save(target, theme)
-        click.echo(f"{photo} → {target}\n{drawing}")
+        click.echo(f"{click.format_filename(photo)} → {click.format_filename(target)}\n{drawing}")
     if unread:
         raise InputError(f"{unread} of {len(targets)} photos could not be read. The others are done.")

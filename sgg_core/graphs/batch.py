@@ -19,8 +19,9 @@ def plan(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
     else:
         targets = [out.with_stem(f"{out.stem}-{name}") for name in _distinct_stems(photos)]
     kind_of(targets[0])
-    if lost := {photo.resolve() for photo in photos} & {target.resolve() for target in targets}:
-        raise InputError(f"Writing the graphs would replace the photo {min(lost)}. Choose another --out.")
+    written = {_identity(target) for target in targets if target.exists()}
+    if lost := [photo for photo in photos if photo.exists() and _identity(photo) in written]:
+        raise InputError(f"Writing the graphs would replace the photo {lost[0]}. Choose another --out.")
     return dict(zip(photos, targets))
 
 
@@ -31,6 +32,12 @@ def _photos(source: Path) -> list[Path]:
     if not photos:
         raise InputError(f"{source} holds no photo ({', '.join(SUFFIXES)}).")
     return photos
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    """Unlike its path, the same for a.PNG and a.png on a disk that ignores case."""
+    status = file.stat()
+    return status.st_dev, status.st_ino
 
 
 def _distinct_stems(photos: list[Path]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.graphs.graph import Node, SceneGraph
 from sgg_core.graphs.svg import printable
@@ -17,7 +18,10 @@ def to_json(graphs: dict[str, SceneGraph]) -> bytes:
     content = {
         "width": graph.width,
         "height": graph.height,
-        "objects": [{"label": node.label, "box": node.box, "score": node.score} for node in graph.nodes],
+        "objects": [
+            {"label": node.label, "box": list(map(float, node.box)), "score": float(node.score)}
+            for node in graph.nodes
+        ],
         "relations": _relations(graph),
         **{f"relations_{name}": _relations(other) for name, other in earlier},
     }
@@ -27,11 +31,19 @@ def to_json(graphs: dict[str, SceneGraph]) -> bytes:
 @dataclass
 class _Saved:
     objects: tuple[Node, ...]
+    width: float | None = None
+    height: float | None = None
 
 
-def read_objects(path: Path) -> tuple[Node, ...]:
-    """From JSON as `to_json` writes it. Scores, and everything but the objects, may be left out."""
-    return read_json(path, _Saved).objects
+def read_objects(path: Path, size: tuple[int, int]) -> tuple[Node, ...]:
+    """For a photo of that size, from JSON as `to_json` writes it. Only labels and boxes are needed."""
+    saved = read_json(path, _Saved)
+    if saved.width and saved.height and (saved.width, saved.height) != size:
+        raise InputError(
+            f"The boxes in {path} are for a photo of {saved.width:g} × {saved.height:g}, "
+            f"and this one is {size[0]} × {size[1]}."
+        )
+    return saved.objects
 
 
 def to_graphml(graph: SceneGraph) -> bytes:

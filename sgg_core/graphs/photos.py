@@ -12,8 +12,9 @@ from sgg_core import limits
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.exports import read_objects
 from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
-from sgg_core.graphs.summary import RELATIONS, summarise
+from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, summarise
 from sgg_core.models.card import ModelCard
 from sgg_core.models.catalog import find_model, model_alphas
 from sgg_core.objects import Objects
@@ -24,6 +25,9 @@ from sgg_core.vision.photo import Photo, read_photo
 from sgg_core.vision.proposals import Proposals
 from sgg_core.vision.recipe import Reading, class_weights
 from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things
+from sgg_core.workspace.folders import expanded
+
+OVERHANG = 0.25  # of the photo's side. A given box that reaches further past its edge is for another size
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +57,6 @@ class Sight:
         """Adjusted with what the model carries from its own training data."""
         from sgg_core.models.inference import predict
 
-        if setting.method.needs == "record" and card.evidence.label_record is None:
-            raise InputError(f"DLFE needs a record made during training, and {card.name} has none.")
         nodes, adjustment = tuple(nodes), setting.fit(card.evidence)
         observation = self._observation(card, nodes)
         if len(nodes) < 2:
@@ -84,9 +86,10 @@ class Sight:
         (x1, y1, x2, y2), (width, height) = node.box, self.photo.size
         if not (np.isfinite(node.box).all() and x1 <= x2 and y1 <= y2):
             raise InputError(f"The box of {node.label!r} must be x1, y1, x2, y2, not {node.box}.")
-        if x1 > width or y1 > height or min(x2, y2) < 0:
+        beyond = max(-x1 / width, -y1 / height, x2 / width - 1, y2 / height - 1)
+        if beyond > OVERHANG or x1 > width or y1 > height or min(x2, y2) < 0:
             raise InputError(
-                f"The box of {node.label!r} lies outside {self.photo.name} ({width} × {height})."
+                f"The box of {node.label!r} reaches outside {self.photo.name} ({width} × {height})."
             )
         if not 0 <= node.score <= 1:
             raise InputError(f"The score of {node.label!r} must be from 0 to 1, not {node.score}.")
@@ -118,16 +121,22 @@ def graph_photo(
     alpha: int | None = None,
     threshold: float = THRESHOLD,
     relations: int = RELATIONS,
-    objects: Sequence[Node] | None = None,
+    objects: str | Path | Sequence[Node] | None = None,
     detector: str | Path | None = None,
     **parameters: Any,
 ) -> Drawing:
-    """A photo's scene graph, from its path or content. With `objects`, nothing is detected."""
+    """A photo's scene graph, from its path or content. With `objects`, or their JSON file, none are detected."""
+    if not 0 <= threshold <= 1:
+        raise InputError(f"threshold must be a number from 0 to 1, not {threshold}.")
+    if relations not in range(1, MOST_RELATIONS + 1):
+        raise InputError(f"relations must be a whole number from 1 to {MOST_RELATIONS}, not {relations}.")
     card = find_model(model, alpha)
     setting = (
         Setting.of(method, **parameters) if isinstance(method, str) else method.with_values(**parameters)
     )
     sight = Sight(read_photo(photo), Detector(str(detector)) if detector else Detector())
+    if isinstance(objects, str | Path):
+        objects = read_objects(expanded(objects), sight.photo.size)
     nodes = sight.objects(card, threshold) if objects is None else objects
     return sight.compare(card, setting, nodes, relations)
 

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -92,8 +94,10 @@ def test_a_folder_as_out_gets_a_file_for_each_photo(rider, tmp_path):
 def test_mistakes_are_named_and_destroy_nothing(rider, tmp_path):
     content, out = rider.read_bytes(), tmp_path / "g.svg"
     (tmp_path / "empty").mkdir()
+    (tmp_path / "other-name.png").hardlink_to(rider)
     for arguments, words in [
         ((rider, "--out", rider), "would replace the photo"),
+        ((rider, "--out", tmp_path / "other-name.png"), "would replace the photo"),
         ((rider, "--out", tmp_path / "g.pdf"), "must end in"),
         ((tmp_path / "gone.jpg", "--out", out), "gone.jpg cannot be opened"),
         ((tmp_path / "empty", "--out", out), "holds no photo"),
@@ -119,12 +123,42 @@ def test_boxes_can_be_given_where_there_is_no_detector(tmp_path):
         (Node("unicorn", (0, 0, 9, 9)), "no object named 'unicorn'"),
         (Node("man", (50, 50, 9, 9)), "x1, y1, x2, y2"),
         (Node("man", (500, 0, 600, 9)), "outside"),
+        (Node("man", (0, 0, 4000, 3000)), "outside"),
+        (Node("man", (-1e300, 0, 9, 9)), "outside"),
         (Node("man", (0, 0, 9, 9), -1), "score"),
     ],
 )
 def test_a_given_object_that_cannot_be_is_refused(rider, node, words):
     with pytest.raises(InputError, match=words):
         graph_photo(rider, objects=[node])
+
+
+def test_exported_boxes_serve_only_a_photo_of_their_size(rider, tmp_path):
+    drawing = graph_photo(rider, objects=[Node(name, tuple(np.float32(box))) for name, box in RIDER.items()])
+    drawing.save(tmp_path / "boxes.json")
+    assert graph_photo(rider, objects=tmp_path / "boxes.json").graph == drawing.graph
+    painted().resize((800, 600)).save(rider)
+    with pytest.raises(InputError, match="400 × 300, and this one is 800 × 600"):
+        graph_photo(rider, objects=tmp_path / "boxes.json")
+
+
+@pytest.mark.parametrize("option", [{"threshold": 15}, {"threshold": np.nan}, {"relations": 0}], ids=str)
+def test_an_option_out_of_range_is_refused(rider, option):
+    with pytest.raises(InputError, match="must be a"):
+        graph_photo(rider, **option)
+
+
+def test_a_tilde_is_the_home_folder(rider, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    graph_photo("~/rider.png").save("~/rider.json")
+    assert graph_photo(rider, objects="~/rider.json").graph.edges and (tmp_path / "rider.json").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_need_not_be_utf8(rider, tmp_path):
+    rider.rename(tmp_path / os.fsdecode("café.png".encode("latin-1")))
+    result = cli("graph", tmp_path, "--out", tmp_path / "out")
+    assert result.exit_code == 0 and "man wearing hat" in result.stdout
 
 
 def test_a_summary_has_one_edge_for_two_objects_and_no_pile():

@@ -12,7 +12,7 @@ from sgg_core.graphs.graph import SceneGraph, shown_names
 from sgg_core.graphs.graph_panel import node_tag
 from sgg_core.graphs.style import Theme
 from sgg_core.graphs.svg import Piece, element
-from sgg_core.vision.boxes import intersections
+from sgg_core.vision.boxes import areas, intersections
 
 TAG_HEIGHT = 17
 
@@ -52,10 +52,10 @@ def _backdrop(picture: Image.Image | None, theme: Theme, corner: np.ndarray, siz
     frame = {"x": corner[0], "y": corner[1], "width": size[0], "height": size[1]}
     if picture is None:
         return element("rect", fill=theme.faint, **frame)
-    return element("image", preserveAspectRatio="none", **frame, **{"xlink:href": data_url(picture)})
+    return element("image", preserveAspectRatio="none", **frame, **{"xlink:href": _data_url(picture)})
 
 
-def data_url(picture: Image.Image) -> str:
+def _data_url(picture: Image.Image) -> str:
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=88)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
@@ -78,9 +78,9 @@ def _distance(places: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 def _tag_places(boxes: np.ndarray, tags: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Small boxes choose first: a free place on the outline, near the top left, that hides no small box."""
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1).clip(1)
+    box_areas = areas(boxes).clip(1)
     places = np.zeros((len(boxes), 4))
-    for node in areas.argsort():
+    for node in box_areas.argsort():
         (x1, y1, x2, y2), (width, height) = boxes[node], tags[node]
         xs = np.r_[x1 - 1, x2 - width + 1, x1 - width, x2, np.linspace(0, size[0], 16)].clip(
             0, size[0] - width
@@ -91,9 +91,8 @@ def _tag_places(boxes: np.ndarray, tags: np.ndarray, size: np.ndarray) -> np.nda
         corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
         options = np.hstack([corners, corners + tags[node]])
         cost = 1e6 * intersections(options, places + np.array([-0.5, -0.5, 0.5, 0.5])).sum(axis=1)
-        cost += 8 * _distance(options, boxes[node]) + 150 * (intersections(options, boxes) / areas).sum(
-            axis=1
-        )
+        hidden = (intersections(options, boxes) / box_areas).sum(axis=1)
+        cost += 8 * _distance(options, boxes[node]) + 150 * hidden
         cost += 0.15 * np.abs(corners - [x1, y1 - height]).sum(axis=1)
         places[node] = options[cost.argmin()]
     return places

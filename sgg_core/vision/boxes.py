@@ -1,4 +1,4 @@
-"""How boxes overlap, for boxes given as fractions of a photo."""
+"""The geometry of boxes whose corners are points, such as fractions of a photo."""
 
 import numpy as np
 
@@ -26,3 +26,8 @@ def fractions(xyxy: np.ndarray, size: np.ndarray | tuple[float, float]) -> np.nd
 
 def in_pixels(xyxy: np.ndarray, size: np.ndarray | tuple[float, float]) -> np.ndarray:
     return (xyxy * (np.tile(size, 2) - 1)).astype(np.float32)
+
+
+def cell_centres(side: int) -> np.ndarray:
+    """(side², 2): the x and y of each cell of a grid over the photo, row by row."""
+    return (np.indices((side, side))[::-1].reshape(2, -1).T + 0.5) / side

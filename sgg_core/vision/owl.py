@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoPr
 from transformers.utils import logging
 
 from sgg_core.devices import choose_device
+from sgg_core.vision.boxes import cell_centres
 from sgg_core.vision.proposals import Proposals, unit
 
 logging.disable_progress_bar()  # loading takes a moment, and a download has its own
@@ -45,8 +46,7 @@ class Owl:
 
     def propose(self, picture: Image.Image) -> Proposals:
         boxes, embeddings, calibration = self.forward(self.prepare(picture))
-        side = round(len(boxes) ** 0.5)
-        centres = (np.indices((side, side))[::-1].reshape(2, -1).T + 0.5) / side
+        centres = cell_centres(round(len(boxes) ** 0.5))
         # OWLv2 pads the photo to a square, where OWL-ViT stretches it.
         padded = getattr(self.processor.image_processor, "do_pad", False)
         stretch = max(picture.size) / np.array(picture.size) if padded else np.ones(2)

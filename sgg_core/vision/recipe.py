@@ -7,7 +7,7 @@ import numpy as np
 
 from sgg_core.observation import GRID
 from sgg_core.scores import Mode
-from sgg_core.vision.boxes import ious
+from sgg_core.vision.boxes import cell_centres, ious
 from sgg_core.vision.proposals import Proposals, unit
 
 DETECTIONS = 40
@@ -50,10 +50,10 @@ class Reading:
     def scores(self) -> np.ndarray:
         return self.probabilities * self.class_weights
 
-    def detect(self, count: int = DETECTIONS) -> tuple[np.ndarray, np.ndarray]:
+    def detect(self) -> tuple[np.ndarray, np.ndarray]:
         """SGDet: the best patches and their labels, none overlapping a better one of its class."""
         scores, xyxy = self.scores.copy(), self.proposals.xyxy
-        found = np.empty((count, 2), np.int32)
+        found = np.empty((DETECTIONS, 2), np.int32)
         for row in found:
             patch, label = row[:] = np.unravel_index(scores.argmax(), scores.shape)
             scores[ious(xyxy[[patch]], xyxy)[0] > SUPPRESSION_IOU, label] = 0
@@ -70,8 +70,7 @@ class Reading:
 
     def cells(self) -> np.ndarray:
         """(GRID², D): the mean embedding of the patches in each cell of the photo."""
-        middles = (np.indices((GRID, GRID))[::-1].reshape(2, -1).T + 0.5) / GRID
-        distance = np.abs(middles[:, None] - self.proposals.centres).max(axis=2)
+        distance = np.abs(cell_centres(GRID)[:, None] - self.proposals.centres).max(axis=2)
         inside = distance <= np.maximum(distance.min(axis=1, keepdims=True), 0.5 / GRID)
         return unit(inside.astype(np.float32) @ self.proposals.embeddings)
 

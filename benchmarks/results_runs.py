@@ -12,7 +12,6 @@ from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import Recipe
 from sgg_core.runs.model_run import ModelRun
 from sgg_core.scores import Mode
-from sgg_core.vision.observe import with_photos
 from sgg_core.workspace.cache import cached
 
 PHOTO_SHARES = {"train": 0.6, "val": 0.1, "test": 0.3}
@@ -56,8 +55,9 @@ def measured(
 
 def vrd_photos(vrd: Dataset) -> Dataset:
     """Only VRD's test images have their photos here, so they are divided anew, by a seed."""
-    images = np.random.default_rng(0).permutation(with_photos(vrd, "test"))
+    scenes = vrd.photographed("test", vrd.split("test"))
+    images = np.random.default_rng(0).permutation(len(scenes))
     cuts = (np.cumsum(list(PHOTO_SHARES.values()))[:-1] * len(images)).round().astype(int)
     parts = zip(PHOTO_SHARES, np.split(images, cuts))
-    splits = {name: vrd.split("test").take(np.sort(part)) for name, part in parts}
+    splits = {name: scenes.take(np.sort(part)) for name, part in parts}
     return Dataset("vrd-photos", splits, dict.fromkeys(splits, vrd.photo_folders["test"]))

@@ -18,6 +18,7 @@ class Pixels:
 
     objects: np.ndarray  # (objects, D) float16, each of about unit length
     cells: np.ndarray  # (images, GRID², D) float16, row by row
+    signature: np.ndarray  # (D,): of the detector that they come from
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,8 @@ class Observation:
             self.sizes[images],
             self.objects.take(images),
             None if self.label_scores is None else self.label_scores[rows],
-            self.pixels and Pixels(self.pixels.objects[rows], self.pixels.cells[images]),
+            self.pixels
+            and Pixels(self.pixels.objects[rows], self.pixels.cells[images], self.pixels.signature),
         )
 
 

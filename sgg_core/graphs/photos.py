@@ -109,7 +109,8 @@ class Sight:
         if card.pixels:
             reading = self._reading(card)
             features = reading.features(boxes.fractions(xyxy, self.photo.size))
-            pixels = Pixels(features.astype(np.float16), reading.cells()[None].astype(np.float16))
+            cells = reading.cells()[None]
+            pixels = Pixels(features.astype(np.float16), cells.astype(np.float16), self.detector.signature)
         return Observation("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from sgg_core.debias.evidence import Evidence
 from sgg_core.models.recipe import Recipe, Shape
+from sgg_core.observation import Pixels
 from sgg_core.scores import Mode, Readout
 from sgg_core.vocabulary import Vocabulary
 
@@ -41,6 +42,7 @@ class ModelCard:
     tuned_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     history: tuple[Epoch, ...] = ()
     figures: Figures = field(default_factory=dict)  # measured on its dataset's test split
+    detector_signature: np.ndarray | None = None  # with pixels
 
     @property
     def backbone(self) -> str:
@@ -65,6 +67,12 @@ class ModelCard:
     @property
     def readouts(self) -> tuple[Readout, ...]:
         return ("softmax", "tde", "augmented") if self.recipe.learned else ("softmax",)
+
+    def reads(self, pixels: Pixels | None) -> bool:
+        """Whether these are features of the detector that it was trained with, if it needs any."""
+        if (own := self.detector_signature) is None:
+            return True
+        return bool(pixels and own.shape == pixels.signature.shape and own @ pixels.signature > 0.999)
 
     @cached_property
     def trained_on(self) -> np.ndarray:

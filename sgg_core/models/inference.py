@@ -50,8 +50,7 @@ def predict(
     """Labels are those of `card.vocabulary`. With a `folder`, the scores are written there, not held."""
     if readout not in card.readouts:
         raise InputError(f"Model {card.name!r} only counts, so it has no logits for TDE or Eq. 19.")
-    features = observation.pixels.objects.shape[1] if observation.pixels else 0
-    if card.pixels and features != card.shape.features:
+    if not card.reads(observation.pixels):
         raise InputError(f"Model {card.name!r} needs photos, seen by the detector that it was trained with.")
     network = load_network(card, choose_device())
     return score(network, observation, card.shape.predicates, readout, folder)

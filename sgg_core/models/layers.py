@@ -37,22 +37,6 @@ class FeedForward(nn.Module):
         return x + self.layers(x)
 
 
-class TrainingMean(nn.Module):
-    """Passes objects on while it tracks their mean, which stands in for them in TDE's counterfactual."""
-
-    MOMENTUM = 0.01
-    mean: Tensor
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(width))
-
-    def forward(self, x: Tensor, counterfactual: bool = False) -> Tensor:
-        if self.training:
-            self.mean.lerp_(x.detach().float().mean(dim=(0, 1)), self.MOMENTUM)
-        return self.mean.expand_as(x) if counterfactual else x
-
-
 def reordered(x: Tensor, order: Tensor) -> Tensor:
     """Each image's objects (images, n, width), picked by `order` (images, m)."""
     return x.gather(1, order[..., None].expand(-1, -1, x.shape[-1]))

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 from sgg_core.models.batches import Batch
 from sgg_core.models.class_pairs import ClassPairTable
+from sgg_core.models.counterfactual import TrainingMean
 from sgg_core.models.examples import Targets
 from sgg_core.models.geometry import OBJECT_FEATURES, object_geometry, pair_geometry
-from sgg_core.models.layers import Dropout, TrainingMean
+from sgg_core.models.layers import Dropout
 from sgg_core.models.pair_head import PairHead
 from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.scenes import Scenes

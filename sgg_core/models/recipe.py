@@ -73,7 +73,9 @@ class Recipe:
                 raise InputError(f"{name} must be from {low} to {high}, not {getattr(self, name)}.")
         if self.alpha and self.loss != "p-loss":
             raise InputError(f"α is the size of P-Loss's populations, so it must be 0 with {self.loss}.")
-        learns = self.alpha or self.loss not in ("p-loss", "cross-entropy") or self.text_encoder
+        if self.populations != "present" and self.loss != "p-loss":
+            raise InputError(f"Only P-Loss has populations, so {self.loss} cannot take {self.populations}.")
+        learns = self.alpha or self.loss not in ("p-loss", "cross-entropy") or self.text_encoder or self.muon
         if not self.learned and (learns or self.pixels or self.resample or self.pair_bias):
             raise InputError(
                 "The frequency baseline only counts: it takes no α, loss, pixels or other variant."

@@ -18,6 +18,7 @@ from sgg_core.errors import InputError
 from sgg_core.label_record import LabelRecord
 from sgg_core.models import catalog, processes
 from sgg_core.models.card import Epoch, ModelCard, pack
+from sgg_core.models.counterfactual import taking_means
 from sgg_core.models.examples import Examples
 from sgg_core.models.loop import Trainer
 from sgg_core.models.material import Material
@@ -116,11 +117,12 @@ def describe(
     name: str, recipe: Recipe, dataset: Dataset, material: Material, trained: Trained
 ) -> tuple[ModelCard, bytes]:
     """The card, and the weights that it is true of."""
-    weights = to_bytes(trained.network, recipe.half_precision)
-    stored = from_bytes(weights, recipe, material.shape).to(choose_device())
+    rounded = to_bytes(trained.network, recipe.half_precision)
+    stored = from_bytes(rounded, recipe, material.shape).to(choose_device())
     source = f"the model's own training images ({dataset.name}{', simulated' * dataset.simulated})"
-    with folders.scratch() as folder:
+    with folders.scratch() as folder, taking_means(stored):
         evidence = Evidence.of(material.trial(stored, folder=folder), source, trained.label_record).carried()
+    weights, pixels = to_bytes(stored, recipe.half_precision), material.observation.pixels
     # Whoever watches the validation curve may choose a recipe by it.
     tuned = dataset.splits.get("val") if recipe.learned else None
     card = ModelCard(
@@ -140,5 +142,6 @@ def describe(
         np.sort(material.scenes.marks),
         np.sort(tuned.marks) if tuned else np.empty(0, np.uint64),
         trained.history,
+        detector_signature=pixels.signature if pixels else None,
     )
     return card, weights

@@ -58,6 +58,11 @@ class Detector:
 
         return cache.cached(Queries, (self.key, names, prompt), build).embeddings
 
+    @property
+    def signature(self) -> np.ndarray:
+        """One word's embedding, which tells checkpoints apart whatever they are called and wherever they lie."""
+        return self.queries(("object",))[0]
+
     def stored(self, path: Path) -> Proposals:
         """The proposals for a dataset's photo, kept one photo at a time so that a pass resumes."""
 

@@ -17,11 +17,6 @@ from sgg_core.vocabulary import Vocabulary
 from sgg_core.workspace import cache, records
 
 
-def with_photos(dataset: Dataset, split: str) -> np.ndarray:
-    """The positions of the split's images that have a photo."""
-    return np.flatnonzero(dataset.has_photo(split, dataset.split(split)))
-
-
 def observation_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[object, ...]:
     """Changes with the scenes, their photos, the detector, the recipe and the class prior."""
     photos = [cache.stamp(path) for path in _photos(dataset, split, scenes)]
@@ -49,7 +44,7 @@ def _observe(
     label_scores = (
         None if mode == "predcls" else records.allocate(folder, "labels", (len(objects), len(queries)))
     )
-    features = _allocate_pixels(folder, len(objects), len(scenes), queries.shape[1]) if pixels else None
+    features = _allocate_pixels(folder, len(objects), len(scenes), detector.signature) if pixels else None
 
     for image in progress.track(range(len(scenes)), "Looking at photos"):
         reading = recipe.Reading(detector.stored(photos[image]), queries, weights)
@@ -80,10 +75,11 @@ def _to_fill(scenes: Scenes, mode: Mode) -> Objects:
     return Objects(offsets, xyxy, np.zeros(len(xyxy), np.int32), np.zeros(len(xyxy), np.float32))
 
 
-def _allocate_pixels(folder: Path, objects: int, images: int, width: int) -> Pixels:
+def _allocate_pixels(folder: Path, objects: int, images: int, signature: np.ndarray) -> Pixels:
     return Pixels(
-        records.allocate(folder, "features", (objects, width), np.float16),
-        records.allocate(folder, "cells", (images, GRID * GRID, width), np.float16),
+        records.allocate(folder, "features", (objects, len(signature)), np.float16),
+        records.allocate(folder, "cells", (images, GRID * GRID, len(signature)), np.float16),
+        signature,
     )
 
 

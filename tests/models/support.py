@@ -60,7 +60,8 @@ def seen(scenes, mode="predcls", pixels=False):
         xyxy = objects.xyxy + (mode == "sgdet")
         objects = replace(objects, xyxy=xyxy, labels=labels, confidence=label_scores.max(axis=1))
     cells = np.random.default_rng(0).random((len(scenes), GRID**2, FEATURES)).astype(np.float16)
-    features = Pixels(np.eye(FEATURES, dtype=np.float16)[scenes.objects.labels], cells) if pixels else None
+    looks = np.eye(FEATURES, dtype=np.float16)
+    features = Pixels(looks[scenes.objects.labels], cells, looks[0]) if pixels else None
     return Material(scenes, Observation(mode, scenes.sizes, objects, label_scores, features), None)
 
 

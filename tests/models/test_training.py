@@ -6,13 +6,15 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
+import torch
 
 from sgg_core.errors import InputError
 from sgg_core.models import catalog, material
 from sgg_core.models.inference import predict
 from sgg_core.models.jobs import Order, standard_order, start_job
 from sgg_core.models.recipe import Recipe
-from sgg_core.models.training import train
+from sgg_core.models.training import Trained, describe, new_network, train
+from sgg_core.models.weights import load_network
 from sgg_core.objects import Objects
 from sgg_core.observation import Observation
 from tests.models.support import VOCABULARY, ruled_dataset, seen, tiny
@@ -156,6 +158,25 @@ def test_readouts_and_images_without_pairs(tmp_path):
     assert scores.pairs.offsets.tolist() == [0, 0, 0, 2] and np.isfinite(scores.foreground).all()
 
 
+def test_tdes_means_are_those_of_the_training_objects_however_short_the_training():
+    network = load_network(train(DATASET, "mine", tiny(epochs=1)), torch.device("cpu"))
+    labels = torch.from_numpy(DATASET.split("train").objects.labels).long()
+    names = network.edge_embedding(network.embedding(labels))
+    torch.testing.assert_close(network.edge_inputs.mean, names.mean(0))
+
+
+def test_a_model_with_pixels_refuses_another_detector():
+    recipe, looked_at = tiny(pixels=True), seen(DATASET.split("train"), pixels=True)
+    card, weights = describe("mine", recipe, DATASET, looked_at, Trained(new_network(recipe, looked_at)))
+    catalog.store_model(card, weights)
+    card, observation = catalog.find_model("mine"), looked_at.observation
+    assert len(predict(card, observation)) == len(observation)
+    signature = observation.pixels.signature
+    for other in (np.roll(signature, 1), signature[:-1]):
+        with pytest.raises(InputError, match="the detector that it was trained with"):
+            predict(card, replace(observation, pixels=replace(observation.pixels, signature=other)))
+
+
 def test_the_command_trains_a_model_that_evaluate_can_use():
     data = ("--data", "simulated:300")
     result = cli("train", *data, "--name", "counted", "--backbone", "frequency")
@@ -169,6 +190,7 @@ def test_the_command_trains_a_model_that_evaluate_can_use():
     [
         (["--loss", "focal", "--alpha", "3"], "must be 0 with focal"),
         (["--backbone", "frequency", "--as-printed"], "only counts"),
+        (["--loss", "focal", "--populations", "random"], "Only P-Loss has populations"),
         (["--epochs", "0"], "epochs must be from 1"),
         (["--pixels"], "needs photos"),
         (["--device", "tpu"], "no device 'tpu'"),

@@ -58,7 +58,7 @@ def against_sgbench(run: Run) -> None:
     for setting in [*applicable(run.evaluate()), Setting.of("tde")]:
         ours = slider_time(run, setting)
         print(f"  {setting.label:<38}{ours * 1e3:6.1f} ms {theirs / ours:6.0f}× (≥ 200×)")
-    ours = best_time(run.evaluate("frontier").result)
+    ours = best_time(lambda: run.evaluate("frontier").result(), run._evaluation.cache_clear)
     print(f"  {'All metrics, with ng and zero-shot':<38}{ours * 1e3:6.1f} ms {theirs / ours:6.0f}× (≥ 30×)")
 
 

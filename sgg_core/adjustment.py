@@ -1,6 +1,5 @@
 """What every post-hoc method comes down to: factors that multiply a pair's foreground scores."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,15 +52,6 @@ class CrossFitted:
 
 
 Fitted = Adjustment | CrossFitted
-
-
-def folds(fitted: Fitted, images: int) -> Iterator[tuple[np.ndarray, Adjustment]]:
-    """Each adjustment, after the positions of the images that it applies to."""
-    if isinstance(fitted, Adjustment):
-        yield np.arange(images), fitted
-    else:
-        for fold, adjustment in enumerate(fitted.adjustments):
-            yield np.flatnonzero(fitted.fold_of_image == fold), adjustment
 
 
 def adjustment_of(fitted: Fitted, image: int) -> Adjustment:

@@ -80,7 +80,7 @@ def _choose_on_validation(after: Evaluation) -> None:
     if st.button("Pick the best setting", type="primary", width="stretch"):
         with ui.progress():
             best = tuning.best_on_validation(after, metric, any_method)
-        st.session_state["chosen"] = after.under(best.setting), f"{metric} {best.recalls[metric]:.1f}"
+        st.session_state["chosen"] = after.but(best.setting), f"{metric} {best.recalls[metric]:.1f}"
         sidebar.move(best.setting)
     chosen, figure = st.session_state.get("chosen", (None, ""))
     if chosen is after:

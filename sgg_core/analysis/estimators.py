@@ -22,7 +22,7 @@ MOST_STEPS = 300  # of a course, for drawing
 def estimator_evaluations(evaluation: Evaluation, momentum: float) -> dict[str, Evaluation]:
     """The run unadjusted and under each estimator that applies to it, by label."""
     settings = UNADJUSTED, Setting.of("dlfe", momentum=momentum), Setting.of("train-est")
-    return {s.method.label: evaluation.under(s) for s in settings if not evaluation.run.why_not(s)}
+    return {s.method.label: evaluation.but(s) for s in settings if not evaluation.run.why_not(s)}
 
 
 def frequencies(run: Run, momentum: float) -> dict[str, np.ndarray]:
@@ -37,7 +37,7 @@ def estimates(evaluation: Evaluation, momentum: float) -> pd.DataFrame:
     columns: dict[str, np.ndarray] = {}
     for name, frequency in frequencies(run, momentum).items():
         examples = run.label_record if name == "DLFE" and run.label_record else run.pooled_evidence
-        gain = evaluations[name].per_predicate - evaluation.under(UNADJUSTED).per_predicate
+        gain = evaluations[name].per_predicate - evaluation.but(UNADJUSTED).per_predicate
         columns |= {
             f"{name} frequency": frequency,
             f"{name} valid": 100 * examples.valid_share,

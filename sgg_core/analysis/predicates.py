@@ -28,5 +28,5 @@ def predicate_frame(evaluation: Evaluation, **columns: Any) -> pd.DataFrame:
 
 def recall_by_method(evaluation: Evaluation, predicate: int) -> pd.DataFrame:
     settings = applicable(evaluation)
-    recalls = [evaluation.under(setting).per_predicate[predicate] for setting in settings]
+    recalls = [evaluation.but(setting).per_predicate[predicate] for setting in settings]
     return pd.DataFrame({"recall": recalls}, index=[setting.title for setting in settings])

@@ -16,13 +16,14 @@ BLOCK = 32
 
 
 class View(NamedTuple):
-    """Scores under one adjustment, which has either weights or a table."""
+    """Scores under an adjustment for each fold of images. An adjustment has either weights or a table."""
 
     offsets: np.ndarray  # of each image's pairs
     scores: np.ndarray  # (pairs × K,)
     confidence: np.ndarray  # (pairs,)
-    weights: np.ndarray  # (K + padding,)
-    table: np.ndarray  # (K, β)
+    folds: np.ndarray  # (images,)
+    weights: np.ndarray  # (folds, K + padding)
+    table: np.ndarray  # (folds, K, β)
     leaders: np.ndarray  # (pairs, more than β); read only if β > 0
 
 
@@ -34,57 +35,59 @@ _index = np.uint64  # numba checks a signed index for wrap-around, which stops S
 @_inner
 def _extent(view: View, pair: int) -> tuple[np.uint64, np.uint64]:
     """Where a pair's scores start, and how many values may be read from there."""
-    start = pair * len(view.table)
-    return _index(start), _index(min(len(view.weights), len(view.scores) - start))
+    start = pair * view.table.shape[1]
+    return _index(start), _index(min(view.weights.shape[1], len(view.scores) - start))
 
 
 @_inner
-def _scaled_leader(view: View, pair: int, rank: int) -> tuple[int, float]:
+def _scaled_leader(view: View, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
     leader = view.leaders[_index(pair), _index(rank)]
-    score = view.scores[_index(pair * len(view.table)) + leader]
-    return leader, score * view.table[leader, _index(rank)] if rank < view.table.shape[1] else score
+    score = view.scores[_index(pair * view.table.shape[1]) + leader]
+    return leader, score * view.table[fold, leader, _index(rank)] if rank < view.table.shape[2] else score
 
 
 @_inner
-def _best_score(view: View, pair: int) -> np.float32:
+def _best_score(view: View, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
-    best, beta = np.int32(0), view.table.shape[1]
+    best, beta = np.int32(0), view.table.shape[2]
     if beta:  # only the first β are scaled, and the next is the best of the rest
-        for rank in range(min(beta + 1, len(view.table))):
-            best = max(best, np.float32(_scaled_leader(view, pair, rank)[1]).view(np.int32))
+        for rank in range(min(beta + 1, view.table.shape[1])):
+            best = max(best, np.float32(_scaled_leader(view, fold, pair, rank)[1]).view(np.int32))
     else:
         start, length = _extent(view, pair)
         for i in range(length):
-            best = max(best, np.float32(view.scores[start + i] * view.weights[i]).view(np.int32))
+            best = max(best, np.float32(view.scores[start + i] * view.weights[fold, i]).view(np.int32))
     return np.int32(best).view(np.float32)
 
 
 @_inner
-def _best_predicate(view: View, pair: int, best: float) -> int:
+def _best_predicate(view: View, fold: np.uint64, pair: int, best: float) -> int:
     """The first whose adjusted score is `best`."""
-    last, beta = np.int32(len(view.table)), view.table.shape[1]
+    last, beta = np.int32(view.table.shape[1]), view.table.shape[2]
     first = last
     if beta:
-        for rank in range(min(beta + 1, len(view.table))):
-            leader, score = _scaled_leader(view, pair, rank)
+        for rank in range(min(beta + 1, view.table.shape[1])):
+            leader, score = _scaled_leader(view, fold, pair, rank)
             first = min(first, np.int32(leader) if score == best else last)
     else:
         start, length = _extent(view, pair)
         for i in range(length):
-            first = min(first, np.int32(i) if view.scores[start + i] * view.weights[i] == best else last)
+            first = min(
+                first, np.int32(i) if view.scores[start + i] * view.weights[fold, i] == best else last
+            )
     return int(first)
 
 
 @_inner
-def _write_triplet_scores(view: View, pair: int, out: np.ndarray, at: int) -> None:
+def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
     (start, length), confidence = _extent(view, pair), view.confidence[_index(pair)]
     for i in range(length):
-        out[_index(at) + i] = view.scores[start + i] * view.weights[i] * confidence
-    for i in range(length, _index(len(view.weights))):  # the very last pairs have nothing to run on into
+        out[_index(at) + i] = view.scores[start + i] * view.weights[fold, i] * confidence
+    for i in range(length, _index(view.weights.shape[1])):  # the very last pairs have nothing to run on into
         out[_index(at) + i] = 0
-    for rank in range(view.table.shape[1]):
-        leader, score = _scaled_leader(view, pair, rank)
+    for rank in range(view.table.shape[2]):
+        leader, score = _scaled_leader(view, fold, pair, rank)
         out[_index(at) + leader] = score * confidence
 
 
@@ -132,9 +135,10 @@ def constrained_ranks(
     ranks = np.full(len(predicates), NEVER, np.int32)
     best, scores = np.empty(_most_pairs(view), np.float32), np.empty(_most_pairs(view) + BLOCK, np.float32)
     for image in images:
+        fold = _index(view.folds[image])
         start, pairs = view.offsets[image], view.offsets[image + 1] - view.offsets[image]
         for i in range(pairs):
-            best[i] = _best_score(view, start + i)
+            best[i] = _best_score(view, fold, start + i)
             scores[i] = best[i] * view.confidence[_index(start + i)]
         for i in range(BLOCK):
             scores[_index(pairs + i)] = 0
@@ -143,7 +147,7 @@ def constrained_ranks(
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 i = match_pairs[match] - start
                 if (hit < 0 or scores[i] > scores[hit]) and _best_predicate(
-                    view, start + i, best[i]
+                    view, fold, start + i, best[i]
                 ) == predicates[triplet]:
                     hit = i
             if hit >= 0:
@@ -161,17 +165,18 @@ def unconstrained_ranks(
     images: np.ndarray,
 ) -> np.ndarray:
     """The same where every pair offers all its predicates."""
-    ranks, width, most = np.full(len(predicates), NEVER, np.int32), len(view.weights), _most_pairs(view)
+    ranks, width, most = np.full(len(predicates), NEVER, np.int32), view.weights.shape[1], _most_pairs(view)
     hits, hit_scores = np.empty(len(predicates), np.int64), np.empty(len(predicates), np.float32)
     places = np.empty(most, np.int64)  # of each pair, in `rows`
     rows, row = np.empty(most * width, np.float32), np.zeros(width, np.float32)
     for image in images:
+        fold = _index(view.folds[image])
         start, stop = view.offsets[image], view.offsets[image + 1]
         triplets, lowest = range(triplet_offsets[image], triplet_offsets[image + 1]), np.float32(np.inf)
         for triplet in triplets:
             hits[triplet], hit_scores[triplet] = -1, -1
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
-                _write_triplet_scores(view, match_pairs[match], row, 0)
+                _write_triplet_scores(view, fold, match_pairs[match], row, 0)
                 if row[predicates[triplet]] > hit_scores[triplet]:
                     hits[triplet], hit_scores[triplet] = match_pairs[match], row[predicates[triplet]]
             if hits[triplet] >= 0:
@@ -180,38 +185,38 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(view, pair) * view.confidence[_index(pair)] >= lowest:
-                _write_triplet_scores(view, pair, rows, kept * width)
+            if _best_score(view, fold, pair) * view.confidence[_index(pair)] >= lowest:
+                _write_triplet_scores(view, fold, pair, rows, kept * width)
                 kept += 1
         for triplet in triplets:
             if hits[triplet] >= 0:
                 place, score = places[hits[triplet] - start], hit_scores[triplet]
                 ahead = _ahead(rows, kept * width, score, place * width + predicates[triplet])
                 ranks[triplet] = ahead - (score == 0) * place * (
-                    width - len(view.table)
+                    width - view.table.shape[1]
                 )  # padding ties with 0
     return ranks
 
 
 @kernel
-def top_triplets(
-    view: View, images: np.ndarray, graph_constraint: bool, offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def top_triplets(view: View, graph_constraint: bool, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
     cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
-    row, width = np.empty(len(view.weights), np.float32), len(view.table)
-    for position, image in enumerate(images):
-        board = slice(offsets[position], offsets[position + 1])
+    row, width = np.empty(view.weights.shape[1], np.float32), view.table.shape[1]
+    for image in range(len(offsets) - 1):
+        fold, board = _index(view.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
         for pair in range(view.offsets[image], view.offsets[image + 1]):
-            best = _best_score(view, pair)
+            best = _best_score(view, fold, pair)
             score = best * view.confidence[pair]
             if held == len(values) and score <= values[held - 1]:
                 continue
             if graph_constraint:
-                held = _offer(values, items, held, score, pair * width + _best_predicate(view, pair, best))
+                held = _offer(
+                    values, items, held, score, pair * width + _best_predicate(view, fold, pair, best)
+                )
             else:
-                _write_triplet_scores(view, pair, row, 0)
+                _write_triplet_scores(view, fold, pair, row, 0)
                 for predicate in range(width):
                     held = _offer(values, items, held, row[predicate], pair * width + predicate)
     return cells, scores
@@ -219,7 +224,12 @@ def top_triplets(
 
 @kernel
 def best_predicates(view: View, pairs: np.ndarray) -> np.ndarray:
-    chosen = np.empty(len(pairs), np.int32)
+    chosen, image = np.empty(len(pairs), np.int32), 0
     for i, pair in enumerate(pairs):
-        chosen[i] = _best_predicate(view, pair, _best_score(view, pair))
+        while pair < view.offsets[image]:  # pairs come image by image, so this is seldom far
+            image -= 1
+        while pair >= view.offsets[image + 1]:
+            image += 1
+        fold = _index(view.folds[image])
+        chosen[i] = _best_predicate(view, fold, pair, _best_score(view, fold, pair))
     return chosen

@@ -12,29 +12,29 @@ from sgg_core.evaluation.trial import Trial
 KS = (20, 50, 100)
 
 
-def all_metrics(
-    trial: Trial,
-    fitted: Fitted | None = None,
-    ks: Sequence[int] = KS,
-    counts: np.ndarray | None = None,
-    zero_shot: np.ndarray | None = None,
+def recall_metrics(
+    outcomes: dict[bool, Outcome], ks: Sequence[int], counts: np.ndarray | None, zero_shot: np.ndarray | None
 ) -> dict[str, float]:
-    """`counts` (in training) gives the groups; `zero_shot` (a mask over the true triplets) gives zR."""
+    """`recalls` at each k, by their full names. An outcome's key is its graph constraint."""
     metrics: dict[str, float] = {}
-    for graph_constraint in (True, False):
-        outcome = trial.outcome(fitted, graph_constraint)
-        metrics |= named({k: recalls(outcome, k, counts, zero_shot) for k in ks}, graph_constraint)
-    if trial.scores.mode != "sgdet":
-        annotated = trial.annotated.outcome(fitted)
-        metrics |= named({k: {"A": 100 * float(annotated.hits(k).mean())} for k in ks})
+    for graph_constraint, outcome in outcomes.items():
+        metrics |= _named({k: recalls(outcome, k, counts, zero_shot) for k in ks}, graph_constraint)
     return metrics
+
+
+def accuracy(trial: Trial, fitted: Fitted | None, ks: Sequence[int]) -> dict[str, float]:
+    """A@k, which SGDet does not have."""
+    if trial.scores.mode == "sgdet":
+        return {}
+    annotated = trial.annotated.outcome(fitted)
+    return _named({k: {"A": 100 * float(annotated.hits(k).mean())} for k in ks})
 
 
 def metric_name(name: str, k: int | str, graph_constraint: bool = True) -> str:
     return f"{'' if graph_constraint else 'ng-'}{name}@{k}"
 
 
-def named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> dict[str, float]:
+def _named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> dict[str, float]:
     """Figures by their full names, with each one's mean over 20, 50 and 100 as its AVG."""
     columns = {str(k): values for k, values in by_k.items()}
     if set(KS) <= by_k.keys():
@@ -49,6 +49,7 @@ def named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> d
 def recalls(
     outcome: Outcome, k: int, counts: np.ndarray | None, zero_shot: np.ndarray | None
 ) -> dict[str, float]:
+    """`counts` (in training) gives the groups; `zero_shot` (a mask over the true triplets) gives zR."""
     values, per_predicate = outcome.headline(k), outcome.per_predicate(k)
     values["MR"] = (values["R"] + values["mR"]) / 2
     if not (present := outcome.tally.support > 0).all():

@@ -6,7 +6,7 @@ from functools import cached_property, partial, reduce
 import numpy as np
 
 from sgg_core import ragged
-from sgg_core.adjustment import Adjustment, Fitted, folds
+from sgg_core.adjustment import Adjustment, Fitted
 from sgg_core.evaluation import kernels, matching
 from sgg_core.evaluation.matching import Matches
 from sgg_core.evaluation.ranking import kernel_view
@@ -27,10 +27,8 @@ class Trial:
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
         rank = kernels.constrained_ranks if graph_constraint else kernels.unconstrained_ranks
-        ranks = []
-        for images, adjustment in folds(fitted, len(self.scenes)):
-            work = partial(rank, kernel_view(self.scores, adjustment), *truth)
-            ranks += in_parts(work, images, len(self.scores.pairs))
+        work = partial(rank, kernel_view(self.scores, fitted), *truth)
+        ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
         return Outcome(self.tally, reduce(np.minimum, ranks))
 
     @cached_property

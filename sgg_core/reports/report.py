@@ -77,7 +77,7 @@ class Report:
             columns = {f"{group}-mR@100": group for group in GROUPS}
         modes = [mode for mode in MODES if any(each.run.mode == mode for each in self.evaluations)]
         found = {
-            (row, each.run.mode): each.constrained(not name.startswith("ng-")).metrics
+            (row, each.run.mode): each.but(graph_constraint=not name.startswith("ng-")).metrics
             for row, each in zip(self.rows, self.evaluations)
         }
         rows = list(dict.fromkeys(self.rows))

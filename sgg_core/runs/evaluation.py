@@ -11,7 +11,7 @@ import numpy as np
 from sgg_core.adjustment import CrossFitted, Fitted
 from sgg_core.debias.setting import Setting
 from sgg_core.evaluation import intervals as bootstrap
-from sgg_core.evaluation.metrics import KS, all_metrics, metric_name, named, recalls
+from sgg_core.evaluation.metrics import KS, accuracy, metric_name, recall_metrics, recalls
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import Outcome
 from sgg_core.evaluation.trial import Trial
@@ -48,15 +48,14 @@ class Evaluation:
     def setting_label(self) -> str:
         return self.setting.label + " (cross-fitted)" * isinstance(self.fitted, CrossFitted)
 
-    def under(self, setting: Setting) -> Evaluation:
-        """The same run, split, k and graph constraint under another setting."""
-        return self.run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
-
-    def constrained(self, graph_constraint: bool) -> Evaluation:
-        return self.run.evaluate(self.setting, split=self.split, k=self.k, graph_constraint=graph_constraint)
-
-    def of_run(self, run: Run) -> Evaluation:
-        return run.evaluate(self.setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
+    def but(
+        self, setting: Setting | None = None, *, run: Run | None = None, graph_constraint: bool | None = None
+    ) -> Evaluation:
+        """The same in all that is not given."""
+        constrained = self.graph_constraint if graph_constraint is None else graph_constraint
+        return (run or self.run).evaluate(
+            setting or self.setting, split=self.split, k=self.k, graph_constraint=constrained
+        )
 
     def metric_name(self, name: str) -> str:
         """Such as 'ng-mR@50' for 'mR'."""
@@ -92,8 +91,7 @@ class Evaluation:
     @cached_property
     def metrics(self) -> dict[str, float]:
         """`recalls` at 20, 50, 100 and k, by their full names."""
-        by_k = {k: recalls(self.outcome, k, self.run.counts, self.zero_shot) for k in self.ks}
-        return named(by_k, self.graph_constraint)
+        return recall_metrics({self.graph_constraint: self.outcome}, self.ks, self.run.counts, self.zero_shot)
 
     @cached_property
     def per_predicate(self) -> np.ndarray:
@@ -142,21 +140,22 @@ class Evaluation:
     def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
         unseen = self.zero_shot if zero_shot is None else np.isin(self.scenes.triplet_codes, zero_shot)
-        names, constrained = self.run.vocabulary.predicates, self.constrained(True)
-        provenance = self.provenance
+        outcomes = {side: self.but(graph_constraint=side).outcome for side in (True, False)}
+        names, provenance = self.run.vocabulary.predicates, self.provenance
         if zero_shot is not None and unseen is not None:
             note = f"zR is over the list that was given, which holds {unseen.sum():,} of the true triplets."
             provenance = replace(provenance, notes=[*provenance.notes, note])
         return Result(
             provenance,
-            all_metrics(self.trial, self.fitted, self.ks, self.run.counts, unseen),
-            {str(k): dict(zip(names, constrained.outcome.per_predicate(k).tolist())) for k in self.ks},
+            recall_metrics(outcomes, self.ks, self.run.counts, unseen)
+            | accuracy(self.trial, self.fitted, self.ks),
+            {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in self.ks},
             dict(zip(names, self.trial.tally.support.tolist())),
             {
-                metric_name(name, k, side.graph_constraint): interval
-                for side in ((constrained, self.constrained(False)) if intervals else ())
+                metric_name(name, k, side): interval
+                for side in (outcomes if intervals else ())
                 for k in self.ks
-                for name, interval in bootstrap.intervals(side.outcome, k).items()
+                for name, interval in bootstrap.intervals(outcomes[side], k).items()
             },
         )
 

@@ -18,7 +18,7 @@ def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation,
     if first.scenes.has_triplets_of(second.scenes):
         return first, second
     one, other = _shared(first.run, first.split, second.run, second.split)
-    return first.of_run(one), second.of_run(other)
+    return first.but(run=one), second.but(run=other)
 
 
 @lru_cache(maxsize=2)

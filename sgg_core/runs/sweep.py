@@ -49,7 +49,7 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
         raise InputError(f"Method {method.name} has no parameter to sweep. Choose from {choices}.")
     main, points = method.parameters[0], {}
     for setting in track(evaluation.setting.along(steps), f"Sweeping {main.symbol}"):
-        moved = evaluation.under(setting)
+        moved = evaluation.but(setting)
         points[setting.values[main.name]] = {
             metric_name(name, k, moved.graph_constraint): value
             for k in moved.ks

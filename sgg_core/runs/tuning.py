@@ -50,7 +50,7 @@ def applicable(evaluation: Evaluation) -> list[Setting]:
 
 def _fits(evaluation: Evaluation, setting: Setting) -> bool:
     try:
-        return evaluation.under(setting).fitted is not None
+        return evaluation.but(setting).fitted is not None
     except InputError:
         return False  # choosing that method shows why
 

@@ -6,7 +6,7 @@ import pytest
 from sgg_core import kernel, ragged
 from sgg_core.adjustment import Adjustment, CrossFitted
 from sgg_core.evaluation.groups import group_of_predicates
-from sgg_core.evaluation.metrics import all_metrics
+from sgg_core.evaluation.metrics import KS, accuracy, recall_metrics
 from sgg_core.evaluation.ranking import best_predicates, rank_triplets
 from sgg_core.scores import MODES
 from tests.evaluation import plain
@@ -21,6 +21,11 @@ def case(seed, mode, shape):
     predicates, ranks = shape
     factors = np.random.default_rng(seed).choice([0.25, 0.5, 1, 2, 4], (predicates, *ranks))
     return generated_trial(seed, mode, predicates=predicates, ties=seed % 2 == 0), factors
+
+
+def all_metrics(trial, fitted=None, ks=KS, zero_shot=None):
+    outcomes = {constrained: trial.outcome(fitted, constrained) for constrained in (True, False)}
+    return recall_metrics(outcomes, ks, None, zero_shot) | accuracy(trial, fitted, ks)
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -11,6 +11,8 @@ import numpy as np
 
 CORES = min(os.cpu_count() or 1, 8)  # more cannot read memory any faster
 ROWS_A_CORE = 100_000  # with fewer, waking a thread costs more than it saves
+BLOCK = 32  # rows padded to a multiple of this leave a SIMD loop no slow remainder
+index = np.uint64  # numba checks a signed index for wrap-around, which stops SIMD
 _pool = ThreadPoolExecutor(CORES, "kernel")
 
 

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from sgg_core.leaders import MAX_BETA, leading_predicates
+from sgg_core.leaders import Leaders
 from sgg_core.objects import Objects, Pairs
 
 Mode = Literal["predcls", "sgcls", "sgdet"]
@@ -45,9 +45,10 @@ class Scores:
     def pair_confidence(self) -> np.ndarray:
         """Subject score × object score."""
         confidence, ends = self.objects.confidence, self.pairs.ends
+        if (confidence == 1).all():
+            return np.ones(len(ends), np.float32)
         return confidence[ends[:, 0]] * confidence[ends[:, 1]]
 
     @cached_property
-    def leaders(self) -> np.ndarray:
-        """Each pair's best predicates: all that a rank table can scale, and the best of the rest."""
-        return leading_predicates(self.foreground, MAX_BETA + 1)
+    def leaders(self) -> Leaders:
+        return Leaders(self.foreground)

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from sgg_core.kernel import kernel
+from sgg_core.kernel import BLOCK, index, kernel
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
-BLOCK = 32
 
 
 class View(NamedTuple):
@@ -29,21 +28,20 @@ class View(NamedTuple):
 
 # These allocate nothing, so they skip reference counting.
 _inner = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)  # type: ignore[call-overload]
-_index = np.uint64  # numba checks a signed index for wrap-around, which stops SIMD
 
 
 @_inner
 def _extent(view: View, pair: int) -> tuple[np.uint64, np.uint64]:
     """Where a pair's scores start, and how many values may be read from there."""
     start = pair * view.table.shape[1]
-    return _index(start), _index(min(view.weights.shape[1], len(view.scores) - start))
+    return index(start), index(min(view.weights.shape[1], len(view.scores) - start))
 
 
 @_inner
 def _scaled_leader(view: View, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
-    leader = view.leaders[_index(pair), _index(rank)]
-    score = view.scores[_index(pair * view.table.shape[1]) + leader]
-    return leader, score * view.table[fold, leader, _index(rank)] if rank < view.table.shape[2] else score
+    leader = view.leaders[index(pair), index(rank)]
+    score = view.scores[index(pair * view.table.shape[1]) + leader]
+    return leader, score * view.table[fold, leader, index(rank)] if rank < view.table.shape[2] else score
 
 
 @_inner
@@ -81,21 +79,21 @@ def _best_predicate(view: View, fold: np.uint64, pair: int, best: float) -> int:
 @_inner
 def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
-    (start, length), confidence = _extent(view, pair), view.confidence[_index(pair)]
+    (start, length), confidence = _extent(view, pair), view.confidence[index(pair)]
     for i in range(length):
-        out[_index(at) + i] = view.scores[start + i] * view.weights[fold, i] * confidence
-    for i in range(length, _index(view.weights.shape[1])):  # the very last pairs have nothing to run on into
-        out[_index(at) + i] = 0
+        out[index(at) + i] = view.scores[start + i] * view.weights[fold, i] * confidence
+    for i in range(length, index(view.weights.shape[1])):  # the very last pairs have nothing to run on into
+        out[index(at) + i] = 0
     for rank in range(view.table.shape[2]):
         leader, score = _scaled_leader(view, fold, pair, rank)
-        out[_index(at) + leader] = score * confidence
+        out[index(at) + leader] = score * confidence
 
 
 @_inner
 def _ahead(values: np.ndarray, length: int, score: float, position: int) -> int:
     """How many of the first values rank before `score`, which is stored at `position` among them."""
     count, before = np.int32(0), np.int32(position)
-    for i in range(_index(length)):
+    for i in range(index(length)):
         value = values[i]
         count = np.int32(count + ((value > score) | ((value == score) & (np.int32(i) < before))))
     return int(count)
@@ -135,13 +133,13 @@ def constrained_ranks(
     ranks = np.full(len(predicates), NEVER, np.int32)
     best, scores = np.empty(_most_pairs(view), np.float32), np.empty(_most_pairs(view) + BLOCK, np.float32)
     for image in images:
-        fold = _index(view.folds[image])
+        fold = index(view.folds[image])
         start, pairs = view.offsets[image], view.offsets[image + 1] - view.offsets[image]
         for i in range(pairs):
             best[i] = _best_score(view, fold, start + i)
-            scores[i] = best[i] * view.confidence[_index(start + i)]
+            scores[i] = best[i] * view.confidence[index(start + i)]
         for i in range(BLOCK):
-            scores[_index(pairs + i)] = 0
+            scores[index(pairs + i)] = 0
         for triplet in range(triplet_offsets[image], triplet_offsets[image + 1]):
             hit = -1
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
@@ -170,7 +168,7 @@ def unconstrained_ranks(
     places = np.empty(most, np.int64)  # of each pair, in `rows`
     rows, row = np.empty(most * width, np.float32), np.zeros(width, np.float32)
     for image in images:
-        fold = _index(view.folds[image])
+        fold = index(view.folds[image])
         start, stop = view.offsets[image], view.offsets[image + 1]
         triplets, lowest = range(triplet_offsets[image], triplet_offsets[image + 1]), np.float32(np.inf)
         for triplet in triplets:
@@ -185,7 +183,7 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(view, fold, pair) * view.confidence[_index(pair)] >= lowest:
+            if _best_score(view, fold, pair) * view.confidence[index(pair)] >= lowest:
                 _write_triplet_scores(view, fold, pair, rows, kept * width)
                 kept += 1
         for triplet in triplets:
@@ -204,7 +202,7 @@ def top_triplets(view: View, graph_constraint: bool, offsets: np.ndarray) -> tup
     cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
     row, width = np.empty(view.weights.shape[1], np.float32), view.table.shape[1]
     for image in range(len(offsets) - 1):
-        fold, board = _index(view.folds[image]), slice(offsets[image], offsets[image + 1])
+        fold, board = index(view.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
         for pair in range(view.offsets[image], view.offsets[image + 1]):
             best = _best_score(view, fold, pair)
@@ -230,6 +228,6 @@ def best_predicates(view: View, pairs: np.ndarray) -> np.ndarray:
             image -= 1
         while pair >= view.offsets[image + 1]:
             image += 1
-        fold = _index(view.folds[image])
+        fold = index(view.folds[image])
         chosen[i] = _best_predicate(view, fold, pair, _best_score(view, fold, pair))
     return chosen

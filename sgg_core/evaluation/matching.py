@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from sgg_core import ragged
-from sgg_core.kernel import kernel
+from sgg_core.kernel import index, kernel
 from sgg_core.objects import Objects, Pairs
 
 MIN_IOU = 0.5
@@ -53,10 +53,10 @@ def found(truth: Objects, predicted: Objects, any_class: bool = False) -> np.nda
     return np.diff(match_objects(truth, predicted, any_class).offsets) > 0
 
 
-def same_ends(wanted: Pairs, offered: Pairs) -> Matches:
-    """For each wanted pair, the first offered one between the very same objects, whatever their labels."""
-    rows = _first_with_ends(wanted.offsets, wanted.ends, offered.offsets, offered.ends)
-    return Matches(ragged.offsets_of(rows >= 0), rows[rows >= 0])
+def same_ends(wanted: Pairs, offered: Pairs) -> np.ndarray:
+    """For each wanted pair, the first offered one between the very same objects, or −1."""
+    objects = max(wanted.ends.max(initial=0), offered.ends.max(initial=0)) + 1
+    return _first_with_ends(wanted.ends, offered.ends, int(objects))
 
 
 def most_confident(
@@ -105,26 +105,26 @@ def _match(
                     true_xyxy[true], found_xyxy[found]
                 )
         for triplet in range(triplet_offsets[image], triplet_offsets[image + 1]):
-            subject, object_ = triplet_ends[triplet, 0] - first_true, triplet_ends[triplet, 1] - first_true
-            for pair in range(pair_offsets[image], pair_offsets[image + 1]):
-                if (
-                    same[subject, pair_ends[pair, 0] - first_found]
-                    & same[object_, pair_ends[pair, 1] - first_found]
-                ):
+            subjects = same[triplet_ends[triplet, 0] - first_true]
+            objects = same[triplet_ends[triplet, 1] - first_true]
+            for pair in range(index(pair_offsets[image]), index(pair_offsets[image + 1])):
+                subject, object_ = pair_ends[pair, 0] - first_found, pair_ends[pair, 1] - first_found
+                if subjects[index(subject)] & objects[index(object_)]:
                     pairs.append(pair)
             offsets[triplet + 1] = len(pairs)
     return offsets, np.array(pairs, np.int64)
 
 
 @kernel
-def _first_with_ends(
-    wanted_offsets: np.ndarray, wanted: np.ndarray, offered_offsets: np.ndarray, offered: np.ndarray
-) -> np.ndarray:
-    rows = np.full(len(wanted), -1, np.int64)
-    for image in range(len(wanted_offsets) - 1):
-        for pair in range(wanted_offsets[image], wanted_offsets[image + 1]):
-            for row in range(offered_offsets[image], offered_offsets[image + 1]):
-                if (offered[row, 0] == wanted[pair, 0]) & (offered[row, 1] == wanted[pair, 1]):
-                    rows[pair] = row
-                    break
+def _first_with_ends(wanted: np.ndarray, offered: np.ndarray, objects: int) -> np.ndarray:
+    """The offered pairs of each subject are chained in stored order, and only that chain is searched."""
+    first, following = np.full(objects, -1, np.int64), np.empty(len(offered), np.int64)
+    for row in range(len(offered) - 1, -1, -1):
+        following[row], first[offered[row, 0]] = first[offered[row, 0]], row
+    rows = np.empty(len(wanted), np.int64)
+    for pair in range(len(wanted)):
+        row = first[wanted[pair, 0]]
+        while row >= 0 and offered[row, 1] != wanted[pair, 1]:
+            row = following[row]
+        rows[pair] = row
     return rows

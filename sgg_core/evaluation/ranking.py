@@ -8,7 +8,7 @@ import numpy as np
 from sgg_core import ragged
 from sgg_core.adjustment import Adjustment, CrossFitted, Fitted
 from sgg_core.evaluation import kernels
-from sgg_core.kernel import in_parts, read_only
+from sgg_core.kernel import BLOCK, in_parts, read_only
 from sgg_core.scores import Scores
 
 
@@ -44,8 +44,8 @@ def kernel_view(scores: Scores, fitted: Fitted) -> kernels.View:
     factors = np.array([adjustment.factors for adjustment in fitted.adjustments], np.float32)
     folds, width = factors.shape[:2]
     table = factors if factors.ndim == 3 else np.empty((folds, width, 0), np.float32)
-    weights = np.zeros((folds, -(-width // kernels.BLOCK) * kernels.BLOCK), np.float32)
+    weights = np.zeros((folds, -(-width // BLOCK) * BLOCK), np.float32)
     weights[:, :width] = 1 if factors.ndim == 3 else factors
-    leaders = scores.leaders if table.size else np.empty((0, 0), np.uint8)
+    leaders = scores.leaders.for_beta(table.shape[2])
     pairs = scores.pairs.offsets, scores.foreground.reshape(-1), scores.pair_confidence
     return kernels.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, leaders)))

@@ -44,7 +44,8 @@ class Trial:
         """The candidate pairs that carry each true triplet's label: DLFE's valid examples."""
         if self.scores.mode == "sgdet":
             return matching.most_confident(self.matches, self.scores.pair_confidence)
-        return matching.same_ends(self.scenes.pairs, self.scores.pairs)
+        rows = matching.same_ends(self.scenes.pairs, self.scores.pairs)
+        return Matches(ragged.offsets_of(rows >= 0), rows[rows >= 0])
 
     @cached_property
     def own_pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -86,18 +87,18 @@ class Trial:
 
     @cached_property
     def _first_of_pair(self) -> np.ndarray:
-        return matching.same_ends(self.scenes.pairs, self.scenes.pairs).pairs
+        return matching.same_ends(self.scenes.pairs, self.scenes.pairs)
 
     @cached_property
     def annotated(self) -> "Trial":
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
-        scores = self.scores
-        kept = np.diff(matching.same_ends(scores.pairs, self.scenes.pairs).offsets) > 0
-        pairs = Pairs(ragged.offsets_of(kept)[scores.pairs.offsets], scores.pairs.ends[kept])
-        return Trial(
-            self.scenes,
-            Scores(scores.mode, scores.objects, pairs, scores.foreground[kept], scores.background[kept]),
+        scenes, scores = self.scenes, self.scores
+        kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
+        ends, *values = (
+            rows.take(kept, 0) for rows in (scores.pairs.ends, scores.foreground, scores.background)
         )
+        pairs = Pairs(np.searchsorted(kept, scores.pairs.offsets), ends)
+        return Trial(scenes, Scores(scores.mode, scores.objects, pairs, *values))
 
     @cached_property
     def mass_by_image(self) -> np.ndarray:

@@ -59,6 +59,16 @@ def test_ranked_triplets_agree_with_a_plain_sort(graph_constraint, shape):
         assert said.tolist() == np.argmax(adjusted, axis=1).tolist()
 
 
+def test_one_trial_answers_every_beta_in_any_order():
+    trial = generated_trial(0, "sgdet", predicates=17, ties=False)
+    unseen = np.ones(len(trial.scenes.predicates), bool)
+    for beta in (2, 1, 3, 0, 10, 14):
+        factors = np.random.default_rng(beta).choice([0.01, 1, 100], (17, beta))
+        expected = plain.metrics(trial, factors, 8, unseen)
+        found = all_metrics(trial, Adjustment(factors), [8], unseen)
+        assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
 def test_each_fold_is_scored_with_its_own_adjustment():
     trial, random = generated_trial(1, images=30), np.random.default_rng(0)
     adjustments = tuple(Adjustment(random.random(5)) for _ in range(3))

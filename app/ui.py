@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from sgg_core.figures.style import stamped
+from sgg_core.figures.style import stamp
 from sgg_core.progress import reporting_to
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 
@@ -68,7 +68,7 @@ def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) 
         "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
     }
     if st.session_state.get(SIMULATED):
-        figure = stamped(figure, "simulated data")
+        stamp(figure, "simulated data")
     key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
     if on_click is None:
         st.plotly_chart(figure, key=key, config=config)

@@ -42,9 +42,6 @@ def miss_kinds(evaluation: Evaluation) -> np.ndarray:
 def miss_prices(evaluation: Evaluation) -> pd.DataFrame:
     """The points of R and mR gained if all misses of one kind became hits, and no other hit were lost."""
     kinds, tally = miss_kinds(evaluation), evaluation.trial.tally
-    missed = kinds != HIT
-    worth = {"triplets": np.ones(len(kinds)), "R": tally.recall_worth, "mR": tally.mean_recall_worth}
-    columns = {
-        name: np.bincount(kinds[missed], values[missed], len(MISSES)) for name, values in worth.items()
-    }
-    return pd.DataFrame(columns, index=MISSES).astype({"triplets": int})
+    worth = {"triplets": None, "R": tally.recall_worth, "mR": tally.mean_recall_worth}
+    sums = {name: np.bincount(kinds - HIT, values, len(MISSES) + 1)[1:] for name, values in worth.items()}
+    return pd.DataFrame(sums, index=MISSES)

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from sgg_core import ragged
 from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.analysis.misses import MISSES, miss_kinds
 from sgg_core.errors import InputError
@@ -62,9 +63,8 @@ def search(
     images = scenes.triplet_images[rows]
     if only_photographed:
         rows, images = rows[has_photo[images]], images[has_photo[images]]
-    turn = np.arange(len(rows)) - np.searchsorted(
-        images, images
-    )  # each image's first, then each one's second
+    starts = ragged.offsets_of(np.bincount(images))
+    turn = np.arange(len(rows)) - starts[images]  # each image's first, then each one's second
     return rows[np.argsort((turn + ~has_photo[images] * 2**15).astype(np.uint16), kind="stable")]
 
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sgg_core.evaluation.recall import Outcome, harmonic_mean
+from sgg_core.evaluation.recall import Outcome, Tally, harmonic_mean
 from sgg_core.kernel import kernel
 
 RESAMPLES = 1000
@@ -34,17 +34,23 @@ def _middle(values: np.ndarray) -> Interval:
 @lru_cache(maxsize=16)
 def _resampled(outcome: Outcome, k: int) -> dict[str, np.ndarray]:
     tally, hits, width = outcome.tally, outcome.hits(k), len(outcome.tally.support)
-    images = np.cumsum(np.diff(tally.images, prepend=-1) > 0) - 1  # renumbered past those with no triplet
-    draws = _draws(tally.scored_images)
+    draws, (images, held) = _draws(tally.scored_images), _resampled_truth(tally)
     recall = _sums(draws, images, np.zeros_like(tally.predicates), tally.of_image * hits, 1)[0]
     found = _sums(draws, images, tally.predicates, tally.of_predicate * hits, width)
-    held = _sums(draws, images, tally.predicates, tally.of_predicate, width)
     whole = outcome.per_predicate(k)[:, None]
     # A rare predicate is missing from many resamples. Counting it as 0 there would pull the interval down.
     deviations = np.where(held > 0, 100 * found / np.maximum(held, 1e-9) - whole, 0)
     per_predicate = whole + _with_borrowed_noise(deviations, tally.support)
     recall, mean_recall = 100 * recall / tally.scored_images, per_predicate.mean(axis=0).clip(0, 100)
     return {"R": recall, "mR": mean_recall, "F": harmonic_mean(recall, mean_recall)}
+
+
+@lru_cache(maxsize=16)
+def _resampled_truth(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+    """Each triplet's image, counting only those with one; and each predicate's images in each resample."""
+    images = np.cumsum(np.diff(tally.images, prepend=-1) > 0) - 1
+    draws = _draws(tally.scored_images)
+    return images, _sums(draws, images, tally.predicates, tally.of_predicate, len(tally.support))
 
 
 def _with_borrowed_noise(deviations: np.ndarray, support: np.ndarray) -> np.ndarray:

@@ -222,12 +222,18 @@ def top_triplets(view: View, graph_constraint: bool, offsets: np.ndarray) -> tup
 
 @kernel
 def best_predicates(view: View, pairs: np.ndarray) -> np.ndarray:
-    chosen, image = np.empty(len(pairs), np.int32), 0
+    chosen, folds, image = np.empty(len(pairs), np.int32), np.empty(len(pairs), np.uint64), 0
     for i, pair in enumerate(pairs):
         while pair < view.offsets[image]:  # pairs come image by image, so this is seldom far
             image -= 1
         while pair >= view.offsets[image + 1]:
             image += 1
-        fold = index(view.folds[image])
-        chosen[i] = _best_predicate(view, fold, pair, _best_score(view, fold, pair))
+        folds[i] = view.folds[image]
+    best = np.empty(len(pairs), np.float32)
+    for first in range(0, len(pairs), 256):  # scattered rows come faster when a short loop asks for many
+        some = range(first, min(first + 256, len(pairs)))
+        for i in some:
+            best[i] = _best_score(view, folds[i], pairs[i])
+        for i in some:
+            chosen[i] = _best_predicate(view, folds[i], pairs[i], best[i])
     return chosen

@@ -34,7 +34,7 @@ def confusion(
         f"true <b>{text(true)}</b>, predicted <b>{text(said)}</b>: {value:{'+' * signed},.5g}"
         for (true, said), value in zip(pairs, values[rows, columns].round(1).tolist())
     ]
-    traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, pairs, 12)]
+    traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, np.array(pairs))]
     x, y = slanted_axis(shown, "predicted", side="top"), _downwards(shown, "true")
     return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y, margin=_BESIDE_THE_SCALE)
 
@@ -57,7 +57,7 @@ def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go
     }
     y = _downwards(range(1, len(values) + 1), "rank")
     return figure(
-        [scale, click_targets(columns, ranks, hover, cells, 14)],
+        [scale, click_targets(columns, ranks, hover, cells)],
         130 + 22 * len(values),
         slanted_axis(shown),
         y,
@@ -73,8 +73,9 @@ def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int |
     hover = [f"α {alpha}, β {beta}: {value:.2f}" for (alpha, beta), value in zip(cells, grid.to_numpy().flat)]
     scale = [[0, "rgba(27,127,196,0.03)"], [1, "rgba(27,127,196,0.75)"]]
     values = _cells(grid.to_numpy(), metric, signed=False) | {"colorscale": scale, "zmin": None}
-    targets = click_targets(columns, rows, hover, cells, 30)
+    targets = click_targets(columns, rows, hover, cells)
     targets |= {"mode": "markers+text", "text": [f"{value:.1f}" for value in grid.to_numpy().flat]}
+    targets["marker"] |= {"size": 30, "maxdisplayed": 0}  # wide cells, each with its figure
     outlines = [
         {
             "type": "rect",
@@ -101,7 +102,7 @@ def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int |
 def _cells(values: np.ndarray, unit: str, signed: bool) -> Spec:
     colours: Spec = {"colorscale": DIVERGING, "zmid": 0} if signed else {"colorscale": SEQUENTIAL, "zmin": 0}
     bar = {"title": {"text": text(unit), "side": "right"}, "thickness": 10, "outlinewidth": 0}
-    return {"type": "heatmap", "z": values.round(3).tolist(), "hoverinfo": "skip", "colorbar": bar} | colours
+    return {"type": "heatmap", "z": values.round(3), "hoverinfo": "skip", "colorbar": bar} | colours
 
 
 def _downwards(names: Any, title: str) -> Spec:

@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -55,12 +56,10 @@ def _room(axis: Spec, upright: bool) -> int:
     return round(labels) + 26 * bool(axis.get("title", {}).get("text"))
 
 
-def stamped(chart: go.Figure, note: str) -> go.Figure:
-    """With a note in its corner that stays in a saved copy, such as that the data is simulated."""
-    spec = chart.to_plotly_json()
+def stamp(chart: go.Figure, note: str) -> None:
+    """Put a note in its corner that stays in a saved copy, such as that the data is simulated."""
     corner = {"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom", "pad": {"r": 6, "b": 3}}
-    spec["layout"]["title"] = {"text": text(note), "font": {"size": 11, "color": "#C77700"}} | corner
-    return go.Figure(spec, _validate=False)
+    chart.layout["title"] = {"text": text(note), "font": {"size": 11, "color": "#C77700"}} | corner
 
 
 def titled(title: str, **axis: Any) -> Spec:
@@ -124,16 +123,16 @@ def bars(
     } | trace
 
 
-def click_targets(x: Any, y: Any, hover: Iterable[str], customdata: Any, size: int) -> Spec:
-    """Unseen points over a heatmap, whose own cells report no clicks."""
+def click_targets(x: Any, y: Any, hover: list[str], customdata: Any) -> Spec:
+    """Unseen points over a heatmap, whose own cells report no clicks. They answer without being drawn."""
     return {
         "type": "scatter",
         "mode": "markers",
-        "x": list(x),
-        "y": list(y),
-        "marker": {"size": size, "symbol": "square", "color": "rgba(0,0,0,0)"},
-        "hovertext": list(hover),
+        "x": np.asarray(x),
+        "y": np.asarray(y),
+        "marker": {"color": "rgba(0,0,0,0)", "maxdisplayed": 1},
+        "hovertext": np.array(hover),
         "hoverinfo": "text",
-        "customdata": list(customdata),
+        "customdata": customdata,
         "showlegend": False,
     }

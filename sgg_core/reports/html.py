@@ -34,4 +34,6 @@ def _chart(report: Report, number: int) -> dict:
     frame = predicate_frame(this, **{name: side.per_predicate for name, side in sides.items()})
     colours = dict(zip(sides, list(style.SIDES.values())[-len(sides) :]))
     chart = bars.per_predicate(frame, this.metric_name("recall"), colours)
-    return (style.stamped(chart, "simulated data") if this.run.simulated else chart).to_plotly_json()
+    if this.run.simulated:
+        style.stamp(chart, "simulated data")
+    return chart.to_plotly_json()

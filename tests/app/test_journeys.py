@@ -89,7 +89,6 @@ def test_tune_then_click_a_bar_then_open_a_scene(page, address):
     ("path", "chart", "mark", "arrives_with"),
     [
         ("long-tail", "predicates", ".barlayer .point", "among=Training"),
-        ("confusion?side=Before", "confusion", ".scatterlayer .point", "before=on"),
         ("populations", "populations", ".scatterlayer .trace:last-child .point", "gallery?predicate="),
         ("misses", "misses-R", ".barlayer .trace:last-child .point:nth-child(5) path", "miss=wrong"),
         ("", "factors", ".scatterlayer .point", "factor=on&rank=1"),
@@ -103,6 +102,20 @@ def test_a_click_on_a_chart_leads_on(page, address, path, chart, mark, arrives_w
     page.wait_for_url(lambda url: all(part in url for part in arrives_with.split("&")), timeout=30_000)
     settle(page)
     assert not page.locator("[data-testid=stException], [data-testid=stAlertContentError]").count()
+
+
+def test_a_click_on_a_confusion_cell_opens_that_cell(page, address):
+    page.goto(f"{address}/confusion?side=Before")
+    settle(page)
+    column, row = (
+        page.locator(f".st-key-chart-confusion .{axis}tick").get_by_text(name, exact=True).bounding_box()
+        for axis, name in (("x", "on"), ("y", "of"))
+    )
+    page.mouse.move(column["x"] + 5, row["y"] + row["height"] / 2, steps=3)
+    expect(page.locator(".hovertext")).to_contain_text("true of, predicted on")
+    page.mouse.down()
+    page.mouse.up()
+    page.wait_for_url(lambda url: "predicate=of" in url and "before=on" in url, timeout=30_000)
 
 
 def test_import_predictions_then_compare_then_download_the_report(page, address, tmp_path):

@@ -14,6 +14,7 @@ from sgg_core.scenes import Scenes
 from sgg_core.workspace.cache import stamp
 
 from . import navigation, ui
+from .drawings import theme
 from .selection import Selection
 
 COLOURS = dict(zip(STATUSES, ("gray", "orange", "blue", "green")))
@@ -29,7 +30,6 @@ def find(selection: Selection, query: Query, training: bool = False, with_photo:
 def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> None:
     scenes, split = _scenes(selection, training)
     dataset, vocabulary = selection.dataset, scenes.vocabulary
-    theme = st.context.theme.type or "light"
     columns = [column for _ in range(0, len(triplets), 4) for column in st.columns(4)]
     for column, triplet in zip(columns, triplets.tolist()):
         image = scenes.triplet_images[triplet]
@@ -38,7 +38,7 @@ def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> 
         names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
         lines = ["{} **{}** {}".format(*map(ui.plain, names))]
         with column.container(border=True, gap="xsmall", height="stretch"):
-            st.image(_picture(scenes, triplet, photo, photo and stamp(photo), theme), width="stretch")
+            st.image(_picture(scenes, triplet, photo, photo and stamp(photo), theme()), width="stretch")
             if training:
                 st.markdown(f"{lines[0]}  \n:small[:gray[image {ui.plain(scenes.image_ids[image])}]]")
                 continue

@@ -107,12 +107,12 @@ def _picture(selection: Selection, view: SceneView) -> Image | None:
     dataset, split, file_name = selection.dataset, selection.after.provenance.split, view.scene.file_names[0]
     try:
         path = dataset and fetch_photo(dataset, split, file_name, may_download=is_owner())
-        return _read(path, stamp(path)) if isinstance(path, Path) else None
+        return _read(path, stamp(path), *view.scene.sizes[0].tolist()) if isinstance(path, Path) else None
     except InputError as problem:
         ui.error(problem)
         return None
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, _stamp: object) -> Image:
-    return read_photo(path, upright=False).picture
+def _read(path: Path, _stamp: object, *size: float) -> Image:
+    return read_photo(path, annotated=size).picture

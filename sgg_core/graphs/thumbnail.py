@@ -23,7 +23,7 @@ def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "li
     )
     width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
     with suppress(InputError):
-        picture = read_photo(photo, upright=False, side=2 * SIZE[0]).picture if photo else None
+        picture = read_photo(photo, annotated=(width, height), side=2 * SIZE[0]).picture if photo else None
     boxes = draw_photo([SceneGraph(width, height, nodes)], picture, THEMES[theme], SIZE)
     width, height = max(SIZE[0], boxes.width), max(SIZE[1], boxes.height)
     centred = boxes.at((width - boxes.width) / 2, (height - boxes.height) / 2)

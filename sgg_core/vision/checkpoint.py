@@ -1,7 +1,9 @@
 """Getting a detector's files: from a folder, from Hugging Face's cache, or by download with progress."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any
@@ -21,11 +23,23 @@ class NoDetector(InputError):
 
 
 def load_network(name: str) -> "Owl":
-    try:
-        folder = local_folder(name) or _download(name)
+    folder = fetched(name)
+    with _explaining_failure(name):
         from sgg_core.vision.owl import Owl
 
         return Owl(str(folder))
+
+
+def fetched(name: str) -> Path:
+    """The checkpoint's folder. In Hugging Face's cache, that is named after the revision."""
+    with _explaining_failure(name):
+        return local_folder(name) or _download(name)
+
+
+@contextmanager
+def _explaining_failure(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the hub, its HTTP client, transformers and safetensors each have their own
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise NoDetector(

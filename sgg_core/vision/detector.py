@@ -1,7 +1,8 @@
-"""The detector by name. It is fetched and loaded only when something asked of it is not stored yet."""
+"""The detector by name. It is loaded only when something asked of it is not stored yet."""
 
 import os
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgg_core.vision.checkpoint import load_network, local_folder
+from sgg_core.vision.checkpoint import fetched, load_network, local_folder
 from sgg_core.vision.proposals import Proposals
 from sgg_core.workspace import cache, folders
 
@@ -37,7 +38,7 @@ class Detector:
     def key(self) -> tuple[object, ...]:
         folder = folders.expanded(self.name)
         if not folder.is_dir():
-            return (self.name,)
+            return self.name, fetched(self.name).name
         return tuple(cache.stamp(path) for path in sorted(folder.iterdir()) if path.exists())
 
     @property
@@ -63,15 +64,15 @@ class Detector:
         """One word's embedding, which tells checkpoints apart whatever they are called and wherever they lie."""
         return self.queries(("object",))[0]
 
-    def stored(self, path: Path) -> Proposals:
+    def stored(self, path: Path, annotated: Sequence[float]) -> Proposals:
         """The proposals for a dataset's photo, kept one photo at a time so that a pass resumes."""
 
         def build(_: Path) -> Proposals:
             from sgg_core.vision.photo import read_photo
 
-            return self.network.propose(read_photo(path, upright=False).picture)
+            return self.network.propose(read_photo(path, annotated=annotated).picture)
 
-        return cache.cached(Proposals, (self.key, cache.stamp(path)), build)
+        return cache.cached(Proposals, (self.key, cache.stamp(path), annotated), build)
 
 
 @lru_cache(maxsize=1)

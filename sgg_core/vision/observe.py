@@ -47,8 +47,8 @@ def _observe(
     features = _allocate_pixels(folder, len(objects), len(scenes), detector.signature) if pixels else None
 
     for image in progress.track(range(len(scenes)), "Looking at photos"):
-        reading = recipe.Reading(detector.stored(photos[image]), queries, weights)
         rows, size = ragged.span(objects.offsets, image), scenes.sizes[image]
+        reading = recipe.Reading(detector.stored(photos[image], size.tolist()), queries, weights)
         if mode == "sgdet":
             patches, objects.labels[rows] = reading.detect()
             objects.xyxy[rows] = boxes.in_pixels(reading.proposals.xyxy[patches], size)

@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF")
 SUFFIXES = ("jpg", "jpeg", "jfif", "png", "webp", "heic", "heif", "avif", "gif", "bmp", "tif", "tiff")
 MAX_MEGAPIXELS = 150
 KEPT_SIDE = 1280  # more than any OWL detector or drawing uses
+_SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_MEGAPIXELS stands in
@@ -34,16 +36,19 @@ class Photo:
 
 
 def read_photo(
-    source: str | Path | bytes, name: str | None = None, upright: bool = True, side: int = KEPT_SIDE
+    source: str | Path | bytes,
+    name: str | None = None,
+    annotated: Sequence[float] | None = None,
+    side: int = KEPT_SIDE,
 ) -> Photo:
-    """Annotated boxes refer to the pixels as stored, so a dataset's photo is read with `upright=False`."""
+    """Upright. Given its `annotated` width and height, it stays as stored unless only a turn fits that shape."""
     name = name or ("The photo" if isinstance(source, bytes) else str(source))
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else expanded(source).open("rb") as file:
             image = Image.open(file, formats=FORMATS)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
-            return _decoded(image, name, upright, side)
+            return _decoded(image, name, annotated, side)
     except Image.DecompressionBombError:
         raise BadPhoto(f"{name} has more than {MAX_MEGAPIXELS} megapixels. Save it smaller.") from None
     except UnidentifiedImageError:
@@ -54,17 +59,19 @@ def read_photo(
         raise BadPhoto(f"{name} is cut off or damaged ({str(error).strip()}).") from error
 
 
-def _decoded(image: Image.Image, name: str, upright: bool, side: int) -> Photo:
+def _decoded(image: Image.Image, name: str, annotated: Sequence[float] | None, side: int) -> Photo:
     width, height = image.size
     shrink = min(1, side / max(width, height))
     kept = max(1, round(width * shrink)), max(1, round(height * shrink))
     image.draft(None, kept)  # a large JPEG then decodes at a fraction of its size
     image.load()
-    orientation = _orientation(image) if upright else 1
+    orientation = _orientation(image)
+    if annotated and not (orientation in _SIDEWAYS and (width - height) * (annotated[0] - annotated[1]) < 0):
+        orientation = 1
     picture = _flattened(_eight_bit(image).resize(kept, reducing_gap=2), image.info.get("icc_profile"))
     picture.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(picture, in_place=True)
-    return Photo(name, (height, width) if orientation in (5, 6, 7, 8) else (width, height), picture)
+    return Photo(name, (height, width) if orientation in _SIDEWAYS else (width, height), picture)
 
 
 def _orientation(image: Image.Image) -> int:

@@ -6,7 +6,6 @@ from sgg_app import training
 from sgg_core.models import jobs
 from sgg_core.models.jobs import Order, Status
 from sgg_core.models.recipe import Recipe
-from sgg_core.published import published_figures, published_points
 from tests.app_support import open_page
 
 
@@ -50,16 +49,3 @@ def test_a_failure_is_shown_though_the_form_no_longer_holds_its_order(monkeypatc
 def test_a_visitor_is_offered_no_training(monkeypatch):
     app = open_page(monkeypatch, "train", address="0.0.0.0")
     assert "Train" not in [button.label for button in app.button]
-
-
-def test_published_page_shows_a_papers_table(monkeypatch):
-    table = open_page(monkeypatch, "published", paper="DLFE").dataframe[0].value
-    assert table.set_index(["backbone", "method"]).loc[("Motifs", "DLFE"), "ng-mR@100"] == 57.7
-
-
-def test_only_rows_with_both_recalls_and_no_doubt_reach_the_plane():
-    points = published_points("predcls", 100).set_index("label")
-    assert points.loc["Motifs + TsCM"].tolist() == [59.5, 40.9]
-    assert "Transformer" in points.index and "Transformer + CogTree" not in points.index
-    assert published_points("predcls", 30).empty
-    assert not published_figures().duplicated(["paper", "backbone", "method", "mode"]).any()

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,5 +66,6 @@ class ColourFinder:
 def use_colour_finder(monkeypatch):
     finder = ColourFinder()
     monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/colours")
+    monkeypatch.setattr(detector, "fetched", lambda name: Path("first-revision"))
     monkeypatch.setattr(detector, "_network", lambda name, key: finder)
     return finder

@@ -1,8 +1,10 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from sgg_core.datasets import open_dataset
 from sgg_core.errors import InputError
@@ -11,6 +13,7 @@ from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.observation import GRID, union_shares
 from sgg_core.runs.source import open_run
+from sgg_core.vision import detector
 from sgg_core.vision.observe import observation_key, observe
 from sgg_core.vision.proposals import Proposals, unit
 from sgg_core.vision.recipe import DETECTIONS, Reading
@@ -80,7 +83,11 @@ def test_sgcls_names_the_true_boxes_without_seeing_their_labels(folder, finder):
     np.testing.assert_allclose(seen.label_scores.sum(axis=1), 1, rtol=1e-5)
 
 
-def test_sgdet_boxes_are_in_annotated_pixels(folder, finder):
+@pytest.mark.parametrize("stored_sideways", [False, True])
+def test_sgdet_boxes_are_in_annotated_pixels(folder, finder, stored_sideways):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    painted().rotate(90 * stored_sideways, expand=True).save(folder / "test" / "rider2.png", exif=exif)
     dataset, split, scenes = photographed(folder)
     objects = observe(dataset, split, scenes, "sgdet").take(np.array([1])).objects
     assert len(objects) == DETECTIONS and (np.diff(objects.confidence) <= 0).all()
@@ -126,6 +133,13 @@ def test_a_replaced_photo_changes_the_figure(folder, finder):
     assert open_run(folder, mode="sgdet").evaluate().headline["R"] == 100
     painted({}).save(folder / "test" / "rider0.png")
     assert open_run(folder, mode="sgdet").evaluate().headline["R"] == pytest.approx(200 / 3)
+
+
+def test_another_revision_of_the_detector_looks_again(folder, finder, monkeypatch):
+    observe(*photographed(folder), "sgdet")
+    monkeypatch.setattr(detector, "fetched", lambda name: Path("second-revision"))
+    observe(*photographed(folder), "sgdet")
+    assert finder.looks == 2 * len(PHOTOS)
 
 
 def test_a_model_trained_on_pixels_and_detections_graphs_a_photo(folder, finder, home):

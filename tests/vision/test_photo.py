@@ -85,7 +85,7 @@ def test_damaged_exif_is_ignored(kind, exif):
 def test_a_datasets_photo_stays_as_stored():
     exif = Image.Exif()
     exif[0x0112] = 6
-    assert_shows(read_photo(saved(PLAIN, "JPEG", exif=exif), upright=False), PLAIN)
+    assert_shows(read_photo(saved(PLAIN, "JPEG", exif=exif), annotated=PLAIN.size), PLAIN)
 
 
 def test_a_colour_profile_is_applied_and_a_damaged_one_ignored():

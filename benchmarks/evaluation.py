@@ -11,7 +11,7 @@ import numpy as np
 from sgbench.file import _work
 from sgbench.pred import parse_pred
 
-from benchmarks.support import DATA, SLICE, best_time, empty_workspace, store_standard_size
+from benchmarks.support import DATA, SLICE, best_time, empty_workspace, measured_command, store_standard_size
 from sgg_core import open_dataset, open_run
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import Setting
@@ -95,6 +95,19 @@ def ten_times(trial: Trial) -> None:
     print("Ten times the data takes {:.1f}× and {:.1f}× the time (≤ 12×)".format(*times[1] / times[0]))
 
 
+def ten_times_as_a_command(standard: str) -> None:
+    times = []
+    for data in (standard, store_standard_size(10)):
+        line = "evaluate", "--data", data, "--method", "adaptive"
+        measured_command(*line)
+        os.sync()
+        seconds, _, memory = min(measured_command(*line) for _ in range(3))
+        scores = open_run(data).trial().scores.foreground.nbytes / 1e9
+        print(f"evaluate on {data}: {seconds:.1f} s, {memory:.2f} GB beside {scores:.2f} GB of mapped scores")
+        times.append(seconds)
+    print(f"Ten times the data takes the command {times[1] / times[0]:.1f}× the time (≤ 12×)")
+
+
 def whole_process(name: str, *source: object) -> None:
     run = partial(subprocess.run, check=True, capture_output=True)
     bare = best_time(partial(run, [sys.executable, "-c", "import numpy, numba, pandas"]))
@@ -126,6 +139,7 @@ def main() -> None:
         f"1,000 resamples of {len(standard.scenes):,} images: {first * 1e3:.0f} ms, then {again * 1e3:.0f} ms"
     )
     ten_times(standard.trial)
+    ten_times_as_a_command(sources["standard size"]["data"])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""The app in Chromium against a bare Streamlit page: python -m benchmarks.interface [INPUT...]"""
+"""The app in Chromium against a bare Streamlit page: python -m benchmarks.interface [INPUT...]
+
+The inputs are slice, standard, vrd and sgdet. Only if it is named, tenfold too, which takes 17 GB of disk.
+"""
 
 import statistics
 import sys
@@ -59,7 +62,7 @@ def launch_time(page: Page, *arguments: object, **options: object) -> float:
     start = time.perf_counter()
     with serving(*arguments, **options) as (address, _):
         page.goto(address)
-        page.wait_for_selector(".js-plotly-plot .barlayer .point")
+        page.wait_for_selector(".js-plotly-plot .barlayer .point", timeout=0)
         return time.perf_counter() - start
 
 
@@ -69,7 +72,7 @@ def source_of(name: str) -> tuple[object, ...]:
         return "--data", DATA / "vrd", "--model", "vrd"
     if name == "sgdet":
         return "--predictions", DATA / "reference" / "sgdet" / "eval_results.pytorch", "--data", SLICE
-    return "--data", SLICE if name == "slice" else store_standard_size()
+    return "--data", SLICE if name == "slice" else store_standard_size({"standard": 1, "tenfold": 10}[name])
 
 
 def main(inputs: list[str]) -> None:

@@ -4,10 +4,7 @@ Each of torch's containers is tried at a tenth of the size and at the full size 
 Linux, and about three times that size of free disk in TMPDIR. The scores are random, so they mean nothing.
 """
 
-import os
-import subprocess
 import sys
-import time
 import types
 from pathlib import Path
 from unittest import mock
@@ -15,7 +12,7 @@ from unittest import mock
 import numpy as np
 import torch
 
-from benchmarks.support import empty_workspace
+from benchmarks.support import empty_workspace, measured_command
 from sgg_core import ragged
 from sgg_core.simulation import simulate
 
@@ -63,21 +60,6 @@ def write(path: Path, images: int, legacy: bool) -> None:
         torch.save(saved, path, _use_new_zipfile_serialization=not legacy)
 
 
-def measured(*arguments: object) -> tuple[float, float, float]:
-    """Seconds, CPU seconds without the kernel's paging, and the most GB of memory beyond mapped files."""
-    start, before, peak = time.perf_counter(), os.times().children_user, 0.0
-    line = [sys.executable, "-m", "sgg_app", *map(str, arguments)]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text().split()
-            if "RssAnon:" in status:
-                peak = max(peak, int(status[status.index("RssAnon:") + 1]) * 1024 / 1e9)
-            time.sleep(0.02)
-    if process.returncode:
-        raise SystemExit(f"{line} failed.")
-    return time.perf_counter() - start, os.times().children_user - before, peak
-
-
 def main(gigabytes: float) -> None:
     print(f"{'container':<10}{'GB':>6}  {'work':<28}{'seconds':>9}{'CPU s':>8}{'GB of memory':>14}")
     for container in ("zip", "legacy"):
@@ -86,7 +68,9 @@ def main(gigabytes: float) -> None:
                 path = folder / "eval_results.pytorch"
                 write(path, round(size * 1e9 / BYTES_AN_IMAGE), container == "legacy")
                 for work, method in (("import and evaluate", "none"), ("then cross-fitted TsCM", "adaptive")):
-                    seconds, cpu, memory = measured("evaluate", "--predictions", path, "--method", method)
+                    seconds, cpu, memory = measured_command(
+                        "evaluate", "--predictions", path, "--method", method
+                    )
                     head = f"{container:<10}{path.stat().st_size / 1e9:>6.1f}  {work:<28}"
                     print(f"{head}{seconds:>9.1f}{cpu:>8.1f}{memory:>14.2f}", flush=True)
 

@@ -1,6 +1,8 @@
 """What the benchmarks share. Each gives ratios of times that it takes side by side in one run."""
 
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -29,6 +31,21 @@ def best_time(
     return min(times)
 
 
+def measured_command(*arguments: object) -> tuple[float, float, float]:
+    """Seconds, CPU seconds without the kernel's paging, and the most GB of memory beyond mapped files."""
+    start, before, peak = time.perf_counter(), os.times().children_user, 0.0
+    line = [sys.executable, "-m", "sgg_app", *map(str, arguments)]
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text().split()
+            if "RssAnon:" in status:
+                peak = max(peak, int(status[status.index("RssAnon:") + 1]) * 1024 / 1e9)
+            time.sleep(0.02)
+    if process.returncode:
+        raise SystemExit(f"{line} failed.")
+    return time.perf_counter() - start, os.times().children_user - before, peak
+
+
 @contextmanager
 def empty_workspace() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as home:
@@ -36,13 +53,14 @@ def empty_workspace() -> Iterator[Path]:
         yield Path(home)
 
 
-def store_standard_size() -> str:
-    """Simulated scenes, as many test images and pairs (4.1 million) as standard VG150 has. Returns the name."""
+def store_standard_size(times: int = 1) -> str:
+    """Simulated scenes, with standard VG150's test images and pairs (4.1 million) so many times over."""
+    name = f"standard-size-{times}"
     splits = {
         "train": simulate(16_000, 0),
         "val": simulate(2000, 1),
-        "test": simulate(STANDARD_TEST_IMAGES, 2, 13),
+        "test": simulate(times * STANDARD_TEST_IMAGES, 2, 13),
     }
-    with DATASETS.adding("standard-size") as folder:
-        records.save(Dataset("standard-size", splits, simulated=True), folder)
-    return "standard-size"
+    with DATASETS.adding(name) as folder:
+        records.save(Dataset(name, splits, simulated=True), folder)
+    return name

@@ -44,7 +44,7 @@ def save(record: object, folder: Path) -> None:
 
 def load(kind: type[T], folder: Path) -> T:
     def map_array(_: type, name: str) -> np.ndarray:
-        return np.asarray(np.load(folder / name, mmap_mode="r"))
+        return np.asarray(np.load(f"{folder}/{name}", mmap_mode="r"))  # numpy is slow to resolve a Path
 
     try:
         envelope = msgspec.json.decode((folder / "record.json").read_bytes(), type=_Envelope)

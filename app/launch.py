@@ -10,6 +10,7 @@ from typing import Any
 import sgg_config
 from sgg_core.debias.setting import TSCM
 from sgg_core.errors import InputError
+from sgg_core.precompile import compile_once
 from sgg_core.runs.source import Source
 
 from .access import is_loopback
@@ -23,6 +24,7 @@ launched = Source()  # what the command line named; every visitor starts from it
 def serve(source: Source, host: str | None, port: int | None, open_browser: bool) -> None:
     global launched
     launched = source
+    threading.Thread(target=_precompile, daemon=True).start()
     threading.Thread(target=_warm_up, args=[source], daemon=True).start()
     import streamlit as st
 
@@ -50,6 +52,11 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
         yield from (
             _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
         )
+
+
+def _precompile() -> None:
+    with suppress(InputError, OSError):  # a page says what is wrong with the workspace
+        compile_once()
 
 
 def _warm_up(source: Source) -> None:

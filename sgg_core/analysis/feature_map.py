@@ -48,7 +48,7 @@ class FeatureMap:
         return cached(Projection, ("umap", self.features.tobytes()), lambda _: self._run_umap()).xy
 
     def _run_umap(self) -> Projection:
-        line = [sys.executable, "-m", "sgg_core.analysis.umap_worker"]
+        line = [sys.executable, "-P", "-m", "sgg_core.analysis.umap_worker"]
         environment = os.environ | {"NUMBA_NUM_THREADS": "1"}
         done = subprocess.run(line, input=self.features.tobytes(), capture_output=True, env=environment)
         if done.returncode:

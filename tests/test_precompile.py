@@ -1,0 +1,13 @@
+import re
+
+from sgg_core.precompile import compile_once
+from tests.support import ROOT
+
+
+def test_every_kernel_is_compiled_and_kept(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert compile_once().exit_code == 0
+    sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "sgg_core").rglob("*.py"))
+    kernels = set(re.findall(r"^@kernel\ndef (\w+)", sources, re.MULTILINE))
+    kept = {re.split("[.-]", path.name)[1] for path in tmp_path.rglob("*.nbc")}
+    assert "anneal" in kernels and kernels <= kept

@@ -13,6 +13,7 @@ from sgg_core.datasets import open_dataset
 from sgg_core.debias.setting import TSCM, UNADJUSTED, Setting
 from sgg_core.models.backbones import BACKBONES
 from sgg_core.models.catalog import BUNDLED, find_model, model_alphas
+from sgg_core.models.loop import cpu_has_bfloat16
 from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
 from sgg_core.scores import MODE_NAMES, MODES
 
@@ -156,6 +157,7 @@ def main() -> None:
             data.name: {split: len(s) for split, s in data.splits.items()} for data in (slice_, vrd, photos)
         },
         epochs=PLAIN.epochs,
+        precision="bfloat16" if cpu_has_bfloat16() else "single precision",
         betas=BETAS,
         modes=MODE_NAMES.values(),
     )

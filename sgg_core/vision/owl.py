@@ -23,7 +23,8 @@ class Owl:
         model = AutoModelForZeroShotObjectDetection.from_pretrained(folder, dtype=torch.float32)
         self.model = model.eval().to(self.device)
         self.processor = AutoProcessor.from_pretrained(folder)
-        if self.device.type == "cpu" and torch.backends.mkldnn.is_available():
+        wide_cpu = self.device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        if wide_cpu and torch.backends.mkldnn.is_available():
             _use_onednn(self.model.base_model.vision_model)
 
     @torch.inference_mode()
@@ -67,7 +68,7 @@ class _OneDnnLinear(torch.nn.Module):
 
 
 def _use_onednn(network: torch.nn.Module) -> None:
-    """The same float32 results, sooner where torch's default BLAS leaves the CPU's widest units idle.
+    """The same float32 results, sooner where torch's default BLAS leaves AVX-512 idle, and later without it.
 
     bfloat16 is faster still, but moves logits by 0.1, so figures would depend on the machine.
     """

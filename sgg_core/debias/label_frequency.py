@@ -1,6 +1,6 @@
 """Divide each predicate's score by the chance that a true relation of it was annotated."""
 
-from statistics import median  # on so few values, ten times as fast as NumPy's
+from statistics import median  # NumPy's is slow to start on so few values
 
 import numpy as np
 

@@ -41,11 +41,10 @@ def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.nda
 def kernel_view(scores: Scores, fitted: Fitted) -> kernels.View:
     if isinstance(fitted, Adjustment):
         fitted = CrossFitted((fitted,), np.zeros(len(scores), np.int64))
-    factors = np.array([adjustment.factors for adjustment in fitted.adjustments], np.float32)
-    folds, width = factors.shape[:2]
-    table = factors if factors.ndim == 3 else np.empty((folds, width, 0), np.float32)
+    table = np.array([adjustment.table for adjustment in fitted.adjustments])
+    folds, width, beta = table.shape
     weights = np.zeros((folds, -(-width // BLOCK) * BLOCK), np.float32)
-    weights[:, :width] = 1 if factors.ndim == 3 else factors
-    leaders = scores.leaders.for_beta(table.shape[2])
+    weights[:, :width] = [adjustment.weights for adjustment in fitted.adjustments]
+    leaders = scores.leaders.for_beta(beta)
     pairs = scores.pairs.offsets, scores.foreground.reshape(-1), scores.pair_confidence
     return kernels.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, leaders)))

@@ -62,7 +62,7 @@ def launch_time(page: Page, *arguments: object, **options: object) -> float:
     start = time.perf_counter()
     with serving(*arguments, **options) as (address, _):
         page.goto(address)
-        page.wait_for_selector(".js-plotly-plot .barlayer .point", timeout=0)
+        page.wait_for_selector(".js-plotly-plot .barlayer .point", timeout=30 * 60_000)
         return time.perf_counter() - start
 
 

@@ -4,7 +4,7 @@ from sgg_core.precompile import compile_once
 from tests.support import ROOT
 
 
-def test_every_kernel_is_compiled_and_kept(monkeypatch, tmp_path):
+def test_every_kernel_is_compiled_and_kept(monkeypatch, tmp_path, home):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert compile_once().exit_code == 0
     sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "sgg_core").rglob("*.py"))

@@ -116,6 +116,8 @@ def test_a_click_on_a_confusion_cell_opens_that_cell(page, address):
     page.mouse.down()
     page.mouse.up()
     page.wait_for_url(lambda url: "predicate=of" in url and "before=on" in url, timeout=30_000)
+    settle(page)
+    assert not page.locator("[data-testid=stException], [data-testid=stAlertContentError]").count()
 
 
 def test_import_predictions_then_compare_then_download_the_report(page, address, tmp_path):

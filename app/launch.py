@@ -7,21 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import sgg_config
 from sgg_core.debias.setting import TSCM
 from sgg_core.errors import InputError
-from sgg_core.precompile import compile_once
-from sgg_core.runs.source import Source
+from sgg_core.runs.spec import RunSpec
 
 from .access import is_loopback
+from .precompile import compile_once
 
 SCRIPT = Path(__file__).parent / "script" / "main.py"
-CONFIG = Path(next(iter(sgg_config.__path__)), "streamlit_config.toml")
+CONFIG = Path(__file__).with_name("streamlit_config.toml")
 
-launched = Source()  # what the command line named; every visitor starts from it
+launched = RunSpec()  # what the command line named; every visitor starts from it
 
 
-def serve(source: Source, host: str | None, port: int | None, open_browser: bool) -> None:
+def serve(source: RunSpec, host: str | None, port: int | None, open_browser: bool) -> None:
     global launched
     launched = source
     threading.Thread(target=_precompile, daemon=True).start()
@@ -59,7 +58,7 @@ def _precompile() -> None:
         compile_once()
 
 
-def _warm_up(source: Source) -> None:
+def _warm_up(source: RunSpec) -> None:
     """Work out the first page's figures while the server and the browser start."""
     with suppress(InputError, OSError):  # the page meets the same error, and shows it
         for alpha, setting in ((source.opening_alpha, TSCM), (0, "none")):

@@ -6,13 +6,13 @@ import streamlit as st
 
 from sgg_assets import ASSETS
 from sgg_core.errors import InputError
-from sgg_core.models.catalog import NotTrained
+from sgg_core.models.store import NotTrained
 
-from . import ui
 from .access import is_owner
-from .navigation import PAGES, current_page
-from .selection import Selection
-from .sidebar import sidebar
+from .state.navigation import PAGES, current_page
+from .state.selection import Selection
+from .widgets import ui
+from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
 _STYLE = """<style>
@@ -55,6 +55,6 @@ def _offer_training(selection: Selection, missing: NotTrained) -> None:
     else:
         st.info("No model knows this dataset's classes and predicates yet. The Long tail page needs none.")
     if is_owner() and selection.source.data:
-        from .training import offer_training
+        from .widgets.training import offer_training
 
         offer_training(selection.source.data, missing.name, missing.alpha)

@@ -14,25 +14,25 @@ import torch
 from torch import Tensor
 
 from benchmarks.support import SLICE
-from sgg_core.dataset import Dataset
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.data.dataset import Dataset
 from sgg_core.debias import METHODS
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import Setting
-from sgg_core.devices import choose_device
 from sgg_core.evaluation.metrics import KS
 from sgg_core.evaluation.trial import Trial
-from sgg_core.models import catalog
-from sgg_core.models.batches import Batch
+from sgg_core.models import store
 from sgg_core.models.card import Figures, ModelCard
-from sgg_core.models.examples import Examples, Targets
-from sgg_core.models.loop import Teacher, Trainer
-from sgg_core.models.material import Material
-from sgg_core.models.network import RelationModel
+from sgg_core.models.networks.base import RelationModel
+from sgg_core.models.networks.batches import Batch, Targets
 from sgg_core.models.recipe import TEXT_ENCODER, Recipe
-from sgg_core.models.text_start import encode_names
 from sgg_core.models.training import Trained, describe, fit, new_network
+from sgg_core.models.training.examples import Examples
+from sgg_core.models.training.loop import Teacher, Trainer
+from sgg_core.models.training.text_start import encode_names
+from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import from_bytes
+from sgg_core.support.devices import choose_device
 from sgg_core.workspace.checkpoints import Checkpoint
 
 BASE = Recipe(text_encoder=TEXT_ENCODER, epochs=10, muon=True, learning_rate=4e-3, half_precision=True)
@@ -57,9 +57,9 @@ class Renamed(Examples):
 
     SHARPNESS = 15
 
-    def __init__(self, material: Material, recipe: Recipe, share: float) -> None:
-        super().__init__(material.scenes, material.observation, recipe)
-        names = encode_names(material.scenes.vocabulary.objects, TEXT_ENCODER)
+    def __init__(self, training_data: TrainingData, recipe: Recipe, share: float) -> None:
+        super().__init__(training_data.scenes, training_data.inputs, recipe)
+        names = encode_names(training_data.scenes.vocabulary.objects, TEXT_ENCODER)
         names = torch.nn.functional.normalize(names - names.mean(0), dim=-1)
         self.share, self.alike = share, ((names @ names.T).fill_diagonal_(-1) * self.SHARPNESS).softmax(-1)
 
@@ -123,31 +123,31 @@ def measure(card: ModelCard, trial: Trial) -> Figures:
     return figures
 
 
-def train_teachers(material: Material) -> list[RelationModel]:
+def train_teachers(training_data: TrainingData) -> list[RelationModel]:
     return [
-        learn(new_network(recipe, material), Renamed(material, recipe, TEACHER_RENAMING)).network
+        learn(new_network(recipe, training_data), Renamed(training_data, recipe, TEACHER_RENAMING)).network
         for recipe in TEACHERS
     ]
 
 
-def train_student(material: Material, teachers: list[RelationModel]) -> RelationModel:
-    examples = Renamed(material, STUDENT, STUDENT_RENAMING)
+def train_student(training_data: TrainingData, teachers: list[RelationModel]) -> RelationModel:
+    examples = Renamed(training_data, STUDENT, STUDENT_RENAMING)
     return learn(teachers[0], examples, (TEACHERS, TEACHER_RENAMING), mean_of(teachers)).network
 
 
 def main(dataset: Dataset) -> None:
-    material, test = Material.for_training(dataset, BASE), Material.of(dataset, "test", BASE)
-    teachers = train_teachers(material)
-    student, teacher = train_student(material, teachers), remembering(softened(mean_of(teachers)))
+    training_data, test = TrainingData.for_training(dataset, BASE), TrainingData.of(dataset, "test", BASE)
+    teachers = train_teachers(training_data)
+    student, teacher = train_student(training_data, teachers), remembering(softened(mean_of(teachers)))
     earlier = TEACHERS, TEACHER_RENAMING, STUDENT, STUDENT_RENAMING, TEMPERATURE
     for recipe in map(MEMBER.at, range(MAX_ALPHA + 1)):
         # No object is renamed here, since DLFE's record must be of the labels as they were annotated.
-        trained = learn(student, Renamed(material, recipe, 0), earlier, teacher)
-        card, weights = describe(catalog.BUNDLED, recipe, dataset, material, replace(trained, history=()))
+        trained = learn(student, Renamed(training_data, recipe, 0), earlier, teacher)
+        card, weights = describe(store.BUNDLED, recipe, dataset, training_data, replace(trained, history=()))
         figures = measure(card, test.trial(from_bytes(weights, recipe, card.shape)))
-        folder = catalog.member_folder(catalog.BUNDLED, recipe.alpha)
+        folder = store.member_folder(store.BUNDLED, recipe.alpha)
         shutil.rmtree(folder, ignore_errors=True)  # a record's files are numbered, so none may be left over
-        catalog.write_member(replace(card, figures=figures), weights, folder)
+        store.write_member(replace(card, figures=figures), weights, folder)
         print(f"Wrote {folder}", flush=True)
 
 

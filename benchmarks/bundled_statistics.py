@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
 from sgg_core.simulation.statistics import FILE, summarise
 
 np.savez_compressed(FILE, **vars(summarise(open_dataset(sys.argv[1]).split("train"))))

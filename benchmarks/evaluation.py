@@ -17,7 +17,7 @@ from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import Setting
 from sgg_core.evaluation.intervals import intervals
 from sgg_core.evaluation.trial import Trial
-from sgg_core.formats import sgbench
+from sgg_core.formats.writers import sgbench
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.runs.evaluation import Evaluation

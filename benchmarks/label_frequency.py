@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
 from sgg_core.debias.label_frequency import dlfe_frequencies, train_est_frequencies
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 from benchmarks.support import empty_workspace, measured_command
-from sgg_core import ragged
 from sgg_core.simulation import simulate
+from sgg_core.support import ragged
 
 BOXES, COLUMNS = 80, 51
 PAIRS = torch.tensor([(s, o) for s in range(BOXES) for o in range(BOXES) if s != o])

@@ -9,8 +9,8 @@ from transformers import AutoModelForZeroShotObjectDetection
 
 from benchmarks.support import SLICE, best_time
 from sgg_assets import ASSETS
-from sgg_core.graphs import layout
 from sgg_core.graphs.photos import graph_photo
+from sgg_core.graphs.render import layout
 from sgg_core.vision.checkpoint import local_folder
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import read_photo

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.support import DATA, SLICE, best_time, empty_workspace
-from sgg_core import datasets
+from sgg_core.catalog import datasets
 from sgg_core.formats.table import dataset_reader
 from sgg_core.workspace import cache
 

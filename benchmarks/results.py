@@ -8,14 +8,14 @@ import numpy as np
 
 from benchmarks.results_runs import Metrics, measured, trained, vrd_photos
 from benchmarks.support import DATA, SLICE
-from sgg_core.dataset import Dataset
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.debias.setting import TSCM, UNADJUSTED, Setting
-from sgg_core.models.backbones import BACKBONES
-from sgg_core.models.catalog import BUNDLED, find_model, model_alphas
-from sgg_core.models.loop import cpu_has_bfloat16
+from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
-from sgg_core.scores import MODE_NAMES, MODES
+from sgg_core.models.store import BUNDLED, find_model, model_alphas
+from sgg_core.models.training.loop import cpu_has_bfloat16
 
 HERE = Path(__file__).parent
 SEEDS = 3  # for the Transformer at α 0 and 5

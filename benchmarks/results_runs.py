@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.scores import Mode
 from sgg_core.debias.setting import UNADJUSTED, Setting
-from sgg_core.models import catalog
+from sgg_core.models import store
 from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import Recipe
 from sgg_core.runs.model_run import ModelRun
-from sgg_core.scores import Mode
 from sgg_core.workspace.cache import cached
 
 PHOTO_SHARES = {"train": 0.6, "val": 0.1, "test": 0.3}
@@ -28,12 +28,12 @@ def trained(dataset: Dataset, recipe: Recipe) -> ModelCard:
     """Named after its data and recipe, so that a change to either trains it anew."""
     digest = hashlib.sha256(repr((dataset.split("train").fingerprint, recipe.at(0))).encode()).hexdigest()
     name = f"results-{recipe.backbone}-{digest[:8]}"
-    if recipe.alpha not in catalog.model_alphas(name):
+    if recipe.alpha not in store.model_alphas(name):
         from sgg_core.models.training import train
 
         print(f"Training {name}, α {recipe.alpha} on {dataset.name}", flush=True)
         train(dataset, name, recipe)
-    return catalog.find_model(name, recipe.alpha)
+    return store.find_model(name, recipe.alpha)
 
 
 def measured(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
 from sgg_core.simulation import simulate
 from sgg_core.workspace import records
 from sgg_core.workspace.shelves import DATASETS

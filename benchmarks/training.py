@@ -8,14 +8,14 @@ import numpy as np
 import torch
 
 from benchmarks.support import SLICE
-from sgg_core.datasets import open_dataset
-from sgg_core.devices import choose_device
-from sgg_core.models.backbones import BACKBONES
-from sgg_core.models.examples import Examples
-from sgg_core.models.loop import Trainer
-from sgg_core.models.material import Material
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import new_network
+from sgg_core.models.training.examples import Examples
+from sgg_core.models.training.loop import Trainer
+from sgg_core.models.training.training_data import TrainingData
+from sgg_core.support.devices import choose_device
 
 BATCHES = 40  # drawn at random from an epoch
 SINGLE_IMAGES = 250  # drawn at random from those batches
@@ -37,10 +37,10 @@ def main(source: str | Path = SLICE) -> None:
     print(f"{dataset.name} on {device}, {torch.get_num_threads()} thread(s); images a second")
     print(f"{'backbone':<14}{'batched':>10}{'one by one':>12}{'ratio (≥ 5×)':>15}")
     for recipe in (Recipe(name) for name, backbone in BACKBONES.items() if backbone.learned):
-        material = Material.for_training(dataset, recipe)
-        examples = Examples(material.scenes, material.observation, recipe)
+        training_data = TrainingData.for_training(dataset, recipe)
+        examples = Examples(training_data.scenes, training_data.inputs, recipe)
         trainer, groups = (
-            Trainer(new_network(recipe, material), examples, device),
+            Trainer(new_network(recipe, training_data), examples, device),
             examples.epoch(random)[:BATCHES],
         )
         singles = list(random.permutation(np.concatenate(groups))[:SINGLE_IMAGES, None])

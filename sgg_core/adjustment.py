@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgg_core.leaders import leading_predicates
+from sgg_core.support.top_predicates import top_predicates
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Adjustment:
         foreground = np.asarray(foreground, np.float32)
         adjusted, table = foreground * self.weights, self.table
         if depth := table.shape[1]:
-            leaders = leading_predicates(foreground, depth)
-            adjusted[np.arange(len(adjusted))[:, None], leaders] *= table[leaders, np.arange(depth)]
+            top = top_predicates(foreground, depth)
+            adjusted[np.arange(len(adjusted))[:, None], top] *= table[top, np.arange(depth)]
         return adjusted
 
 

@@ -4,9 +4,9 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from sgg_app import launch, shell
-from sgg_core.runs.source import Source
+from sgg_core.runs.spec import RunSpec
 
-SMALL = Source(data="simulated:1500")
+SMALL = RunSpec(data="simulated:1500")
 
 
 def open_page(monkeypatch, name, source=SMALL, address="127.0.0.1", **query):

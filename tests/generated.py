@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from sgg_core import ragged
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Scores
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.trial import Trial
-from sgg_core.objects import Objects, Pairs
-from sgg_core.scenes import Scenes
-from sgg_core.scores import Scores
-from sgg_core.vocabulary import Vocabulary
+from sgg_core.support import ragged
 
 
 def generated_trial(seed, mode="predcls", images=12, predicates=5, classes=2, ties=True, names=None):

@@ -1,6 +1,6 @@
 import re
 
-from sgg_core.precompile import compile_once
+from sgg_app.precompile import compile_once
 from tests.support import ROOT
 
 

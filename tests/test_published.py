@@ -1,4 +1,4 @@
-from sgg_core.published import published_figures, published_points
+from sgg_core.analysis.published import published_figures, published_points
 from tests.app_support import open_page
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks.label_frequency import recovery
-from sgg_core import ragged
 from sgg_core.simulation import simulate, withhold_labels
 from sgg_core.simulation.statistics import summarise, vg150_statistics
+from sgg_core.support import ragged
 
 
 def test_the_seed_decides_the_scenes():

@@ -47,7 +47,7 @@ def test_it_holds_every_file_and_adds_only_sgg_names(wheel):
         for path in (ROOT / folder).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    assert not (wanted | {"sgg_config/streamlit_config.toml"}) - names
+    assert not wanted - names
     assert all(name.startswith("sgg_") for name in names)
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from sgg_core import datasets, inventory, vg150
-from sgg_core.dataset import SPLITS, Dataset
-from sgg_core.formats.annotations import Choices
-from sgg_core.scores import MODES, Mode
+from sgg_core.catalog import datasets, inventory, vg150
+from sgg_core.data.dataset import SPLITS, Dataset
+from sgg_core.data.scores import MODES, Mode
+from sgg_core.formats.datasets.annotations import Choices
+from sgg_core.runs.importing import import_run
 from sgg_core.workspace import cache, folders
 
 from . import options
@@ -80,7 +81,7 @@ def add(path: Path, name: str, choices: Choices) -> None:
 @click.option("--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: the file's]")
 def import_(path: Path, name: str, data: str | None, fit: Path | None, mode: Mode | None) -> None:
     """Store predictions, or a folder of them that differ in α, under a name."""
-    click.echo("\n".join(inventory.import_run(path, name, data, fit, mode)))
+    click.echo("\n".join(import_run(path, name, data, fit, mode)))
 
 
 @command.command("list")

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from sgg_core.devices import VARIABLE, choose_device
+from sgg_core.support.devices import VARIABLE, choose_device
 
 
 def _choose(context: click.Context, option: click.Parameter, name: str | None) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from sgg_core.debias.setting import Setting
-from sgg_core.runs.source import Source
+from sgg_core.runs.spec import RunSpec
 from sgg_core.runs.zero_shot import read_zero_shot
 
 from . import options
@@ -24,7 +24,7 @@ from .device import device_option
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals for R, mR and F.")
 @options.json_option
 def command(
-    source: Source,
+    source: RunSpec,
     setting: Setting,
     split: str,
     k: int,

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from sgg_core import exports
 from sgg_core.debias.setting import Setting
-from sgg_core.runs.source import Source
+from sgg_core.runs import exports
+from sgg_core.runs.spec import RunSpec
 
 from . import options
 from .device import device_option
@@ -24,7 +24,7 @@ from .device import device_option
     type=click.Choice(list(exports.FORMATS)),
     help="[default: plain for a .npz, sgbench for a .json]",
 )
-def command(source: Source, setting: Setting, split: str, out: Path, kind: str | None) -> None:
+def command(source: RunSpec, setting: Setting, split: str, out: Path, kind: str | None) -> None:
     """Write the adjusted predictions, or the fitted adjustment."""
     exports.check_target(out, kind, source)
     for path in exports.export(source.open().evaluate(setting, split=split), out, kind):

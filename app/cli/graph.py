@@ -7,9 +7,9 @@ from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs import batch
 from sgg_core.graphs.photos import graph_photo
-from sgg_core.graphs.style import THEMES
+from sgg_core.graphs.render.style import THEMES
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
-from sgg_core.progress import track
+from sgg_core.support.progress import track
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.photo import BadPhoto
 from sgg_core.vision.things import THRESHOLD

@@ -1,4 +1,4 @@
-"""The options that commands share. SOURCE arrives as a `Source`, and METHOD as a `Setting`."""
+"""The options that commands share. SOURCE arrives as a `RunSpec`, and METHOD as a `Setting`."""
 
 import json
 from collections.abc import Callable
@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
+from sgg_core.data.scores import MODES
 from sgg_core.debias import METHODS
 from sgg_core.debias.method import Choice, Parameter
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import Setting
-from sgg_core.runs.source import Source
-from sgg_core.scores import MODES
+from sgg_core.runs.spec import RunSpec
 
 Command = Callable[..., Any]
 
@@ -42,7 +42,7 @@ k_option = click.option(
 def source_options(command: Command) -> Command:
     @wraps(command)
     def with_source(**options: Any) -> Any:
-        return command(source=Source(**{name: options.pop(name) for name in _SOURCE}), **options)
+        return command(source=RunSpec(**{name: options.pop(name) for name in _SOURCE}), **options)
 
     return _decorated(with_source, [click.option(f"--{name}", **option) for name, option in _SOURCE.items()])
 

@@ -1,7 +1,7 @@
 import click
 
 from sgg_core.debias.setting import Setting
-from sgg_core.runs.source import Source
+from sgg_core.runs.spec import RunSpec
 from sgg_core.runs.sweep import sweep
 
 from . import options
@@ -18,7 +18,7 @@ from .device import device_option
 @options.split_option
 @options.k_option
 @options.json_option
-def command(source: Source, setting: Setting, steps: int, split: str, k: int, as_json: bool) -> None:
+def command(source: RunSpec, setting: Setting, steps: int, split: str, k: int, as_json: bool) -> None:
     """Print R and mR along a method's main parameter."""
     result = sweep(source.open().evaluate(setting, split=split, k=k), steps)
     if as_json:

@@ -3,13 +3,13 @@ from typing import Any
 
 import click
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.data.scores import MODES
 from sgg_core.debias.populations import MAX_ALPHA
-from sgg_core.models.backbones import BACKBONES
 from sgg_core.models.card import Epoch
-from sgg_core.models.catalog import recipe_for
+from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, LOSSES, POPULATIONS, Recipe
-from sgg_core.scores import MODES
+from sgg_core.models.store import recipe_for
 
 from .device import device_option
 
@@ -45,7 +45,8 @@ def command(data: str, name: str, as_printed: bool, **options: Any) -> None:
     given = {option: value for option, value in options.items() if value is not None}
     recipe, dataset = recipe_for(name, **(AS_PRINTED if as_printed else {}) | given), open_dataset(data)
 
-    from sgg_core.models import processes, training  # so that --help and refusals do not wait for torch
+    from sgg_core.models import training  # so that --help and refusals do not wait for torch
+    from sgg_core.models.training import processes
 
     card = training.train(dataset, name, recipe, _print_epoch)
     if processes.rank():

@@ -6,9 +6,10 @@ from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps
 from sgg_core.runs.shared_images import on_shared_images
 
-from .. import navigation, pins, sidebar, ui
-from ..glossary import HELP
-from ..selection import Selection
+from ..state import navigation, pins
+from ..state.selection import Selection
+from ..widgets import sidebar, ui
+from ..widgets.glossary import HELP
 
 
 def show(selection: Selection) -> None:

@@ -3,8 +3,9 @@ import streamlit as st
 from sgg_core.analysis import confusion
 from sgg_core.figures import bars, heatmaps
 
-from .. import navigation, ui
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import ui
 
 
 def show(selection: Selection) -> None:

@@ -7,9 +7,10 @@ from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, curves
 
-from .. import navigation, ui
-from ..glossary import HELP
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import ui
+from ..widgets.glossary import HELP
 
 TILES: dict[
     str, tuple[str, str, Literal["normal", "off"], str]

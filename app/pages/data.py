@@ -8,18 +8,20 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from sgg_core import datasets, inventory, uploads
+from sgg_core.catalog import datasets, inventory, uploads
+from sgg_core.data.scores import MODE_NAMES, MODES, Mode
 from sgg_core.errors import InputError
-from sgg_core.formats.annotations import Choices
+from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
-from sgg_core.scores import MODE_NAMES, MODES, Mode
+from sgg_core.runs.importing import import_run
 from sgg_core.workspace import cache, folders
 
-from .. import choices, ui
 from ..access import is_owner
-from ..selection import Selection
-from ..sidebar import queue
-from ..standard import offer_vg150
+from ..state import choices
+from ..state.selection import Selection
+from ..widgets import ui
+from ..widgets.sidebar import queue
+from ..widgets.standard import offer_vg150
 
 _NO_DATASET = "None: the file holds its own truth"
 _MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
@@ -72,7 +74,7 @@ def _import_predictions(selection: Selection) -> None:
         _on_disk(*scored) as path,
         _on_disk(*fit) if any(fit) else nullcontext() as other,
     ):
-        summary = inventory.import_run(path, name, sources[data], other, mode)
+        summary = import_run(path, name, sources[data], other, mode)
     queue(model=name + choices.IMPORTED)
     _done(*summary, "It is chosen in the sidebar; Tune shows the result.")
 

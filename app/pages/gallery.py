@@ -7,9 +7,10 @@ from sgg_core.analysis.comparison import STATUSES
 from sgg_core.analysis.misses import MISSES
 from sgg_core.analysis.search import Query
 
-from .. import cards, navigation, ui
-from ..glossary import HELP
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import cards, ui
+from ..widgets.glossary import HELP
 
 PER_PAGE = 12
 

@@ -3,8 +3,9 @@ import streamlit as st
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.figures.causal import causal_diagram
 
-from .. import navigation, sidebar, ui
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import sidebar, ui
 
 TSCM_TEXT = """\
 TsCM treats two things as confounders between a pair of objects **X** and its predicate **Y**: predicates that look

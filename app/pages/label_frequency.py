@@ -6,9 +6,10 @@ from sgg_core.figures import bars, curves
 from sgg_core.figures.curves import METHOD_COLOURS
 from sgg_core.runs.evaluation import Evaluation
 
-from .. import navigation, ui
-from ..glossary import HELP
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import ui
+from ..widgets.glossary import HELP
 
 VIEWS = {  # the column of `estimates`, its axis, and what it means
     "Label frequency": ("frequency", "estimated label frequency", HELP["label frequency"]),

@@ -1,13 +1,14 @@
 import streamlit as st
 
 from sgg_core.analysis import long_tail
+from sgg_core.data.scenes import Scenes
 from sgg_core.figures import bars
-from sgg_core.scenes import Scenes
 
-from .. import navigation, ui
-from ..glossary import HELP
-from ..pickers import pick_predicate
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import ui
+from ..widgets.glossary import HELP
+from ..widgets.pickers import pick_predicate
 
 SHOWN = 50
 

@@ -4,8 +4,9 @@ import streamlit as st
 from sgg_core.analysis.misses import miss_prices
 from sgg_core.figures import bars
 
-from .. import navigation, ui
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import ui
 
 MEANINGS = """\
 Each miss gets the first cause that holds.

@@ -9,15 +9,15 @@ from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import Sight
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
 from sgg_core.models.card import ModelCard
-from sgg_core.models.catalog import find_model
+from sgg_core.models.store import find_model
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES, read_photo
 from sgg_core.vision.things import THRESHOLD
 
-from .. import box_editor, drawings, ui
 from ..access import is_owner
-from ..selection import Selection
+from ..state.selection import Selection
+from ..widgets import box_editor, graph_view, ui
 
 SAMPLES = {path.stem: path for path in sorted((ASSETS / "samples").glob("*.jpg"))}
 CREDITS = {
@@ -69,7 +69,7 @@ def show(selection: Selection) -> None:
         and not any(edge.change for edge in drawing.graph.edges)
     ):
         st.caption("This setting changes nothing here. Try another method, or move its slider further.")
-    drawings.show(drawing, Path(sheet.sight.photo.name).stem, photo=False)
+    graph_view.show(drawing, Path(sheet.sight.photo.name).stem, photo=False)
     if selection.setting.method.fit:
         st.caption(f"The adjustment was fitted on {ui.plain(card.evidence.source)}.")
 

@@ -7,10 +7,11 @@ from sgg_core.analysis.feature_map import feature_map, umap_in_background
 from sgg_core.debias.populations import PAPER_ALPHA
 from sgg_core.figures import maps
 
-from .. import navigation, ui
-from ..glossary import HELP
-from ..pickers import pick_predicate
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import ui
+from ..widgets.glossary import HELP
+from ..widgets.pickers import pick_predicate
 
 
 def show(selection: Selection) -> None:

@@ -10,10 +10,11 @@ from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures import bars
 from sgg_core.figures.style import SIDES
 
-from .. import cards, navigation, ui
-from ..glossary import HELP
-from ..pickers import pick_predicate
-from ..selection import Selection
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import cards, ui
+from ..widgets.glossary import HELP
+from ..widgets.pickers import pick_predicate
 
 
 def show(selection: Selection) -> None:

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from sgg_core.published import SOURCES, published_figures
-from sgg_core.scores import MODE_NAMES, MODES
+from sgg_core.analysis.published import SOURCES, published_figures
+from sgg_core.data.scores import MODE_NAMES, MODES
 
-from .. import ui
-from ..selection import Selection
+from ..state.selection import Selection
+from ..widgets import ui
 
 
 def show(selection: Selection) -> None:

@@ -4,8 +4,9 @@ from sgg_core.errors import InputError
 from sgg_core.reports import FORMATS, Report
 from sgg_core.reports.report import TITLES
 
-from .. import pins, ui
-from ..selection import Selection
+from ..state import pins
+from ..state.selection import Selection
+from ..widgets import ui
 
 
 def show(selection: Selection) -> None:

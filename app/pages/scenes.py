@@ -5,16 +5,16 @@ import numpy as np
 import streamlit as st
 from PIL.Image import Image
 
-from sgg_core.datasets import fetch_photo
+from sgg_core.catalog.datasets import fetch_photo
 from sgg_core.errors import InputError
 from sgg_core.figures import bars
 from sgg_core.graphs.scene import OTHERS, SceneView, browsing_order, next_with
 from sgg_core.vision.photo import read_photo
 from sgg_core.workspace.cache import stamp
 
-from .. import drawings, ui
 from ..access import is_owner
-from ..selection import Selection
+from ..state.selection import Selection
+from ..widgets import graph_view, ui
 
 
 def show(selection: Selection) -> None:
@@ -27,7 +27,7 @@ def show(selection: Selection) -> None:
     asked = st.query_params.get("triplet")
     focus = next((triplet for triplet in range(len(view.status)) if str(triplet) == asked), None)
     drawing = view.drawing(_picture(selection, view), focus, others)
-    drawings.show(drawing, f"{'simulated-' * selection.simulated}{view.scene.image_ids[0]}")
+    graph_view.show(drawing, f"{'simulated-' * selection.simulated}{view.scene.image_ids[0]}")
 
     frame = view.to_frame(drawing.names)
     triplets, pair = st.columns([3, 2], gap="medium")

@@ -2,11 +2,12 @@ from typing import Any
 
 import streamlit as st
 
+from sgg_core.catalog.training_jobs import Order, latest_job
+from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import Setting
 from sgg_core.figures.training import training_curves
-from sgg_core.models.backbones import BACKBONES
-from sgg_core.models.jobs import Order, latest_job
+from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import (
     AS_PRINTED,
     AS_PRINTED_SETTING,
@@ -17,11 +18,10 @@ from sgg_core.models.recipe import (
     TEXT_ENCODER,
     Recipe,
 )
-from sgg_core.scores import MODE_NAMES, MODES
 
-from .. import sidebar, ui
-from ..selection import Selection
-from ..training import offer, show_ending
+from ..state.selection import Selection
+from ..widgets import sidebar, ui
+from ..widgets.training import offer, show_ending
 
 _DEFAULTS = vars(Recipe())
 

@@ -1,20 +1,21 @@
 import streamlit as st
 
+from sgg_core.analysis.published import published_points
 from sgg_core.analysis.story import story
 from sgg_core.debias.setting import Setting
 from sgg_core.figures import bars, curves
-from sgg_core.published import published_points
 from sgg_core.runs import tuning
 from sgg_core.runs.evaluation import Evaluation
 
-from .. import navigation, sidebar, ui
-from ..exports import export_buttons
-from ..factors import factors
-from ..glossary import HELP
-from ..scoreboard import scoreboard
-from ..selection import Selection
-from ..standard import offer_vg150
-from ..training import offer_standard_training
+from ..state import navigation
+from ..state.selection import Selection
+from ..widgets import sidebar, ui
+from ..widgets.downloads import export_buttons
+from ..widgets.factors import factors
+from ..widgets.glossary import HELP
+from ..widgets.scoreboard import scoreboard
+from ..widgets.standard import offer_vg150
+from ..widgets.training import offer_standard_training
 
 
 def show(selection: Selection) -> None:

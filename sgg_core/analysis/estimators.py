@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from sgg_core import ragged
 from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.label_frequency import (
     INITIAL_FREQUENCY,
     dlfe_course,
@@ -12,9 +12,9 @@ from sgg_core.debias.label_frequency import (
     train_est_frequencies,
 )
 from sgg_core.debias.setting import UNADJUSTED, Setting
-from sgg_core.label_record import LabelRecord
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
+from sgg_core.support import ragged
 
 MOST_STEPS = 300  # of a course, for drawing
 

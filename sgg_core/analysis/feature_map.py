@@ -11,10 +11,10 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import triplet_features
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
-from sgg_core.scenes import Scenes
 from sgg_core.workspace.cache import cached
 
 MOST_POINTS = 2000  # well under the 4,096 at which UMAP compiles a second algorithm

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from sgg_core.debias.setting import TSCM, Setting
-from sgg_core.progress import track
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.source import Source
+from sgg_core.runs.spec import RunSpec
+from sgg_core.support.progress import track
 
 GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
 
@@ -15,7 +15,7 @@ def grid_setting(like: Evaluation) -> Setting:
     return like.setting if like.setting.method is TSCM.method else TSCM
 
 
-def alpha_beta_grid(source: Source, like: Evaluation, metric: str = "F") -> pd.DataFrame:
+def alpha_beta_grid(source: RunSpec, like: Evaluation, metric: str = "F") -> pd.DataFrame:
     """A row for each α that the source has, a column for each β. `like` gives the split, k and λ."""
     settings = grid_setting(like).along()
     rows = {}

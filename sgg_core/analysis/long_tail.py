@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.predicates import counted_frame
+from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first, group_of_predicates
-from sgg_core.scenes import Scenes
 
 
 def predicate_counts(scenes: Scenes) -> pd.DataFrame:

@@ -5,11 +5,11 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from sgg_core import ragged
 from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.analysis.misses import MISSES, miss_kinds
+from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
-from sgg_core.scenes import Scenes
+from sgg_core.support import ragged
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from sgg_core.adjustment import Adjustment
 from sgg_core.debias.evidence import BALANCED, CARRIED_STEP, Evidence
 from sgg_core.debias.method import Choice, Method, Parameter
-from sgg_core.leaders import MAX_BETA
+from sgg_core.support.top_predicates import MAX_BETA
 
 
 def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjustment:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgg_core import ragged
-from sgg_core.kernel import kernel
-from sgg_core.leaders import MAX_BETA, leading_predicates
+from sgg_core.support import ragged
+from sgg_core.support.compiled import kernel
+from sgg_core.support.top_predicates import MAX_BETA, top_predicates
 
 _BEYOND = 1.05  # an interval with one open end has no middle, so go just past its bound
 
@@ -24,11 +24,11 @@ class Bounds:
     def of(foreground: np.ndarray, truth: np.ndarray) -> "Bounds":
         """From the scores of annotated pairs and their true predicates."""
         width = foreground.shape[1]
-        leaders = leading_predicates(foreground, MAX_BETA).astype(np.int32)
-        depth = leaders.shape[1]
+        top = top_predicates(foreground, MAX_BETA).astype(np.int32)
+        depth = top.shape[1]
         rival_rank = np.minimum(np.arange(depth) == 0, depth - 1)  # the best predicate but this one
-        pair, rank = np.nonzero((leaders == truth[:, None]) | (leaders[:, rival_rank] == truth[:, None]))
-        scaled, rival = leaders[pair, rank], leaders[pair, rival_rank[rank]]
+        pair, rank = np.nonzero((top == truth[:, None]) | (top[:, rival_rank] == truth[:, None]))
+        scaled, rival = top[pair, rank], top[pair, rival_rank[rank]]
         with np.errstate(all="ignore"):
             values = foreground[pair, rival] / foreground[pair, scaled]
         usable = np.isfinite(values) & (values > 0)  # no factor moves a score of 0

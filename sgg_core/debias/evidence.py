@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.bounds import Bounds, bound_weights
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import priors
 from sgg_core.evaluation.trial import Trial
-from sgg_core.label_record import LabelRecord
-from sgg_core.leaders import MAX_BETA
+from sgg_core.support.top_predicates import MAX_BETA
 
 CARRIED_STEP = 0.05  # a model carries a rank table for each tail weight this far apart
 BALANCED = "eq26"

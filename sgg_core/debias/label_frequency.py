@@ -5,11 +5,11 @@ from statistics import median  # NumPy's is slow to start on so few values
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
+from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.method import Method, Parameter
 from sgg_core.errors import InputError
-from sgg_core.kernel import kernel
-from sgg_core.label_record import LabelRecord
+from sgg_core.support.compiled import kernel
 
 INITIAL_FREQUENCY = 0.03
 MOMENTUM = Parameter(

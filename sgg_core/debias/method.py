@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
+from sgg_core.data.scores import Readout
 from sgg_core.errors import InputError
-from sgg_core.scores import Readout
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgg_core.scenes import Scenes
+from sgg_core.data.scenes import Scenes
 
 MAX_ALPHA = 10
 PAPER_ALPHA = 5

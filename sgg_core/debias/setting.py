@@ -6,11 +6,11 @@ from itertools import product
 from typing import Any
 
 from sgg_core.adjustment import Adjustment
+from sgg_core.data.scores import Readout
 from sgg_core.debias import METHODS
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.method import Choice, Method
 from sgg_core.errors import InputError
-from sgg_core.scores import Readout
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sgg_core.evaluation.recall import Outcome, Tally, harmonic_mean
-from sgg_core.kernel import kernel
+from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
+from sgg_core.support.compiled import kernel
 
 RESAMPLES = 1000
 LEVEL = 95
@@ -16,11 +16,11 @@ LENDERS = 15
 Interval = tuple[float, float]
 
 
-def intervals(outcome: Outcome, k: int) -> dict[str, Interval]:
+def intervals(outcome: HitRanks, k: int) -> dict[str, Interval]:
     return {name: _middle(values) for name, values in _resampled(outcome, k).items()}
 
 
-def paired_intervals(outcome: Outcome, baseline: Outcome, k: int) -> dict[str, Interval]:
+def paired_intervals(outcome: HitRanks, baseline: HitRanks, k: int) -> dict[str, Interval]:
     """For `outcome` minus `baseline`, which must be of the same images in the same order."""
     after, before = _resampled(outcome, k), _resampled(baseline, k)
     return {name: _middle(after[name] - before[name]) for name in after}
@@ -32,7 +32,7 @@ def _middle(values: np.ndarray) -> Interval:
 
 
 @lru_cache(maxsize=16)
-def _resampled(outcome: Outcome, k: int) -> dict[str, np.ndarray]:
+def _resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
     tally, hits, width = outcome.tally, outcome.hits(k), len(outcome.tally.support)
     draws, (images, held) = _draws(tally.scored_images), _resampled_truth(tally)
     recall = _sums(draws, images, np.zeros_like(tally.predicates), tally.of_image * hits, 1)[0]

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numba
 import numpy as np
 
-from sgg_core import ragged
-from sgg_core.kernel import index, kernel
-from sgg_core.objects import Objects, Pairs
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.support import ragged
+from sgg_core.support.compiled import index, kernel
 
 MIN_IOU = 0.5
 EXAMPLES_PER_TRIPLET = 4  # in SGDet, where many detected pairs may stand for one true triplet

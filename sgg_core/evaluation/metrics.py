@@ -6,14 +6,14 @@ import numpy as np
 
 from sgg_core.adjustment import Fitted
 from sgg_core.evaluation.groups import group_recalls
-from sgg_core.evaluation.recall import Outcome
+from sgg_core.evaluation.recall import HitRanks
 from sgg_core.evaluation.trial import Trial
 
 KS = (20, 50, 100)
 
 
 def recall_metrics(
-    outcomes: dict[bool, Outcome], ks: Sequence[int], counts: np.ndarray | None, zero_shot: np.ndarray | None
+    outcomes: dict[bool, HitRanks], ks: Sequence[int], counts: np.ndarray | None, zero_shot: np.ndarray | None
 ) -> dict[str, float]:
     """`recalls` at each k, by their full names. An outcome's key is its graph constraint."""
     metrics: dict[str, float] = {}
@@ -47,7 +47,7 @@ def _named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> 
 
 
 def recalls(
-    outcome: Outcome, k: int, counts: np.ndarray | None, zero_shot: np.ndarray | None
+    outcome: HitRanks, k: int, counts: np.ndarray | None, zero_shot: np.ndarray | None
 ) -> dict[str, float]:
     """`counts` (in training) gives the groups; `zero_shot` (a mask over the true triplets) gives zR."""
     values, per_predicate = outcome.headline(k), outcome.per_predicate(k)

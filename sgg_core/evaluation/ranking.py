@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from sgg_core import ragged
 from sgg_core.adjustment import Adjustment, CrossFitted, Fitted
-from sgg_core.evaluation import kernels
-from sgg_core.kernel import BLOCK, in_parts, read_only
-from sgg_core.scores import Scores
+from sgg_core.data.scores import Scores
+from sgg_core.evaluation import rank_loops
+from sgg_core.support import ragged
+from sgg_core.support.compiled import BLOCK, in_parts, read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,24 +27,24 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
     width = scores.foreground.shape[1]
     lengths = np.minimum(np.diff(scores.pairs.offsets) * (1 if graph_constraint else width), k)
     offsets = ragged.offsets_of(lengths)
-    cells, values = kernels.top_triplets(kernel_view(scores, fitted), graph_constraint, offsets)
+    cells, values = rank_loops.top_triplets(kernel_view(scores, fitted), graph_constraint, offsets)
     pairs, predicates = np.divmod(cells, width)
     return Ranking(offsets, pairs, predicates, values)
 
 
 def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.ndarray:
     """What each of the given pairs says under the graph constraint."""
-    work = partial(kernels.best_predicates, kernel_view(scores, fitted))
+    work = partial(rank_loops.best_predicates, kernel_view(scores, fitted))
     return np.concatenate(in_parts(work, pairs, len(pairs)))
 
 
-def kernel_view(scores: Scores, fitted: Fitted) -> kernels.View:
+def kernel_view(scores: Scores, fitted: Fitted) -> rank_loops.View:
     if isinstance(fitted, Adjustment):
         fitted = CrossFitted((fitted,), np.zeros(len(scores), np.int64))
     table = np.array([adjustment.table for adjustment in fitted.adjustments])
     folds, width, beta = table.shape
     weights = np.zeros((folds, -(-width // BLOCK) * BLOCK), np.float32)
     weights[:, :width] = [adjustment.weights for adjustment in fitted.adjustments]
-    leaders = scores.leaders.for_beta(beta)
+    top = scores.top.for_beta(beta)
     pairs = scores.pairs.offsets, scores.foreground.reshape(-1), scores.pair_confidence
-    return kernels.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, leaders)))
+    return rank_loops.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, top)))

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sgg_core.kernel import kernel
-from sgg_core.scenes import Scenes
+from sgg_core.data.scenes import Scenes
+from sgg_core.support.compiled import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class HitRanks:
     """The one table from which every metric, interval and breakdown comes."""
 
     tally: Tally

@@ -5,16 +5,16 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from sgg_core import ragged
 from sgg_core.adjustment import Adjustment, Fitted
-from sgg_core.evaluation import kernels, matching
+from sgg_core.data.objects import Pairs
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Scores
+from sgg_core.evaluation import matching, rank_loops
 from sgg_core.evaluation.matching import Matches
 from sgg_core.evaluation.ranking import kernel_view
-from sgg_core.evaluation.recall import Outcome, Tally
-from sgg_core.kernel import in_parts, kernel
-from sgg_core.objects import Pairs
-from sgg_core.scenes import Scenes
-from sgg_core.scores import Scores
+from sgg_core.evaluation.recall import HitRanks, Tally
+from sgg_core.support import ragged
+from sgg_core.support.compiled import in_parts, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +22,14 @@ class Trial:
     scenes: Scenes
     scores: Scores
 
-    def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> Outcome:
+    def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> HitRanks:
         """The rank at which each true triplet is hit, in one pass over the scores."""
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
-        rank = kernels.constrained_ranks if graph_constraint else kernels.unconstrained_ranks
+        rank = rank_loops.constrained_ranks if graph_constraint else rank_loops.unconstrained_ranks
         work = partial(rank, kernel_view(self.scores, fitted), *truth)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
-        return Outcome(self.tally, reduce(np.minimum, ranks))
+        return HitRanks(self.tally, reduce(np.minimum, ranks))
 
     @cached_property
     def tally(self) -> Tally:

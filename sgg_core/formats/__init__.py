@@ -3,6 +3,6 @@
 A dataset reader gives `Annotations`. `cleaning` checks them into `Scenes`, and `assembly` makes the splits,
 with `choosing` (which names are kept) and `identity` (one id a photo).
 
-A prediction reader gives a `Submission`, its arrays checked by `collecting`. `resolving` sets it against a
+A prediction reader gives a `RawPredictions`, its arrays checked by `collecting`. `resolving` sets it against a
 dataset, with `naming` (the columns), `pairing` (the images) and `alignment` (the boxes and the mode).
 """

@@ -11,10 +11,11 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy
 
-from sgg_core import limits, ragged
+from sgg_core import limits
 from sgg_core.errors import InputError
-from sgg_core.formats.collecting import whole_numbers
-from sgg_core.formats.submission import expecting
+from sgg_core.formats.predictions.collecting import whole_numbers
+from sgg_core.formats.predictions.raw import expecting
+from sgg_core.support import ragged
 
 
 class Arrays:

@@ -7,25 +7,15 @@ from types import ModuleType
 import msgspec
 
 from sgg_core.errors import InputError
-from sgg_core.formats import (
-    coco,
-    gqa,
-    plain,
-    psg,
-    reltr,
-    sgb_custom,
-    sgb_results,
-    vg_hdf5,
-    visual_genome,
-    vrd,
-)
-from sgg_core.formats.annotations import Annotations, Choices
+from sgg_core.formats.datasets import coco, gqa, psg, reltr, vg_hdf5, visual_genome, vrd
+from sgg_core.formats.datasets.annotations import Annotations, Choices
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.submission import Submission
+from sgg_core.formats.predictions import plain, sgb_custom, sgb_results
+from sgg_core.formats.predictions.raw import RawPredictions
 from sgg_core.formats.text import read_json
 
 DatasetReader = Callable[[Sequence[Path], Choices, Notes], list[Annotations]]
-PredictionReader = Callable[[list[Path], Path], Submission]
+PredictionReader = Callable[[list[Path], Path], RawPredictions]
 
 DATASET_FORMATS: dict[str, ModuleType] = {
     "COCO-SGG (train/_annotations.coco.json)": coco,

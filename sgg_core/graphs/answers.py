@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from sgg_core import ragged
 from sgg_core.adjustment import Adjustment, adjustment_of
 from sgg_core.evaluation.matching import MIN_IOU
 from sgg_core.evaluation.ranking import Ranking, rank_triplets
 from sgg_core.evaluation.trial import Trial
 from sgg_core.graphs.graph import Edge, Node, Verdict, nodes_of
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.support import ragged
 from sgg_core.vision.boxes import fractions, ious
 
 

@@ -9,13 +9,14 @@ import resvg_py
 from PIL import Image
 
 from sgg_core.errors import InputError
-from sgg_core.graphs import exports, style, svg
+from sgg_core.graphs import files
 from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
-from sgg_core.graphs.graph_panel import draw_graph, draw_key
-from sgg_core.graphs.layout import Layout, lay_out
-from sgg_core.graphs.photo_panel import draw_photo
-from sgg_core.graphs.style import THEMES, Theme
-from sgg_core.graphs.svg import Piece
+from sgg_core.graphs.render import style, svg
+from sgg_core.graphs.render.graph_panel import draw_graph, draw_key
+from sgg_core.graphs.render.layout import Layout, lay_out
+from sgg_core.graphs.render.photo_panel import draw_photo
+from sgg_core.graphs.render.style import THEMES, Theme
+from sgg_core.graphs.render.svg import Piece
 from sgg_core.workspace import folders
 
 if TYPE_CHECKING:
@@ -101,9 +102,9 @@ class Drawing:
     def export(self, kind: str, theme: str = "light") -> bytes:
         """The content of a file of one of the kinds in MEDIA_TYPES."""
         if kind == "json":
-            return exports.to_json({panel.title.lower(): panel.graph for panel in self.panels})
+            return files.to_json({panel.title.lower(): panel.graph for panel in self.panels})
         if kind == "graphml":
-            return exports.to_graphml(self.graph)
+            return files.to_graphml(self.graph)
         if kind == "png":
             # The bundled font comes first. The system's only add the scripts that it lacks.
             fonts: dict[str, Any] = {"font_files": style.FONT_FILES, "sans_serif_family": "Liberation Sans"}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sgg_core.objects import Objects
-from sgg_core.vocabulary import Vocabulary
+from sgg_core.data.objects import Objects
+from sgg_core.data.vocabulary import Vocabulary
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2, in the photo's pixels
 

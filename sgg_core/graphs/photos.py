@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.model_inputs import ModelInputs, Pixels
+from sgg_core.data.objects import Objects
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import Drawing, Panel
-from sgg_core.graphs.exports import read_objects
+from sgg_core.graphs.files import read_objects
 from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, summarise
 from sgg_core.models.card import ModelCard
-from sgg_core.models.catalog import find_model, model_alphas
-from sgg_core.objects import Objects
-from sgg_core.observation import Observation, Pixels
+from sgg_core.models.store import find_model, model_alphas
 from sgg_core.vision import boxes
 from sgg_core.vision.detector import BARE, Detector
 from sgg_core.vision.photo import Photo, read_photo
 from sgg_core.vision.proposals import Proposals
-from sgg_core.vision.recipe import Reading, class_weights
+from sgg_core.vision.reading import Reading, class_weights
 from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things
 from sgg_core.workspace.folders import expanded
 
@@ -58,10 +58,10 @@ class Sight:
         from sgg_core.models.inference import predict
 
         nodes, adjustment = tuple(nodes), setting.fit(card.evidence)
-        observation = self._observation(card, nodes)
+        inputs = self._inputs(card, nodes)
         if len(nodes) < 2:
             return SceneGraph(*self.photo.size, nodes)
-        scores = predict(card, observation, setting.readout)
+        scores = predict(card, inputs, setting.readout)
         edges = summarise(scores, adjustment, nodes, card.vocabulary.predicates, relations)
         return SceneGraph(*self.photo.size, nodes, edges)
 
@@ -94,7 +94,7 @@ class Sight:
         if not 0 <= node.score <= 1:
             raise InputError(f"The score of {node.label!r} must be from 0 to 1, not {node.score}.")
 
-    def _observation(self, card: ModelCard, nodes: tuple[Node, ...]) -> Observation:
+    def _inputs(self, card: ModelCard, nodes: tuple[Node, ...]) -> ModelInputs:
         """The labels stand as given, since the user may have chosen them."""
         names = card.vocabulary.objects
         limits.OBJECTS.check(len(nodes), self.photo.name)
@@ -111,7 +111,7 @@ class Sight:
             features = reading.features(boxes.fractions(xyxy, self.photo.size))
             cells = reading.cells()[None]
             pixels = Pixels(features.astype(np.float16), cells.astype(np.float16), self.detector.signature)
-        return Observation("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
+        return ModelInputs("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
 
 
 def graph_photo(

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from sgg_core import ragged
 from sgg_core.analysis.comparison import STATUSES, Comparison
+from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.graphs.answers import Answers
 from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
 from sgg_core.runs.evaluation import labels_apart
-from sgg_core.scenes import Scenes
+from sgg_core.support import ragged
 
 MOST_TRUE = 25  # triplets drawn; a table has room for all
 COMMON = 10  # training triplets, from which one that is not annotated counts as plausible

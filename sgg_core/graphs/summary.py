@@ -3,8 +3,8 @@
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
+from sgg_core.data.scores import Scores
 from sgg_core.graphs.graph import Edge, Node
-from sgg_core.scores import Scores
 
 RELATIONS, MOST_RELATIONS = 10, 25
 MIN_RELATED = 0.1  # a pair's unadjusted chance of any relation, as a share of the likeliest pair's

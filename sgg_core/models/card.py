@@ -7,11 +7,11 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
+from sgg_core.data.model_inputs import Pixels
+from sgg_core.data.scores import Mode, Readout
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.evidence import Evidence
 from sgg_core.models.recipe import Recipe, Shape
-from sgg_core.observation import Pixels
-from sgg_core.scores import Mode, Readout
-from sgg_core.vocabulary import Vocabulary
 
 Figures = dict[str, dict[str, float]]  # by `Setting.key`, then by metric
 
@@ -37,7 +37,7 @@ class ModelCard:
     object_counts: np.ndarray  # (classes,): its training objects
     seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
     evidence: Evidence  # carried from its training images, with the DLFE record
-    # Sorted `Scenes.marks`, which tell the same images when they come under other names.
+    # Sorted `Scenes.box_hashes`, which tell the same images when they come under other names.
     trained_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     tuned_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     history: tuple[Epoch, ...] = ()

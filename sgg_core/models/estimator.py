@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 
+from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.label_frequency import MOMENTUM, dlfe_frequencies
-from sgg_core.label_record import LabelRecord
 from sgg_core.models.losses import as_weights
 
 

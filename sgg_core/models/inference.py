@@ -8,17 +8,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sgg_core import ragged
-from sgg_core.devices import choose_device
+from sgg_core.data.model_inputs import ModelInputs
+from sgg_core.data.objects import Pairs
+from sgg_core.data.scores import Readout, Scores
 from sgg_core.errors import InputError
-from sgg_core.models.batches import as_fractions, distinct_pairs, equal_count_groups, make_batch, object_rows
 from sgg_core.models.card import ModelCard
-from sgg_core.models.network import Output, RelationModel
+from sgg_core.models.networks.base import Output, RelationModel
+from sgg_core.models.networks.batches import (
+    as_fractions,
+    distinct_pairs,
+    equal_count_groups,
+    make_batch,
+    object_rows,
+)
 from sgg_core.models.weights import load_network
-from sgg_core.objects import Pairs
-from sgg_core.observation import Observation
-from sgg_core.progress import track
-from sgg_core.scores import Readout, Scores
+from sgg_core.support import ragged
+from sgg_core.support.devices import choose_device
+from sgg_core.support.progress import track
 from sgg_core.workspace import records
 
 OBJECTS_A_BATCH = {"cpu": 256, "cuda": 8192, "mps": 2048}  # on a CPU, few enough to stay in its cache
@@ -43,28 +49,28 @@ READOUTS: dict[Readout, Callable[[Output], Tensor]] = {
 
 def predict(
     card: ModelCard,
-    observation: Observation,
+    inputs: ModelInputs,
     readout: Readout = "softmax",
     folder: Path | None = None,
 ) -> Scores:
     """Labels are those of `card.vocabulary`. With a `folder`, the scores are written there, not held."""
     if readout not in card.readouts:
         raise InputError(f"Model {card.name!r} only counts, so it has no logits for TDE or Eq. 19.")
-    if not card.reads(observation.pixels):
+    if not card.reads(inputs.pixels):
         raise InputError(f"Model {card.name!r} needs photos, seen by the detector that it was trained with.")
     network = load_network(card, choose_device())
-    return score(network, observation, card.shape.predicates, readout, folder)
+    return score(network, inputs, card.shape.predicates, readout, folder)
 
 
 @torch.inference_mode()
 def score(
     network: RelationModel,
-    observation: Observation,
+    inputs: ModelInputs,
     predicates: int,
     readout: Readout = "softmax",
     folder: Path | None = None,
 ) -> Scores:
-    objects, device = observation.objects, next(network.parameters()).device
+    objects, device = inputs.objects, next(network.parameters()).device
     pairs = Pairs.between(objects)
     shape = (len(pairs), predicates)
     foreground = records.allocate(folder, "foreground", shape) if folder else np.empty(shape, np.float32)
@@ -72,15 +78,15 @@ def score(
     labels, confidence = objects.labels.copy(), objects.confidence.copy()
 
     network.eval()
-    groups = equal_count_groups(objects, np.arange(len(observation)), OBJECTS_A_BATCH[device.type])
+    groups = equal_count_groups(objects, np.arange(len(inputs)), OBJECTS_A_BATCH[device.type])
     for images in track(groups, "Scoring pairs"):
         rows = object_rows(objects, images)
-        boxes = as_fractions(objects.xyxy[rows], observation.sizes[images, None])
-        batch = make_batch(observation, images, rows, boxes, distinct_pairs(*rows.shape))
+        boxes = as_fractions(objects.xyxy[rows], inputs.sizes[images, None])
+        batch = make_batch(inputs, images, rows, boxes, distinct_pairs(*rows.shape))
         output = network(batch.to(device), counterfactual=readout == "tde")
         values, pair_rows = READOUTS[readout](output).cpu().numpy(), ragged.gather(pairs.offsets, images)[0]
         background[pair_rows], foreground[pair_rows] = values[:, 0], values[:, 1:]
         if output.confidence is not None:
             labels[rows], confidence[rows] = output.labels.cpu().numpy(), output.confidence.cpu().numpy()
     refined = replace(objects, labels=labels, confidence=confidence)
-    return Scores(observation.mode, refined, pairs, foreground, background)
+    return Scores(inputs.mode, refined, pairs, foreground, background)

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import Populations, loss_margins
 from sgg_core.evaluation.groups import priors
 from sgg_core.models.recipe import Recipe
-from sgg_core.scenes import Scenes
 
 
 def as_weights(truth: Tensor, logits: Tensor) -> Tensor:

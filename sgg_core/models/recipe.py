@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODE_NAMES, Mode
 from sgg_core.debias.populations import MAX_ALPHA, PAPER_ALPHA, Populations
 from sgg_core.errors import InputError
-from sgg_core.models.backbones import BACKBONES
-from sgg_core.scenes import Scenes
-from sgg_core.scores import MODE_NAMES, Mode
+from sgg_core.models.networks import BACKBONES
 
 LOSSES = {
     "p-loss": "P-Loss (cross-entropy at α 0)",

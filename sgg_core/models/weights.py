@@ -7,11 +7,11 @@ import torch
 from safetensors.torch import load, save
 
 from sgg_core.errors import InputError
-from sgg_core.models.backbones import BACKBONES
 from sgg_core.models.card import ModelCard
-from sgg_core.models.catalog import WEIGHTS, member_folder
-from sgg_core.models.network import RelationModel
+from sgg_core.models.networks import BACKBONES
+from sgg_core.models.networks.base import RelationModel
 from sgg_core.models.recipe import Recipe, Shape
+from sgg_core.models.store import WEIGHTS, member_folder
 
 
 def build_network(recipe: Recipe, shape: Shape) -> RelationModel:

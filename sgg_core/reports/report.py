@@ -6,11 +6,11 @@ from functools import cached_property
 
 import pandas as pd
 
+from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.evaluation.groups import GROUPS
-from sgg_core.progress import track
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Result
-from sgg_core.scores import MODE_NAMES, MODES
+from sgg_core.support.progress import track
 
 TITLES = {
     "mR": "Mean recall",

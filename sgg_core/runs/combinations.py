@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
+from sgg_core.data.scores import Mode
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
-from sgg_core.runs.source import Source
-from sgg_core.scores import Mode
+from sgg_core.runs.spec import RunSpec
 
 
 def sources_of(
@@ -18,7 +18,7 @@ def sources_of(
     mode: Sequence[Mode] = (),
     predictions: Sequence[str] = (),
     fit: Sequence[str] = (),
-) -> list[Source]:
+) -> list[RunSpec]:
     """The nth file to fit on goes with the nth predictions."""
     if fit and len(fit) != len(predictions):
         raise InputError(f"Give one file to fit on for each of the {len(predictions)} predictions, or none.")
@@ -29,7 +29,7 @@ def sources_of(
     ]
     unnamed: Any = [None]
     choices: Any = product(data or unnamed, scorers or [{}], alpha or unnamed, mode or unnamed)
-    return [Source(data=d, alpha=a, mode=m, **scorer) for d, scorer, a, m in choices]
+    return [RunSpec(data=d, alpha=a, mode=m, **scorer) for d, scorer, a, m in choices]
 
 
 def settings_of(methods: Sequence[str], values: dict[str, Any]) -> list[Setting]:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgg_core.adjustment import CrossFitted, Fitted
+from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import Setting
 from sgg_core.evaluation import intervals as bootstrap
 from sgg_core.evaluation.metrics import KS, accuracy, metric_name, recall_metrics, recalls
 from sgg_core.evaluation.ranking import best_predicates
-from sgg_core.evaluation.recall import Outcome
+from sgg_core.evaluation.recall import HitRanks
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs.result import Provenance, Result
-from sgg_core.scenes import Scenes
 
 if TYPE_CHECKING:
     from sgg_core.runs.run import Run
@@ -70,7 +70,7 @@ class Evaluation:
         return self.run.fitting(self.setting, self.split).fit(self.setting)
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> HitRanks:
         return self.trial.outcome(self.fitted, self.graph_constraint)
 
     @property

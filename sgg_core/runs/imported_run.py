@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODE_NAMES, Readout
 from sgg_core.debias.evidence import Evidence
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
-from sgg_core.predictions import Predictions
-from sgg_core.progress import track
 from sgg_core.runs.run import Fitting, Run
-from sgg_core.scenes import Scenes
-from sgg_core.scores import MODE_NAMES, Readout
+from sgg_core.support.progress import track
 
 FOLDS = 5
 

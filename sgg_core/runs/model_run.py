@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.model_inputs import ModelInputs
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODE_NAMES, Mode, Readout, Scores
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
-from sgg_core.observation import Observation
 from sgg_core.runs.run import Fitting, Run
-from sgg_core.scenes import Scenes
-from sgg_core.scores import MODE_NAMES, Mode, Readout, Scores
-from sgg_core.vision.observe import observation_key, observe
+from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.workspace.cache import cached
 from sgg_core.workspace.folders import scratch
 
@@ -43,7 +43,7 @@ class ModelRun(Run):
         self.training = None
         if "train" in dataset.splits:
             training, scored = dataset.splits["train"], (dataset.splits[split] for split in self.splits)
-            also_scored = np.any([training.among(each.image_ids, each.marks) for each in scored], axis=0)
+            also_scored = np.any([training.among(each.image_ids, each.box_hashes) for each in scored], axis=0)
             self.training = training.keep(~also_scored).relabelled(card.vocabulary) or None
         self.counts = self.training.predicate_counts if self.training else card.evidence.counts
         self._chosen = cache(self._choose)
@@ -98,7 +98,7 @@ class ModelRun(Run):
         if split == "test":
             unfit["the model was tuned on"] = self.card.tuned_on, self.card.tuned_marks
         elif test := self.dataset.splits.get("test"):  # settings are chosen on validation
-            unfit["are also in the test split"] = test.image_ids, test.marks
+            unfit["are also in the test split"] = test.image_ids, test.box_hashes
         for reason, images in unfit.items():
             total, scenes = len(scenes), scenes.keep(~scenes.among(*images))
             if len(scenes) < total:
@@ -144,10 +144,10 @@ class ModelRun(Run):
             return predict(
                 self.card, observe(self.dataset, split, scenes, mode, self.card.pixels), readout, at
             )
-        return predict(self.card, Observation.given(scenes), readout, at)
+        return predict(self.card, ModelInputs.given(scenes), readout, at)
 
     def _key(self, split: str, scenes: Scenes, mode: Mode, readout: Readout) -> tuple[object, ...]:
-        photos = observation_key(self.dataset, split, scenes) if self._needs_photos(mode) else ()
+        photos = inputs_key(self.dataset, split, scenes) if self._needs_photos(mode) else ()
         return self.card.key, scenes.fingerprint, mode, readout, photos
 
     def _needs_photos(self, mode: Mode) -> bool:

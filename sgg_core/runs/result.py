@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from sgg_core.data.scores import MODE_NAMES, Mode
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, Interval
-from sgg_core.scores import MODE_NAMES, Mode
 from sgg_core.version import VERSION
 
 if TYPE_CHECKING:

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from sgg_core.adjustment import Adjustment, CrossFitted, Fitted
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Mode, Readout
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
-from sgg_core.label_record import LabelRecord
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.scenes import Scenes
-from sgg_core.scores import Mode, Readout
-from sgg_core.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, eq=False)

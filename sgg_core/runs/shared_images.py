@@ -4,13 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from sgg_core import ragged
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Readout
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Fitting, Run
-from sgg_core.scenes import Scenes
-from sgg_core.scores import Readout
+from sgg_core.support import ragged
 
 
 def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation, Evaluation]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import metric_name
-from sgg_core.progress import track
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Provenance
+from sgg_core.support.progress import track
 
 if TYPE_CHECKING:
     import pandas as pd

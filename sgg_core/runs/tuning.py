@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
-from sgg_core.progress import track
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
+from sgg_core.support.progress import track
 
 CURVE_STEPS = 11
 

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
-from sgg_core.simulation.drawing import simulate, withhold_labels
+from sgg_core.simulation.sampling import simulate, withhold_labels
 from sgg_core.simulation.statistics import FILE, vg150_statistics
-from sgg_core.vocabulary import Vocabulary
 from sgg_core.workspace import cache
 
 __all__ = ["simulate", "simulated_dataset", "vg150_vocabulary", "withhold_labels"]

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from sgg_assets import ASSETS
-from sgg_core import ragged
-from sgg_core.scenes import Scenes
-from sgg_core.vocabulary import Vocabulary
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.support import ragged
 
 FILE = ASSETS / "vg150_statistics.npz"
 OWN_GEOMETRY = 5  # a rarer kind of triplet takes its predicate's geometry, so no annotation is kept

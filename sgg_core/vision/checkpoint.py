@@ -8,8 +8,8 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from sgg_core import progress
 from sgg_core.errors import InputError
+from sgg_core.support import progress
 from sgg_core.workspace.folders import expanded
 
 if TYPE_CHECKING:

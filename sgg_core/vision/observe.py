@@ -4,42 +4,43 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_core import progress, ragged
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.model_inputs import GRID, ModelInputs, Pixels
+from sgg_core.data.objects import Objects
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Mode
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
-from sgg_core.objects import Objects
-from sgg_core.observation import GRID, Observation, Pixels
-from sgg_core.scenes import Scenes
-from sgg_core.scores import Mode
-from sgg_core.vision import boxes, recipe
+from sgg_core.support import progress, ragged
+from sgg_core.vision import boxes
 from sgg_core.vision.detector import Detector
-from sgg_core.vocabulary import Vocabulary
+from sgg_core.vision.reading import DETECTIONS, RECIPE, Reading, class_weights, confidence, shares
 from sgg_core.workspace import cache, records
 
 
-def observation_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[object, ...]:
+def inputs_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[object, ...]:
     """Changes with the scenes, their photos, the detector, the recipe and the class prior."""
     photos = [cache.stamp(path) for path in _photos(dataset, split, scenes)]
     counts = _class_counts(dataset, scenes.vocabulary).tolist()
-    return scenes.fingerprint, photos, Detector().key, recipe.RECIPE, counts
+    return scenes.fingerprint, photos, Detector().key, RECIPE, counts
 
 
-def observe(dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bool = False) -> Observation:
+def observe(dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bool = False) -> ModelInputs:
     """For `scenes`, images of that split that have a photo, in `scenes.vocabulary`."""
     if mode == "predcls" and not pixels:
-        return Observation.given(scenes)
-    key = (observation_key(dataset, split, scenes), mode, pixels)
+        return ModelInputs.given(scenes)
+    key = (inputs_key(dataset, split, scenes), mode, pixels)
     return cache.cached(
-        Observation, key, lambda folder: _observe(dataset, split, scenes, mode, pixels, folder)
+        ModelInputs, key, lambda folder: _observe(dataset, split, scenes, mode, pixels, folder)
     )
 
 
 def _observe(
     dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bool, folder: Path
-) -> Observation:
+) -> ModelInputs:
     detector, photos = Detector(), _photos(dataset, split, scenes)
     queries = detector.queries(scenes.vocabulary.objects)
-    weights = recipe.class_weights(_class_counts(dataset, scenes.vocabulary))
+    weights = class_weights(_class_counts(dataset, scenes.vocabulary))
     objects = _to_fill(scenes, mode)
     label_scores = (
         None if mode == "predcls" else records.allocate(folder, "labels", (len(objects), len(queries)))
@@ -48,7 +49,7 @@ def _observe(
 
     for image in progress.track(range(len(scenes)), "Looking at photos"):
         rows, size = ragged.span(objects.offsets, image), scenes.sizes[image]
-        reading = recipe.Reading(detector.stored(photos[image], size.tolist()), queries, weights)
+        reading = Reading(detector.stored(photos[image], size.tolist()), queries, weights)
         if mode == "sgdet":
             patches, objects.labels[rows] = reading.detect()
             objects.xyxy[rows] = boxes.in_pixels(reading.proposals.xyxy[patches], size)
@@ -58,11 +59,11 @@ def _observe(
             scores = reading.classify(places)
             objects.labels[rows] = scores.argmax(axis=1)
         if label_scores is not None:
-            label_scores[rows] = recipe.shares(scores)
-            objects.confidence[rows] = recipe.confidence(scores, objects.labels[rows], mode)
+            label_scores[rows] = shares(scores)
+            objects.confidence[rows] = confidence(scores, objects.labels[rows], mode)
         if features is not None:
             features.objects[rows], features.cells[image] = reading.features(places), reading.cells()
-    return Observation(mode, scenes.sizes, objects, label_scores, features)
+    return ModelInputs(mode, scenes.sizes, objects, label_scores, features)
 
 
 def _to_fill(scenes: Scenes, mode: Mode) -> Objects:
@@ -70,7 +71,7 @@ def _to_fill(scenes: Scenes, mode: Mode) -> Objects:
     true = scenes.objects
     if mode == "predcls":
         return true
-    offsets = true.offsets if mode == "sgcls" else np.arange(len(scenes) + 1) * recipe.DETECTIONS
+    offsets = true.offsets if mode == "sgcls" else np.arange(len(scenes) + 1) * DETECTIONS
     xyxy = true.xyxy if mode == "sgcls" else np.zeros((offsets[-1], 4), np.float32)
     return Objects(offsets, xyxy, np.zeros(len(xyxy), np.int32), np.zeros(len(xyxy), np.float32))
 

@@ -8,7 +8,7 @@ from PIL import Image
 from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
 from transformers.utils import logging
 
-from sgg_core.devices import choose_device
+from sgg_core.support.devices import choose_device
 from sgg_core.vision.boxes import cell_centres
 from sgg_core.vision.proposals import Proposals, unit
 

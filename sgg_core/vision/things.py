@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgg_core.vision.boxes import areas, intersections, ious
-from sgg_core.vision.recipe import Reading
+from sgg_core.vision.reading import Reading
 
 # Asked in a phrase, the detector is surer of close-ups, and misses streets and buildings. So both are asked.
 PHRASE = "a photo of a {}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sgg_core.progress import track
+from sgg_core.support.progress import track
 from sgg_core.workspace import folders
 
 

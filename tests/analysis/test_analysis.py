@@ -10,14 +10,14 @@ from sgg_core.analysis.feature_map import feature_map
 from sgg_core.analysis.grid import alpha_beta_grid
 from sgg_core.analysis.misses import HIT, MISSES, miss_kinds, miss_prices
 from sgg_core.analysis.search import Query, search
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODES, Scores
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.trial import Trial
-from sgg_core.objects import Objects, Pairs
-from sgg_core.predictions import Predictions
 from sgg_core.runs.imported_run import ImportedRun
-from sgg_core.runs.source import Source
-from sgg_core.scenes import Scenes
-from sgg_core.scores import MODES, Scores
-from sgg_core.vocabulary import Vocabulary
+from sgg_core.runs.spec import RunSpec
 from tests.generated import generated_trial
 
 
@@ -147,7 +147,7 @@ def test_runs_on_different_images_are_compared_on_those_they_share():
 
 
 def test_a_grid_cell_is_what_the_sliders_give():
-    source = Source("simulated:300")
+    source = RunSpec("simulated:300")
     grid = alpha_beta_grid(source, source.open().evaluate(k=50), "mR")
     assert grid.index.tolist() == source.alphas
     assert grid.loc[5, 3] == source.at(5).open().evaluate("adaptive", beta=3, k=50).headline["mR"]

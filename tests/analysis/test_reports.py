@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from sgg_core import Report
-from sgg_core.predictions import Predictions
+from sgg_core.data.predictions import Predictions
 from sgg_core.reports import FORMATS
 from sgg_core.runs.imported_run import ImportedRun
 from tests.browser import browsing, needs_browser

@@ -3,11 +3,12 @@ import json
 import plotly.graph_objects as go
 import pytest
 
-from sgg_app import launch, ui
-from sgg_app.navigation import PAGES
+from sgg_app import launch
+from sgg_app.state.navigation import PAGES
+from sgg_app.widgets import ui
 from sgg_core import open_run, save_predictions
 from sgg_core.debias import METHODS
-from sgg_core.runs.source import Source
+from sgg_core.runs.spec import RunSpec
 from sgg_core.runs.tuning import best_on_validation
 from tests.app_support import SMALL, open_page
 from tests.generated import generated_trial
@@ -34,7 +35,7 @@ def imported(tmp_path):
     """Saved SGDet scores of a vocabulary with markup in it."""
     trial = generated_trial(1, "sgdet", images=40, names=(MARKUP, "b", "1"))
     save_predictions(tmp_path / "mine.npz", trial.scores, trial.scenes)
-    return Source(predictions=str(tmp_path / "mine.npz"))
+    return RunSpec(predictions=str(tmp_path / "mine.npz"))
 
 
 @pytest.mark.parametrize("name", ANALYSES)

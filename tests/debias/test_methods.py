@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias import METHODS
 from sgg_core.debias.bounds import Bounds, bound_weights
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.label_frequency import dlfe_frequencies, train_est_frequencies
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
-from sgg_core.label_record import LabelRecord
 from tests.generated import generated_trial
 
 

@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
 from sgg_core.debias.populations import Populations, loss_margins, relationship_features, triplet_features
 from tests.generated import generated_trial
 from tests.support import SLICE, needs_data

@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from sgg_core import kernel, ragged
 from sgg_core.adjustment import Adjustment, CrossFitted
+from sgg_core.data.scores import MODES
 from sgg_core.evaluation.groups import group_of_predicates
 from sgg_core.evaluation.metrics import KS, accuracy, recall_metrics
 from sgg_core.evaluation.ranking import best_predicates, rank_triplets
-from sgg_core.scores import MODES
+from sgg_core.support import compiled, ragged
 from tests.evaluation import plain
 from tests.generated import generated_trial
 from tests.support import DATA, cli_json, needs_data
@@ -118,6 +118,6 @@ def test_sharing_the_work_between_cores_changes_no_rank(monkeypatch):
         return ranks, best_predicates(trial.scores, adjustment, pairs).tolist()
 
     alone = results()
-    monkeypatch.setattr(kernel, "CORES", 3)
-    monkeypatch.setattr(kernel, "ROWS_A_CORE", 1)
+    monkeypatch.setattr(compiled, "CORES", 3)
+    monkeypatch.setattr(compiled, "ROWS_A_CORE", 1)
     assert results() == alone

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.imports import open_predictions
 from sgg_core.errors import InputError
-from sgg_core.imports import open_predictions
 from tests.formats import writers
 
 TRAIN, TEST = writers.some_graphs(2), writers.some_graphs(2, first_id=500)

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from PIL import Image
 
 from sgg_core import limits
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
 from sgg_core.errors import InputError
-from sgg_core.formats import assembly
-from sgg_core.formats.annotations import Choices
+from sgg_core.formats.datasets import assembly
+from sgg_core.formats.datasets.annotations import Choices
 from tests.formats import writers
 from tests.formats.writers import Graph, contents, edit, graph_lists, some_graphs
 from tests.support import cli, cli_json

@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from PIL import Image
 
-from sgg_core import vg150
-from sgg_core.datasets import dataset_names, fetch_photo, get_vg150, open_dataset
-from sgg_core.progress import reporting_to
+from sgg_core.catalog import vg150
+from sgg_core.catalog.datasets import dataset_names, fetch_photo, get_vg150, open_dataset
+from sgg_core.support.progress import reporting_to
 from tests.app_support import open_page
 from tests.formats import writers
 from tests.support import cli

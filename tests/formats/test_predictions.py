@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.imports import open_predictions, prediction_alphas
+from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.scores import MODE_NAMES
 from sgg_core.debias.label_frequency import dlfe_frequencies
 from sgg_core.errors import InputError
-from sgg_core.formats.arrays import scores_from_arrays
-from sgg_core.formats.plain_writer import save_predictions
-from sgg_core.imports import open_predictions, prediction_alphas
-from sgg_core.label_record import LabelRecord
-from sgg_core.scores import MODE_NAMES
+from sgg_core.formats.predictions.arrays import scores_from_arrays
+from sgg_core.formats.writers.plain_writer import save_predictions
 from tests.formats import writers
 from tests.formats.writers import OBJECTS, PREDICATES, contents, graph_lists, outputs, some_graphs
 from tests.support import cli_json
@@ -218,7 +218,7 @@ def test_no_file_runs_code(tmp_path, dataset):
 def test_reading_imports_no_torch(tmp_path):
     path = writers.eval_results(tmp_path, TEST, outputs(TEST))
     script = (
-        "import sys; from sgg_core.imports import open_predictions; open_predictions(sys.argv[1]);"
+        "import sys; from sgg_core.catalog.imports import open_predictions; open_predictions(sys.argv[1]);"
         "print({'torch', 'h5py', 'PIL', 'requests'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True).strip() == "set()"
@@ -257,14 +257,14 @@ def test_names_that_contradict_the_dataset_are_refused(tmp_path):
 
 
 def test_images_and_names_in_the_files_own_order(tmp_path, dataset):
-    graphs, strangers = TEST[:1:-1], some_graphs(1, first_id=900)
-    said = outputs(strangers + graphs)
+    graphs, distractors = TEST[:1:-1], some_graphs(1, first_id=900)
+    said = outputs(distractors + graphs)
     theirs = [
         image | {"labels": 3 - image["labels"], "scores": image["scores"][:, [0, 3, 1, 2]]} for image in said
     ]
     names = {"object_names": OBJECTS[::-1], "predicate_names": [PREDICATES[p] for p in (2, 0, 1)]}
     extra = names | {"dlfe_batch_means": [[0.75, 0.25, 0.5]]}
-    path = writers.plain(tmp_path / "a.npz", strangers + graphs, theirs, np.savez_compressed, **extra)
+    path = writers.plain(tmp_path / "a.npz", distractors + graphs, theirs, np.savez_compressed, **extra)
     predictions = open_predictions(path, dataset)
     assert_holds(predictions, graphs, said[1:])
     assert predictions.label_record.means.tolist() == [0.25, 0.5, 0.75]

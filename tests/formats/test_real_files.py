@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from sgg_core import ragged
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.imports import open_predictions
 from sgg_core.errors import InputError
-from sgg_core.formats.annotations import Choices
-from sgg_core.imports import open_predictions
+from sgg_core.formats.datasets.annotations import Choices
+from sgg_core.support import ragged
 from tests.formats.writers import contents, dump
 from tests.support import DATA, SLICE, cli_json, needs_data
 

@@ -7,11 +7,11 @@ import zipfile
 import pytest
 
 from sgg_core import limits
-from sgg_core.datasets import add_dataset, dataset_names, open_dataset
+from sgg_core.catalog.datasets import add_dataset, dataset_names, open_dataset
+from sgg_core.catalog.imports import add_run, run_names
+from sgg_core.catalog.uploads import unpacked
 from sgg_core.errors import InputError
-from sgg_core.formats.annotations import Choices
-from sgg_core.imports import add_run, run_names
-from sgg_core.uploads import unpacked
+from sgg_core.formats.datasets.annotations import Choices
 from tests.app_support import open_page
 from tests.formats import writers
 from tests.support import cli, cli_json

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 from hypothesis import strategies as st
 
-from sgg_core import ragged
+from sgg_core.support import ragged
 
 OBJECTS, PREDICATES = ["cup", "man", "tree", "собака"], ["near", "on", "坐在"]
 

@@ -11,12 +11,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
 from sgg_core.errors import InputError
-from sgg_core.graphs import style
 from sgg_core.graphs.drawing import PNG_WIDTH, Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
-from sgg_core.graphs.thumbnail import thumbnail
+from sgg_core.graphs.render import style
+from sgg_core.graphs.render.thumbnail import thumbnail
 from tests.vision.support import RIDER, SAMPLES, painted
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from sgg_app.pages import photo as photo_page
-from sgg_core.models.catalog import find_model
-from sgg_core.runs.source import Source
+from sgg_core.models.store import find_model
+from sgg_core.runs.spec import RunSpec
 from sgg_core.vision import checkpoint
 from tests.app_support import SMALL, open_page
 from tests.browser import browsing, needs_browser, serving, settle
@@ -53,7 +53,7 @@ def test_scenes_survives_a_stale_link(monkeypatch):
 
 @needs_data
 def test_scenes_shows_an_imported_sgdet_run_on_its_photo(monkeypatch):
-    source = Source(str(SLICE), predictions=str(DATA / "reference" / "sgdet" / "eval_results.pytorch"))
+    source = RunSpec(str(SLICE), predictions=str(DATA / "reference" / "sgdet" / "eval_results.pytorch"))
     app = open_page(monkeypatch, "scenes", source, method="frontier")
     assert not app.error and "data:image/jpeg" in drawn(app) and len(app.dataframe[0].value)
 

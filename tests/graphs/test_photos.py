@@ -9,15 +9,15 @@ import pytest
 from PIL import Image
 
 from sgg_core.adjustment import Adjustment
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scores import Scores
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
 from sgg_core.graphs.editing import confident, revised
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.summary import summarise
-from sgg_core.models.catalog import find_model
-from sgg_core.objects import Objects, Pairs
-from sgg_core.scores import Scores
+from sgg_core.models.store import find_model
 from tests.support import cli
 from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
 

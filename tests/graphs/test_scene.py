@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from sgg_core import Comparison, open_run
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
-from sgg_core.models.catalog import find_model
-from sgg_core.objects import Objects, Pairs
+from sgg_core.models.store import find_model
 from sgg_core.runs.model_run import ModelRun
-from sgg_core.scenes import Scenes
 from tests.app_support import SMALL
 from tests.support import DATA, needs_data
 from tests.vision.support import RIDER

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import torch
 
-from sgg_core.models import processes
 from sgg_core.models.estimator import LabelFrequencyEstimator
-from sgg_core.models.training import fit, train
+from sgg_core.models.training import fit, processes, train
 from sgg_core.models.weights import key_of, to_bytes
 from tests.models.support import ruled_dataset, tiny, trainer_of
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from sgg_core import ragged
-from sgg_core.dataset import Dataset
-from sgg_core.models.examples import Examples
-from sgg_core.models.loop import Trainer
-from sgg_core.models.material import Material
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.model_inputs import GRID, ModelInputs, Pixels
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import new_network
-from sgg_core.objects import Objects, Pairs
-from sgg_core.observation import GRID, Observation, Pixels
-from sgg_core.scenes import Scenes
-from sgg_core.vocabulary import Vocabulary
+from sgg_core.models.training.examples import Examples
+from sgg_core.models.training.loop import Trainer
+from sgg_core.models.training.training_data import TrainingData
+from sgg_core.support import ragged
 
 VOCABULARY = Vocabulary(("cat", "dog", "box", "mat"), ("above", "below", "chases", "unused"))
 LEARNED = ("transformer", "motifs", "vctree")
@@ -62,13 +62,13 @@ def seen(scenes, mode="predcls", pixels=False):
     cells = np.random.default_rng(0).random((len(scenes), GRID**2, FEATURES)).astype(np.float16)
     looks = np.eye(FEATURES, dtype=np.float16)
     features = Pixels(looks[scenes.objects.labels], cells, looks[0]) if pixels else None
-    return Material(scenes, Observation(mode, scenes.sizes, objects, label_scores, features), None)
+    return TrainingData(scenes, ModelInputs(mode, scenes.sizes, objects, label_scores, features), None)
 
 
 def trainer_of(recipe, scenes=None, device="cpu"):
-    material = seen(scenes or ruled_scenes(), recipe.mode, recipe.pixels)
-    examples = Examples(material.scenes, material.observation, recipe)
-    return Trainer(new_network(recipe, material), examples, torch.device(device))
+    training_data = seen(scenes or ruled_scenes(), recipe.mode, recipe.pixels)
+    examples = Examples(training_data.scenes, training_data.inputs, recipe)
+    return Trainer(new_network(recipe, training_data), examples, torch.device(device))
 
 
 def first_batch(trainer):

@@ -4,12 +4,12 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from sgg_core.models.backbones.vctree import TreeLSTM, spanning_trees
+from sgg_core.data.scores import MODES
 from sgg_core.models.inference import score
-from sgg_core.models.layers import Dropout
+from sgg_core.models.networks.layers import Dropout
+from sgg_core.models.networks.vctree import TreeLSTM, spanning_trees
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import fit, new_network
-from sgg_core.scores import MODES
 from tests.models.support import LEARNED, first_batch, ruled_scenes, seen, tiny, trainer_of
 from tests.support import SLICE, needs_data
 
@@ -28,10 +28,10 @@ def test_learns_the_rule_and_mends_the_detectors_labels(backbone, mode):
 
 @pytest.mark.parametrize("backbone", [*LEARNED, "frequency"])
 def test_an_image_scores_the_same_alone_as_in_a_batch(backbone):
-    material = seen(ruled_scenes(6), "sgcls")
-    network = new_network(tiny(backbone=backbone, mode="sgcls"), material)
-    together = score(network, material.observation, 4).take(np.array([3]))
-    alone = score(network, material.observation.take(np.array([3])), 4)
+    training_data = seen(ruled_scenes(6), "sgcls")
+    network = new_network(tiny(backbone=backbone, mode="sgcls"), training_data)
+    together = score(network, training_data.inputs, 4).take(np.array([3]))
+    alone = score(network, training_data.inputs.take(np.array([3])), 4)
     np.testing.assert_allclose(together.foreground, alone.foreground, rtol=1e-3)
     np.testing.assert_allclose(alone.foreground.sum(axis=1) + alone.background, 1, rtol=1e-5)
 
@@ -116,7 +116,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 @needs_data
 def test_frequency_baseline_reaches_its_known_figures_on_the_slice():
-    from sgg_core.datasets import open_dataset
+    from sgg_core.catalog.datasets import open_dataset
 
     dataset = open_dataset(SLICE)
     network = new_network(Recipe("frequency"), seen(dataset.split("train")))

@@ -2,7 +2,7 @@ import pytest
 
 from sgg_core import Setting, open_run
 from sgg_core.debias.setting import TSCM
-from sgg_core.models.catalog import BUNDLED, BUNDLED_FOLDER, find_model, model_alphas
+from sgg_core.models.store import BUNDLED, BUNDLED_FOLDER, find_model, model_alphas
 from tests.support import SLICE, needs_data
 
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sgg_core.models.augmentation import flippable
-from sgg_core.models.examples import Examples, repeat_factors
-from sgg_core.models.matching import true_labels, valid_examples
-from sgg_core.objects import Objects
-from sgg_core.observation import Observation
+from sgg_core.data.model_inputs import ModelInputs
+from sgg_core.data.objects import Objects
+from sgg_core.models.training.assignment import true_labels, valid_examples
+from sgg_core.models.training.augmentation import flippable
+from sgg_core.models.training.examples import Examples, repeat_factors
 from sgg_core.simulation import simulate
 from tests.models.support import ruled_scenes, tiny
 
@@ -26,7 +26,7 @@ def objects(*rows):
 def test_an_epoch_holds_every_triplet_once_and_the_weight_of_every_other_pair(stranger_share):
     scenes = simulate(200)
     examples = Examples(
-        scenes, Observation.given(scenes), tiny(stranger_share=stranger_share, batch_objects=256)
+        scenes, ModelInputs.given(scenes), tiny(stranger_share=stranger_share, batch_objects=256)
     )
     codes = []
     for images in examples.epoch(RANDOM):

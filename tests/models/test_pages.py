@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from sgg_app import training
-from sgg_core.models import jobs
-from sgg_core.models.jobs import Order, Status
+from sgg_app.widgets import training
+from sgg_core.catalog import training_jobs
+from sgg_core.catalog.training_jobs import Order, Status
 from sgg_core.models.recipe import Recipe
 from tests.app_support import open_page
 
@@ -41,7 +41,7 @@ def test_the_preset_sets_both_stages_as_printed(monkeypatch, started):
 def test_a_failure_is_shown_though_the_form_no_longer_holds_its_order(monkeypatch):
     order = Order("simulated:1500", "other", (Recipe(epochs=3),))
     job = SimpleNamespace(order=order, running=False, status=Status("failed", "The disk is full"))
-    monkeypatch.setattr(jobs, "_latest", job)
+    monkeypatch.setattr(training_jobs, "_latest", job)
     (error,) = open_page(monkeypatch, "train").error
     assert "other" in error.value and "The disk is full" in error.value
 

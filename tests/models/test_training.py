@@ -8,38 +8,38 @@ import numpy as np
 import pytest
 import torch
 
+from sgg_core.catalog.training_jobs import Order, standard_order, start_job
+from sgg_core.data.model_inputs import ModelInputs
+from sgg_core.data.objects import Objects
 from sgg_core.errors import InputError
-from sgg_core.models import catalog, material
+from sgg_core.models import store
 from sgg_core.models.inference import predict
-from sgg_core.models.jobs import Order, standard_order, start_job
 from sgg_core.models.recipe import Recipe
-from sgg_core.models.training import Trained, describe, new_network, train
+from sgg_core.models.training import Trained, describe, new_network, train, training_data
 from sgg_core.models.weights import load_network
-from sgg_core.objects import Objects
-from sgg_core.observation import Observation
 from tests.models.support import VOCABULARY, ruled_dataset, seen, tiny
 from tests.support import ROOT, cli, cli_json
 
 DATASET = ruled_dataset()
-TEST = Observation.given(DATASET.split("test"))
+TEST = ModelInputs.given(DATASET.split("test"))
 pytestmark = pytest.mark.usefixtures("home")
 
 
 def test_a_family_is_stored_listed_and_removed():
     first = train(DATASET, "mine", tiny(alpha=2))
-    train(DATASET, "mine", catalog.recipe_for("mine", alpha=0))
-    card = catalog.find_model("mine", 2)
+    train(DATASET, "mine", store.recipe_for("mine", alpha=0))
+    card = store.find_model("mine", 2)
     assert (card.key, card.recipe, card.history) == (first.key, first.recipe, first.history)
     assert set(card.trained_on) == set(DATASET.split("train").image_ids)
     assert set(card.tuned_on) == set(DATASET.split("val").image_ids)
-    assert set(card.trained_marks) == set(DATASET.split("train").marks)
-    assert catalog.find_model("mine").alpha == 0 and catalog.find_model("mine").key != card.key
-    assert catalog.model_names(VOCABULARY) == ["mine"]
-    assert catalog.describe_models()[0]["α"] == "0, 2"
-    with pytest.raises(catalog.NotTrained):
-        catalog.find_model("mine", 1)
-    catalog.remove_model("mine")
-    assert catalog.model_names() == [catalog.BUNDLED]
+    assert set(card.trained_marks) == set(DATASET.split("train").box_hashes)
+    assert store.find_model("mine").alpha == 0 and store.find_model("mine").key != card.key
+    assert store.model_names(VOCABULARY) == ["mine"]
+    assert store.describe_models()[0]["α"] == "0, 2"
+    with pytest.raises(store.NotTrained):
+        store.find_model("mine", 1)
+    store.remove_model("mine")
+    assert store.model_names() == [store.BUNDLED]
 
 
 def test_a_name_never_replaces_or_mixes_with_other_work():
@@ -54,14 +54,14 @@ def test_a_name_never_replaces_or_mixes_with_other_work():
     ]:
         with pytest.raises(InputError, match=cause):
             train(dataset, name, recipe)
-    assert catalog.find_model("mine").key == key and catalog.model_alphas("mine") == [0]
+    assert store.find_model("mine").key == key and store.model_alphas("mine") == [0]
 
 
 def test_a_family_is_trained_on_the_same_photos(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        material, "observe", lambda _, split, scenes, mode, pixels: seen(scenes, mode).observation
+        training_data, "observe", lambda _, split, scenes, mode, pixels: seen(scenes, mode).inputs
     )
-    monkeypatch.setattr(material, "observation_key", lambda _, split, scenes: scenes.fingerprint)
+    monkeypatch.setattr(training_data, "inputs_key", lambda _, split, scenes: scenes.fingerprint)
 
     def with_photos(count):
         (folder := tmp_path / str(count)).mkdir()
@@ -78,13 +78,13 @@ def test_a_family_is_trained_on_the_same_photos(tmp_path, monkeypatch):
 
 def test_a_stray_folder_in_a_family_is_no_member():
     train(DATASET, "mine", tiny())
-    catalog.member_folder("mine", 0).with_name("alpha-0 copy").mkdir()
-    assert catalog.model_alphas("mine") == [0]
+    store.member_folder("mine", 0).with_name("alpha-0 copy").mkdir()
+    assert store.model_alphas("mine") == [0]
 
 
 def test_numpy_numbers_in_a_recipe_give_a_readable_model():
     train(DATASET, "mine", tiny(alpha=np.int64(1), learning_rate=np.float64(0.01)))
-    assert catalog.find_model("mine").recipe == tiny(alpha=1)
+    assert store.find_model("mine").recipe == tiny(alpha=1)
     with pytest.raises(InputError, match=r"alpha cannot be 2\.0"):
         Recipe(alpha=2.0)
 
@@ -106,7 +106,7 @@ def test_an_interrupted_training_stores_nothing_and_resumes_to_the_same_model(ho
     whole, lengths = train(DATASET, "whole", tiny(epochs=4)), []
     with pytest.raises(KeyboardInterrupt):
         train(DATASET, "broken", tiny(epochs=4), interrupt)
-    assert catalog.model_alphas("broken") == []
+    assert store.model_alphas("broken") == []
     as_a_job_gets_it = msgspec.json.decode(msgspec.json.encode(tiny(epochs=4)), type=Recipe)
     resumed = train(DATASET, "broken", as_a_job_gets_it, lambda history: lengths.append(len(history)))
     assert lengths == [2, 3, 4]
@@ -139,10 +139,10 @@ def test_a_model_that_is_no_plain_text_encoder_is_refused(tmp_path):
 
 def test_damaged_weights_are_refused_by_name():
     train(DATASET, "mine", tiny())
-    path = catalog.member_folder("mine", 0) / catalog.WEIGHTS
+    path = store.member_folder("mine", 0) / store.WEIGHTS
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(InputError, match=r"weights\.safetensors is missing or damaged"):
-        predict(catalog.find_model("mine"), TEST)
+        predict(store.find_model("mine"), TEST)
 
 
 def test_readouts_and_images_without_pairs(tmp_path):
@@ -154,7 +154,7 @@ def test_readouts_and_images_without_pairs(tmp_path):
     few = Objects(
         np.array([0, 0, 1, 3]), TEST.objects.xyxy[:3] * 0, TEST.objects.labels[:3], np.ones(3, np.float32)
     )
-    scores = predict(card, Observation("predcls", TEST.sizes[:3], few))
+    scores = predict(card, ModelInputs("predcls", TEST.sizes[:3], few))
     assert scores.pairs.offsets.tolist() == [0, 0, 0, 2] and np.isfinite(scores.foreground).all()
 
 
@@ -168,13 +168,13 @@ def test_tdes_means_are_those_of_the_training_objects_however_short_the_training
 def test_a_model_with_pixels_refuses_another_detector():
     recipe, looked_at = tiny(pixels=True), seen(DATASET.split("train"), pixels=True)
     card, weights = describe("mine", recipe, DATASET, looked_at, Trained(new_network(recipe, looked_at)))
-    catalog.store_model(card, weights)
-    card, observation = catalog.find_model("mine"), looked_at.observation
-    assert len(predict(card, observation)) == len(observation)
-    signature = observation.pixels.signature
+    store.store_model(card, weights)
+    card, inputs = store.find_model("mine"), looked_at.inputs
+    assert len(predict(card, inputs)) == len(inputs)
+    signature = inputs.pixels.signature
     for other in (np.roll(signature, 1), signature[:-1]):
         with pytest.raises(InputError, match="the detector that it was trained with"):
-            predict(card, replace(observation, pixels=replace(observation.pixels, signature=other)))
+            predict(card, replace(inputs, pixels=replace(inputs.pixels, signature=other)))
 
 
 def test_the_command_trains_a_model_that_evaluate_can_use():
@@ -208,11 +208,11 @@ def test_a_job_trains_its_members_in_the_background_one_job_at_a_time():
     with pytest.raises(InputError, match="is being trained"):
         start_job(order)
     job.cancel()
-    assert job.status.state == "cancelled" and catalog.model_alphas("später") == []
+    assert job.status.state == "cancelled" and store.model_alphas("später") == []
     status = start_job(order).wait()
     assert (status.state, status.fraction) == ("done", 1)
     assert {alpha: len(history) for alpha, history in status.histories.items()} == {0: 2, 5: 2}
-    assert catalog.model_alphas("später") == [0, 5]
+    assert store.model_alphas("später") == [0, 5]
 
 
 def test_the_standard_job_holds_what_is_still_missing():
@@ -221,7 +221,7 @@ def test_the_standard_job_holds_what_is_still_missing():
     assert standard_order("vg150", standard).recipes == (Recipe(), Recipe(alpha=5))
     train(standard, "vg150", tiny())
     assert standard_order("vg150", standard).recipes == (tiny(alpha=5),)
-    catalog.remove_model("vg150")
+    store.remove_model("vg150")
     train(standard, "vg150", Recipe("frequency"))
     assert standard_order("vg150", standard) is None
 
@@ -236,4 +236,4 @@ def test_two_processes_share_their_weights_and_their_label_frequencies(tmp_path,
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
     assert first == second
     assert first["pooled"] == pytest.approx([(0.5 + 3 * 0.75) / 4])
-    assert catalog.find_model("shared").key == first["stored"]
+    assert store.find_model("shared").key == first["stored"]

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from sgg_core.adjustment import adjustment_of
-from sgg_core.dataset import Dataset
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.models.card import pack
-from sgg_core.models.catalog import find_model
-from sgg_core.predictions import Predictions
+from sgg_core.models.store import find_model
 from sgg_core.runs.imported_run import ImportedRun
 from sgg_core.runs.model_run import ModelRun
 from sgg_core.runs.tuning import best_on_validation
 from sgg_core.simulation import simulate
-from sgg_core.vocabulary import Vocabulary
 from tests.generated import generated_trial
 
 FITTED = ["adaptive", "train-est", "prior", "frontier"]
@@ -51,9 +51,9 @@ def moved(scenes):
 def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_only_the_first(
     splits, disguise
 ):
-    ids, marks = splits["test"].image_ids, splits["test"].marks
+    ids, box_hashes = splits["test"].image_ids, splits["test"].box_hashes
     card = replace(find_model(), packed_trained_on=pack(ids[:7]), packed_tuned_on=pack(ids[7:10]))
-    card = replace(card, trained_marks=marks[:7], tuned_marks=marks[7:10])
+    card = replace(card, trained_marks=box_hashes[:7], tuned_marks=box_hashes[7:10])
     runs = {
         split: ModelRun(card, Dataset("copy", {split: disguise(splits["test"])}), "predcls")
         for split in ("test", "val")
@@ -67,8 +67,8 @@ def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_
 
 
 def test_marks_never_change_and_boxes_that_many_images_share_mark_none(splits):
-    assert generated_trial(1).scenes.marks.max() == 18350494522465785524
-    assert (splits["val"].take(np.array([0, 1, 0])).marks != 0).tolist() == [False, True, False]
+    assert generated_trial(1).scenes.box_hashes.max() == 18350494522465785524
+    assert (splits["val"].take(np.array([0, 1, 0])).box_hashes != 0).tolist() == [False, True, False]
 
 
 def test_settings_are_not_chosen_on_validation_images_that_are_also_test_images(splits):

@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 
-from sgg_core.progress import reporting_to
+from sgg_core.support.progress import reporting_to
 from sgg_core.vision import checkpoint
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector

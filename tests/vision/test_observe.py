@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from sgg_core.datasets import open_dataset
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.data.model_inputs import GRID, union_shares
 from sgg_core.errors import InputError
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
-from sgg_core.observation import GRID, union_shares
-from sgg_core.runs.source import open_run
+from sgg_core.runs.spec import open_run
 from sgg_core.vision import detector
-from sgg_core.vision.observe import observation_key, observe
+from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.proposals import Proposals, unit
-from sgg_core.vision.recipe import DETECTIONS, Reading
+from sgg_core.vision.reading import DETECTIONS, Reading
 from sgg_core.vision.things import distinct_things
 from tests.support import cli_json
 from tests.vision.support import RIDER, direction, painted, use_colour_finder
@@ -114,9 +114,9 @@ def test_a_pass_resumes_and_serves_every_mode(folder, finder):
     (folder / "test" / "rider3.png").write_bytes(b"cut off")
     with pytest.raises(InputError, match=r"rider3\.png"):
         observe(*photographed(folder), "sgdet")
-    key = observation_key(*photographed(folder))
+    key = inputs_key(*photographed(folder))
     painted().save(folder / "test" / "rider3.png")
-    assert observation_key(*photographed(folder)) != key
+    assert inputs_key(*photographed(folder)) != key
     for mode in ("sgdet", "sgcls", "predcls"):
         observe(*photographed(folder), mode, pixels=True)
     assert finder.looks == len(PHOTOS)

@@ -14,10 +14,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from sgg_core.datasets import add_dataset, dataset_names, open_dataset
+from sgg_core.catalog.datasets import add_dataset, dataset_names, open_dataset
+from sgg_core.catalog.imports import add_run, open_predictions, run_names
 from sgg_core.errors import InputError
-from sgg_core.imports import add_run, open_predictions, run_names
-from sgg_core.models.catalog import model_alphas
+from sgg_core.models.store import model_alphas
 from sgg_core.workspace import cache, folders, records
 from tests.formats import writers
 from tests.support import cli, cli_json
@@ -104,7 +104,7 @@ def test_readers_at_once_share_one_result(home, files):
     commands = [start(*source, "--json") for _ in range(2)]
     expected = cli_json(*source)
     assert [json.loads(command.communicate()[0]) for command in commands] == [expected] * 2
-    assert len(list(home.glob("cache/submission-*"))) == 1
+    assert len(list(home.glob("cache/rawpredictions-*"))) == 1
 
 
 def test_threads_build_a_record_once(home):
@@ -140,7 +140,7 @@ def test_a_rewritten_file_replaces_its_cache(home, files):
         said = writers.outputs(TEST, seed)
         scores = open_predictions(writers.plain(files.run, TEST, said), dataset).scores
         assert np.array_equal(scores.background[:6], said[0]["scores"][:, 0])
-    assert len(list(home.glob("cache/submission-*"))) == 1
+    assert len(list(home.glob("cache/rawpredictions-*"))) == 1
 
 
 @pytest.mark.parametrize(

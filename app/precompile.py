@@ -1,0 +1,56 @@
+"""Have numba compile and keep every kernel before a page needs it, by working through a few tiny scenes."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from sgg_core.workspace import cache
+
+
+@dataclass(frozen=True)
+class Compilation:
+    exit_code: int  # after a failure, each kernel still compiles when it is first used
+
+
+def compile_once() -> Compilation:
+    """Once for an installation, and in a process of its own, since compiling holds the GIL."""
+
+    def compile_apart(_: Path) -> Compilation:
+        return Compilation(
+            subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True).returncode
+        )
+
+    return cache.cached(Compilation, (numba.__version__, cache.stamp(Path(__file__))), compile_apart)
+
+
+def _use_every_kernel() -> None:
+    """Those of the first page first."""
+    from sgg_core.analysis.comparison import Comparison
+    from sgg_core.data.label_record import LabelRecord
+    from sgg_core.data.objects import Pairs
+    from sgg_core.data.predictions import Predictions
+    from sgg_core.data.scores import Scores
+    from sgg_core.graphs.scene import SceneView
+    from sgg_core.runs.imported_run import ImportedRun
+    from sgg_core.simulation import simulate
+
+    scenes = simulate(10)
+    pairs = Pairs.between(scenes.objects)
+    values = np.random.default_rng(0).random((len(pairs), len(scenes.vocabulary.predicates)), np.float32)
+    scores = Scores("predcls", scenes.objects, pairs, values, values[:, 0])
+    run = ImportedRun(Predictions("tiny", scenes, scores, label_record=LabelRecord.from_batches(values)))
+    comparison = Comparison(run.evaluate("dlfe"), run.evaluate("adaptive"))
+    comparison.headline()
+    SceneView(comparison, 0).drawing(None).svg()
+    _ = comparison.after.said, comparison.after.result()
+
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(19)  # the first page is being scored meanwhile
+    _use_every_kernel()

@@ -1,0 +1,71 @@
+"""The table of pages, and moving between them."""
+
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from ..access import is_owner
+
+
+@dataclass(frozen=True)
+class Entry:
+    group: str
+    title: str
+    icon: str
+    shows_data: bool = True  # of the sidebar's dataset
+    owner_only: bool = False
+
+
+# By the name of the module in pages/, which with hyphens is also the address.
+PAGES = {
+    "tune": Entry("", "Tune", "tune"),
+    "long_tail": Entry("Diagnose", "Long tail", "bar_chart"),
+    "confusion": Entry("Diagnose", "Confusion", "grid_on"),
+    "populations": Entry("Diagnose", "Populations", "hub"),
+    "label_frequency": Entry("Diagnose", "Label frequency", "percent"),
+    "misses": Entry("Diagnose", "Why it was missed", "troubleshoot"),
+    "cost": Entry("Diagnose", "Cost of debiasing", "balance"),
+    "predicate": Entry("Diagnose", "One predicate", "search"),
+    "scenes": Entry("Images", "Scenes", "account_tree"),
+    "gallery": Entry("Images", "Gallery", "photo_library"),
+    "photo": Entry("Images", "Your photo", "add_a_photo", shows_data=False),
+    "compare": Entry("Results", "Compare", "compare_arrows"),
+    "report": Entry("Results", "Report", "description"),
+    "published": Entry("Results", "Published figures", "menu_book", shows_data=False),
+    "data": Entry("More", "Data", "database", shows_data=False),
+    "train": Entry("More", "Train", "model_training", owner_only=True),
+    "how_it_works": Entry("More", "How it works", "help", shows_data=False),
+}
+FIRST = "tune"
+
+
+def page(name: str) -> Any:
+    entry = PAGES[name]
+    return st.Page(
+        lambda: None,  # the shell draws the page, since it needs the sidebar's selection
+        title=entry.title,
+        icon=f":material/{entry.icon}:",
+        url_path=name.replace("_", "-"),
+        default=name == FIRST,
+    )
+
+
+def current_page() -> str:
+    """Draw the menu, and name the page that is open."""
+    groups: dict[str, list[Any]] = {}
+    for name, entry in PAGES.items():
+        if is_owner() or not entry.owner_only:
+            groups.setdefault(entry.group, []).append(page(name))
+    chosen = st.navigation(groups, position="top")
+    chosen.run()
+    return chosen.url_path.replace("-", "_") or FIRST
+
+
+def link(name: str, label: str, **parameters: Any) -> None:
+    """A link to a page. The parameters set that page's own widgets; the sidebar stays as it is."""
+    st.page_link(page(name), label=label, query_params={key: str(value) for key, value in parameters.items()})
+
+
+def go(name: str, **parameters: Any) -> NoReturn:
+    st.switch_page(page(name), query_params={key: str(value) for key, value in parameters.items()})

@@ -1,0 +1,84 @@
+"""Starting a background training, and following it."""
+
+import streamlit as st
+
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.training_jobs import Job, Order, latest_job, standard_order, start_job
+from sgg_core.errors import InputError
+from sgg_core.figures.training import training_curves
+
+from ..access import is_owner
+from . import ui
+
+
+def offer_training(dataset_source: str, name: str, alpha: int) -> None:
+    """For an α that the family lacks."""
+    offer(Order.of(dataset_source, name, [alpha]), f"Train α {alpha}")
+
+
+def offer_standard_training(dataset_source: str) -> None:
+    """Shows only on standard VG150, until its two models are trained."""
+    if is_owner() and (order := standard_order(dataset_source, open_dataset(dataset_source))):
+        with st.container(border=True):
+            st.markdown(
+                "The bundled models have seen some of this test split, so they are scored on the rest only. "
+                "For figures that compare with papers, train α 0 and 5 on the standard training split."
+            )
+            offer(order, "Train on the standard split")
+
+
+def offer(order: Order, label: str, any_ending: bool = False) -> None:
+    """A button that starts the order or, while any job runs, that job's progress.
+
+    Below it goes this order's failure or cancellation or, with `any_ending`, that of any order.
+    """
+    if not is_owner():
+        return
+    job = latest_job()
+    if job and job.running:
+        _follow(job, label)
+        return
+    seconds = order.estimated_seconds(open_dataset(order.source).split("train"))
+    photos = " The detector must first see each photo once." * order.recipes[0].needs_photos
+    clicked = st.button(label, type="primary", icon=":material/model_training:", key=f"start-{label}")
+    st.caption(f"It runs in the background, for roughly {_duration(seconds)} on one CPU core.{photos}")
+    if clicked:
+        try:
+            start_job(order)
+        except InputError as refusal:
+            ui.error(refusal)
+        else:
+            st.rerun()
+    elif job and job.status.state != "done" and (any_ending or job.order == order):
+        show_ending(job, label)
+
+
+def show_ending(job: Job, key: str) -> None:
+    label = ui.plain(job.order.label)
+    if job.status.state == "failed":
+        ui.error(InputError(f"The training of {job.order.label} failed. {job.status.message}"))
+    elif job.status.state == "cancelled":
+        st.warning(f"The training of {label} was cancelled. Start it again to go on from its last epoch.")
+    else:
+        st.success(f"{label} is trained.")
+    _curves(job, key)
+
+
+@st.fragment(run_every=1)
+def _follow(job: Job, key: str) -> None:
+    if not job.running:
+        st.rerun()
+    status = job.status
+    left = "" if status.seconds_left is None else f", about {_duration(status.seconds_left)} left"
+    st.progress(min(status.fraction, 1.0), ui.plain(f"{job.order.label}: {status.message}{left}"))
+    st.button("Cancel", on_click=job.cancel, icon=":material/close:", key=f"cancel-{key}")
+    _curves(job, key)
+
+
+def _curves(job: Job, key: str) -> None:
+    if any(job.status.histories.values()):
+        ui.chart(training_curves(job.status.histories), f"curves-{key}")
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(5, 5 * round(seconds / 5))} seconds" if seconds < 90 else f"{seconds / 60:.0f} minutes"

@@ -1,0 +1,115 @@
+"""Small parts that pages share."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from sgg_core.figures.style import stamp
+from sgg_core.runs.evaluation import Evaluation, labels_apart
+from sgg_core.support.progress import reporting_to
+
+from ..access import is_owner
+
+SIMULATED = "page-is-simulated"  # in the session's state, set by the shell
+PATIENCE = 0.4  # seconds of work before a progress bar appears
+
+
+def plain(text: object) -> str:
+    """A user's text, for where Streamlit reads Markdown: labels, captions, alerts and metrics."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
+    # Links, emoji and icons are looked for after the escapes are read; a word joiner breaks them up.
+    return re.sub(r"(\\:|\\@|www)(?=\S)", "\\1\u2060", escaped).replace("\n", " ")
+
+
+def header(title: str, purpose: str) -> None:
+    """A page's title, and a sentence or two on what it shows and how to read it."""
+    st.header(title, anchor=False)
+    st.markdown(purpose)
+
+
+def section(title: str, help: str | None = None) -> None:
+    st.markdown(f"##### {title}", help=help, anchors=False)
+
+
+def error(problem: Exception) -> None:
+    text = str(problem)
+    if not is_owner():
+        text = re.sub(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^/\\\n:]+)+[/\\]", "", text)  # keep only file names
+    st.error(plain(text), icon=":material/error:")
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show here the progress of any library loop in the block that takes a noticeable time."""
+    place, due, shown = st.empty(), time.monotonic() + PATIENCE, False
+
+    def listen(description: str, done: float) -> None:
+        nonlocal due, shown
+        if done >= 1 and shown:
+            place.empty()
+            shown = False
+        elif done < 1 and time.monotonic() > due:
+            place.progress(done, plain(description))
+            due, shown = time.monotonic() + 0.1, True
+
+    with reporting_to(listen):
+        yield
+
+
+def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) -> None:
+    """`on_click` gets the clicked point's customdata, as the page is drawn, so it may go to another page."""
+    config = {
+        "displaylogo": False,
+        "toImageButtonOptions": {"format": "svg", "filename": f"sgg-lens-{key}"},
+        "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
+    }
+    if st.session_state.get(SIMULATED):
+        stamp(figure, "simulated data")
+    key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
+    if on_click is None:
+        st.plotly_chart(figure, key=key, config=config)
+        return
+    clicked = f"{key}-clicked"  # set by the callback, so that a selection that lingers acts only once
+    event = st.plotly_chart(
+        figure,
+        key=key,
+        config=config,
+        selection_mode="points",
+        on_select=lambda: st.session_state.update({clicked: True}),
+    )
+    points = [point["customdata"] for point in event["selection"]["points"] if "customdata" in point]
+    if st.session_state.pop(clicked, False) and points:
+        on_click(points[0])
+
+
+def views(key: str, options: Sequence[str], label: str = "View", default: str | None = None) -> str:
+    """A row of buttons that picks one of a page's views, kept in the address."""
+    chosen = st.segmented_control(
+        label,
+        options,
+        default=default or options[0],
+        required=True,
+        key=key,
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    return str(chosen)
+
+
+def sides(before: Evaluation, after: Evaluation) -> None:
+    old, new = labels_apart(before, after)
+    st.caption(f"**Before**: {plain(old)}. **After**: {plain(new)}.")
+
+
+def provenance(evaluation: Evaluation) -> None:
+    st.caption(" · ".join(plain(line.rstrip(".")) for line in evaluation.provenance.lines()))
+
+
+def table(frame: Any, height: Any = "auto", **columns: Any) -> None:
+    """Decimals to one place, unless `columns` configures them otherwise."""
+    decimals = {name: st.column_config.NumberColumn(format="%.1f") for name in frame.select_dtypes("float")}
+    st.dataframe(frame, hide_index=True, height=height, column_config=decimals | columns, placeholder="–")

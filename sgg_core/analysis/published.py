@@ -1,0 +1,30 @@
+"""The figures that the TsCM paper and the DLFE talk publish, all on the standard VG150 test split."""
+
+import pandas as pd
+
+from sgg_assets import ASSETS
+from sgg_core.data.scores import Mode
+
+SOURCES = {
+    "TsCM": "Sun, Zhi, Liao, Heikkilä and Liu, Unbiased Scene Graph Generation via Two-stage Causal "
+    "Modeling, Tables I to IV",
+    "DLFE": "Chiou, Ding, Yan, Wang, Zimmermann and Feng, Recovering the Unbiased Scene Graphs from the "
+    "Biased Ones (the authors' slides), Tables 1 to 4",
+}
+
+
+def published_figures(mode: Mode | None = None, paper: str | None = None) -> pd.DataFrame:
+    """A row for each paper, backbone, method and mode. `note` says where a paper disagrees with itself."""
+    table = pd.read_csv(ASSETS / "published.csv", keep_default_na=False, na_values=[""])
+    for column, value in {"mode": mode, "paper": paper}.items():
+        if value:
+            table = table[table[column] == value]
+    return table.fillna({"note": ""}).dropna(axis=1, how="all").reset_index(drop=True)
+
+
+def published_points(mode: Mode, k: int) -> pd.DataFrame:
+    """`label`, `R` and `mR` of the rows that give both at k under the graph constraint, and have no note."""
+    table = published_figures(mode).query("note == ''")
+    points = table.reindex(columns=[f"R@{k}", f"mR@{k}"]).set_axis(["R", "mR"], axis=1)
+    labels = (table["backbone"] + " + " + table["method"]).str.removesuffix(" + None")
+    return points.assign(label=labels).dropna().reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""Opening, storing, listing and removing datasets and predictions by name."""

@@ -1,0 +1,200 @@
+"""Datasets by path or by name: opening, storing and removing them."""
+
+import os
+import shutil
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core.catalog import vg150
+from sgg_core.data.dataset import Dataset
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import Choices
+from sgg_core.formats.datasets.assembly import assemble
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.table import dataset_reader
+from sgg_core.support.progress import track
+from sgg_core.workspace import cache, folders, records
+from sgg_core.workspace.downloads import NotOnHost
+from sgg_core.workspace.shelves import DATASETS
+
+SIMULATED = "simulated"
+_PHOTOS = "photos"  # in a stored dataset: those that were uploaded with it, or downloaded for it
+_LINKED_PHOTOS = "photo-folder.txt"  # and where the user keeps others
+
+
+def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
+    """A path in any format, a stored name, 'vg150', 'simulated' or 'simulated:N'.
+
+    A file is parsed once and then mapped from the cache. An unchanged source gives the very same object.
+    """
+    if isinstance(source, str) and is_name(source):
+        if choices not in (None, Choices()):
+            raise InputError(f"{source} is read already; choices apply only to a dataset given by its path.")
+        if is_simulated(source):
+            return _simulated(source)
+        folder = DATASETS.folder / source
+        return _stored(folder, cache.stamp(folder / "record.json"), _linked_photos(folder))
+    if source == vg150.NAME and not Path(source).exists():
+        raise InputError("VG150 is not downloaded yet. Run: sgg-lens data get vg150")
+    path, choices = _located(source), choices or Choices()
+    if choices.photos:
+        choices = replace(choices, photos=str(_photo_folder(Path(choices.photos))))
+    return _parsed(path, choices, tuple(map(cache.stamp, dataset_files(path))), folders.home())
+
+
+def dataset_files(source: str | Path) -> list[Path]:
+    """The user's own files that a source is read from."""
+    if isinstance(source, str) and is_name(source):
+        return []
+    return list(filter(Path.exists, dataset_reader(_located(source))[1]))
+
+
+def dataset_names() -> list[str]:
+    """Those ready to open, the default first."""
+    stored = DATASETS.names()
+    return sorted([SIMULATED, *stored], key=lambda name: (name != vg150.NAME, name != SIMULATED))
+
+
+def fetch_photo(dataset: Dataset, split: str, file_name: str, may_download: bool = True) -> Path | None:
+    """For browsing only: `Dataset.photo` never sees what this downloads, so no figure depends on it."""
+    if photo := dataset.photo(split, file_name):
+        return photo
+    downloaded = str(DATASETS.folder / vg150.NAME / _PHOTOS) in dataset.photo_folders.get(split, ())
+    return vg150.browsed_photo(file_name, may_download) if downloaded else None
+
+
+def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_photos: bool = False) -> Dataset:
+    """Keep the annotations under a name. Photos stay where they are, unless their folder will not last."""
+    if name.casefold() == vg150.NAME or is_simulated(name.casefold()):
+        raise InputError(f"The name {name!r} is taken by a dataset that comes with SGG Lens. Choose another.")
+    choices = choices or Choices()
+    with DATASETS.adding(name) as stage:
+        if choices.photos:
+            _link_photos(stage, Path(choices.photos))
+        dataset = _read(_located(path), choices)
+        records.save(_with_own_photos(dataset, stage) if copy_photos else dataset, stage)
+    return open_dataset(name)
+
+
+def remove_dataset(name: str) -> None:
+    """Only the workspace's copy goes."""
+    DATASETS.remove(name)
+
+
+def link_photos(name: str, folder: Path) -> None:
+    """Have a stored dataset look for its photos in a folder of the user's."""
+    _link_photos(DATASETS.path(name), folder)
+
+
+def get_vg150() -> Dataset:
+    """Download and store standard VG150, unless it is there."""
+    with folders.locked(cache.root() / vg150.NAME):
+        if vg150.NAME not in DATASETS.names():
+            files = vg150.download_annotations()
+            with DATASETS.adding(vg150.NAME) as stage:
+                dataset = _read(files, Choices())
+                records.save(replace(dataset, photo_folders=dict.fromkeys(dataset.splits, (_PHOTOS,))), stage)
+            folders.discard(files)
+    return open_dataset(vg150.NAME)
+
+
+def get_vg150_photos(count: int, split: str = "test") -> list[str]:
+    """Download the first `count` of a seeded order of the split. Returns those that the host lacks."""
+    dataset, lacking = open_dataset(vg150.NAME), []
+    names = np.random.RandomState(0).permutation(dataset.split(split).file_names)[:count].tolist()
+    for name in track([name for name in names if not dataset.photo(split, name)], "Downloading photos"):
+        try:
+            vg150.download_photo(name, DATASETS.path(vg150.NAME) / _PHOTOS)
+        except NotOnHost:
+            lacking.append(name)
+    return lacking
+
+
+def is_name(source: str) -> bool:
+    """A name comes before a path that is spelt alike."""
+    return source in DATASETS.names() or is_simulated(source)
+
+
+def is_simulated(source: str) -> bool:
+    return source.partition(":")[0] == SIMULATED
+
+
+def _simulated(source: str) -> Dataset:
+    from sgg_core.simulation import simulated_dataset
+
+    if source == SIMULATED:
+        return simulated_dataset()
+    images = source.partition(":")[2]
+    if not (images.isascii() and images.isdigit() and len(images) < 20):
+        raise InputError(f"{source} needs a number of images, as in {SIMULATED}:50000.")
+    return simulated_dataset(int(images))
+
+
+def _located(source: str | Path) -> Path:
+    path = folders.expanded(source)
+    if not str(source) or not path.exists():
+        names = ", ".join(dataset_names())
+        raise InputError(f"There is no dataset at {source}, and none of that name ({names}).")
+    # A linked file's companions lie beside the link.
+    return path.parent.resolve() / path.name if path.is_file() else path.resolve()
+
+
+@lru_cache(maxsize=8)
+def _parsed(path: Path, choices: Choices, stamps: tuple[object, ...], home: Path) -> Dataset:
+    source = (str(path), choices)
+    dataset = cache.cached(Dataset, (source, stamps), lambda _: _read(path, choices), source)
+    return _also_in(dataset, choices.photos) if choices.photos else dataset
+
+
+def _read(path: Path, choices: Choices) -> Dataset:
+    read, files = dataset_reader(path)
+    notes = Notes()
+    return assemble(read(files, choices, notes), path, choices, notes)
+
+
+@lru_cache(maxsize=8)
+def _stored(folder: Path, stamp: tuple[object, ...], linked: str | None) -> Dataset:
+    dataset = records.load(Dataset, folder)
+    absolute = {
+        split: tuple(str(folder / path) for path in paths) for split, paths in dataset.photo_folders.items()
+    }
+    dataset = replace(dataset, name=folder.name, photo_folders=absolute)
+    return _also_in(dataset, linked) if linked else dataset
+
+
+def _link_photos(stored: Path, folder: Path) -> None:
+    folders.write_file(stored / _LINKED_PHOTOS, bytes(_photo_folder(folder)))
+
+
+def _linked_photos(folder: Path) -> str | None:
+    link = folder / _LINKED_PHOTOS
+    return os.fsdecode(link.read_bytes()) if link.is_file() else None
+
+
+def _photo_folder(folder: Path) -> Path:
+    if not folders.expanded(folder).is_dir():
+        raise InputError(f"There is no folder of photos at {folder}.")
+    return folders.expanded(folder).resolve()
+
+
+def _also_in(dataset: Dataset, folder: str) -> Dataset:
+    """With photos also sought in a folder, in its subfolder for the split, and in Visual Genome's two."""
+
+    def places(split: str) -> tuple[str, ...]:
+        below = [Path(folder, name) for name in (split, "VG_100K", "VG_100K_2")]
+        return (*(str(path) for path in below if path.is_dir()), folder, *dataset.photo_folders[split])
+
+    return replace(dataset, photo_folders={split: places(split) for split in dataset.splits})
+
+
+def _with_own_photos(dataset: Dataset, stage: Path) -> Dataset:
+    for split, scenes in dataset.splits.items():
+        for name in scenes.file_names.tolist():
+            if photo := dataset.photo(split, name):
+                copy = stage / _PHOTOS / split / name
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(photo, copy)
+    return replace(dataset, photo_folders={split: (f"{_PHOTOS}/{split}",) for split in dataset.splits})

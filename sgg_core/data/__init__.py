@@ -1,0 +1,1 @@
+"""Ground truth and scores as frozen flat arrays, and their parts."""

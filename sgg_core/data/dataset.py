@@ -1,0 +1,72 @@
+"""A named set of splits, and where their photos are."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from os.path import isfile, join
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
+
+SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    splits: dict[str, Scenes]  # some of SPLITS; every image in them has a relation
+    photo_folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by split; absolute
+    notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
+    simulated: bool = False
+    standard: bool = False  # VG150 as the papers split it, so figures compare with published ones
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return next(iter(self.splits.values())).vocabulary
+
+    def split(self, name: str) -> Scenes:
+        if name not in self.splits:
+            raise InputError(f"{self.name} has no {name} split; it has {', '.join(self.splits)}.")
+        return self.splits[name]
+
+    def photo(self, split: str, file_name: str) -> Path | None:
+        """The photo on disk, if there is one."""
+        path = _find(self.photo_folders.get(split, ()), file_name)
+        return Path(path) if path else None
+
+    def photographed(self, split: str, scenes: Scenes) -> Scenes:
+        return scenes.keep(self.has_photo(split, scenes))
+
+    def has_photo(self, split: str, scenes: Scenes) -> np.ndarray:
+        """(images,) bool, for some images of a split. The disk is asked again only when a folder changes."""
+        folders = self.photo_folders.get(split, ())
+        places = (Path(folder, below) for folder in folders for below in _subfolders(scenes))
+        return _on_disk(scenes, folders, tuple(map(_last_changed, places)))
+
+
+def _find(folders: tuple[str, ...], file_name: str) -> str | None:
+    """By os.path, which is quicker than pathlib, and does not raise for a name that no file can have."""
+    for folder in folders:
+        if isfile(path := join(folder, file_name)):  # noqa: PTH113, PTH118
+            return path
+    return None
+
+
+def _last_changed(folder: Path) -> int | None:
+    try:
+        return folder.stat().st_mtime_ns
+    except (OSError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=16)
+def _subfolders(scenes: Scenes) -> frozenset[str]:
+    return frozenset(name.rpartition("/")[0] for name in scenes.file_names.tolist())
+
+
+@lru_cache(maxsize=16)
+def _on_disk(scenes: Scenes, folders: tuple[str, ...], _changed: tuple[int | None, ...]) -> np.ndarray:
+    return np.array([bool(_find(folders, name)) for name in scenes.file_names.tolist()], bool)

@@ -1,0 +1,19 @@
+"""Scores that a user brought, with the truth that they are scored on."""
+
+from dataclasses import dataclass
+
+from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    name: str
+    scenes: Scenes  # the same images as `scores`, in the same order; some may have no true triplet
+    scores: Scores
+    alpha: int | None = None  # the population size that the model was trained with, if the file says
+    label_record: LabelRecord | None = None
+    notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
+    split: str | None = None  # the dataset's split that holds its images, where that is known
+    simulated: bool = False

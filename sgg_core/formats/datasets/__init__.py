@@ -1,0 +1,1 @@
+"""One dataset reader a module, and the steps that turn what they read into a `Dataset`."""

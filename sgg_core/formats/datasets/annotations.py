@@ -1,0 +1,131 @@
+"""What a dataset reader is given and what it hands back, and the look-ups that readers share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.errors import InputError
+from sgg_core.formats.text import Id
+from sgg_core.support import ragged
+
+UNSPLIT = "unsplit"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a user may decide about reading a dataset."""
+
+    validation_images: int | None = None  # where the format has no validation split
+    object_classes: int | None = None  # keep only so many, the commonest in training
+    predicates: int | None = None
+    drop: tuple[str, ...] = ()  # names of object classes and predicates to leave out
+    photos: str | None = None  # one more folder to look for photos in
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """One file's content as flat columns, in any order and not yet checked."""
+
+    path: Path
+    splits: np.ndarray | str  # of each image, or of all: one of SPLITS, or UNSPLIT
+    file_names: Sequence[str]
+    sizes: np.ndarray  # (images, 2): width, height; 0 where unknown
+    object_names: Sequence[str]
+    predicate_names: Sequence[str]
+    object_images: np.ndarray  # (objects,) positions in file_names
+    xyxy: np.ndarray  # (objects, 4)
+    labels: np.ndarray  # (objects,) positions in object_names
+    ends: np.ndarray  # (triplets, 2) rows of the objects
+    predicates: np.ndarray  # (triplets,) positions in predicate_names
+    photo_folders: Sequence[Path] = ()  # these need not exist
+    free_text: bool = False  # the names are whatever annotators typed, not a fixed list
+    simulated: bool = False  # the file says that it was written from simulated scenes
+
+
+def numbers(rows: Iterable[Sequence[float]], width: int) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, width)
+
+
+def corners(xywh: np.ndarray) -> np.ndarray:
+    return np.concatenate([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]], axis=1)
+
+
+def strings(values: Sequence[Id], path: Path) -> np.ndarray:
+    texts = list(map(str, values))
+    limits.NAME_LENGTH.check(max(map(len, texts), default=0), path)  # each entry is as wide as the longest
+    return np.array(texts, str)
+
+
+def id_column(ids: Sequence[Id], path: Path) -> np.ndarray:
+    """Integers if all ids are, however they are written; else strings."""
+    try:
+        return np.array(ids, np.int64)
+    except (ValueError, OverflowError):
+        return strings(ids, path)
+
+
+def find(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The first position of each wanted value among the known ones, or -1."""
+    if len(known) == 0:
+        return np.full(wanted.shape, -1)
+    if wanted.dtype.kind != known.dtype.kind:
+        wanted, known = wanted.astype(str), known.astype(str)
+    order = np.argsort(known, kind="stable")
+    found = order[np.minimum(np.searchsorted(known[order], wanted), len(known) - 1)]
+    return np.where(known[found] == wanted, found, -1)
+
+
+def look_up(wanted: Sequence[Id], known: Sequence[Id], path: Path, what: str) -> np.ndarray:
+    """The position of each id among the known ones, which must hold it exactly once."""
+    known_ids = id_column(known, path)
+    values, counts = np.unique(known_ids, return_counts=True)
+    if (counts > 1).any():
+        raise InputError(f"{path} gives the id {values[counts > 1][0]} to more than one {what}.")
+    found = find(id_column(wanted, path), known_ids)
+    refuse_dangling(found < 0, wanted, path, what)
+    return found
+
+
+def refuse_dangling(
+    dangling: np.ndarray, ids: Sequence[Id] | np.ndarray, path: Path | str, what: str
+) -> None:
+    if dangling.any():
+        raise InputError(
+            f"{path} refers to {what} {ids[int(dangling.argmax())]}, which does not exist "
+            f"(references that point nowhere: {dangling.sum():,})."
+        )
+
+
+def check_range(positions: np.ndarray, count: np.ndarray | int, path: Path | str, what: str) -> None:
+    outside = (positions < 0) | (positions >= count)
+    refuse_dangling(outside.ravel(), positions.ravel(), path, what)
+
+
+def find_in_image(
+    wanted_images: np.ndarray, wanted: Sequence[Id], images: np.ndarray, known: Sequence[Id], path: Path
+) -> np.ndarray:
+    """The row of each (image, object id), or -1. Object ids may restart in each image."""
+    ids, codes = np.unique(id_column(known, path), return_inverse=True)
+    wanted_codes = find(id_column(wanted, path), ids)
+    rows = find(wanted_images * len(ids) + wanted_codes, images * len(ids) + codes)
+    return np.where(wanted_codes < 0, -1, rows)
+
+
+def named(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct texts in order, and the position of each text among them."""
+    names = sorted(set(texts))
+    position = {name: index for index, name in enumerate(names)}
+    return names, np.array([position[text] for text in texts], np.int64)
+
+
+def rows_of_positions(
+    ends: np.ndarray, triplet_counts: Sequence[int], object_counts: Sequence[int], path: Path
+) -> np.ndarray:
+    """Ends that count within their image, as rows of all objects. Both are listed image by image."""
+    images = ragged.owners(ragged.offsets_of(triplet_counts))[:, None]
+    check_range(ends, np.array(object_counts, np.int64)[images], path, "object")
+    return ends.astype(np.int64) + ragged.offsets_of(object_counts)[images]

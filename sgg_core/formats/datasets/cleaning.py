@@ -1,0 +1,163 @@
+"""The one place where annotations are checked, cleaned and counted on their way to `Scenes`."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import Annotations, check_range, strings
+from sgg_core.formats.notes import Notes
+from sgg_core.support import ragged
+
+_NOT_CLASSES = ("__background__", "__no_relation__", "")
+_LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # no SVG may hold these
+_ROBOFLOW_SUFFIX = re.compile(r"(_[A-Za-z]{3,4}\.rf\.[0-9a-f]+)+$")  # it exports 7.jpg as 7_jpg.rf.HASH.jpg
+_LARGEST_COORDINATE = 1e9  # an area must still fit a float32
+
+
+def tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", name)).split())
+
+
+def vocabulary_of(object_names: Iterable[str], predicate_names: Iterable[str]) -> Vocabulary:
+    """Each name once, in order of first appearance, without background."""
+
+    def distinct(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in dict.fromkeys(map(tidy, names)) if name not in _NOT_CLASSES)
+
+    return Vocabulary(distinct(object_names), distinct(predicate_names))
+
+
+def labels_in(known: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    """The label of each name, or -1."""
+    label = {name: index for index, name in enumerate(known)}
+    return np.array([label.get(tidy(name), -1) for name in names], np.int32)
+
+
+def inside_folder(file_name: str) -> str:
+    """The name as a relative path. An address, or a path that leads elsewhere, keeps only its last part."""
+    name = _UNPRINTABLE.sub("", file_name).replace("\\", "/").strip()
+    return name.rpartition("/")[2].rpartition(":")[2] if _LEAVES_FOLDER.search(name) else name
+
+
+def stem(file_name: str) -> str:
+    name = file_name.rpartition("/")[2]
+    start, _, extension = name.rpartition(".")
+    bare = start if start and extension[:1].isalpha() and len(extension) <= 4 else name
+    return _ROBOFLOW_SUFFIX.sub("", bare) if ".rf." in bare else bare
+
+
+def check_boxes(xyxy: np.ndarray, images: np.ndarray, file_names: Sequence[str], path: Path | str) -> None:
+    unusable = ~(np.abs(xyxy) < _LARGEST_COORDINATE)
+    if unusable.any():
+        row = unusable.any(axis=1).argmax()
+        raise InputError(f"{path}: image {file_names[images[row]]} has the box {xyxy[row].tolist()}.")
+
+
+def check_limits(scenes: Scenes, source: object) -> None:
+    vocabulary = scenes.vocabulary
+    limits.OBJECT_CLASSES.check(len(vocabulary.objects), source)
+    limits.PREDICATES.check(len(vocabulary.predicates), source)
+    limits.NAME_LENGTH.check(max(map(len, vocabulary.objects + vocabulary.predicates), default=0), source)
+    limits.OBJECTS.check(np.diff(scenes.objects.offsets).max(initial=0), source)
+    limits.TRIPLETS.check(np.diff(scenes.pairs.offsets).max(initial=0), source)
+
+
+def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip: bool = True) -> Scenes:
+    """Every image of the file, in its order. Whatever has a name outside `vocabulary` is left out."""
+    check(found)
+    labels = labels_in(vocabulary.objects, found.object_names)[found.labels]
+    predicates = labels_in(vocabulary.predicates, found.predicate_names)[found.predicates]
+    complete = (predicates >= 0) & (labels[found.ends] >= 0).all(axis=1)
+    notes.count("Objects left out because their class is not kept", labels < 0)
+    notes.count("Relations left out because their predicate or an object is not kept", ~complete)
+
+    images = len(found.file_names)
+    objects, object_offsets = _grouped(labels >= 0, found.object_images, images)
+    triplets, triplet_offsets = _grouped(complete, found.object_images[found.ends[:, 0]], images)
+    new_row = np.zeros(len(labels), np.int32)
+    new_row[objects] = np.arange(len(objects))
+    ends = new_row[found.ends[triplets]]
+    notes.count("Relations from an object to itself, scored but not trained on", ends[:, 0] == ends[:, 1])
+
+    sizes, xyxy = _sizes(found, notes), found.xyxy[objects]
+    if clip:
+        xyxy = _clipped(xyxy, sizes[found.object_images[objects]], notes)
+    file_names = [inside_folder(name) for name in found.file_names]
+    return Scenes(
+        vocabulary,
+        strings([stem(name) for name in file_names], found.path),
+        strings(file_names, found.path),
+        sizes.astype(np.float32),
+        Objects(object_offsets, xyxy.astype(np.float32), labels[objects], np.ones(len(objects), np.float32)),
+        Pairs(triplet_offsets, ends),
+        predicates[triplets],
+    )
+
+
+def concatenate(parts: Sequence[Scenes]) -> Scenes:
+    """Scenes of one vocabulary, end to end."""
+    first_rows = ragged.offsets_of([len(part.objects) for part in parts]).tolist()
+    return Scenes(
+        parts[0].vocabulary,
+        np.concatenate([part.image_ids for part in parts]),
+        np.concatenate([part.file_names for part in parts]),
+        np.concatenate([part.sizes for part in parts]),
+        Objects(
+            ragged.offsets_of(np.concatenate([np.diff(part.objects.offsets) for part in parts])),
+            np.concatenate([part.objects.xyxy for part in parts]),
+            np.concatenate([part.objects.labels for part in parts]),
+            np.concatenate([part.objects.confidence for part in parts]),
+        ),
+        Pairs(
+            ragged.offsets_of(np.concatenate([np.diff(part.pairs.offsets) for part in parts])),
+            np.concatenate([part.pairs.ends + first for part, first in zip(parts, first_rows)]),
+        ),
+        np.concatenate([part.predicates for part in parts]),
+    )
+
+
+def check(found: Annotations) -> None:
+    check_range(found.labels, len(found.object_names), found.path, "object class")
+    check_range(found.predicates, len(found.predicate_names), found.path, "predicate")
+    check_range(found.ends, len(found.labels), found.path, "object")
+    check_boxes(found.xyxy, found.object_images, found.file_names, found.path)
+    subject_images, object_images = found.object_images[found.ends].T
+    if (across := subject_images != object_images).any():
+        image = found.file_names[subject_images[across.argmax()]]
+        raise InputError(f"{found.path}: a relation of image {image} ends in another image.")
+
+
+def _grouped(kept: np.ndarray, owners: np.ndarray, images: int) -> tuple[np.ndarray, np.ndarray]:
+    """The kept rows image by image, and the offsets into them."""
+    rows = np.flatnonzero(kept)
+    rows = rows[np.argsort(owners[rows], kind="stable")]
+    return rows, ragged.offsets_of(np.bincount(owners[rows], minlength=images))
+
+
+def _sizes(found: Annotations, notes: Notes) -> np.ndarray:
+    known = ((found.sizes >= 1) & (found.sizes < _LARGEST_COORDINATE)).all(axis=1)
+    if known.all():
+        return found.sizes
+    notes.count("Images of unknown size, taken to end where their boxes end", ~known)
+    extent = np.ones(found.sizes.shape)
+    np.maximum.at(extent, found.object_images, np.maximum(found.xyxy[:, :2], found.xyxy[:, 2:]))
+    return np.where(np.reshape(known, (-1, 1)), found.sizes, extent)
+
+
+def _clipped(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
+    first, second = xyxy[:, :2], xyxy[:, 2:]
+    notes.count("Boxes of negative size, whose corners were swapped", (first > second).any(axis=1))
+    ordered = np.concatenate([np.minimum(first, second), np.maximum(first, second)], axis=1)
+    clipped = np.clip(ordered, 0, np.tile(sizes, 2))
+    notes.count("Boxes clipped to the edge of their image", (clipped != ordered).any(axis=1))
+    notes.count("Boxes of zero size, kept as one pixel", (clipped[:, :2] == clipped[:, 2:]).any(axis=1))
+    return clipped

@@ -1,0 +1,128 @@
+"""COCO-SGG: `{train,val,test}/_annotations.coco.json` beside the photos."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import (
+    UNSPLIT,
+    Annotations,
+    Choices,
+    corners,
+    find_in_image,
+    id_column,
+    look_up,
+    numbers,
+    refuse_dangling,
+)
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.text import Id, Row, read_json
+
+FILE_NAME = "_annotations.coco.json"
+_SPLIT_OF = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+
+
+class Category(Row):
+    id: Id
+    name: str
+
+
+class _Image(Row):
+    id: Id
+    file_name: str | None = None
+    width: float | None = None
+    height: float | None = None
+
+
+class _Box(Row):
+    image_id: Id
+    category_id: Id
+    bbox: tuple[float, float, float, float]
+    id: Id = -1
+
+
+class _Relation(Row):
+    image_id: Id
+    subject_id: Id
+    object_id: Id
+    predicate_id: Id
+
+
+class Detections(Row):
+    images: list[_Image]
+    annotations: list[_Box]
+    categories: list[Category]
+
+
+class _File(Detections):
+    rel_annotations: list[_Relation]
+    rel_categories: list[Category]
+
+
+def files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path] if path.name == FILE_NAME else []
+    folders = [path / name for split in _SPLIT_OF for name in (split, split.title())]
+    found = {file.stat().st_ino: file for folder in folders if (file := folder / FILE_NAME).is_file()}
+    return list(found.values()) or [file for file in [path / FILE_NAME] if file.is_file()]
+
+
+def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
+    return [_read(path) for path in paths]
+
+
+def object_columns(file: Detections, path: Path) -> dict[str, Any]:
+    """The fields of `Annotations` that plain COCO holds."""
+    images, boxes = file.images, file.annotations
+    names, labels = _classes([box.category_id for box in boxes], file.categories, path, "category")
+    image_ids = [image.id for image in images]
+    return {
+        "file_names": [image.file_name or f"{image.id}.jpg" for image in images],
+        "sizes": numbers(((image.width or 0, image.height or 0) for image in images), 2),
+        "object_names": names,
+        "object_images": look_up([box.image_id for box in boxes], image_ids, path, "image"),
+        "xyxy": corners(numbers([box.bbox for box in boxes], 4)),
+        "labels": labels,
+    }
+
+
+def _read(path: Path) -> Annotations:
+    file = read_json(path, _File)
+    columns, relations = object_columns(file, path), file.rel_annotations
+    image_ids = [image.id for image in file.images]
+    images = look_up([relation.image_id for relation in relations], image_ids, path, "image")
+    box_ids, box_images = [box.id for box in file.annotations], columns["object_images"]
+    end_ids = [relation.subject_id for relation in relations] + [relation.object_id for relation in relations]
+    wanted_images = np.concatenate([images, images, box_images])
+    rows = find_in_image(wanted_images, end_ids + box_ids, box_images, box_ids, path)
+    ends, first_rows = np.split(rows, [len(end_ids)])
+    refuse_dangling(ends < 0, end_ids, path, "annotation")
+    if (repeated := first_rows != np.arange(len(box_ids))).any():
+        raise InputError(f"{path} gives the id {box_ids[repeated.argmax()]} to two annotations of one image.")
+    predicate_ids = [relation.predicate_id for relation in relations]
+    predicate_names, predicates = _classes(predicate_ids, file.rel_categories, path, "predicate")
+    return Annotations(
+        path,
+        split_named_in(path.stem) or _SPLIT_OF.get(path.parent.name.lower(), UNSPLIT),
+        **columns,
+        predicate_names=predicate_names,
+        ends=ends.reshape(2, -1).T,
+        predicates=predicates,
+        photo_folders=(path.parent, path.parent / "images"),
+    )
+
+
+def _classes(ids: list[Id], listed: list[Category], path: Path, what: str) -> tuple[list[str], np.ndarray]:
+    """Names in the order of their ids, which is the order of a model's columns, and each id's position."""
+    order = np.argsort(id_column([category.id for category in listed], path), kind="stable")
+    listed = [listed[position] for position in order]
+    return [category.name for category in listed], look_up(ids, [entry.id for entry in listed], path, what)
+
+
+def split_named_in(name: str) -> str | None:
+    words = re.findall("[a-z]+", name.lower())
+    return next((_SPLIT_OF[word] for word in words if word in _SPLIT_OF), None)

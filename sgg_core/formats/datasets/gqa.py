@@ -1,0 +1,84 @@
+"""GQA: `{train,val}_sceneGraphs.json`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core.formats.datasets.annotations import (
+    UNSPLIT,
+    Annotations,
+    Choices,
+    corners,
+    find_in_image,
+    named,
+    numbers,
+    refuse_dangling,
+)
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.text import Id, Row, read_json
+from sgg_core.support import ragged
+
+# GQA's test graphs are not public, so papers test on its validation graphs.
+_SPLIT_OF = {"train_sceneGraphs.json": "train", "val_sceneGraphs.json": "test"}
+
+
+class _Relation(Row):
+    name: str
+    object: Id
+
+
+class _Object(Row):
+    name: str
+    x: float
+    y: float
+    w: float
+    h: float
+    relations: tuple[_Relation, ...] = ()
+
+
+class _Image(Row):
+    objects: dict[str, _Object]
+    width: float = 0
+    height: float = 0
+
+
+def files(path: Path) -> list[Path]:
+    folder = path.parent if path.name in _SPLIT_OF else path
+    return [folder / name for name in _SPLIT_OF if (folder / name).is_file()]
+
+
+def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
+    if len(paths) == 1:
+        return [_read(paths[0], UNSPLIT)]
+    notes.say("GQA's validation graphs are the test split.")
+    return [_read(path, _SPLIT_OF[path.name]) for path in paths]
+
+
+def _read(path: Path, split: str) -> Annotations:
+    images = read_json(path, dict[str, _Image])
+    objects = [entry for image in images.values() for entry in image.objects.values()]
+    object_ids: list[Id] = [key for image in images.values() for key in image.objects]
+    object_images = ragged.owners(ragged.offsets_of([len(image.objects) for image in images.values()]))
+    relations = [relation for entry in objects for relation in entry.relations]
+    subjects = ragged.owners(ragged.offsets_of([len(entry.relations) for entry in objects]))
+    target_ids = [relation.object for relation in relations]
+    targets = find_in_image(object_images[subjects], target_ids, object_images, object_ids, path)
+    refuse_dangling(targets < 0, target_ids, path, "object")
+    object_names, labels = named([entry.name for entry in objects])
+    predicate_names, predicates = named([relation.name for relation in relations])
+    return Annotations(
+        path,
+        split,
+        [f"{image_id}.jpg" for image_id in images],
+        numbers(((image.width, image.height) for image in images.values()), 2),
+        object_names,
+        predicate_names,
+        object_images,
+        corners(numbers(((entry.x, entry.y, entry.w, entry.h) for entry in objects), 4)),
+        labels,
+        np.stack([subjects, targets], axis=1),
+        predicates,
+        (path.parent / "images",),
+        free_text=True,
+    )

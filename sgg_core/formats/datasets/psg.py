@@ -1,0 +1,66 @@
+"""PSG: `psg.json`, by its boxes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers, rows_of_positions
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.text import Id, Position, Row, read_json
+from sgg_core.support import ragged
+
+
+class Box(Row):
+    bbox: tuple[float, float, float, float]
+    category_id: Position
+
+
+class Image(Row):
+    image_id: Id
+    file_name: str
+    width: float = 0
+    height: float = 0
+    annotations: tuple[Box, ...] = ()
+    relations: tuple[tuple[Position, Position, Position], ...] = ()  # subject, object, predicate
+
+
+class File(Row):
+    data: list[Image]
+    test_image_ids: list[Id]
+    thing_classes: list[str]
+    stuff_classes: list[str]
+    predicate_classes: list[str]
+    simulated: bool = False
+
+
+def files(path: Path) -> list[Path]:
+    file = path / "psg.json" if path.is_dir() else path
+    return [file] if file.name == "psg.json" and file.is_file() else []
+
+
+def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
+    path = paths[0]
+    file = read_json(path, File)
+    notes.say("Matched by boxes. PSG's published figures match masks, so the two are not comparable.")
+    images, test_ids = file.data, set(map(str, file.test_image_ids))
+    boxes = [box for image in images for box in image.annotations]
+    box_counts = [len(image.annotations) for image in images]
+    triplets = numbers((triplet for image in images for triplet in image.relations), 3).astype(np.int64)
+    return [
+        Annotations(
+            path,
+            np.array(["test" if str(image.image_id) in test_ids else "train" for image in images], str),
+            [image.file_name for image in images],
+            numbers(((image.width, image.height) for image in images), 2),
+            file.thing_classes + file.stuff_classes,
+            file.predicate_classes,
+            ragged.owners(ragged.offsets_of(box_counts)),
+            numbers((box.bbox for box in boxes), 4),
+            np.array([box.category_id for box in boxes], np.int64),
+            rows_of_positions(triplets[:, :2], [len(image.relations) for image in images], box_counts, path),
+            triplets[:, 2],
+            (path.parent, path.parent / "coco", path.parent.parent / "coco"),
+            simulated=file.simulated,
+        )
+    ]

@@ -1,0 +1,150 @@
+"""VG150 in HDF5: `VG-SGG[-with-attri].h5`, its dictionary and `image_data.json`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import Annotations, Choices, check_range, numbers
+from sgg_core.formats.datasets.assembly import validation_size
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.predictions.collecting import whole_numbers
+from sgg_core.formats.text import Id, Row, read_json
+from sgg_core.support import ragged
+
+IMAGE_DATA = "image_data.json"
+_CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # listed in image_data.json, but not in the HDF5 file
+_SPLITS = np.array(["train", "val", "test"])
+_IMAGE_TABLES = ("split", "img_to_first_box", "img_to_last_box", "img_to_first_rel", "img_to_last_rel")
+_WIDTHS = dict.fromkeys((*_IMAGE_TABLES, "labels", "predicates"), 1) | {"boxes_1024": 4, "relationships": 2}
+
+
+class ImageData(Row):
+    image_id: Id
+    width: float
+    height: float
+
+
+class _Dictionary(Row):
+    label_to_idx: dict[str, int]
+    predicate_to_idx: dict[str, int]
+    simulated: bool = False
+
+
+def files(path: Path) -> list[Path]:
+    if path.is_dir():
+        named = (path / name for name in ("VG-SGG-with-attri.h5", "VG-SGG.h5"))
+        path = next(filter(Path.is_file, named), path)
+    if path.suffix.lower() not in (".h5", ".hdf5") or not path.is_file():
+        return []
+    names = [
+        f"{path.stem.replace('-SGG', '-SGG-dicts')}.json",
+        "VG-SGG-dicts-with-attri.json",
+        "VG-SGG-dicts.json",
+    ]
+    dictionary = next(filter(Path.is_file, map(path.with_name, names)), path.with_name(names[-1]))
+    return [path, dictionary, path.with_name(IMAGE_DATA)]
+
+
+def photo_folders(folder: Path) -> tuple[Path, ...]:
+    return folder / "VG_100K", folder / "VG_100K_2", folder / "images"
+
+
+def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
+    path, dictionary_path, images_path = paths
+    tables, dictionary = _tables(path), read_json(dictionary_path, _Dictionary)
+    images = read_json(images_path, list[ImageData])
+    if len(images) != len(tables["split"]):
+        images = [image for image in images if str(image.image_id) not in _CORRUPT_IMAGES]
+    if len(images) != len(tables["split"]):
+        raise InputError(
+            f"{path} has {len(tables['split']):,} images, but {images_path} has {len(images):,}."
+        )
+    sizes = numbers(((image.width, image.height) for image in images), 2)
+    if not (sizes >= 1).all():
+        raise InputError(f"{images_path} has an image without a size, so its boxes cannot be scaled.")
+
+    boxes, box_offsets = _rows(tables, "box", len(tables["labels"]), path)
+    relations, relation_offsets = _rows(tables, "rel", len(tables["predicates"]), path)
+    object_images, relation_images = ragged.owners(box_offsets), ragged.owners(relation_offsets)[:, None]
+    ends = tables["relationships"][relations] - tables["img_to_first_box"][relation_images]
+    check_range(ends, np.diff(box_offsets)[relation_images], path, "an image's object")
+
+    check_range(tables["split"], len(_SPLITS), path, "split")
+    splits = _SPLITS[tables["split"]]
+    if not (splits == "val").any():
+        pool = np.flatnonzero((splits == "train") & (np.diff(relation_offsets) > 0))
+        splits[pool[: validation_size(len(pool), path, choices)]] = "val"
+    return [
+        Annotations(
+            path,
+            splits,
+            [f"{image.image_id}.jpg" for image in images],
+            sizes,
+            _names(dictionary.label_to_idx, dictionary_path),
+            _names(dictionary.predicate_to_idx, dictionary_path),
+            object_images,
+            _xyxy(tables["boxes_1024"][boxes], sizes[object_images], notes),
+            tables["labels"][boxes],
+            ends + box_offsets[relation_images],
+            tables["predicates"][relations],
+            photo_folders(path.parent),
+            simulated=dictionary.simulated,
+        )
+    ]
+
+
+def _tables(path: Path) -> dict[str, np.ndarray]:
+    import h5py
+
+    def table(file: h5py.File, name: str, width: int) -> np.ndarray:
+        if not isinstance(file.get(name, getlink=True), h5py.HardLink):
+            raise InputError(f"{path} has no table {name!r}.")
+        stored = file[name]
+        if stored.external or stored.is_virtual or stored.dtype.kind not in "iuf":
+            raise InputError(f"{path}: the table {name!r} is not numbers stored in the file itself.")
+        limits.TABLE_ROWS.check(stored.size / width, path)
+        values = whole_numbers(np.trunc(stored[()]) if name == "boxes_1024" else stored[()], path)
+        return values.reshape((len(values), width) if width > 1 else len(values))
+
+    try:
+        with h5py.File(path, locking=False) as file:
+            tables = {name: table(file, name, width) for name, width in _WIDTHS.items()}
+    except InputError:
+        raise
+    except Exception as error:  # HDF5 reports damage through many types
+        raise InputError(f"{path} is cut off, damaged or not VG150's HDF5 ({error}).") from error
+    for names in (_IMAGE_TABLES, ("labels", "boxes_1024"), ("predicates", "relationships")):
+        if len({len(tables[name]) for name in names}) > 1:
+            raise InputError(f"{path}: the tables {', '.join(names)} differ in length.")
+    return tables
+
+
+def _rows(tables: dict[str, np.ndarray], kind: str, total: int, path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that each image owns, and the offsets into them. The last is inclusive; -1 means none."""
+    first, last = tables[f"img_to_first_{kind}"], tables[f"img_to_last_{kind}"]
+    lengths = np.where(first < 0, 0, last - first + 1)
+    if (lengths < 0).any() or (last[lengths > 0] >= total).any() or lengths.sum() > total:
+        raise InputError(f"{path}: img_to_first_{kind} and img_to_last_{kind} name rows that do not exist.")
+    offsets = ragged.offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], lengths), offsets
+
+
+def _xyxy(stored: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
+    """From integer centres and sizes at a long side of 1024, rounded and clipped as the benchmark does."""
+    top_left = np.trunc(stored[:, :2] - stored[:, 2:] / 2)
+    xyxy = (
+        np.concatenate([top_left, top_left + stored[:, 2:]], axis=1) / 1024 * sizes.max(axis=1, keepdims=True)
+    )
+    clipped = np.clip(xyxy, 0, np.tile(sizes - 1, 2))
+    notes.count("Boxes clipped to the edge of their image", (clipped != xyxy).any(axis=1))
+    return clipped
+
+
+def _names(labels: dict[str, int], path: Path) -> list[str]:
+    name_of = {label: name for name, label in labels.items()} | {0: "__background__"}
+    if sorted(name_of) != list(range(len(name_of))):
+        raise InputError(f"{path} does not number its names 1, 2, 3 and so on.")
+    return [name_of[label] for label in range(len(name_of))]

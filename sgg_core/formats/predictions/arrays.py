@@ -1,0 +1,63 @@
+"""`Scores` from the arrays that any model gives."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Mode, Scores
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import check_range
+from sgg_core.formats.predictions.alignment import check_objects, in_mode
+from sgg_core.formats.predictions.collecting import ImageScores, collect
+from sgg_core.formats.predictions.raw import expecting
+
+_SOURCE = "The model's output"
+
+
+def scores_from_arrays(
+    images: Iterable[Mapping[str, Any]], truth: Scenes | None = None, mode: Mode | None = None
+) -> Scores:
+    """From one dict an image, of arrays, lists or tensors. Labels and positions count from 0.
+
+    `boxes` (n, 4) are x1, y1, x2, y2 in the photo's pixels; `labels` (n,); `object_scores` (n,) are 1 if left
+    out; `pairs` (m, 2) are subject and object; `scores` (m, K + 1) are probabilities, background first.
+    With `truth`, the same images in the same order, the scores are checked against it and take their mode.
+
+    >>> image = dict(boxes=[[0, 0, 9, 9], [5, 5, 20, 20]], labels=[3, 1], pairs=[[0, 1]], scores=[[0.5, 0.5]])
+    >>> scores_from_arrays([image]).foreground
+    array([[0.5]], dtype=float32)
+    """
+    with expecting("one dict of arrays an image", _SOURCE):
+        found = [_image(image) for image in images]
+        pair_counts = [len(image.pairs) for image in found]
+        columns = next((image.scores.shape[-1] for image in found if len(image.pairs)), 0)
+        scores = collect(found, [str(image) for image in range(len(found))], pair_counts, columns, _SOURCE)
+    if truth is None:
+        return replace(scores, mode=mode or "sgdet")
+    predicates = len(truth.vocabulary.predicates)
+    if (len(scores), columns) != (len(truth), predicates + 1):
+        raise InputError(
+            f"{_SOURCE} has {len(scores):,} images and {columns} columns of scores, but the truth has "
+            f"{len(truth):,} images and needs {predicates + 1} columns (background first)."
+        )
+    check_range(scores.objects.labels, len(truth.vocabulary.objects), _SOURCE, "object class")
+    scores = in_mode(scores, truth, mode, _SOURCE)
+    if mode is None and scores.mode != "predcls":
+        check_objects(scores, truth, _SOURCE)
+    return scores
+
+
+def _image(given: Mapping[str, Any]) -> ImageScores:
+    boxes, labels, pairs, scores = (_array(given[name]) for name in ("boxes", "labels", "pairs", "scores"))
+    confidence = _array(given["object_scores"]) if "object_scores" in given else np.ones(len(labels))
+    return ImageScores(boxes, labels, confidence, pairs, scores)
+
+
+def _array(values: Any) -> np.ndarray:
+    if hasattr(values, "detach"):  # a torch tensor, perhaps on a GPU or in a precision that numpy lacks
+        values = values.detach().cpu()
+        return (values.float() if values.is_floating_point() else values).numpy()
+    return np.asarray(values)

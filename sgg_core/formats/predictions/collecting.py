@@ -1,0 +1,127 @@
+"""The one place where a model's arrays are checked and joined into `Scores`, an image at a time."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scores import Scores
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import check_range
+from sgg_core.formats.datasets.cleaning import check_boxes
+from sgg_core.support import ragged
+from sgg_core.support.progress import track
+from sgg_core.workspace import records
+
+_LARGEST_SCORE = 1e12  # a product of three must still fit a float32
+
+
+class ImageScores(NamedTuple):
+    """Anything that `np.asarray` takes."""
+
+    xyxy: Any  # (objects, 4)
+    labels: Any  # (objects,)
+    confidence: Any  # (objects,)
+    pairs: Any  # (pairs, 2): subject and object, as positions among this image's objects
+    scores: Any  # (pairs, K + 1), background first
+
+
+def collect(
+    images: Iterable[ImageScores],
+    names: Sequence[str],
+    pair_counts: Sequence[int] | np.ndarray,
+    columns: int,
+    source: Path | str,
+    folder: Path | None = None,
+    first_label: int = 0,
+) -> Scores:
+    """With `folder`, the arrays that grow with the pairs are on disk, so the input may exceed memory."""
+    if not np.any(pair_counts):
+        raise InputError(f"{source} holds no scored pair of objects.")
+    if columns < 2:
+        raise InputError(f"{source} needs a background column and then one column of scores a predicate.")
+    limits.PREDICATES.check(columns - 1, source)
+    limits.PAIRS.check(np.max(pair_counts), source)
+    offsets = ragged.offsets_of(pair_counts)
+
+    def allocate(name: str, *width: int, dtype: type = np.float32) -> np.ndarray:
+        shape = (int(offsets[-1]), *width)
+        return records.allocate(folder, name, shape, dtype) if folder else np.empty(shape, dtype)
+
+    foreground, background = allocate("foreground", columns - 1), allocate("background")
+    ends = allocate("ends", 2, dtype=np.int32)
+    objects, first_object = [], 0
+    for position, image in zip(track(range(len(names)), f"Reading {Path(source).name}"), images):
+        where, rows = f"{source}, image {names[position]},", ragged.span(offsets, position)
+        objects.append(_objects(image, where))
+        count = len(objects[-1][0])
+        if rows.stop > rows.start:
+            pairs, scores = _pairs(image, count, (rows.stop - rows.start, columns), where)
+            ends[rows], background[rows], foreground[rows] = pairs + first_object, scores[:, 0], scores[:, 1:]
+        first_object += count
+
+    object_offsets = ragged.offsets_of([len(xyxy) for xyxy, _, _ in objects])
+    xyxy, labels, confidence = map(np.concatenate, zip(*objects))
+    check_boxes(xyxy, ragged.owners(object_offsets), names, source)
+    check_scores(confidence, f"{source}, among its objects,")
+    check_labels(labels, first_label, source)
+    found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence)
+    return Scores("sgdet", found, Pairs(offsets, ends), foreground, background)
+
+
+def real_pair_count(pairs: Any) -> int:
+    """Scene-Graph-Benchmark gives an image without candidates the lone dummy pair (0, 0)."""
+    pairs = np.asarray(pairs)
+    return 0 if pairs.size <= 2 and not pairs.any() else len(pairs)
+
+
+def whole_numbers(values: Any, where: Path | str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.dtype.kind == "f" and not ((array == np.round(array)) & (np.abs(array) < 2**53)).all():
+        raise InputError(f"{where} has a label, count or position that is not a whole number.")
+    return array.astype(np.int64)
+
+
+def check_labels(labels: np.ndarray, first: int, source: Path | str) -> None:
+    if labels.min(initial=first) < first:
+        raise InputError(f"{source} has the object label {labels.min()}, but its labels count from {first}.")
+    limits.OBJECT_CLASSES.check(labels.max(initial=first) - first + 1, source)
+
+
+def check_scores(scores: np.ndarray, where: str) -> None:
+    lowest, highest = float(scores.min(initial=0)), float(scores.max(initial=0))
+    if not (highest < _LARGEST_SCORE and lowest > -np.inf):
+        raise InputError(f"{where} has scores that are NaN or infinite.")
+    if lowest < 0:
+        raise InputError(f"{where} has negative scores. If they are logits, save their softmax instead.")
+
+
+def _objects(image: ImageScores, where: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    xyxy, labels, confidence = (np.asarray(array) for array in image[:3])
+    count = labels.size
+    limits.OBJECTS.check(count, where)
+    if confidence.size != count or xyxy.size != 4 * count or (count and xyxy.shape != (count, 4)):
+        raise InputError(
+            f"{where} has {count} labels, {confidence.size} object scores and boxes of shape {xyxy.shape}."
+        )
+    return (
+        xyxy.astype(np.float32).reshape(count, 4),
+        whole_numbers(labels, where).ravel(),
+        confidence.astype(np.float32).ravel(),
+    )
+
+
+def _pairs(image: ImageScores, objects: int, shape: tuple[int, int], where: str) -> tuple[np.ndarray, ...]:
+    pairs, scores = np.asarray(image.pairs), np.asarray(image.scores)
+    if pairs.shape != (shape[0], 2) or scores.shape != shape:
+        raise InputError(
+            f"{where} has pairs of shape {pairs.shape} and scores of shape {scores.shape}, "
+            f"where {(shape[0], 2)} and {shape} were expected."
+        )
+    pairs, scores = whole_numbers(pairs, where), scores.astype(np.float32, copy=False)
+    check_range(pairs, objects, where, "object")
+    check_scores(scores, where)
+    return pairs, scores

@@ -1,0 +1,120 @@
+"""SGG Lens's own prediction format: flat arrays in a NumPy `.npz`, laid out in docs/your-predictions.md."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.data.dataset import SPLITS
+from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODES
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.debias.populations import MAX_ALPHA
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import check_range, strings
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.npz import Arrays, opened
+from sgg_core.formats.predictions.collecting import ImageScores, check_scores, collect, whole_numbers
+from sgg_core.formats.predictions.ground_truth import truth_of
+from sgg_core.formats.predictions.raw import RawPredictions, numbered, stated_vocabulary
+
+SUFFIX = ".npz"
+FORMAT_VERSION = 1
+
+
+def files(path: Path) -> list[Path]:
+    return [path] if path.suffix.lower() == SUFFIX else []
+
+
+def alpha_of(path: Path) -> int | None:
+    with opened(path) as arrays:
+        if "alpha" not in arrays:
+            return None
+        if not 0 <= (alpha := whole_numbers(arrays["alpha"], path).item()) <= MAX_ALPHA:
+            raise InputError(f"{path} has alpha {alpha}; a population size is from 0 to {MAX_ALPHA}.")
+        return alpha
+
+
+def read(paths: list[Path], folder: Path) -> RawPredictions:
+    path = paths[0]
+    with opened(path) as arrays:
+        if "format_version" in arrays and arrays["format_version"].item() > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a later SGG Lens. Upgrade.")
+        ids, notes = (
+            arrays.words("image_ids"),
+            Notes(tuple(arrays.words("notes") if "notes" in arrays else ())),
+        )
+        objects, pairs = (arrays.counts(name, len(ids)) for name in ("objects_per_image", "pairs_per_image"))
+        limits.OBJECTS.check(objects.max(initial=0), path)
+        columns, vocabulary = arrays.shape("scores")[-1], _vocabulary(arrays)
+        if vocabulary and columns != len(vocabulary.predicates) + 1:
+            raise InputError(
+                f"{path} has {columns} columns of scores, where background and its "
+                f"{len(vocabulary.predicates)} predicates make {len(vocabulary.predicates) + 1}."
+            )
+        images = map(
+            ImageScores,
+            arrays.pieces("boxes", objects),
+            arrays.pieces("labels", objects),
+            arrays.pieces("object_scores", objects) if "object_scores" in arrays else map(np.ones, objects),
+            arrays.pieces("pairs", pairs),
+            arrays.pieces("scores", pairs),
+        )
+        scores = collect(images, ids, pairs, columns, path, folder)
+        if vocabulary:
+            check_range(scores.objects.labels, len(vocabulary.objects), path, "object class")
+        sizes = (
+            arrays["image_sizes"].astype(np.float32).reshape(len(ids), 2) if "image_sizes" in arrays else None
+        )
+        names = vocabulary or numbered(limits.OBJECT_CLASSES.most, columns - 1)
+        truth = _truth(arrays, ids, names, notes) if "triplets" in arrays else None
+        return RawPredictions(
+            scores,
+            sizes,
+            file_names=strings(ids, path),
+            truth=truth,
+            vocabulary=vocabulary,
+            mode=arrays.choice("mode", MODES),  # type: ignore[arg-type]
+            split=arrays.choice("split", SPLITS),
+            alpha=alpha_of(path),
+            label_record=_label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
+            notes=notes.sentences(),
+            simulated="simulated" in arrays and bool(arrays["simulated"].any()),
+        )
+
+
+def _vocabulary(arrays: Arrays) -> Vocabulary | None:
+    if "object_names" not in arrays and "predicate_names" not in arrays:
+        return None
+    return stated_vocabulary(arrays.words("object_names"), arrays.words("predicate_names"), arrays.path)
+
+
+def _truth(arrays: Arrays, ids: list[str], vocabulary: Vocabulary, notes: Notes) -> Scenes:
+    objects, triplets = (
+        arrays.counts(name, len(ids)) for name in ("true_objects_per_image", "triplets_per_image")
+    )
+    limits.OBJECTS.check(objects.max(), arrays.path)
+    limits.TRIPLETS.check(triplets.max(), arrays.path)
+    named = "file_names" in arrays
+    truth = truth_of(
+        arrays.path,
+        np.reshape(arrays.words("file_names"), len(ids)).tolist() if named else ids,
+        arrays["image_sizes"].astype(np.float64).reshape(len(ids), 2),
+        list(arrays.pieces("true_boxes", objects)),
+        list(arrays.pieces("true_labels", objects)),
+        list(arrays.pieces("triplets", triplets)),
+        vocabulary,
+        notes,
+    )
+    return replace(truth, image_ids=strings(ids, arrays.path)) if named else truth
+
+
+def _label_record(arrays: Arrays, predicates: int) -> LabelRecord:
+    means = arrays["dlfe_batch_means"].astype(np.float32)
+    if means.shape[1:] != (predicates,) or np.isnan(means).all():
+        raise InputError(f"{arrays.path}: dlfe_batch_means must have a row a batch and {predicates} columns.")
+    check_scores(means[~np.isnan(means)], f"{arrays.path}, in dlfe_batch_means,")
+    share = arrays["dlfe_valid_share"].reshape(predicates) if "dlfe_valid_share" in arrays else None
+    return LabelRecord.from_batches(means, share)

@@ -1,0 +1,65 @@
+"""A prediction file as it was read, before it meets a dataset."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Mode, Scores
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.cleaning import vocabulary_of
+
+
+@dataclass(frozen=True, eq=False)
+class RawPredictions:
+    scores: Scores  # with the file's own boxes and labels, so SGDet until compared with the truth
+    sizes: np.ndarray | None = None  # (images, 2): the frame of the boxes, if it may not be the truth's
+    resized: tuple[int, int] | None = None  # or the short side and the longest side that made that frame
+    file_names: np.ndarray | None = None  # None: the images are in the dataset's order
+    truth: Scenes | None = None
+    vocabulary: Vocabulary | None = None
+    name_hints: dict[int, str] | None = None  # some object labels' names, where there is no vocabulary
+    mode: Mode | None = None
+    split: str | None = None
+    alpha: int | None = None
+    label_record: LabelRecord | None = None
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+
+def numbered(object_classes: int, predicates: int) -> Vocabulary:
+    """Names for a file that has none."""
+    return Vocabulary(
+        tuple(f"class {label + 1}" for label in range(object_classes)),
+        tuple(f"predicate {label + 1}" for label in range(predicates)),
+    )
+
+
+def stated_vocabulary(objects: Sequence[str], predicates: Sequence[str], source: Path) -> Vocabulary:
+    """A file's own names, which must be one for each label and column."""
+    limits.OBJECT_CLASSES.check(len(objects), source)
+    limits.PREDICATES.check(len(predicates), source)
+    vocabulary = vocabulary_of(objects, predicates)
+    if (len(vocabulary.objects), len(vocabulary.predicates)) != (len(objects), len(predicates)):
+        raise InputError(f"{source} lists a name twice, or lists background among the classes.")
+    return vocabulary
+
+
+@contextmanager
+def expecting(layout: str, source: Path | str) -> Iterator[None]:
+    """For untyped content, where a missing field or a wrong shape shows up as one of Python's own errors."""
+    try:
+        with np.errstate(all="ignore"):  # what overflows a float32 is refused, not warned of
+            yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{source} is not laid out as {layout}: it lacks {error}.") from error
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"{source} is not laid out as {layout}: {error}.") from error

@@ -1,0 +1,58 @@
+"""`custom_prediction.json` and `custom_data_info.json`: Scene-Graph-Benchmark on a user's own photos."""
+
+from pathlib import Path
+
+import msgspec
+
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import check_range, strings
+from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count
+from sgg_core.formats.predictions.raw import RawPredictions, expecting, stated_vocabulary
+from sgg_core.formats.text import Row, read_json
+
+_INFO = "custom_data_info.json"
+_SHORT_SIDE, _LONGEST_SIDE = 600, 1_000
+
+
+class _Info(Row):
+    idx_to_files: list[str]
+    ind_to_classes: list[str]
+    ind_to_predicates: list[str]
+
+
+class _Image(Row):
+    bbox: list[tuple[float, float, float, float]]
+    bbox_labels: list[int]
+    bbox_scores: list[float]
+    rel_pairs: list[tuple[int, int]]
+    rel_all_scores: list[list[float]]
+
+
+def files(path: Path) -> list[Path]:
+    if path.suffix.lower() != ".json":
+        return []
+    return [path.with_name("custom_prediction.json") if path.name == _INFO else path, path.with_name(_INFO)]
+
+
+def read(paths: list[Path], folder: Path) -> RawPredictions:
+    path, info_path = paths
+    images, info = read_json(path, dict[int, _Image]), read_json(info_path, _Info)
+    if not all(0 <= position < len(info.idx_to_files) for position in images):
+        raise InputError(f"{path} has images that {info_path.name} does not list.")
+    names = [info.idx_to_files[position] for position in images]
+    vocabulary = stated_vocabulary(info.ind_to_classes[1:], info.ind_to_predicates[1:], info_path)
+    with expecting("Scene-Graph-Benchmark's custom predictions", path):
+        scores = collect(
+            (ImageScores(*msgspec.structs.astuple(image)) for image in images.values()),
+            names,
+            [real_pair_count(image.rel_pairs) for image in images.values()],
+            len(vocabulary.predicates) + 1,
+            path,
+            folder,
+            first_label=1,
+        )
+    check_range(scores.objects.labels + 1, len(info.ind_to_classes), path, "object class")
+    resized = (_SHORT_SIDE, _LONGEST_SIDE)
+    return RawPredictions(
+        scores, resized=resized, file_names=strings(names, info_path), vocabulary=vocabulary
+    )

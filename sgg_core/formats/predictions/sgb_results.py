@@ -1,0 +1,127 @@
+"""`eval_results.pytorch` and `predictions.pth`, of Scene-Graph-Benchmark and its forks."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.errors import InputError
+from sgg_core.formats import torch_file
+from sgg_core.formats.datasets import cleaning
+from sgg_core.formats.datasets.annotations import strings
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.pickles import Instance
+from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count
+from sgg_core.formats.predictions.ground_truth import truth_of
+from sgg_core.formats.predictions.raw import RawPredictions, expecting, numbered
+from sgg_core.formats.text import Row, read_json
+
+_SCORE_FIELDS = ("pred_labels", "pred_scores", "rel_pair_idxs", "pred_rel_scores")
+
+
+class _Visual(Row):
+    img_file: str
+    groundtruth: list[list[Any]] = []  # noqa: RUF012 - x1, y1, x2, y2 and the class's name
+
+
+def files(path: Path) -> list[Path]:
+    if path.suffix.lower() not in (".pytorch", ".pth", ".pt"):
+        return []
+    return [path, *filter(Path.is_file, [path.with_name("visual_info.json")])]
+
+
+def read(paths: list[Path], folder: Path) -> RawPredictions:
+    path, notes = paths[0], Notes()
+    saved = torch_file.load(path)
+    with expecting("Scene-Graph-Benchmark's results", path):
+        has_truth = isinstance(saved, dict)
+        predictions = [_fields(entry) for entry in (saved["predictions"] if has_truth else saved)]
+        truths = [_fields(entry) for entry in saved["groundtruths"]] if has_truth else []
+        if has_truth and len(truths) != len(predictions):
+            raise InputError(f"{path} has {len(truths):,} true graphs but {len(predictions):,} predictions.")
+        visuals = _visuals(paths[1], truths, notes) if has_truth and len(paths) > 1 else []
+        names = [visual.img_file for visual in visuals] or _stored_names(truths or predictions)
+
+        pair_counts = [real_pair_count(entry["rel_pair_idxs"]) for entry in predictions]
+        scored = (entry["pred_rel_scores"] for entry, count in zip(predictions, pair_counts) if count)
+        columns = next((np.shape(np.asarray(scores))[-1] for scores in scored), 0)
+        images = (ImageScores(_xyxy(entry), *(entry[key] for key in _SCORE_FIELDS)) for entry in predictions)
+        called = names or [str(position) for position in range(len(predictions))]
+        scores = collect(images, called, pair_counts, columns, path, folder, first_label=1)
+        found = RawPredictions(scores, _sizes(predictions))
+        if not has_truth:
+            if max(pair_counts) == 100:
+                notes.say(
+                    "The file keeps only an image's best 100 pairs, which limits what re-ranking gains."
+                )
+            return replace(found, file_names=strings(names, path) if names else None, notes=notes.sentences())
+
+        labels = [np.asarray(entry["labels"]) for entry in truths]
+        truth = truth_of(
+            path,
+            names or [_name_by_content(entry) for entry in truths],
+            _sizes(truths),
+            [_xyxy(entry) for entry in truths],
+            labels,
+            [entry["relation_tuple"] for entry in truths],
+            numbered(limits.OBJECT_CLASSES.most, columns - 1),
+            notes,
+            first_label=1,
+        )
+        hints = {
+            int(label) - 1: cleaning.tidy(box[-1])
+            for visual, image_labels in zip(visuals, labels)
+            for box, label in zip(visual.groundtruth, image_labels.tolist())
+            if isinstance(box[-1], str)
+        }
+        return replace(found, truth=truth, name_hints=hints, notes=notes.sentences())
+
+
+def _fields(entry: Any) -> dict[str, Any]:
+    """A BoxList, or a plain dict of the same fields."""
+    if isinstance(entry, Instance):
+        state = entry.state
+        return {
+            **state["extra_fields"],
+            "boxes": state["bbox"],
+            "image_size": state["size"],
+            "mode": state["mode"],
+        }
+    return dict(entry.items())
+
+
+def _xyxy(entry: dict[str, Any]) -> np.ndarray:
+    boxes = np.asarray(entry["boxes"])
+    if entry.get("mode") == "xywh":  # the benchmark counts both end pixels in a width
+        return np.concatenate([boxes[:, :2], boxes[:, :2] + np.maximum(boxes[:, 2:] - 1, 0)], axis=1)
+    return boxes
+
+
+def _sizes(entries: list[dict[str, Any]]) -> np.ndarray:
+    return np.array([entry["image_size"] for entry in entries], np.float32).reshape(len(entries), 2)
+
+
+def _stored_names(entries: list[dict[str, Any]]) -> list[str]:
+    names = [entry.get("image_path") for entry in entries]
+    return [str(name) for name in names] if all(isinstance(name, str) for name in names) else []
+
+
+def _name_by_content(truth: dict[str, Any]) -> str:
+    """The same image gets the same name in any file, so that a fit on the scored images is noticed."""
+    parts = (truth["image_size"], _xyxy(truth), truth["labels"])
+    content = b"".join(np.asarray(part).astype(np.float32).tobytes() for part in parts)
+    return f"unnamed-{hashlib.sha256(content).hexdigest()[:12]}"
+
+
+def _visuals(path: Path, truths: list[dict[str, Any]], notes: Notes) -> list[_Visual]:
+    visuals = read_json(path, list[_Visual])
+    if len(visuals) == len(truths) and all(
+        len(visual.groundtruth) in (0, np.asarray(truth["labels"]).size)
+        for visual, truth in zip(visuals, truths)
+    ):
+        return visuals
+    notes.say(f"{path.name} describes other images than this file's, so its names are not used.")
+    return []

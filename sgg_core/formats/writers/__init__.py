@@ -1,0 +1,1 @@
+"""The files that users take home, one format a module."""

@@ -1,0 +1,1 @@
+"""The SVG code that draws a scene graph and its photo."""

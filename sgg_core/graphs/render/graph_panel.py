@@ -1,0 +1,123 @@
+"""A scene graph as nodes and labelled arrows, and the key to its marks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sgg_core.graphs.graph import Edge, SceneGraph
+from sgg_core.graphs.render import style, svg
+from sgg_core.graphs.render.layout import Layout, arrows
+from sgg_core.graphs.render.style import Theme
+from sgg_core.graphs.render.svg import Piece, element
+
+HEAD_LENGTH, HEAD_WIDTH = 9, 7.5
+_KEY = [
+    (Edge(0, "hit or right", 0, verdict="right"), ""),
+    (Edge(0, "missed or wrong", 0, verdict="wrong"), ""),
+    (Edge(0, "plausible", 0, verdict="plausible"), "not annotated, but common in training (a heuristic)"),
+    (Edge(0, "changed", 0, change="changed"), "the pair had another predicate"),
+    (Edge(0, "new", 0, change="new"), "the pair moved up"),
+]
+_ALONG = np.linspace(0, 1, 200)[:, None]
+
+
+def draw_graph(graph: SceneGraph, names: dict[int, str], layout: Layout, theme: Theme) -> Piece:
+    sizes = {node: style.node_size(name) for node, name in names.items()}
+    lines, labels = list[str](), list[str]()
+    for (subject, object_), edges in arrows(graph).items():
+        centre = layout.labels[subject, object_]
+        curve = _curve(layout.nodes[subject], sizes[subject], centre, layout.nodes[object_], sizes[object_])
+        lines.insert(0 if any(edge.focus for edge in edges) else len(lines), _arrow(curve, edges, theme))
+        for line, edge in enumerate(edges):
+            drop = (line - (len(edges) - 1) / 2) * style.LINE_HEIGHT
+            labels.append(_predicate(edge, centre[0], centre[1] + drop, theme))
+    nodes = [
+        node_tag(names[node], node, layout.nodes[node], sizes[node], style.NODE_TEXT, 7)
+        for node in sorted(graph.related)
+    ]
+    return Piece(layout.width, layout.height, "\n".join([*lines, *labels, *nodes]))
+
+
+def node_tag(
+    name: str, node: int, centre: np.ndarray, size: np.ndarray, text_size: float, radius: float
+) -> str:
+    (x, y), (width, height) = centre, size
+    plate = svg.box(x, y, width, height, rx=radius, fill=style.node_colour(node))
+    return element("g", plate + svg.text(name, x, y, text_size, style.NODE_INK, bold=True))
+
+
+def draw_key(graphs: Sequence[SceneGraph], theme: Theme, width: float) -> Piece:
+    """What each mark in the graphs means, in as many lines as the width asks for."""
+    edges = [edge for graph in graphs for edge in graph.edges]
+    marks, changes = {style.MARKS.get(e.verdict) for e in edges} - {None}, {e.change for e in edges} - {""}
+    entries = [
+        (e, meaning) for e, meaning in _KEY if style.MARKS.get(e.verdict) in marks or e.change in changes
+    ]
+    markup, x, y, widest = [], 0.0, style.LINE_HEIGHT / 2, 0.0
+    for sample, meaning in entries:
+        lead = style.line_width(sample)
+        length = lead + 5 + style.text_width(meaning, style.SMALL_TEXT)
+        if x and x + length > width:
+            x, y = 0, y + style.LINE_HEIGHT + 4
+        markup.append(_predicate(sample, x + lead / 2, y, theme))
+        markup.append(
+            svg.text(meaning, x + lead + 5, y, style.SMALL_TEXT, theme.line, anchor="start") * bool(meaning)
+        )
+        widest, x = max(widest, x + length), x + length + 18
+    return Piece(widest, (y + style.LINE_HEIGHT / 2) * bool(entries), "\n".join(markup))
+
+
+def _curve(
+    start: np.ndarray, start_size: np.ndarray, label: np.ndarray, end: np.ndarray, end_size: np.ndarray
+) -> np.ndarray:
+    """Two quadratic Béziers that meet smoothly at the label and stop at the nodes' rims: (5, 2) points."""
+    if (start == end).all():  # a loop
+        handles = np.array([[-40.0, 0], [40.0, 0]])
+    else:
+        direction = (end - start) / np.hypot(*(end - start))
+        handles = (
+            np.outer([min((start - label) @ direction, 0), max((end - label) @ direction, 0)], direction) / 2
+        )
+    halves = []
+    for handle, node, size in zip(label + handles, (start, end), (start_size, end_size)):
+        points = (1 - _ALONG) ** 2 * label + 2 * _ALONG * (1 - _ALONG) * handle + _ALONG**2 * node
+        rim = max((np.abs(points - node) < size / 2 + 1.5).all(axis=1).argmax(), 1)
+        halves.append([label + _ALONG[rim] * (handle - label), points[rim]])
+    return np.array([*halves[0][::-1], label, *halves[1]])
+
+
+def _arrow(curve: np.ndarray, edges: list[Edge], theme: Theme) -> str:
+    lead = min(edges, key=lambda edge: ["", *style.MARKS].index(edge.verdict))
+    changed = any(edge.change for edge in edges)
+    colour = theme.colour_of(lead.verdict, theme.accent if changed else theme.line)
+    tip = curve[-1]
+    direction = (tip - curve[-2]) / max(np.hypot(*(tip - curve[-2])), 1e-9)
+    base, across = tip - HEAD_LENGTH * direction, direction[::-1] * [-1, 1] * HEAD_WIDTH / 2
+    path = "M{} Q{} {} Q{} {}".format(*map(_point, [*curve[:-1], base + direction]))
+    glow = element("path", d=path, stroke=theme.glow, stroke_width=11) * any(edge.focus for edge in edges)
+    thickness = 2 if changed or lead.verdict in ("hit", "right") else 1.5
+    shaft = element(
+        "path", d=path, stroke=colour, stroke_width=thickness, stroke_dasharray=style.DASHES.get(lead.verdict)
+    )
+    head = element("polygon", points=" ".join(map(_point, [tip, base + across, base - across])), fill=colour)
+    return element("g", glow + shaft + head, fill="none", stroke_linecap="round")
+
+
+def _predicate(edge: Edge, x: float, y: float, theme: Theme) -> str:
+    """A changed predicate is on a filled pill, and a new one in an outlined pill."""
+    colour = theme.colour_of(edge.verdict, theme.accent if edge.change else theme.ink)
+    fill, ink = theme.glow if edge.focus else theme.paper, colour
+    if edge.change == "changed":
+        fill, ink = colour, theme.paper
+    width, outline = style.line_width(edge), colour if edge.change else None
+    markup = svg.box(x, y, width, style.LINE_HEIGHT - 2, rx=9, fill=fill, stroke=outline)
+    if edge.verdict:
+        left = x - style.text_width(edge.predicate, style.EDGE_TEXT, bool(edge.change)) / 2 - 2
+        look = {"stroke": ink, "stroke_width": 1.7, "stroke_linecap": "round", "stroke_linejoin": "round"}
+        markup += element("path", d=f"M{left:.1f} {y:.1f}{style.MARKS[edge.verdict]}", fill="none", **look)
+        x += style.MARK_WIDTH / 2
+    return element("g", markup + svg.text(edge.predicate, x, y, style.EDGE_TEXT, ink, bool(edge.change)))
+
+
+def _point(point: np.ndarray) -> str:
+    return f"{point[0]:.1f},{point[1]:.1f}"

@@ -1,0 +1,110 @@
+"""One set of positions for graphs that are compared, so that only what differs is seen to differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
+from sgg_core.graphs.render import annealing, style
+from sgg_core.graphs.render.annealing import HALF_H, HALF_W, HOME_X, HOME_Y, PANELS, PULL, SUBJECT, X, Y
+
+TRIES_PER_ITEM, MOST_TRIES = 1200, 100_000
+LATTICE = annealing.STEP_X, annealing.STEP_Y
+HOT, WARM, COLD = 14.0, 6.0, 0.15
+TO_PHOTO, TO_EARLIER = 0.012, 0.02  # the cost of a pixel between a node and its place there
+SMALL, MARGIN = np.array([290, 250]), 6
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    width: float
+    height: float
+    nodes: dict[int, np.ndarray]  # the centre of each node that any of the graphs relates
+    labels: dict[tuple[int, int], np.ndarray]  # the centre of the label of each (subject, object)
+
+
+def arrows(graph: SceneGraph) -> dict[tuple[int, int], list[Edge]]:
+    """One arrow for each pair, labelled with all its predicates."""
+    found: dict[tuple[int, int], list[Edge]] = {}
+    for edge in graph.edges:
+        found.setdefault(edge.ends, []).append(edge)
+    return found
+
+
+def lay_out(graphs: Sequence[SceneGraph]) -> Layout:
+    """No two labels overlap. Nodes lie near their places in the photo where that costs no clarity."""
+    if not any(graph.edges for graph in graphs):
+        return Layout(0, 0, {}, {})
+    nodes, pairs, items = _placed(graphs)
+    centres, halves = _spread(items), items[:, [HALF_W, HALF_H]]
+    centres *= np.clip(
+        np.min(SMALL / np.maximum(np.ptp(centres, axis=0), 1)), 1, 1.25
+    )  # air for a small graph
+    centres = centres - (centres - halves).min(axis=0) + MARGIN
+    width, height = (centres + halves).max(axis=0) + MARGIN
+    return Layout(width, height, dict(zip(nodes, centres)), dict(zip(pairs, centres[len(nodes) :])))
+
+
+def _placed(
+    graphs: Sequence[SceneGraph], settle: bool = True
+) -> tuple[list[int], list[tuple[int, int]], np.ndarray]:
+    """The last graph is fitted into a layout of the others, so that a slider does not shuffle the picture."""
+    names = shown_names(graphs)
+    nodes, (pairs, items) = list(names), _items(graphs, names)
+    canvas, heat = _canvas(items, len(graphs)), HOT
+    homes = _homes(np.array([graphs[0].nodes[node].box for node in nodes])) * canvas
+    items[: len(nodes), [HOME_X, HOME_Y]], items[: len(nodes), PULL] = homes, TO_PHOTO
+    items[: len(nodes), [X, Y]] = (homes / LATTICE).round() * LATTICE
+    if settle and any(graph.edges for graph in graphs[:-1]):
+        known, _, earlier = _placed(graphs[:-1], settle=False)
+        rows, heat = [nodes.index(node) for node in known], WARM
+        items[np.ix_(rows, [X, Y, HOME_X, HOME_Y])] = earlier[: len(known), [X, Y, X, Y]]
+        items[rows, PULL] = TO_EARLIER
+    return nodes, pairs, _annealed(items.tobytes(), len(items), canvas, heat)
+
+
+@lru_cache(maxsize=64)
+def _annealed(start: bytes, count: int, canvas: tuple[float, float], heat: float) -> np.ndarray:
+    heats = np.geomspace(heat, COLD, min(TRIES_PER_ITEM * count, MOST_TRIES))
+    return annealing.anneal(np.frombuffer(start).reshape(count, -1), *canvas, heats, np.random.default_rng(0))
+
+
+def _items(graphs: Sequence[SceneGraph], names: dict[int, str]) -> tuple[list[tuple[int, int]], np.ndarray]:
+    """The pairs that have an arrow, and the rows that `annealing` describes."""
+    nodes, everywhere = list(names), 2 ** len(graphs) - 1
+    rows = [[0, 0, *style.node_size(names[node]) / 2, everywhere, 0, 0, 0, -1, -1, 0, 0] for node in nodes]
+    labels: dict[tuple[int, int], np.ndarray] = {}
+    for panel, graph in enumerate(graphs):
+        for ends, edges in arrows(graph).items():
+            aside = -60 if ends[0] == ends[1] else 0
+            label = labels.setdefault(ends, np.array([*[0] * SUBJECT, *map(nodes.index, ends), 0.5, aside]))
+            label[[HALF_W, HALF_H]] = np.maximum(label[[HALF_W, HALF_H]], style.label_size(edges) / 2)
+            label[PANELS] += 2**panel
+    pairs = sorted(labels)
+    return pairs, np.array([*rows, *(labels[ends] for ends in pairs)], np.float64)
+
+
+def _canvas(items: np.ndarray, panels: int) -> tuple[float, float]:
+    """Room for the fullest panel, a little wider than tall."""
+    areas = (2 * items[:, HALF_W] + 30) * (2 * items[:, HALF_H] + 30)
+    fullest = max(areas[items[:, PANELS].astype(int) >> panel & 1 > 0].sum() for panel in range(panels))
+    area = 1.7 * (fullest + areas.sum()) / 2
+    width = max((1.1 * area) ** 0.5, 340.0)
+    return width, max(area / width, 240.0)
+
+
+def _homes(boxes: np.ndarray) -> np.ndarray:
+    """Each box's foot, so that a table comes below what is on it: by rank along each axis, from -0.4 to 0.4."""
+    feet = np.column_stack([boxes[:, 0] + boxes[:, 2], boxes[:, 3]])
+    ranks = feet.argsort(axis=0, kind="stable").argsort(axis=0)
+    return 0.8 * ((ranks + 0.5) / len(boxes) - 0.5)
+
+
+def _spread(items: np.ndarray) -> np.ndarray:
+    """The centres, moved apart as far as it takes to clear any overlap that annealing left."""
+    centres, halves, panels = items[:, [X, Y]], items[:, [HALF_W, HALF_H]], items[:, PANELS].astype(int)
+    a, b = np.nonzero(np.triu(panels[:, None] & panels, 1))
+    needed = (halves[a] + halves[b] + 2) / np.maximum(np.abs(centres[a] - centres[b]), 1)
+    return centres * needed.min(axis=1).max(initial=1)

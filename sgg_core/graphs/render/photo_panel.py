@@ -1,0 +1,98 @@
+"""A graph's boxes on its photo, or on a blank where there is none."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from sgg_core.graphs.graph import SceneGraph, shown_names
+from sgg_core.graphs.render import style, svg
+from sgg_core.graphs.render.graph_panel import node_tag
+from sgg_core.graphs.render.style import Theme
+from sgg_core.graphs.render.svg import Piece, element
+from sgg_core.vision.boxes import areas, intersections
+
+TAG_HEIGHT = 17
+
+
+def draw_photo(
+    graphs: Sequence[SceneGraph], picture: Image.Image | None, theme: Theme, room: tuple[float, float]
+) -> Piece:
+    """As large as fits the room, with the boxes that the graphs relate or, if they relate none, all."""
+    graph, names = graphs[0], shown_names(graphs)
+    nodes = list(names)
+    scale = min(room[0] / graph.width, room[1] / graph.height)
+    shown = np.array([graph.width, graph.height]) * scale
+    tags = np.array(
+        [[style.text_width(names[n], style.SMALL_TEXT, True) + 8, TAG_HEIGHT] for n in nodes]
+    ).reshape(-1, 2)
+    # A sliver of a photo still needs space for its tags.
+    size = np.maximum(shown, np.maximum(tags.max(axis=0, initial=0), (3 * tags.prod(axis=1).sum()) ** 0.5))
+    corner = (size - shown) / 2
+    boxes = np.array([graph.nodes[node].box for node in nodes]).reshape(-1, 4) * scale
+    boxes = boxes.clip(1, np.tile(np.maximum(shown - 1, 1), 2)) + np.tile(corner, 2)
+
+    focus = {end for edge in graph.edges if edge.focus for end in edge.ends}
+    outlines, top, labels = list[str](), list[str](), list[str]()
+    for node, box, tag, place in zip(nodes, boxes, tags, _tag_places(boxes, tags, size)):
+        middle = (place[:2] + place[2:]) / 2
+        outlines.insert(len(outlines) if node in focus else 0, _outline(box, node, 4 if node in focus else 2))
+        if _distance(place[None], box)[0] > 1:
+            ends = dict(zip(("x1", "y1", "x2", "y2"), [*middle, *middle.clip(box[:2], box[2:])]))
+            top.append(element("line", **ends, stroke=style.node_colour(node), stroke_width=1.5))
+        labels.append(node_tag(names[node], node, middle, tag, style.SMALL_TEXT, 2))
+    return Piece(
+        size[0], size[1], "\n".join([_backdrop(picture, theme, corner, shown), *outlines, *top, *labels])
+    )
+
+
+def _backdrop(picture: Image.Image | None, theme: Theme, corner: np.ndarray, size: np.ndarray) -> str:
+    frame = {"x": corner[0], "y": corner[1], "width": size[0], "height": size[1]}
+    if picture is None:
+        return element("rect", fill=theme.faint, **frame)
+    return element("image", preserveAspectRatio="none", **frame, **{"xlink:href": _data_url(picture)})
+
+
+def _data_url(picture: Image.Image) -> str:
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=88)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _outline(box: np.ndarray, node: int, thickness: float) -> str:
+    """With a dark rim, so that a light colour shows on a light photo."""
+    shape = (*(box[:2] + box[2:]) / 2, *np.maximum(box[2:] - box[:2], 1))
+    rim = svg.box(*shape, stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4)
+    return element(
+        "g", rim + svg.box(*shape, stroke=style.node_colour(node), stroke_width=thickness), fill="none"
+    )
+
+
+def _distance(places: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """From each place to the box's outline."""
+    outside = np.maximum(box[:2] - places[:, 2:], places[:, :2] - box[2:]).clip(0).sum(axis=1)
+    return outside + np.minimum(places[:, :2] - box[:2], box[2:] - places[:, 2:]).min(axis=1).clip(0)
+
+
+def _tag_places(boxes: np.ndarray, tags: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Small boxes choose first: a free place on the outline, near the top left, that hides no small box."""
+    box_areas = areas(boxes).clip(1)
+    places = np.zeros((len(boxes), 4))
+    for node in box_areas.argsort():
+        (x1, y1, x2, y2), (width, height) = boxes[node], tags[node]
+        xs = np.r_[x1 - 1, x2 - width + 1, x1 - width, x2, np.linspace(0, size[0], 16)].clip(
+            0, size[0] - width
+        )
+        ys = np.r_[y1 - height, y1, y2, y2 - height, np.arange(0, size[1], height + 1)].clip(
+            0, size[1] - height
+        )
+        corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        options = np.hstack([corners, corners + tags[node]])
+        cost = 1e6 * intersections(options, places + np.array([-0.5, -0.5, 0.5, 0.5])).sum(axis=1)
+        hidden = (intersections(options, boxes) / box_areas).sum(axis=1)
+        cost += 8 * _distance(options, boxes[node]) + 150 * hidden
+        cost += 0.15 * np.abs(corners - [x1, y1 - height]).sum(axis=1)
+        places[node] = options[cost.argmin()]
+    return places

@@ -1,0 +1,80 @@
+"""Pieces of SVG, and setting them side by side. Whatever a user named is escaped here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+
+from sgg_core.graphs.render import style
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Markup that fills (0, 0) to (width, height)."""
+
+    width: float
+    height: float
+    markup: str
+
+    def at(self, x: float, y: float) -> str:
+        return element("g", self.markup, transform=f"translate({x:.1f} {y:.1f})")
+
+
+def element(tag: str, markup: str = "", /, **attributes: object) -> str:
+    """
+    >>> element("rect", x=1 / 3, stroke_width=2, fill=None)
+    '<rect x="0.33" stroke-width="2"/>'
+    """
+    listed = "".join(
+        f' {name.replace("_", "-")}="{round(value, 2) if isinstance(value, float) else value}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{listed}>{markup}</{tag}>" if markup else f"<{tag}{listed}/>"
+
+
+def printable(words: str) -> str:
+    """XML cannot hold control characters, even escaped."""
+    return "".join(" " if letter < " " or letter in "\ufffe\uffff" else letter for letter in words)
+
+
+def text(
+    words: str, x: float, y: float, size: float, fill: str, bold: bool = False, anchor: str = "middle"
+) -> str:
+    """Centred on y by hand, since drawing programs ignore dominant-baseline."""
+    look = {"font_size": size, "font_weight": "bold" if bold else None, "fill": fill, "text_anchor": anchor}
+    return element("text", escape(printable(words), quote=False), x=float(x), y=y + 0.34 * size, **look)
+
+
+def box(x: float, y: float, width: float, height: float, **look: object) -> str:
+    """A rectangle by its centre."""
+    return element(
+        "rect", x=x - width / 2, y=y - height / 2, width=float(width), height=float(height), **look
+    )
+
+
+def grid(pieces: Sequence[Piece], columns: int, gap: float) -> Piece:
+    """Each piece at the top of its cell, centred from side to side."""
+    rows = [pieces[start : start + columns] for start in range(0, len(pieces), columns)]
+    widths = [max(piece.width for piece in pieces[column::columns]) for column in range(len(rows[0]))]
+    markup, top = [], 0.0
+    for row in rows:
+        for column, piece in enumerate(row):
+            markup.append(
+                piece.at(sum(widths[:column]) + column * gap + (widths[column] - piece.width) / 2, top)
+            )
+        top += max(piece.height for piece in row) + gap
+    return Piece(sum(widths) + (len(widths) - 1) * gap, top - gap, "\n".join(markup))
+
+
+def document(piece: Piece, paper: str | None, margin: float = 0) -> str:
+    width, height = round(piece.width + 2 * margin), round(piece.height + 2 * margin)
+    background = element("rect", width=width, height=height, fill=paper) if paper else ""
+    return element(
+        "svg",
+        f"\n{background}\n{piece.at(margin, margin)}\n",
+        **{"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"},
+        width=width,
+        height=height,
+        viewBox=f"0 0 {width} {height}",
+        font_family=style.FONT_FAMILY,
+    )

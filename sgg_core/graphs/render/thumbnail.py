@@ -1,0 +1,30 @@
+"""One true triplet on its photo, small and quick enough for a gallery."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from sgg_core.data.scenes import Scenes
+from sgg_core.errors import InputError
+from sgg_core.graphs.graph import Node, SceneGraph
+from sgg_core.graphs.render import svg
+from sgg_core.graphs.render.photo_panel import draw_photo
+from sgg_core.graphs.render.style import THEMES
+from sgg_core.vision.photo import read_photo
+
+SIZE = (240, 180)
+
+
+def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "light") -> str:
+    """SVG of a row of `scenes.pairs`, at one size. Without a readable photo, the boxes alone."""
+    objects, picture = scenes.objects, None
+    nodes = tuple(
+        Node(scenes.vocabulary.objects[objects.labels[row]], tuple(objects.xyxy[row].tolist()))
+        for row in dict.fromkeys(scenes.pairs.ends[triplet].tolist())
+    )
+    width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
+    with suppress(InputError):
+        picture = read_photo(photo, annotated=(width, height), side=2 * SIZE[0]).picture if photo else None
+    boxes = draw_photo([SceneGraph(width, height, nodes)], picture, THEMES[theme], SIZE)
+    width, height = max(SIZE[0], boxes.width), max(SIZE[1], boxes.height)
+    centred = boxes.at((width - boxes.width) / 2, (height - boxes.height) / 2)
+    return svg.document(svg.Piece(width, height, centred), None)

@@ -1,0 +1,121 @@
+"""What a user takes home from an evaluation: its adjusted predictions, or the adjustment itself."""
+
+import io
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any
+
+from sgg_core.catalog.datasets import dataset_files
+from sgg_core.catalog.imports import run_files
+from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
+from sgg_core.evaluation.metrics import KS
+from sgg_core.formats.predictions import plain
+from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.spec import RunSpec
+from sgg_core.version import VERSION
+from sgg_core.workspace import folders
+
+Writer = Callable[[Evaluation, IO[bytes]], None]
+
+
+def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
+    """With the truth and the names, so that the file can be evaluated alone."""
+    run, made = evaluation.run, evaluation.provenance
+    origin = f"Exported from {run.label} on the {made.split} split of {made.dataset}."
+    notes = [origin]
+    arrays = plain_writer.truth_arrays(evaluation.scenes) | {
+        "mode": run.mode,
+        "split": made.split,
+        "simulated": run.simulated,
+    }
+    if run.alpha is not None:
+        arrays["alpha"] = run.alpha
+    if made.method != "none":  # the DLFE record describes the scores as they were, so it stays behind
+        notes.append(f"The scores are already adjusted by {made.setting}, fitted on {made.fitted_on}.")
+    elif run.label_record:
+        arrays |= plain_writer.record_arrays(run.label_record)
+    arrays["notes"] = notes + run.notes(evaluation.split)
+    plain_writer.write(file, evaluation.trial.scores, arrays, evaluation.fitted)
+
+
+def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
+    scenes, scores, k = evaluation.scenes, evaluation.trial.scores, max(*KS, evaluation.k)
+    _write_json(sgbench.predictions(scenes, scores, evaluation.fitted, k) | _origin(evaluation), file)
+
+
+def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
+    _write_json(sgbench.truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
+
+
+def why_no_adjustment(setting: Setting) -> str | None:
+    if setting.method.fit is None and setting.method.name != "none":
+        return f"{setting.label} works inside the model, so it has no factors to take elsewhere."
+    return None
+
+
+def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
+    """Where the figures are cross-fitted, this is one fit on all the images, for use on others."""
+    run, setting, made = evaluation.run, evaluation.setting, evaluation.provenance
+    if reason := why_no_adjustment(setting):
+        raise InputError(reason)
+    fitting = run.fitting(setting)
+    description = {
+        "setting": made.setting,
+        "method": made.method,
+        "parameters": made.parameters,
+        "applies_to": setting.readout,
+        "model": run.label,
+        "mode": run.mode,
+        "fitted_on": (fitting.evidence[0] if fitting.fold_of_image is None else run.pooled_evidence).source,
+        "simulated": run.simulated,
+        "sgg_lens_version": VERSION,
+    }
+    _write_json(description | adjustment_file.content(run.portable(setting), run.vocabulary.predicates), file)
+
+
+FORMATS: dict[str, Writer] = {"plain": write_plain, "sgbench": write_sgbench, "adjustment": write_adjustment}
+
+
+def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
+    """By default a .npz is 'plain' and a .json 'sgbench', whose truth goes beside it. Returns the paths."""
+    writers = _writers(Path(path), kind)
+    for target, writer in writers.items():
+        with folders.writing(target) as file:
+            writer(evaluation, file)
+    return list(writers)
+
+
+def check_target(path: Path, kind: str | None, source: RunSpec) -> None:
+    """Refuse, before any long work, a wrong ending or a file that the source is read from."""
+    targets, inputs = _writers(path, kind), dataset_files(source.data) if source.data else []
+    inputs += [file for run in (source.predictions, source.fit) if run for file in run_files(run)]
+    for target in targets:
+        if target.exists() and any(map(target.samefile, inputs)):
+            raise InputError(f"{target} is one of the inputs. Write to another file.")
+
+
+def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
+    kind = kind or ("sgbench" if path.suffix.lower() == ".json" else "plain")
+    if kind not in FORMATS:
+        raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {kind!r}.")
+    if path.suffix.lower() != (plain.SUFFIX if kind == "plain" else ".json"):
+        raise InputError(f"{path} must end in .npz for the plain format, and in .json for the others.")
+    truth = {path.with_suffix(".psg.json"): write_sgbench_truth} if kind == "sgbench" else {}
+    return {path: FORMATS[kind], **truth}
+
+
+def as_bytes(writer: Writer, evaluation: Evaluation) -> bytes:
+    writer(evaluation, file := io.BytesIO())
+    return file.getvalue()
+
+
+def _origin(evaluation: Evaluation) -> dict[str, Any]:
+    return {"provenance": asdict(evaluation.provenance)}
+
+
+def _write_json(content: dict[str, Any], file: IO[bytes]) -> None:
+    file.write(json.dumps(content, separators=(",", ":")).encode())  # ASCII, which every reader decodes alike

@@ -1,0 +1,1 @@
+"""What every layer leans on: ragged arrays, compiled loops, progress and devices."""

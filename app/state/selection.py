@@ -1,7 +1,6 @@
 """What the sidebar says, and the runs and evaluations that follow from it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import msgspec
 
@@ -16,6 +15,7 @@ from sgg_core.models.store import NotTrained, find_model
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
+from sgg_core.support.lazy import cached_property
 
 from . import choices
 

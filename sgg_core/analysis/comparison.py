@@ -1,7 +1,6 @@
 """Two evaluations, triplet by triplet."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import group_recalls
 from sgg_core.evaluation.intervals import intervals, paired_intervals
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.support.lazy import cached_property
 
 STATUSES = ("still missed", "broken", "fixed", "still hit")
 

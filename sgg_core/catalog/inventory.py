@@ -57,7 +57,7 @@ def describe_runs() -> list[Row]:
     def describe(name: str) -> Row:
         predictions, (data, fit) = open_predictions(name), stored_context(name)
         return {
-            "mode": MODE_NAMES[predictions.scores.mode],
+            "mode": MODE_NAMES[predictions.mode],
             "images": len(predictions.scenes),
             "α": ", ".join(map(str, prediction_alphas(name))),
             "dataset": open_dataset(data).name if data else "",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import Scores
+from sgg_core.data.scores import Mode, Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,3 +17,8 @@ class Predictions:
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
     split: str | None = None  # the dataset's split that holds its images, where that is known
     simulated: bool = False
+
+    @property
+    def mode(self) -> Mode:
+        assert self.scores.mode is not None
+        return self.scores.mode

@@ -1,18 +1,15 @@
-"""The truth: annotated scene graphs of many images, as flat arrays."""
+"""The ground truth: annotated scene graphs of many images, as flat arrays."""
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from sgg_core.data.identity import ImageKeys, locate
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.support import ragged
-
-_PRIMES = np.array(
-    [0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x85EBCA77C2B2AE63], np.uint64
-)
+from sgg_core.support.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,23 +57,9 @@ class Scenes:
         """The images that a mask picks."""
         return self if chosen.all() else self.take(np.flatnonzero(chosen))
 
-    def among(self, image_ids: np.ndarray, box_hashes: np.ndarray) -> np.ndarray:
-        """(images,) bool: those with one of these ids or marks."""
-        known = set(image_ids.tolist())
-        return np.array([image in known for image in self.image_ids.tolist()], bool) | self._marked(
-            box_hashes
-        )
-
-    def also_in(self, other: "Scenes") -> np.ndarray:
-        """The same between two files, which may give one name to photos of different sizes."""
-        sizes = dict(zip(other.image_ids.tolist(), other.sizes.tolist()))
-        named = [
-            sizes.get(image) == size for image, size in zip(self.image_ids.tolist(), self.sizes.tolist())
-        ]
-        return np.array(named, bool) | self._marked(other.box_hashes)
-
-    def _marked(self, box_hashes: np.ndarray) -> np.ndarray:
-        return np.isin(self.box_hashes, box_hashes) & (self.box_hashes != 0)
+    def among(self, known: ImageKeys) -> np.ndarray:
+        """(images,) bool: those that are also among the known ones, whatever their name or size there."""
+        return locate(self.keys, known) >= 0
 
     def has_triplets_of(self, other: "Scenes") -> bool:
         """Whether the two list the same true triplets of the same images, row for row."""
@@ -88,18 +71,8 @@ class Scenes:
         return hashlib.sha256(named + self.pairs.offsets.tobytes() + self.triplet_labels.tobytes()).digest()
 
     @cached_property
-    def box_hashes(self) -> np.ndarray:
-        """(images,) uint64: a hash of each image's boxes, which knows it again under another name.
-
-        It is 0 where the boxes tell no photo apart: there is only one, or another image here has the same.
-        Models store these, so the hash must never change.
-        """
-        mixed = self.objects.xyxy.round().astype(np.int64).view(np.uint64) @ _PRIMES
-        mixed = (mixed ^ mixed >> np.uint64(31)) * _PRIMES[0]
-        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed ^ mixed >> np.uint64(29))])
-        box_hashes = np.diff(totals[self.objects.offsets])
-        _, group, sizes = np.unique(box_hashes, return_inverse=True, return_counts=True)
-        return box_hashes * ((sizes[group] == 1) & (np.diff(self.objects.offsets) > 1))
+    def keys(self) -> ImageKeys:
+        return ImageKeys.of(self.image_ids, self.sizes, self.objects, self.vocabulary.objects)
 
     @cached_property
     def triplet_images(self) -> np.ndarray:

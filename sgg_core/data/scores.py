@@ -1,12 +1,12 @@
 """What a model says about many images, as flat arrays."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.support.lazy import cached_property
 from sgg_core.support.top_predicates import TopPredicates
 
 Mode = Literal["predcls", "sgcls", "sgdet"]
@@ -25,7 +25,7 @@ class Scores:
     Outside SGDet, the objects are also the truth's, row for row. Scores are finite and not negative.
     """
 
-    mode: Mode
+    mode: Mode | None  # None until the objects have been compared with the ground truth
     objects: Objects
     pairs: Pairs  # the candidates
     foreground: np.ndarray  # (pairs, K) float32, C order, maybe a mapped file; column c is predicate c

@@ -1,12 +1,12 @@
 """From the rank at which each true triplet is hit to recall, in percent."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sgg_core.data.scenes import Scenes
 from sgg_core.support.compiled import kernel
+from sgg_core.support.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

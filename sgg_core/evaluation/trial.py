@@ -1,7 +1,7 @@
 """Scores set against their truth, with all that an adjustment cannot change worked out once."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sgg_core.evaluation.ranking import kernel_view
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
+from sgg_core.support.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

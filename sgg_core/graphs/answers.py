@@ -1,7 +1,6 @@
 """What one evaluation says of one image, in the evaluator's own ranking and matches."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from sgg_core.evaluation.trial import Trial
 from sgg_core.graphs.graph import Edge, Node, Verdict, nodes_of
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support import ragged
+from sgg_core.support.lazy import cached_property
 from sgg_core.vision.boxes import fractions, ious
 
 

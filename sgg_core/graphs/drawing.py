@@ -1,7 +1,6 @@
 """A photo and its graphs as one figure, and the files that it is saved as."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ from sgg_core.graphs.render.layout import Layout, lay_out
 from sgg_core.graphs.render.photo_panel import draw_photo
 from sgg_core.graphs.render.style import THEMES, Theme
 from sgg_core.graphs.render.svg import Piece
+from sgg_core.support.lazy import cached_property
 from sgg_core.workspace import folders
 
 if TYPE_CHECKING:

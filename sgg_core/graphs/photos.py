@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, summarise
 from sgg_core.models.card import ModelCard
 from sgg_core.models.store import find_model, model_alphas
+from sgg_core.support.lazy import cached_property
 from sgg_core.vision import boxes
 from sgg_core.vision.detector import BARE, Detector
 from sgg_core.vision.photo import Photo, read_photo

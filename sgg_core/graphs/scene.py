@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
 from sgg_core.runs.evaluation import labels_apart
 from sgg_core.support import ragged
+from sgg_core.support.lazy import cached_property
 
 MOST_TRUE = 25  # triplets drawn; a table has room for all
 COMMON = 10  # training triplets, from which one that is not annotated counts as plausible

@@ -2,16 +2,17 @@
 
 import zlib
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import msgspec
 import numpy as np
 
+from sgg_core.data.identity import ImageKeys
 from sgg_core.data.model_inputs import Pixels
 from sgg_core.data.scores import Mode, Readout
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.evidence import Evidence
 from sgg_core.models.recipe import Recipe, Shape
+from sgg_core.support.lazy import cached_property
 
 Figures = dict[str, dict[str, float]]  # by `Setting.key`, then by metric
 
@@ -37,7 +38,7 @@ class ModelCard:
     object_counts: np.ndarray  # (classes,): its training objects
     seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
     evidence: Evidence  # carried from its training images, with the DLFE record
-    # Sorted `Scenes.box_hashes`, which tell the same images when they come under other names.
+    # Sorted `identity.box_hashes`, which tell the same images when they come under other names.
     trained_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     tuned_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     history: tuple[Epoch, ...] = ()
@@ -81,6 +82,14 @@ class ModelCard:
     @cached_property
     def tuned_on(self) -> np.ndarray:
         return _unpack(self.packed_tuned_on)
+
+    @property
+    def training_keys(self) -> ImageKeys:
+        return ImageKeys(self.trained_on, self.trained_marks)
+
+    @property
+    def tuning_keys(self) -> ImageKeys:
+        return ImageKeys(self.tuned_on, self.tuned_marks)
 
 
 def pack(image_ids: np.ndarray) -> bytes:

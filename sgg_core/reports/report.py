@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
 
@@ -10,6 +9,7 @@ from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.evaluation.groups import GROUPS
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Result
+from sgg_core.support.lazy import cached_property
 from sgg_core.support.progress import track
 
 TITLES = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +16,7 @@ from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs.result import Provenance, Result
+from sgg_core.support.lazy import cached_property
 
 if TYPE_CHECKING:
     from sgg_core.runs.run import Run

@@ -34,7 +34,7 @@ class ImportedRun(Run):
             predictions.label_record,
         )
         self.simulated = predictions.simulated or bool(dataset and dataset.simulated)
-        self.mode, self.vocabulary = predictions.scores.mode, scenes.vocabulary
+        self.mode, self.vocabulary = predictions.mode, scenes.vocabulary
         self._files, self._notes = {"test": predictions}, list(predictions.notes)
         if fit:
             self._files = {"val": self._checked(fit), "test": predictions}
@@ -42,7 +42,7 @@ class ImportedRun(Run):
 
         self.training = self.seen_triplets = None
         if dataset and "train" in dataset.splits:
-            also_scored = dataset.splits["train"].also_in(scenes)
+            also_scored = dataset.splits["train"].among(scenes.keys)
             self.training = dataset.splits["train"].keep(~also_scored).relabelled(self.vocabulary) or None
             if overlap := also_scored.sum():
                 self._notes.append(
@@ -59,10 +59,10 @@ class ImportedRun(Run):
             raise InputError(
                 f"{fit.name} and {self.name} have different predicates, so one cannot fit the other."
             )
-        if fit.scores.mode != self.mode:
-            modes = MODE_NAMES[fit.scores.mode], MODE_NAMES[self.mode]
+        if fit.mode != self.mode:
+            modes = MODE_NAMES[fit.mode], MODE_NAMES[self.mode]
             raise InputError(f"The file to fit on, {fit.name}, is {modes[0]}, but {self.name} is {modes[1]}.")
-        kept = np.flatnonzero(~fit.scenes.also_in(self.predictions.scenes))
+        kept = np.flatnonzero(~fit.scenes.among(self.predictions.scenes.keys))
         if len(kept) == len(fit.scenes):
             return fit
         if not len(kept):

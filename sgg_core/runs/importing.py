@@ -17,4 +17,4 @@ def import_run(path: Path, name: str, data: str | None, fit: Path | None, mode: 
         remove_run(name)
         raise
     size = f"{len(scores):,} images and {len(scores.pairs):,} scored pairs"
-    return [f"Imported {name}: {MODE_NAMES[scores.mode]}, {size}.", *runs[0].notes("test")]
+    return [f"Imported {name}: {MODE_NAMES[runs[0].mode]}, {size}.", *runs[0].notes("test")]

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
 from sgg_core.runs.run import Fitting, Run
+from sgg_core.support.lazy import cached_property
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.workspace.cache import cached
 from sgg_core.workspace.folders import scratch
@@ -43,7 +44,7 @@ class ModelRun(Run):
         self.training = None
         if "train" in dataset.splits:
             training, scored = dataset.splits["train"], (dataset.splits[split] for split in self.splits)
-            also_scored = np.any([training.among(each.image_ids, each.box_hashes) for each in scored], axis=0)
+            also_scored = np.any([training.among(each.keys) for each in scored], axis=0)
             self.training = training.keep(~also_scored).relabelled(card.vocabulary) or None
         self.counts = self.training.predicate_counts if self.training else card.evidence.counts
         self._chosen = cache(self._choose)
@@ -94,13 +95,13 @@ class ModelRun(Run):
                     f"{needer} needs photos, and the {split} split of {self.dataset.name} has none."
                 )
             notes.append(f"Scored only where there is a photo: {len(scenes):,} of {total:,} images have one.")
-        unfit = {"the model was trained on": (self.card.trained_on, self.card.trained_marks)}
+        unfit = {"the model was trained on": self.card.training_keys}
         if split == "test":
-            unfit["the model was tuned on"] = self.card.tuned_on, self.card.tuned_marks
+            unfit["the model was tuned on"] = self.card.tuning_keys
         elif test := self.dataset.splits.get("test"):  # settings are chosen on validation
-            unfit["are also in the test split"] = test.image_ids, test.box_hashes
+            unfit["are also in the test split"] = test.keys
         for reason, images in unfit.items():
-            total, scenes = len(scenes), scenes.keep(~scenes.among(*images))
+            total, scenes = len(scenes), scenes.keep(~scenes.among(images))
             if len(scenes) < total:
                 notes.append(f"Left out {total - len(scenes):,} images that {reason}.")
         if not scenes:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.support.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

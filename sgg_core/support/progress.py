@@ -1,4 +1,4 @@
-"""Progress of long loops: a bar on standard error, unless an interface listens instead."""
+"""Progress of long work: a bar on standard error, unless an interface listens instead."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,19 +9,32 @@ T = TypeVar("T")
 Listener = Callable[[str, float], None]  # what is being done, and the fraction done
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
 def track(items: Sequence[T], description: str) -> Iterator[T]:
-    listener = _listener.get()
-    if listener is None:
-        from tqdm import tqdm
+    with meter() as report:
+        for done, item in enumerate(items):
+            report(description, done / len(items))
+            yield item
+        report(description, 1.0)
 
-        yield from tqdm(items, desc=description, delay=1, leave=False)
+
+@contextmanager
+def meter() -> Iterator[Listener]:
+    """What to report progress to, for work that is not a loop over items. Any thread may call it."""
+    if listener := _listener.get():
+        yield listener
         return
-    for done, item in enumerate(items):
-        listener(description, done / len(items))
-        yield item
-    listener(description, 1.0)
+    from tqdm import tqdm
+
+    with tqdm(total=1, delay=1, leave=False, miniters=0, bar_format=_BAR) as bar:
+
+        def report(description: str, fraction: float) -> None:
+            bar.desc = description
+            bar.update(min(fraction, 1) - bar.n)
+
+        yield report
 
 
 @contextmanager

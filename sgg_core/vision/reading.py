@@ -1,12 +1,12 @@
 """From proposals to the objects that a relation model is given. The constants were chosen on VRD's photos."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sgg_core.data.model_inputs import GRID
 from sgg_core.data.scores import Mode
+from sgg_core.support.lazy import cached_property
 from sgg_core.vision.boxes import cell_centres, ious
 from sgg_core.vision.proposals import Proposals, unit
 

@@ -3,12 +3,15 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from platformdirs import user_data_path
+
+from sgg_core.errors import InputError
 
 
 def home() -> Path:
@@ -81,16 +84,31 @@ def sweep() -> None:
             shutil.rmtree(stage, ignore_errors=True)
 
 
+def check_outputs(targets: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, to write over a file that is read-only or is one of the inputs."""
+    existing = [target for target in targets if target.exists()]
+    read = {_identity(path) for path in inputs if path.exists()} if existing else set()
+    for target in existing:
+        if _identity(target) in read:
+            raise InputError(f"{target} is one of the inputs, so it would be lost. Write to another file.")
+        if not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+            raise InputError(f"{target} is read-only. Write to another file, or make this one writable.")
+
+
 @contextmanager
 def writing(target: Path) -> Iterator[BinaryIO]:
-    """Write or replace one file, so that a reader sees the old content or the new."""
-    stage = target.with_name(f".{os.urandom(8).hex()}.writing")
+    """Write or replace one file, so that a reader sees the old content or the new. A link stays a link."""
+    check_outputs([target])
+    real = Path(os.path.realpath(target))
+    stage = real.with_name(f".{os.urandom(8).hex()}.writing")
     try:
         with stage.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        stage.replace(target)
+        if real.exists():
+            shutil.copymode(real, stage)
+        stage.replace(real)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
@@ -121,6 +139,12 @@ def publish(finished: Path, target: Path) -> None:
 def _sync(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    """Unlike its path, the same through a link, and for a.PNG and a.png on a disk that ignores case."""
+    status = file.stat()
+    return status.st_dev, status.st_ino
 
 
 def _lock_of(target: Path) -> Path:

@@ -51,7 +51,7 @@ def moved(scenes):
 def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_only_the_first(
     splits, disguise
 ):
-    ids, box_hashes = splits["test"].image_ids, splits["test"].box_hashes
+    ids, box_hashes = splits["test"].image_ids, splits["test"].keys.box_hashes
     card = replace(find_model(), packed_trained_on=pack(ids[:7]), packed_tuned_on=pack(ids[7:10]))
     card = replace(card, trained_marks=box_hashes[:7], tuned_marks=box_hashes[7:10])
     runs = {
@@ -67,8 +67,8 @@ def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_
 
 
 def test_marks_never_change_and_boxes_that_many_images_share_mark_none(splits):
-    assert generated_trial(1).scenes.box_hashes.max() == 18350494522465785524
-    assert (splits["val"].take(np.array([0, 1, 0])).box_hashes != 0).tolist() == [False, True, False]
+    assert generated_trial(1).scenes.keys.box_hashes.max() == 18350494522465785524
+    assert (splits["val"].take(np.array([0, 1, 0])).keys.box_hashes != 0).tolist() == [False, True, False]
 
 
 def test_settings_are_not_chosen_on_validation_images_that_are_also_test_images(splits):
@@ -162,7 +162,7 @@ def test_a_file_to_fit_on_must_have_the_same_mode_and_predicates():
 
 
 def test_imported_scores_take_counts_and_zero_shot_from_the_dataset_or_go_without():
-    file, training = predictions(1), generated_trial(2, images=4).scenes
+    file, training = predictions(1), generated_trial(200, images=4).scenes
     alone, with_data = ImportedRun(file), ImportedRun(file, dataset=Dataset("d", {"train": training}))
     assert "zR@100" not in alone.evaluate().result().metrics
     assert "zR@100" in with_data.evaluate().result().metrics
@@ -177,3 +177,20 @@ def test_imported_scores_get_neither_dlfe_nor_tde_nor_a_choice_on_test_images():
             run.evaluate(method)
     with pytest.raises(InputError, match="no validation images"):
         best_on_validation(run.evaluate())
+
+
+def resized(scenes, by):
+    objects = replace(scenes.objects, xyxy=(scenes.objects.xyxy * np.tile(by, 2)).round().astype(np.float32))
+    return replace(scenes, sizes=(scenes.sizes * by).round().astype(np.float32), objects=objects)
+
+
+@pytest.mark.parametrize("by", [(2, 2), (0.61, 0.61), (1.3, 0.8)])
+@pytest.mark.parametrize("disguise", [renamed, lambda scenes: scenes])
+def test_an_image_is_known_at_any_size_and_under_any_name(splits, disguise, by):
+    assert disguise(resized(splits["test"], by)).among(splits["test"].keys).all()
+
+
+def test_another_photo_of_the_same_name_and_another_shape_is_another_image(splits):
+    namesakes = replace(resized(splits["val"], (5, 1)), image_ids=splits["test"].image_ids)
+    assert not namesakes.among(splits["test"].keys).any()
+    assert not simulate(5000, 7).among(simulate(5000, 8).keys).any()

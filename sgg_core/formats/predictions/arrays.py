@@ -36,7 +36,7 @@ def scores_from_arrays(
         columns = next((image.scores.shape[-1] for image in found if len(image.pairs)), 0)
         scores = collect(found, [str(image) for image in range(len(found))], pair_counts, columns, _SOURCE)
     if truth is None:
-        return replace(scores, mode=mode or "sgdet")
+        return replace(scores, mode=mode)
     predicates = len(truth.vocabulary.predicates)
     if (len(scores), columns) != (len(truth), predicates + 1):
         raise InputError(

@@ -69,7 +69,7 @@ def collect(
     check_scores(confidence, f"{source}, among its objects,")
     check_labels(labels, first_label, source)
     found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence)
-    return Scores("sgdet", found, Pairs(offsets, ends), foreground, background)
+    return Scores(None, found, Pairs(offsets, ends), foreground, background)
 
 
 def real_pair_count(pairs: Any) -> int:

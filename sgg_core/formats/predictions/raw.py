@@ -18,7 +18,7 @@ from sgg_core.formats.datasets.cleaning import vocabulary_of
 
 @dataclass(frozen=True, eq=False)
 class RawPredictions:
-    scores: Scores  # with the file's own boxes and labels, so SGDet until compared with the truth
+    scores: Scores  # with the file's own boxes and labels
     sizes: np.ndarray | None = None  # (images, 2): the frame of the boxes, if it may not be the truth's
     resized: tuple[int, int] | None = None  # or the short side and the longest side that made that frame
     file_names: np.ndarray | None = None  # None: the images are in the dataset's order

@@ -74,7 +74,9 @@ def _own_truth(
         raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
     notes.count("Images left out for having no relation", ~related)
     truth = truth.take(np.flatnonzero(related))
-    held = {split: truth.also_in(scenes).sum() for split, scenes in dataset.splits.items()} if dataset else {}
+    held = (
+        {split: truth.among(scenes.keys).sum() for split, scenes in dataset.splits.items()} if dataset else {}
+    )
     if dataset and dataset.simulated and not any(held.values()):
         raise InputError(
             f"{source} does not predict the simulated scenes of {dataset.name}, so it cannot take their "

@@ -39,7 +39,7 @@ def save_predictions(
     )
     if vocabulary:
         arrays |= _names(vocabulary)
-    if scores.mode != "sgdet":  # which is also the mode of scores that never met their truth
+    if scores.mode:
         arrays["mode"] = scores.mode
     if alpha is not None:
         arrays["alpha"] = alpha

@@ -142,8 +142,8 @@ def describe(
         np.bincount(training_data.scenes.objects.labels, minlength=training_data.shape.classes),
         np.unique(training_data.scenes.triplet_codes),
         evidence,
-        np.sort(training_data.scenes.box_hashes),
-        np.sort(tuned.box_hashes) if tuned else np.empty(0, np.uint64),
+        np.sort(training_data.scenes.keys.box_hashes),
+        np.sort(tuned.keys.box_hashes) if tuned else np.empty(0, np.uint64),
         trained.history,
         detector_signature=pixels.signature if pixels else None,
     )

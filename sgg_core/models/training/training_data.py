@@ -49,7 +49,7 @@ class TrainingData:
         if "val" not in dataset.splits:
             return None
         scenes = recipe.usable_scenes(dataset, "val")
-        unseen = np.flatnonzero(~scenes.among(training.image_ids, training.box_hashes))[:WATCHED_IMAGES]
+        unseen = np.flatnonzero(~scenes.among(training.keys))[:WATCHED_IMAGES]
         return TrainingData.of(dataset, "val", recipe, scenes.take(unseen)) if len(unseen) else None
 
     @property

@@ -1,0 +1,43 @@
+import threading
+
+import pytest
+
+from sgg_core.support import background
+from sgg_core.support.lazy import cached_property
+from sgg_core.support.progress import reporting_to, track
+
+
+def test_a_slow_value_of_one_instance_does_not_hold_up_another():
+    entered, released = threading.Event(), threading.Event()
+
+    class Visitor:
+        def __init__(self, slow):
+            self.slow = slow
+
+        @cached_property
+        def value(self):
+            entered.set()
+            return released.wait(30) if self.slow else "quick"
+
+    slow = background.start("slow", lambda: Visitor(slow=True).value)
+    entered.wait()
+    assert Visitor(slow=False).value == "quick"
+    released.set()
+    assert slow.result() is True
+
+
+def test_work_goes_on_when_its_follower_leaves_and_is_done_once():
+    released, calls = threading.Event(), []
+
+    def work():
+        calls.append(1)
+        return [released.wait(30) for _ in track(range(2), "Scoring")]
+
+    def leave(description, fraction):
+        raise KeyboardInterrupt(description)
+
+    with pytest.raises(KeyboardInterrupt, match="Scoring"), reporting_to(leave):
+        background.start("scoring", work).follow()
+    again = background.start("scoring", work)
+    released.set()
+    assert (again.follow(), calls) == ([True, True], [1])

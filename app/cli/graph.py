@@ -11,8 +11,10 @@ from sgg_core.graphs.render.style import THEMES
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
 from sgg_core.support.progress import track
 from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import BadPhoto
 from sgg_core.vision.things import THRESHOLD
+from sgg_core.workspace.folders import expanded
 
 from . import options
 from .device import device_option
@@ -50,7 +52,11 @@ _PATH = click.Path(path_type=Path)
 @device_option
 def command(photos: tuple[Path, ...], setting: Setting, out: Path, theme: str, **choices: Any) -> None:
     """Draw the scene graph of photos, or of folders of them. With a method or an α, before and after."""
-    targets, unread = batch.plan(photos, out), 0
+    inputs = [
+        *filter(None, [choices["objects"]]),
+        *expanded(Detector(*filter(None, [choices["detector"]])).name).glob("*"),
+    ]
+    targets, unread = batch.plan(photos, out, inputs), 0
     for photo, target in track(list(targets.items()), "Drawing"):
         try:
             drawing = graph_photo(photo, setting, **choices)

@@ -7,9 +7,10 @@ from pathlib import Path
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import kind_of
 from sgg_core.vision.photo import SUFFIXES
+from sgg_core.workspace import folders
 
 
-def plan(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
+def plan(sources: Sequence[Path], out: Path, inputs: Sequence[Path] = ()) -> dict[Path, Path]:
     """One photo goes to `out`. Of several, graphs.png gives graphs-<photo>.png, and a folder <photo>.svg."""
     photos = list(dict.fromkeys(photo for source in sources for photo in _photos(source)))
     if out.is_dir() or not out.suffix:
@@ -19,9 +20,7 @@ def plan(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
     else:
         targets = [out.with_stem(f"{out.stem}-{name}") for name in _distinct_stems(photos)]
     kind_of(targets[0])
-    written = {_identity(target) for target in targets if target.exists()}
-    if lost := [photo for photo in photos if photo.exists() and _identity(photo) in written]:
-        raise InputError(f"Writing the graphs would replace the photo {lost[0]}. Choose another --out.")
+    folders.check_outputs(targets, [*photos, *inputs])
     return dict(zip(photos, targets))
 
 
@@ -32,12 +31,6 @@ def _photos(source: Path) -> list[Path]:
     if not photos:
         raise InputError(f"{source} holds no photo ({', '.join(SUFFIXES)}).")
     return photos
-
-
-def _identity(file: Path) -> tuple[int, int]:
-    """Unlike its path, the same for a.PNG and a.png on a disk that ignores case."""
-    status = file.stat()
-    return status.st_dev, status.st_ino
 
 
 def _distinct_stems(photos: list[Path]) -> list[str]:

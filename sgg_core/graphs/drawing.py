@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import resvg_py
 from PIL import Image
@@ -46,6 +46,8 @@ class Drawing:
 
     panels: tuple[Panel, ...]
     picture: Image.Image | None = None
+    sources: tuple[Path, ...] = ()  # the user's files that it was made from, which saving must not replace
+    notes: tuple[str, ...] = ()  # sentences that belong with the figure
 
     @property
     def graphs(self) -> list[SceneGraph]:
@@ -76,7 +78,7 @@ class Drawing:
         pieces = [self._graph(panel, colours, width, height) for panel in self.panels]
         if photo:
             room = width if stacked else 1.25 * (height + HEADING), height + HEADING
-            boxes = draw_photo(self.graphs, self.picture, colours, room)
+            boxes = draw_photo(self.graphs, self.picture, room)
             drop = max(height + HEADING - boxes.height, 0) / 2
             pieces.insert(0, Piece(boxes.width, boxes.height + drop, boxes.at(0, drop)))
         figure = svg.grid(pieces, 2 if stacked else len(pieces), GAP)
@@ -85,7 +87,7 @@ class Drawing:
         return svg.document(figure, colours.paper, MARGIN)
 
     def photo_svg(self, theme: str, room: tuple[float, float]) -> str:
-        return svg.document(draw_photo(self.graphs, self.picture, THEMES[theme], room), None)
+        return svg.document(draw_photo(self.graphs, self.picture, room), None)
 
     def to_frame(self) -> "pd.DataFrame":
         """The last graph's triplets, best first, and how each differs from the graph before."""
@@ -106,15 +108,19 @@ class Drawing:
         if kind == "graphml":
             return files.to_graphml(self.graph)
         if kind == "png":
-            # The bundled font comes first. The system's only add the scripts that it lacks.
-            fonts: dict[str, Any] = {"font_files": style.FONT_FILES, "sans_serif_family": "Liberation Sans"}
-            return resvg_py.svg_to_bytes(self.svg(theme), width=PNG_WIDTH, **fonts)
+            bundled = (
+                f"text {{font-family: {style.FONT}}}"  # the system's fonts only add scripts that it lacks
+            )
+            return resvg_py.svg_to_bytes(
+                self.svg(theme), width=PNG_WIDTH, font_files=style.FONT_FILES, style_sheet=bundled
+            )
         if kind == "svg":
             return self.svg(theme).encode()
         raise InputError(f"The kind must be one of {', '.join(MEDIA_TYPES)}, not {kind!r}.")
 
     def save(self, path: str | Path, theme: str = "light") -> None:
-        content = self.export(kind_of(path := folders.expanded(path)), theme)
+        folders.check_outputs([path := folders.expanded(path)], self.sources)
+        content = self.export(kind_of(path), theme)
         path.parent.mkdir(parents=True, exist_ok=True)
         folders.write_file(path, content)
 

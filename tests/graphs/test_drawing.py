@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import networkx as nx
 import numpy as np
 import pytest
+import resvg_py
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -167,3 +168,16 @@ def test_a_thumbnail_names_both_ends_with_or_without_a_photo(tmp_path):
         root = ElementTree.fromstring(thumbnail(scenes, 5, photo))
         assert {text.split()[0] for text, _ in texts(root)} == ends
         assert (root.get("viewBox"), len(list(root.iter(f"{SVG}image")))) == ("0 0 240 180", pictures)
+
+
+def test_a_png_has_vietnamese_in_the_font_that_it_was_measured_in():
+    drawing = Drawing((Panel("người đàn ông cưỡi ngựa", BEFORE),))
+    alone = {"font_files": style.FONT_FILES, "skip_system_fonts": True}
+    assert drawing.export("png") == resvg_py.svg_to_bytes(drawing.svg(), width=PNG_WIDTH, **alone)
+
+
+def test_saving_never_replaces_a_source(tmp_path):
+    painted().save(photo := tmp_path / "photo.png")
+    with pytest.raises(InputError, match="one of the inputs"):
+        replace(compared(), sources=(photo,)).save(photo)
+    assert Image.open(photo).size == painted().size

@@ -10,16 +10,13 @@ from PIL import Image
 from sgg_core.graphs.graph import SceneGraph, shown_names
 from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import node_tag
-from sgg_core.graphs.render.style import Theme
 from sgg_core.graphs.render.svg import Piece, element
 from sgg_core.vision.boxes import areas, intersections
 
 TAG_HEIGHT = 17
 
 
-def draw_photo(
-    graphs: Sequence[SceneGraph], picture: Image.Image | None, theme: Theme, room: tuple[float, float]
-) -> Piece:
+def draw_photo(graphs: Sequence[SceneGraph], picture: Image.Image | None, room: tuple[float, float]) -> Piece:
     """As large as fits the room, with the boxes that the graphs relate or, if they relate none, all."""
     graph, names = graphs[0], shown_names(graphs)
     nodes = list(names)
@@ -43,15 +40,13 @@ def draw_photo(
             ends = dict(zip(("x1", "y1", "x2", "y2"), [*middle, *middle.clip(box[:2], box[2:])]))
             top.append(element("line", **ends, stroke=style.node_colour(node), stroke_width=1.5))
         labels.append(node_tag(names[node], node, middle, tag, style.SMALL_TEXT, 2))
-    return Piece(
-        size[0], size[1], "\n".join([_backdrop(picture, theme, corner, shown), *outlines, *top, *labels])
-    )
+    return Piece(size[0], size[1], "\n".join([_backdrop(picture, corner, shown), *outlines, *top, *labels]))
 
 
-def _backdrop(picture: Image.Image | None, theme: Theme, corner: np.ndarray, size: np.ndarray) -> str:
+def _backdrop(picture: Image.Image | None, corner: np.ndarray, size: np.ndarray) -> str:
     frame = {"x": corner[0], "y": corner[1], "width": size[0], "height": size[1]}
     if picture is None:
-        return element("rect", fill=theme.faint, **frame)
+        return element("rect", fill="#808890", fill_opacity=0.16, **frame)  # shows on any paper
     return element("image", preserveAspectRatio="none", **frame, **{"xlink:href": _data_url(picture)})
 
 

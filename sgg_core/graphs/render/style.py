@@ -10,9 +10,10 @@ from PIL import ImageFont
 from sgg_assets import ASSETS
 from sgg_core.graphs.graph import Edge, Verdict
 
-# All three have the same letter widths, so text fits wherever the figure is opened.
-FONT_FAMILY = "Arial, Helvetica, 'Liberation Sans', sans-serif"
-FONT_FILES = [str(ASSETS / "fonts" / f"LiberationSans-{face}.ttf") for face in ("Regular", "Bold")]
+FONT = "Arimo"  # not Liberation Sans, since a system's old copy of that, without Vietnamese, would be used
+# These have the same letter widths, so text fits wherever the figure is opened.
+FONT_FAMILY = "Arial, Helvetica, Arimo, 'Liberation Sans', sans-serif"
+FONT_FILES = [str(ASSETS / "fonts" / f"{FONT}-{face}.ttf") for face in ("Regular", "Bold")]
 NODE_TEXT, EDGE_TEXT, TITLE_TEXT, SMALL_TEXT = 14, 13.5, 16, 12
 NODE_HEIGHT, LINE_HEIGHT, MARK_WIDTH = 26, 20, 13
 
@@ -30,7 +31,6 @@ class Theme:
     paper: str
     ink: str
     line: str
-    faint: str
     accent: str
     good: str
     bad: str
@@ -43,8 +43,8 @@ class Theme:
 
 
 THEMES = {
-    "light": Theme("#FFFFFF", "#23272F", "#69717D", "#EEF0F3", "#0072B2", "#00795A", "#C24A00", "#FFE873"),
-    "dark": Theme("#171614", "#E8EAED", "#9AA3AF", "#2A2926", "#6CBCEE", "#4FD1A5", "#FF9A5C", "#665A12"),
+    "light": Theme("#FFFFFF", "#23272F", "#69717D", "#0072B2", "#00795A", "#C24A00", "#FFE873"),
+    "dark": Theme("#171614", "#E8EAED", "#9AA3AF", "#6CBCEE", "#4FD1A5", "#FF9A5C", "#665A12"),
 }
 
 DASHES: dict[Verdict, str] = {"missed": "1.5 4", "wrong": "1.5 4", "plausible": "6 4"}

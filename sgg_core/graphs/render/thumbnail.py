@@ -8,13 +8,12 @@ from sgg_core.errors import InputError
 from sgg_core.graphs.graph import Node, SceneGraph
 from sgg_core.graphs.render import svg
 from sgg_core.graphs.render.photo_panel import draw_photo
-from sgg_core.graphs.render.style import THEMES
 from sgg_core.vision.photo import read_photo
 
 SIZE = (240, 180)
 
 
-def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "light") -> str:
+def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "") -> str:
     """SVG of a row of `scenes.pairs`, at one size. Without a readable photo, the boxes alone."""
     objects, picture = scenes.objects, None
     nodes = tuple(
@@ -24,7 +23,7 @@ def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "li
     width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
     with suppress(InputError):
         picture = read_photo(photo, annotated=(width, height), side=2 * SIZE[0]).picture if photo else None
-    boxes = draw_photo([SceneGraph(width, height, nodes)], picture, THEMES[theme], SIZE)
+    boxes = draw_photo([SceneGraph(width, height, nodes)], picture, SIZE)
     width, height = max(SIZE[0], boxes.width), max(SIZE[1], boxes.height)
     centred = boxes.at((width - boxes.width) / 2, (height - boxes.height) / 2)
     return svg.document(svg.Piece(width, height, centred), None)

@@ -10,7 +10,7 @@ from sgg_core.data.vocabulary import Vocabulary
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2, in the photo's pixels
 
-# A true relation is hit or missed. A predicted one is right, wrong, or not annotated yet plausible.
+# A ground-truth relation is hit or missed. A predicted one is right, wrong, or not annotated yet plausible.
 Verdict = Literal["", "hit", "missed", "right", "wrong", "plausible"]
 # Against the graph before: the pair had another predicate there, or was not there at all.
 Change = Literal["", "changed", "new"]
@@ -32,6 +32,7 @@ class Edge:
     verdict: Verdict = ""
     change: Change = ""
     focus: bool = False  # the one that the reader was sent to
+    doubtful: bool = False  # the model, before any adjustment, finds this predicate unlikely
 
     @property
     def ends(self) -> tuple[int, int]:

@@ -1,51 +1,131 @@
-"""Getting a detector's files: from a folder, from Hugging Face's cache, or by download with progress."""
+"""A pretrained model by name: from a folder, from Hugging Face's cache, or by download with progress."""
 
-import time
-from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+import errno
+import os
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
-from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, Generic, TypeVar
 
 from sgg_core.errors import InputError
-from sgg_core.support import progress
+from sgg_core.support import background, progress
+from sgg_core.workspace import cache
 from sgg_core.workspace.folders import expanded
 
-if TYPE_CHECKING:
-    from sgg_core.vision.owl import Owl
-
+Network = TypeVar("Network")
 _WEIGHTS = "model.safetensors"
+_loading = threading.Lock()  # visitors who arrive together share one copy
 
 
-class NoDetector(InputError):
-    """The detector cannot be had. Boxes can still be entered by hand."""
+class NoModel(InputError):
+    """A pretrained model cannot be had."""
 
 
-def load_network(name: str) -> "Owl":
-    folder = fetched(name)
-    with _explaining_failure(name):
-        from sgg_core.vision.owl import Owl
-
-        return Owl(str(folder))
+class NoDetector(NoModel):
+    """Boxes can still be entered by hand."""
 
 
-def fetched(name: str) -> Path:
-    """The checkpoint's folder. In Hugging Face's cache, that is named after the revision."""
-    with _explaining_failure(name):
-        return local_folder(name) or _download(name)
+@dataclass(frozen=True)
+class Checkpoint(Generic[Network]):
+    """Only `network` ever downloads or loads anything."""
+
+    name: str = ""  # on Hugging Face, or of a folder
+
+    role: ClassVar[str]  # what messages call it
+    wanted: ClassVar[str]  # the kind of checkpoint that can play the role
+    variable: ClassVar[str]  # of the environment, which names another than the default
+    default: ClassVar[str]
+    loader: ClassVar[str]  # the network's class, which is built from a folder
+    error: ClassVar[type[NoModel]] = NoModel
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name or os.environ.get(self.variable) or self.default)
+
+    @property
+    def is_here(self) -> bool:
+        """Whether it needs no download."""
+        return local_folder(self.name) is not None
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Changes with the files. In Hugging Face's cache, their folder is named after the revision."""
+        if (folder := expanded(self.name)).is_dir():
+            return tuple(cache.stamp(path) for path in sorted(folder.iterdir()) if path.exists())
+        return self.name, (cached := local_folder(self.name)) and cached.name
+
+    @property
+    def network(self) -> Network:
+        folder = self.fetch()
+        with _loading:
+            return _network(self, folder, self.key)
+
+    def fetch(self) -> Path:
+        if folder := local_folder(self.name):
+            return folder
+        if not _is_hub_name(self.name):
+            raise self._failure("there is no such folder", self._choose_another)
+        task = background.start(("download", self.name), lambda: _download(self.name))
+        try:
+            return task.follow()
+        except Exception as error:  # the hub and its HTTP client each have their own
+            raise self._failure(*self._why_not_downloaded(error)) from error
+
+    def load(self, folder: Path) -> Network:
+        module, _, kind = self.loader.rpartition(".")
+        reinstall = (
+            "Reinstall the package that fails (pip install --force-reinstall), or use a new environment."
+        )
+        try:
+            build = getattr(import_module(module), kind)
+        except Exception as error:  # a package that does not fit torch's version raises anything
+            raise self._failure(f"importing transformers failed: {_cause(error)}", reinstall) from error
+        try:
+            return build(str(folder))
+        except InputError:
+            raise
+        except WrongKind as error:
+            raise self._failure(f"it is a {error} model", self._choose_another) from error
+        except ImportError as error:  # transformers imports a model's own code only now
+            raise self._failure(f"importing transformers failed: {_cause(error)}", reinstall) from error
+        except Exception as error:
+            if isinstance(error, MemoryError) or "memory" in str(error):
+                raise self._failure(
+                    "memory ran out", "Close other programs, or choose another --device."
+                ) from error
+            downloaded = f"Remove {folder.absolute().parent.parent}, and it is downloaded again."
+            step = self._choose_another if expanded(self.name).is_dir() else downloaded
+            raise self._failure(f"its files are damaged or incomplete: {_cause(error)}", step) from error
+
+    def _why_not_downloaded(self, error: Exception) -> tuple[str, str]:
+        from huggingface_hub import constants, errors
+
+        if constants.HF_HUB_OFFLINE:
+            return "it is not downloaded yet", "Unset HF_HUB_OFFLINE once, so that it can be."
+        if isinstance(error, errors.RepositoryNotFoundError):
+            return (
+                "Hugging Face has no public model of that name",
+                "Check the name, or sign in with hf auth login.",
+            )
+        if isinstance(error, errors.EntryNotFoundError) and isinstance(error, errors.HfHubHTTPError):
+            return f"it has no {_WEIGHTS}", self._choose_another
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+            step = "Set HF_HOME to a folder that you can write to, with 2 GB free."
+            return f"it cannot be stored in {constants.HF_HUB_CACHE}: {_cause(error)}", step
+        step = f"Connect to the internet and try again, or set {self.variable} to a folder that holds {self.wanted}."
+        return f"the download failed: {_cause(error)}", step
+
+    @property
+    def _choose_another(self) -> str:
+        return f"Set {self.variable} to the folder, or the Hugging Face name, of {self.wanted}."
+
+    def _failure(self, cause: str, step: str) -> NoModel:
+        return self.error(f"The {self.role} {self.name} could not be loaded ({cause}). {step}")
 
 
-@contextmanager
-def _explaining_failure(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # the hub, its HTTP client, transformers and safetensors each have their own
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise NoDetector(
-            f"The detector {name} could not be loaded ({cause}). Connect to the internet and try again, or "
-            "set SGG_LENS_DETECTOR to a folder that holds an OWL-ViT or OWLv2 checkpoint."
-        ) from error
+class WrongKind(Exception):
+    """A network's class was given another architecture's files. The argument names that one."""
 
 
 def local_folder(name: str) -> Path | None:
@@ -56,6 +136,18 @@ def local_folder(name: str) -> Path | None:
         return path
     weights = _is_hub_name(name) and try_to_load_from_cache(name, _WEIGHTS)
     return Path(weights).parent if isinstance(weights, str) else None
+
+
+@lru_cache(maxsize=3)  # one in each role
+def _network(checkpoint: Checkpoint[Any], folder: Path, _key: object) -> Any:
+    return checkpoint.load(folder)
+
+
+def _cause(error: BaseException) -> str:
+    """The first line of the error at the root, which libraries wrap in general advice."""
+    if error.__cause__:
+        return _cause(error.__cause__)
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 def _is_hub_name(name: str) -> bool:
@@ -73,26 +165,11 @@ def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
     from tqdm import tqdm
 
-    if not _is_hub_name(name):
-        raise FileNotFoundError("there is no such folder")
-    weights: Future[str] = Future()
-    percent = 0.0
+    with progress.meter() as report:
 
-    class Meter(tqdm):
-        def display(self, *_: Any, **__: Any) -> None:
-            nonlocal percent
-            percent = 100 * self.n / (self.total or float("inf"))
+        class Reporting(tqdm):  # the hub reports only to a tqdm
+            def display(self, *_: Any, **__: Any) -> None:
+                report(f"Downloading {name}", self.n / self.total if self.unit == "B" and self.total else 0)
 
-    def fetch() -> None:
-        try:
-            snapshot_download(name, allow_patterns=["*.json", "*.txt"])
-            weights.set_result(hf_hub_download(name, _WEIGHTS, tqdm_class=Meter))
-        except Exception as error:
-            weights.set_exception(error)
-
-    # The hub reports from its own threads, and a page can only be updated from this one.
-    Thread(target=fetch, daemon=True).start()
-    for step in progress.track(range(100), f"Downloading {name}"):
-        while percent <= step and not weights.done():
-            time.sleep(0.05)
-    return Path(weights.result()).parent
+        snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.model"], tqdm_class=Reporting)
+        return Path(hf_hub_download(name, _WEIGHTS, tqdm_class=Reporting)).parent

@@ -19,7 +19,7 @@ from sgg_core.workspace import cache, records
 
 
 def inputs_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[object, ...]:
-    """Changes with the scenes, their photos, the detector, the recipe and the class prior."""
+    """Changes with the scenes, their photos, the detector, the recipe and the class prior. Downloads nothing."""
     photos = [cache.stamp(path) for path in _photos(dataset, split, scenes)]
     counts = _class_counts(dataset, scenes.vocabulary).tolist()
     return scenes.fingerprint, photos, Detector().key, RECIPE, counts

@@ -10,6 +10,7 @@ from transformers.utils import logging
 
 from sgg_core.support.devices import choose_device
 from sgg_core.vision.boxes import cell_centres
+from sgg_core.vision.checkpoint import WrongKind
 from sgg_core.vision.proposals import Proposals, unit
 
 logging.disable_progress_bar()  # loading takes a moment, and a download has its own
@@ -18,7 +19,7 @@ logging.disable_progress_bar()  # loading takes a moment, and a download has its
 class Owl:
     def __init__(self, folder: str) -> None:
         if (kind := AutoConfig.from_pretrained(folder).model_type) not in ("owlvit", "owlv2"):
-            raise ValueError(f"it is {kind}, not an OWL model")
+            raise WrongKind(kind)
         self.device = choose_device()
         model = AutoModelForZeroShotObjectDetection.from_pretrained(folder, dtype=torch.float32)
         self.model = model.eval().to(self.device)

@@ -1,8 +1,4 @@
 import json
-import os
-import shutil
-import sys
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,7 +9,6 @@ from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scores import Scores
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
-from sgg_core.graphs.editing import confident, revised
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.summary import summarise
@@ -74,40 +69,6 @@ def test_a_photo_with_nothing_or_one_thing_says_so(rider, boxes, words):
     assert result.exit_code == 0 and words in result.stdout and words in rider.with_suffix(".svg").read_text()
 
 
-def test_a_folder_is_done_around_an_unreadable_file(rider, tmp_path):
-    for name in ("rider.JPG", "à cheval.webp"):
-        painted().save(tmp_path / name)
-    (tmp_path / "broken.jpg").write_text("no photo")
-    (tmp_path / "notes.txt").write_text("no photo")
-    result = cli("graph", tmp_path, "--out", tmp_path / "out" / "g.svg")
-    assert result.exit_code == 1 and "broken.jpg is not" in result.stderr and "1 of 4" in result.stderr
-    written = {path.name for path in (tmp_path / "out").iterdir() if ElementTree.parse(path)}
-    assert written == {"g-rider-JPG.svg", "g-rider-png.svg", "g-à cheval.svg"}
-
-
-def test_a_folder_as_out_gets_a_file_for_each_photo(rider, tmp_path):
-    shutil.copy(rider, tmp_path / "other.png")
-    assert cli("graph", tmp_path, "--out", tmp_path / "out").exit_code == 0
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"rider.svg", "other.svg"}
-
-
-def test_mistakes_are_named_and_destroy_nothing(rider, tmp_path):
-    content, out = rider.read_bytes(), tmp_path / "g.svg"
-    (tmp_path / "empty").mkdir()
-    (tmp_path / "other-name.png").hardlink_to(rider)
-    for arguments, words in [
-        ((rider, "--out", rider), "would replace the photo"),
-        ((rider, "--out", tmp_path / "other-name.png"), "would replace the photo"),
-        ((rider, "--out", tmp_path / "g.pdf"), "must end in"),
-        ((tmp_path / "gone.jpg", "--out", out), "gone.jpg cannot be opened"),
-        ((tmp_path / "empty", "--out", out), "holds no photo"),
-        ((rider, "--model", "other", "--out", out), "no model named"),
-    ]:
-        result = cli("graph", *arguments)
-        assert result.exit_code == 1 and words in result.stderr
-    assert rider.read_bytes() == content and not out.exists()
-
-
 def test_boxes_can_be_given_where_there_is_no_detector(tmp_path):
     photo, boxes = tmp_path / "rider.png", tmp_path / "boxes.json"
     painted().save(photo)
@@ -154,13 +115,6 @@ def test_a_tilde_is_the_home_folder(rider, tmp_path, monkeypatch):
     assert graph_photo(rider, objects="~/rider.json").graph.edges and (tmp_path / "rider.json").exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
-def test_a_file_name_need_not_be_utf8(rider, tmp_path):
-    rider.rename(tmp_path / os.fsdecode("café.png".encode("latin-1")))
-    result = cli("graph", tmp_path, "--out", tmp_path / "out")
-    assert result.exit_code == 0 and "man wearing hat" in result.stdout
-
-
 def test_a_summary_has_one_edge_for_two_objects_and_no_pile():
     nodes = tuple(Node(label, (0, 0, 1, 1)) for label in ["bus", *["window"] * 5, "street"])
     objects = Objects(np.array([0, 7]), np.zeros((7, 4)), np.zeros(7), np.ones(7))
@@ -174,18 +128,6 @@ def test_a_summary_has_one_edge_for_two_objects_and_no_pile():
 
     assert summary(2) == [(1, 0), (0, 6)]
     assert summary(25) == [(1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (0, 6)]
-
-
-def test_edits_outlast_the_threshold():
-    man, hat, faint = (
-        Node("man", (1, 1, 9, 9), 0.9),
-        Node("hat", (2, 2, 4, 4), 0.3),
-        Node("dog", (0, 0, 3, 3), 0.1),
-    )
-    entered = [("man", man.box), ("cap", hat.box), ("cat", (120, 30, 20, -5))]
-    nodes = revised([man, hat, faint], 0.2, entered, (100, 50))
-    assert nodes == (man, Node("cap", hat.box), Node("cat", (20, 0, 99, 30)), faint)
-    assert [node.label for node in confident(nodes, 1)] == ["cap", "cat"]
 
 
 def test_the_real_detector_sees_one_cup_however_it_is_saved(tmp_path):

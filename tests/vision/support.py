@@ -1,6 +1,8 @@
 """The real detector for the few tests that need it, and for the rest one that finds blocks of colour."""
 
+import json
 import os
+import string
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from sgg_assets import ASSETS
-from sgg_core.vision import detector
+from sgg_core.vision import checkpoint, detector
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.proposals import Proposals
 
@@ -25,6 +27,28 @@ def real_detector():
         if os.environ.get("CI"):
             raise
         pytest.skip(f"the detector cannot be had: {problem}")
+
+
+def save_tiny_owlv2(folder):
+    import torch
+    import transformers
+
+    tokens = [letter + end for letter in string.ascii_lowercase for end in ("", "</w>")]
+    vocabulary = {token: i for i, token in enumerate(["!", *tokens, "<|startoftext|>", "<|endoftext|>"])}
+    tokenizer = transformers.CLIPTokenizer(vocab=vocabulary, merges=[], pad_token="!", model_max_length=16)
+    small = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.Owlv2Config(
+        text_config=small, vision_config=small | {"image_size": 64, "patch_size": 16}, projection_dim=32
+    )
+    torch.manual_seed(0)
+    model = transformers.Owlv2ForObjectDetection(config)
+    for weight in [*model.class_head.parameters(), *model.box_head.parameters()]:
+        torch.nn.init.normal_(weight, std=0.1)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    images = {"image_processor_type": "Owlv2ImageProcessor", "size": {"height": 64, "width": 64}}
+    (folder / "preprocessor_config.json").write_text(json.dumps(images))
+    return folder
 
 
 def painted(boxes=RIDER, size=(400, 300)):
@@ -66,6 +90,6 @@ class ColourFinder:
 def use_colour_finder(monkeypatch):
     finder = ColourFinder()
     monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/colours")
-    monkeypatch.setattr(detector, "fetched", lambda name: Path("first-revision"))
-    monkeypatch.setattr(detector, "_network", lambda name, key: finder)
+    monkeypatch.setattr(checkpoint, "local_folder", lambda name: Path("first-revision"))
+    monkeypatch.setattr(checkpoint, "_network", lambda *_: finder)
     return finder

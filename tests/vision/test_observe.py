@@ -13,8 +13,9 @@ from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.runs.spec import open_run
-from sgg_core.vision import detector
+from sgg_core.vision import checkpoint
 from sgg_core.vision.observe import inputs_key, observe
+from sgg_core.vision.photographed import readable
 from sgg_core.vision.proposals import Proposals, unit
 from sgg_core.vision.reading import DETECTIONS, Reading
 from sgg_core.vision.things import distinct_things
@@ -71,6 +72,31 @@ def test_a_name_that_no_file_can_have_has_no_photo(folder):
     scenes = replace(dataset.split("test"), file_names=np.array(names))
     assert dataset.has_photo("test", scenes).tolist() == [True, False, False, False]
     assert [bool(dataset.photo("test", name)) for name in names] == [True, False, False, False]
+
+
+def test_damaged_photos_are_left_out_by_name(folder):
+    dataset, whole = open_dataset(folder), (folder / "test" / "rider0.png").read_bytes()
+    (folder / "test" / "rider2.png").write_bytes(b"")
+    (folder / "test" / "rider3.png").write_bytes(whole[: len(whole) // 2])
+    scenes, notes = readable(dataset, "test", dataset.split("test"))
+    assert scenes.image_ids.tolist() == ["rider0"]
+    assert (
+        "3 of 4 images have one" in notes[0]
+        and "2 images" in notes[1]
+        and "rider2.png, rider3.png" in notes[1]
+    )
+    (folder / "test" / "rider3.png").write_bytes(whole)
+    assert readable(dataset, "test", dataset.split("test"))[0].image_ids.tolist() == ["rider0", "rider3"]
+
+
+def test_a_key_and_a_dataset_without_photos_download_nothing(folder, monkeypatch):
+    downloads = []
+    monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/absent")
+    monkeypatch.setattr(checkpoint, "_download", downloads.append)
+    assert inputs_key(*photographed(folder))
+    with pytest.raises(InputError, match="needs photos"):
+        _ = open_run("simulated:50", mode="sgdet").evaluate().headline
+    assert not downloads
 
 
 def test_sgcls_names_the_true_boxes_without_seeing_their_labels(folder, finder):
@@ -137,7 +163,7 @@ def test_a_replaced_photo_changes_the_figure(folder, finder):
 
 def test_another_revision_of_the_detector_looks_again(folder, finder, monkeypatch):
     observe(*photographed(folder), "sgdet")
-    monkeypatch.setattr(detector, "fetched", lambda name: Path("second-revision"))
+    monkeypatch.setattr(checkpoint, "local_folder", lambda name: Path("second-revision"))
     observe(*photographed(folder), "sgdet")
     assert finder.looks == 2 * len(PHOTOS)
 

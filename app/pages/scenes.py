@@ -1,6 +1,3 @@
-from functools import lru_cache
-from pathlib import Path
-
 import numpy as np
 import streamlit as st
 from PIL.Image import Image
@@ -10,7 +7,6 @@ from sgg_core.errors import InputError
 from sgg_core.figures import bars
 from sgg_core.graphs.scene import OTHERS, SceneView, browsing_order, next_with
 from sgg_core.vision.photo import read_photo
-from sgg_core.workspace.cache import stamp
 
 from ..access import is_owner
 from ..state.selection import Selection
@@ -27,7 +23,7 @@ def show(selection: Selection) -> None:
     asked = st.query_params.get("triplet")
     focus = next((triplet for triplet in range(len(view.status)) if str(triplet) == asked), None)
     drawing = view.drawing(_picture(selection, view), focus, others)
-    graph_view.show(drawing, f"{'simulated-' * selection.simulated}{view.scene.image_ids[0]}")
+    graph_view.show(drawing, f"{'simulated-' if selection.simulated else ''}{view.scene.image_ids[0]}")
 
     frame = view.to_frame(drawing.names)
     triplets, pair = st.columns([3, 2], gap="medium")
@@ -106,13 +102,8 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
 def _picture(selection: Selection, view: SceneView) -> Image | None:
     dataset, split, file_name = selection.dataset, selection.after.provenance.split, view.scene.file_names[0]
     try:
-        path = dataset and fetch_photo(dataset, split, file_name, may_download=is_owner())
-        return _read(path, stamp(path), *view.scene.sizes[0].tolist()) if isinstance(path, Path) else None
+        path = fetch_photo(dataset, split, file_name, may_download=is_owner()) if dataset else None
+        return read_photo(path, annotated=view.scene.sizes[0].tolist()).picture if path else None
     except InputError as problem:
         ui.error(problem)
         return None
-
-
-@lru_cache(maxsize=8)
-def _read(path: Path, _stamp: object, *size: float) -> Image:
-    return read_photo(path, annotated=size).picture

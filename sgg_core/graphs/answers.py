@@ -1,4 +1,4 @@
-"""What one evaluation says of one image, in the evaluator's own ranking and matches."""
+"""What one evaluation predicts for one image, in the evaluator's own ranking and matches."""
 
 from dataclasses import dataclass
 
@@ -45,8 +45,9 @@ class Answers:
     def ranks(self) -> np.ndarray:
         """For each true triplet: the rank of its hit, else of the best triplet on its objects, else −1."""
         ranks = np.where(self.hits, self.evaluation.outcome.ranks[self._triplets], -1)
+        matches = self.trial.matches
         for triplet in np.flatnonzero(~self.hits).tolist():
-            on_its_objects = np.isin(self.ranking.pairs, self._matches(triplet))
+            on_its_objects = np.isin(self.ranking.pairs, matches.pairs[ragged.span(matches.offsets, triplet)])
             ranks[triplet] = on_its_objects.argmax() if on_its_objects.any() else -1
         return ranks
 
@@ -63,15 +64,15 @@ class Answers:
     def ends(self, rank: int) -> list[int]:
         return self.trial.scores.pairs.ends[self.ranking.pairs[rank]].tolist()
 
-    def edge(self, rank: int, ends: tuple[int, int], verdict: Verdict) -> Edge:
-        predicate = self.trial.scenes.vocabulary.predicates[self.ranking.predicates[rank]]
-        return Edge(ends[0], predicate, ends[1], float(self.ranking.scores[rank]), verdict)
+    def predicate(self, rank: int) -> str:
+        return self.trial.scenes.vocabulary.predicates[self.ranking.predicates[rank]]
 
-    def triplet_code(self, rank: int) -> int:
+    def edge(self, rank: int, ends: tuple[int, int], verdict: Verdict) -> Edge:
+        return Edge(ends[0], self.predicate(rank), ends[1], float(self.ranking.scores[rank]), verdict)
+
+    def triplet_code(self, rank: int) -> np.ndarray:
         subject, object_ = self.trial.scores.objects.labels[self.ends(rank)]
-        return int(
-            self.trial.scenes.vocabulary.triplet_codes(subject, self.ranking.predicates[rank], object_)
-        )
+        return self.trial.scenes.vocabulary.triplet_codes(subject, self.ranking.predicates[rank], object_)
 
     def node_among(self, nodes: list[Node], row: int) -> int:
         """Where a predicted object is in `nodes`, to which it is added if none of its name lies on it."""
@@ -102,6 +103,3 @@ class Answers:
     @property
     def _triplets(self) -> slice:
         return ragged.span(self.evaluation.scenes.pairs.offsets, self.image)
-
-    def _matches(self, triplet: int) -> np.ndarray:
-        return self.trial.matches.pairs[ragged.span(self.trial.matches.offsets, triplet)]

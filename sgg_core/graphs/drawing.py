@@ -104,7 +104,7 @@ class Drawing:
     def export(self, kind: str, theme: str = "light") -> bytes:
         """The content of a file of one of the kinds in MEDIA_TYPES."""
         if kind == "json":
-            return files.to_json({panel.title.lower(): panel.graph for panel in self.panels})
+            return files.to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
         if kind == "graphml":
             return files.to_graphml(self.graph)
         if kind == "png":
@@ -128,13 +128,11 @@ class Drawing:
         return self.svg()
 
     def __repr__(self) -> str:
-        lines = []
+        lines, names = [], self.names
         for panel in self.panels:
             lines.append(f"{panel.title} ({panel.subtitle})")
-            said = [
-                f"{self.names[e.subject]} {e.predicate} {self.names[e.object]}" for e in panel.graph.edges
-            ]
-            lines += [f"  {words}" for words in said or [panel.graph.shortfall]]
+            triplets = [f"{names[e.subject]} {e.predicate} {names[e.object]}" for e in panel.graph.edges]
+            lines += [f"  {words}" for words in triplets or [panel.graph.shortfall]]
         return "\n".join(lines)
 
     def _change(self, edge: Edge) -> str:

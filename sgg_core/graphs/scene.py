@@ -1,8 +1,6 @@
-"""An annotated image's true graph beside what two evaluations predict for it."""
+"""An annotated image's ground truth beside what two evaluations predict for it."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -47,6 +45,11 @@ class SceneView:
         rows = ragged.span(self.comparison.after.scenes.pairs.offsets, self.image)
         return [STATUSES[status] for status in self.comparison.status[rows]]
 
+    @cached_property
+    def _triplets(self) -> list[tuple[int, str, int]]:
+        ends, names = self.scene.pairs.ends.tolist(), self.scene.vocabulary.predicates
+        return [(s, names[predicate], o) for (s, o), predicate in zip(ends, self.scene.predicates)]
+
     @property
     def most_telling(self) -> int:
         """The first triplet that was fixed, else broken, else missed."""
@@ -59,15 +62,15 @@ class SceneView:
         nodes = list(nodes_of(self.scene.objects, self.scene.vocabulary))
         predicted = [self._answers(side, true) + self._others(side, nodes, others) for side in self.sides]
         width, height = self.scene.sizes[0].tolist()
-        truth, before, after = (
+        annotated, before, after = (
             SceneGraph(width, height, tuple(nodes), _merged(edges))
             for edges in [[*true.values()], *predicted]
         )
         last, labels = self.comparison.after, labels_apart(self.comparison.before, self.comparison.after)
         source = f"{'Simulated scene' if last.run.simulated else 'Image'} {self.scene.image_ids[0]}"
-        part = f", {len(true)} of {len(self.status)} triplets" * (len(true) < len(self.status))
+        part = f", {len(true)} of {len(self.status)} triplets" if len(true) < len(self.status) else ""
         panels = (
-            Panel("Truth", truth, f"{source}{part}; hit or missed after, at k = {last.k}"),
+            Panel("Ground truth", annotated, f"{source}{part}; hit or missed after, at k = {last.k}"),
             Panel("Before", before, labels[0]),
             Panel("After", after.marked_against(before), labels[1]),
         )
@@ -75,42 +78,37 @@ class SceneView:
 
     def to_frame(self, names: dict[int, str]) -> pd.DataFrame:
         """Each true triplet, and each side's answer with its rank. `names` are a drawing's."""
-        vocabulary, ends = self.scene.vocabulary, self.scene.pairs.ends.tolist()
-        called = [
-            names.get(row, vocabulary.objects[label]) for row, label in enumerate(self.scene.objects.labels)
+        vocabulary = self.scene.vocabulary
+        called = dict(enumerate(vocabulary.objects[label] for label in self.scene.objects.labels)) | names
+        rows = [
+            (called[subject], predicate, called[object_]) for subject, predicate, object_ in self._triplets
         ]
-        columns = {
-            "subject": [called[subject] for subject, _ in ends],
-            "predicate": [vocabulary.predicates[label] for label in self.scene.predicates],
-            "object": [called[object_] for _, object_ in ends],
-            "outcome": self.status,
-        }
+        frame = pd.DataFrame(rows, columns=["subject", "predicate", "object"]).assign(outcome=self.status)
         for name, side in zip(("before", "after"), self.sides):
-            words = (vocabulary.predicates[label] for label in side.ranking.predicates)
-            answers = dict(enumerate(f"{word} (#{rank + 1})" for rank, word in enumerate(words)))
-            columns[name] = [answers.get(rank, "–") for rank in side.ranks.tolist()]
-        return pd.DataFrame(columns)
+            frame[name] = [
+                f"{side.predicate(rank)} (#{rank + 1})" if rank >= 0 else "–" for rank in side.ranks
+            ]
+        return frame
 
     def pair_scores(self, triplet: int, most: int = 6) -> pd.DataFrame | None:
-        """The true predicate's share of its pair's score, and the leaders'. None without such a pair."""
+        """The true predicate's share of its pair's score, and the top predicates'. None without such a pair."""
         before, after = (side.shares(triplet) for side in self.sides)
         if before is None or after is None:
             return None
         shown = np.union1d(np.argsort(-np.maximum(before, after))[:most], self.scene.predicates[triplet])
         frame = pd.DataFrame({"before": 100 * before, "after": 100 * after}, self.scene.vocabulary.predicates)
-        true = self.scene.vocabulary.predicates[self.scene.predicates[triplet]]
+        _, true, _ = self._triplets[triplet]
         return frame.iloc[shown].sort_values("before", ascending=False).rename({true: f"{true} (true)"})
 
     def _true_edges(self, focus: int | None) -> dict[int, Edge]:
-        scene, hits = self.scene, self.sides[1].hits
+        hits = self.sides[1].hits
         drawn = sorted(sorted(range(len(hits)), key=lambda triplet: triplet != focus)[:MOST_TRUE])
-        edges = {}
-        for triplet in drawn:
-            subject, object_ = scene.pairs.ends[triplet].tolist()
-            verdict: Verdict = "hit" if hits[triplet] else "missed"
-            predicate = scene.vocabulary.predicates[scene.predicates[triplet]]
-            edges[triplet] = Edge(subject, predicate, object_, verdict=verdict, focus=triplet == focus)
-        return edges
+        return {
+            triplet: Edge(
+                *self._triplets[triplet], 1.0, "hit" if hits[triplet] else "missed", focus=triplet == focus
+            )
+            for triplet in drawn
+        }
 
     def _answers(self, side: Answers, true: dict[int, Edge]) -> list[Edge]:
         """Drawn between the true objects, which the predicted ones match."""
@@ -138,12 +136,7 @@ class SceneView:
         """For a triplet that is not annotated. There is none without training data to judge by."""
         if (training := self.comparison.after.run.training) is None:
             return ""
-        return "plausible" if _triplet_counts(training)[side.triplet_code(rank)] >= COMMON else "wrong"
-
-
-@lru_cache(maxsize=4)
-def _triplet_counts(scenes: Scenes) -> Counter[int]:
-    return Counter(scenes.triplet_codes.tolist())
+        return "plausible" if (training.triplet_codes == side.triplet_code(rank)).sum() >= COMMON else "wrong"
 
 
 def _merged(edges: list[Edge]) -> tuple[Edge, ...]:

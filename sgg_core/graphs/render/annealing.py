@@ -35,9 +35,8 @@ def _hang_label(items: np.ndarray, i: int) -> None:
 def _showing(items: np.ndarray, a: int, b: int) -> float:
     """The length of the line between two items that neither covers."""
     dx, dy = abs(items[a, X] - items[b, X]) + 1e-6, abs(items[a, Y] - items[b, Y]) + 1e-6
-    covered = min(items[a, HALF_W] / dx, items[a, HALF_H] / dy) + min(
-        items[b, HALF_W] / dx, items[b, HALF_H] / dy
-    )
+    covered = min(items[a, HALF_W] / dx, items[a, HALF_H] / dy)
+    covered += min(items[b, HALF_W] / dx, items[b, HALF_H] / dy)
     return (dx * dx + dy * dy) ** 0.5 * (1 - covered)
 
 
@@ -136,11 +135,7 @@ def _propose(items: np.ndarray, i: int, nodes: int, reach: float, random: np.ran
 
 @kernel
 def anneal(
-    start: np.ndarray,
-    width: float,
-    height: float,
-    heats: np.ndarray,
-    random: np.random.Generator,
+    start: np.ndarray, width: float, height: float, heats: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """The items after one try at each of `heats`, within about width × height around the origin."""
     items, count, nodes = start.copy(), len(start), int((start[:, SUBJECT] < 0).sum())
@@ -157,12 +152,8 @@ def anneal(
         first = int((nodes if random.random() < 0.6 else count) * random.random())
         second, touched = _propose(items, first, nodes, width / 3, random), 0
         for i in range(count):
-            subject, object_ = items[i, SUBJECT], items[i, OBJECT]
-            is_moved[i] = first in (i, int(subject), int(object_)) or second in (
-                i,
-                int(subject),
-                int(object_),
-            )
+            follows = i, int(items[i, SUBJECT]), int(items[i, OBJECT])
+            is_moved[i] = first in follows or second in follows
             if is_moved[i]:
                 moved[touched], touched = i, touched + 1
                 if i >= nodes:

@@ -60,11 +60,9 @@ def draw_key(graphs: Sequence[SceneGraph], theme: Theme, width: float) -> Piece:
         if x and x + length > width:
             x, y = 0, y + style.LINE_HEIGHT + 4
         markup.append(_predicate(sample, x + lead / 2, y, theme))
-        markup.append(
-            svg.text(meaning, x + lead + 5, y, style.SMALL_TEXT, theme.line, anchor="start") * bool(meaning)
-        )
+        markup.append(svg.text(meaning, x + lead + 5, y, style.SMALL_TEXT, theme.line, anchor="start"))
         widest, x = max(widest, x + length), x + length + 18
-    return Piece(widest, (y + style.LINE_HEIGHT / 2) * bool(entries), "\n".join(markup))
+    return Piece(widest, y + style.LINE_HEIGHT / 2 if entries else 0, "\n".join(markup))
 
 
 def _curve(
@@ -75,9 +73,8 @@ def _curve(
         handles = np.array([[-40.0, 0], [40.0, 0]])
     else:
         direction = (end - start) / np.hypot(*(end - start))
-        handles = (
-            np.outer([min((start - label) @ direction, 0), max((end - label) @ direction, 0)], direction) / 2
-        )
+        back, ahead = (start - label) @ direction, (end - label) @ direction
+        handles = np.outer([min(back, 0), max(ahead, 0)], direction) / 2
     halves = []
     for handle, node, size in zip(label + handles, (start, end), (start_size, end_size)):
         points = (1 - _ALONG) ** 2 * label + 2 * _ALONG * (1 - _ALONG) * handle + _ALONG**2 * node
@@ -94,7 +91,7 @@ def _arrow(curve: np.ndarray, edges: list[Edge], theme: Theme) -> str:
     direction = (tip - curve[-2]) / max(np.hypot(*(tip - curve[-2])), 1e-9)
     base, across = tip - HEAD_LENGTH * direction, direction[::-1] * [-1, 1] * HEAD_WIDTH / 2
     path = "M{} Q{} {} Q{} {}".format(*map(_point, [*curve[:-1], base + direction]))
-    glow = element("path", d=path, stroke=theme.glow, stroke_width=11) * any(edge.focus for edge in edges)
+    glow = element("path", d=path, stroke=theme.glow, stroke_width=11) if any(e.focus for e in edges) else ""
     thickness = 2 if changed or lead.verdict in ("hit", "right") else 1.5
     shaft = element(
         "path", d=path, stroke=colour, stroke_width=thickness, stroke_dasharray=style.DASHES.get(lead.verdict)

@@ -15,6 +15,7 @@ LATTICE = annealing.STEP_X, annealing.STEP_Y
 HOT, WARM, COLD = 14.0, 6.0, 0.15
 TO_PHOTO, TO_EARLIER = 0.012, 0.02  # the cost of a pixel between a node and its place there
 SMALL, MARGIN = np.array([290, 250]), 6
+Ends = tuple[int, int]  # subject and object
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +23,12 @@ class Layout:
     width: float
     height: float
     nodes: dict[int, np.ndarray]  # the centre of each node that any of the graphs relates
-    labels: dict[tuple[int, int], np.ndarray]  # the centre of the label of each (subject, object)
+    labels: dict[Ends, np.ndarray]  # the centre of the label of each (subject, object)
 
 
-def arrows(graph: SceneGraph) -> dict[tuple[int, int], list[Edge]]:
+def arrows(graph: SceneGraph) -> dict[Ends, list[Edge]]:
     """One arrow for each pair, labelled with all its predicates."""
-    found: dict[tuple[int, int], list[Edge]] = {}
+    found: dict[Ends, list[Edge]] = {}
     for edge in graph.edges:
         found.setdefault(edge.ends, []).append(edge)
     return found
@@ -39,17 +40,13 @@ def lay_out(graphs: Sequence[SceneGraph]) -> Layout:
         return Layout(0, 0, {}, {})
     nodes, pairs, items = _placed(graphs)
     centres, halves = _spread(items), items[:, [HALF_W, HALF_H]]
-    centres *= np.clip(
-        np.min(SMALL / np.maximum(np.ptp(centres, axis=0), 1)), 1, 1.25
-    )  # air for a small graph
+    centres *= np.min(SMALL / np.ptp(centres, axis=0).clip(1)).clip(1, 1.25)  # air for a small graph
     centres = centres - (centres - halves).min(axis=0) + MARGIN
     width, height = (centres + halves).max(axis=0) + MARGIN
     return Layout(width, height, dict(zip(nodes, centres)), dict(zip(pairs, centres[len(nodes) :])))
 
 
-def _placed(
-    graphs: Sequence[SceneGraph], settle: bool = True
-) -> tuple[list[int], list[tuple[int, int]], np.ndarray]:
+def _placed(graphs: Sequence[SceneGraph], settle: bool = True) -> tuple[list[int], list[Ends], np.ndarray]:
     """The last graph is fitted into a layout of the others, so that a slider does not shuffle the picture."""
     names = shown_names(graphs)
     nodes, (pairs, items) = list(names), _items(graphs, names)
@@ -71,11 +68,11 @@ def _annealed(start: bytes, count: int, canvas: tuple[float, float], heat: float
     return annealing.anneal(np.frombuffer(start).reshape(count, -1), *canvas, heats, np.random.default_rng(0))
 
 
-def _items(graphs: Sequence[SceneGraph], names: dict[int, str]) -> tuple[list[tuple[int, int]], np.ndarray]:
+def _items(graphs: Sequence[SceneGraph], names: dict[int, str]) -> tuple[list[Ends], np.ndarray]:
     """The pairs that have an arrow, and the rows that `annealing` describes."""
     nodes, everywhere = list(names), 2 ** len(graphs) - 1
     rows = [[0, 0, *style.node_size(names[node]) / 2, everywhere, 0, 0, 0, -1, -1, 0, 0] for node in nodes]
-    labels: dict[tuple[int, int], np.ndarray] = {}
+    labels: dict[Ends, np.ndarray] = {}
     for panel, graph in enumerate(graphs):
         for ends, edges in arrows(graph).items():
             aside = -60 if ends[0] == ends[1] else 0

@@ -77,13 +77,9 @@ def _tag_places(boxes: np.ndarray, tags: np.ndarray, size: np.ndarray) -> np.nda
     places = np.zeros((len(boxes), 4))
     for node in box_areas.argsort():
         (x1, y1, x2, y2), (width, height) = boxes[node], tags[node]
-        xs = np.r_[x1 - 1, x2 - width + 1, x1 - width, x2, np.linspace(0, size[0], 16)].clip(
-            0, size[0] - width
-        )
-        ys = np.r_[y1 - height, y1, y2, y2 - height, np.arange(0, size[1], height + 1)].clip(
-            0, size[1] - height
-        )
-        corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        xs = np.r_[x1 - 1, x2 - width + 1, x1 - width, x2, np.linspace(0, size[0], 16)]
+        ys = np.r_[y1 - height, y1, y2, y2 - height, np.arange(0, size[1], height + 1)]
+        corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2).clip(0, size - tags[node])
         options = np.hstack([corners, corners + tags[node]])
         cost = 1e6 * intersections(options, places + np.array([-0.5, -0.5, 0.5, 0.5])).sum(axis=1)
         hidden = (intersections(options, boxes) / box_areas).sum(axis=1)

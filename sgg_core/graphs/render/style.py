@@ -37,9 +37,7 @@ class Theme:
     glow: str
 
     def colour_of(self, verdict: Verdict, plain: str) -> str:
-        return {"hit": self.good, "right": self.good, "missed": self.bad, "wrong": self.bad}.get(
-            verdict, plain
-        )
+        return {_TICK: self.good, _CROSS: self.bad}.get(MARKS.get(verdict, ""), plain)
 
 
 THEMES = {

@@ -1,7 +1,8 @@
-"""Scores that a user brought, with the truth that they are scored on."""
+"""Scores that a user brought, with the ground truth that they are scored on."""
 
 from dataclasses import dataclass
 
+from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
@@ -17,6 +18,9 @@ class Predictions:
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
     split: str | None = None  # the dataset's split that holds its images, where that is known
     simulated: bool = False
+    has_probabilities: bool = True  # False for a list of triplets, whose scores only put them in order
+    ranked: bool = True  # False for such a list without scores: only its order ranks it
+    dataset: Dataset | None = None  # as these predictions are scored against it
 
     @property
     def mode(self) -> Mode:

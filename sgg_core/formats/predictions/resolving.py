@@ -60,8 +60,9 @@ def resolve(
     if found.truth is None and scores.mode != "predcls" and not stated:
         alignment.check_objects(scores, truth, source)
     record = found.label_record and _reordered(found.label_record, columns)
+    split = split or found.split
     return Predictions(
-        source, truth, scores, found.alpha, record, notes.sentences(), split or found.split, found.simulated
+        source, truth, scores, found.alpha, record, notes.sentences(), split, found.simulated, dataset=dataset
     )
 
 

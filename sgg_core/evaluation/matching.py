@@ -6,10 +6,12 @@ import numba
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.errors import InputError
 from sgg_core.support import ragged
-from sgg_core.support.compiled import index, kernel
+from sgg_core.support.compiled import kernel
 
 MIN_IOU = 0.5
+MOST_MATCHES = 20_000_000  # in one image
 EXAMPLES_PER_TRIPLET = 4  # in SGDet, where many detected pairs may stand for one true triplet
 
 
@@ -29,12 +31,18 @@ class Matches:
 
 def match(truth: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) -> Matches:
     """A candidate matches if both its ends have the true class and an IoU of 0.5 or more."""
-    return Matches(
-        *_match(
-            *(truth.offsets, truth.xyxy, truth.labels, true_pairs.offsets, true_pairs.ends),
-            *(found.offsets, found.xyxy, found.labels, candidates.offsets, candidates.ends),
-        )
+    offsets, pairs = _match(
+        *(truth.offsets, truth.xyxy, truth.labels, true_pairs.offsets, true_pairs.ends),
+        *(found.offsets, found.xyxy, found.labels, candidates.offsets, candidates.ends),
     )
+    if offsets[-1] < 0:
+        raise InputError(
+            f"In image {ragged.owners(true_pairs.offsets)[offsets.argmin()] + 1:,}, so many boxes of one class "
+            f"overlap that its triplets match more than {MOST_MATCHES:,} predicted pairs, which is the limit. "
+            "Remove the repeated boxes."
+        )
+    owners = ragged.owners(offsets) * len(candidates)
+    return Matches(offsets, np.sort(owners + pairs, kind="stable") - owners)
 
 
 def match_objects(truth: Objects, found: Objects, any_class: bool = False) -> Matches:
@@ -79,6 +87,15 @@ def _overlaps(a: np.ndarray, b: np.ndarray) -> bool:
     return width * height / (areas - width * height) >= MIN_IOU
 
 
+@numba.njit(cache=True)
+def _chains(subjects: np.ndarray, objects: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each object's first pair as a subject, and each pair's next with the same subject; or -1."""
+    heads, following = np.full(objects, -1, np.int64), np.empty(len(subjects), np.int64)
+    for row in range(len(subjects) - 1, -1, -1):
+        following[row], heads[subjects[row]] = heads[subjects[row]], row
+    return heads, following
+
+
 @kernel
 def _match(
     true_offsets: np.ndarray,
@@ -104,23 +121,26 @@ def _match(
                 same[i, j] = true_labels[true] == found_labels[found] and _overlaps(
                     true_xyxy[true], found_xyxy[found]
                 )
+        start, stop = pair_offsets[image], pair_offsets[image + 1]
+        heads, following = _chains(pair_ends[start:stop, 0] - first_found, same.shape[1])
         for triplet in range(triplet_offsets[image], triplet_offsets[image + 1]):
-            subjects = same[triplet_ends[triplet, 0] - first_true]
-            objects = same[triplet_ends[triplet, 1] - first_true]
-            for pair in range(index(pair_offsets[image]), index(pair_offsets[image + 1])):
-                subject, object_ = pair_ends[pair, 0] - first_found, pair_ends[pair, 1] - first_found
-                if subjects[index(subject)] & objects[index(object_)]:
-                    pairs.append(pair)
+            subjects, objects = triplet_ends[triplet, 0] - first_true, triplet_ends[triplet, 1] - first_true
+            for subject in range(same.shape[1]):
+                pair = heads[subject] if same[subjects, subject] else -1
+                while pair >= 0:
+                    if same[objects, pair_ends[start + pair, 1] - first_found]:
+                        pairs.append(start + pair)
+                    pair = following[pair]
             offsets[triplet + 1] = len(pairs)
+            if len(pairs) - offsets[triplet_offsets[image]] > MOST_MATCHES:
+                offsets[triplet:] = -1
+                return offsets, offsets[:0]
     return offsets, np.array(pairs, np.int64)
 
 
 @kernel
 def _first_with_ends(wanted: np.ndarray, offered: np.ndarray, objects: int) -> np.ndarray:
-    """The offered pairs of each subject are chained in stored order, and only that chain is searched."""
-    first, following = np.full(objects, -1, np.int64), np.empty(len(offered), np.int64)
-    for row in range(len(offered) - 1, -1, -1):
-        following[row], first[offered[row, 0]] = first[offered[row, 0]], row
+    first, following = _chains(offered[:, 0].copy(), objects)
     rows = np.empty(len(wanted), np.int64)
     for pair in range(len(wanted)):
         row = first[wanted[pair, 0]]

@@ -1,7 +1,8 @@
 """The loops that run for every slider value: adjust the scores and rank them, in one pass.
 
 Each takes a `View`. Its `weights` are padded with zeros to whole SIMD blocks and its scores are flat, so that
-the loop over one pair's scores can run on into the next pair's and leave no slow remainder.
+the loop over one pair's scores can run on into the next pair's and leave no slow remainder. A score of 0 is no
+prediction, so it never hits.
 """
 
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from sgg_core.support.compiled import BLOCK, index, kernel
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
+_FEW_HITS = 256  # in one image. Up to here, counting for each hit is quicker than one search among them all
 
 
 class View(NamedTuple):
@@ -41,9 +43,8 @@ def _extent(view: View, pair: int) -> tuple[np.uint64, np.uint64]:
 def _scaled_top(view: View, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
     predicate = view.top[index(pair), index(rank)]
     score = view.scores[index(pair * view.table.shape[1]) + predicate]
-    return predicate, score * view.table[fold, predicate, index(rank)] if rank < view.table.shape[
-        2
-    ] else score
+    scaled = rank < view.table.shape[2]
+    return predicate, score * view.table[fold, predicate, index(rank)] if scaled else score
 
 
 @_inner
@@ -79,6 +80,15 @@ def _best_predicate(view: View, fold: np.uint64, pair: int, best: float) -> int:
 
 
 @_inner
+def _triplet_score(view: View, fold: np.uint64, pair: int, predicate: int) -> np.float32:
+    score = view.scores[pair * view.table.shape[1] + predicate] * view.weights[fold, predicate]
+    for rank in range(view.table.shape[2]):
+        if view.top[pair, rank] == predicate:
+            score = _scaled_top(view, fold, pair, rank)[1]
+    return score * view.confidence[pair]
+
+
+@_inner
 def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
     (start, length), confidence = _extent(view, pair), view.confidence[index(pair)]
@@ -92,13 +102,26 @@ def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarra
 
 
 @_inner
-def _ahead(values: np.ndarray, length: int, score: float, position: int) -> int:
-    """How many of the first values rank before `score`, which is stored at `position` among them."""
-    count, before = np.int32(0), np.int32(position)
+def _ahead(values: np.ndarray, start: int, length: int, score: float, position: int) -> int:
+    """How many of a run of the values rank before `score`, which is stored at `position`."""
+    count, before = np.int32(0), np.int32(position - start)
     for i in range(index(length)):
-        value = values[i]
+        value = values[index(start) + i]
         count = np.int32(count + ((value > score) | ((value == score) & (np.int32(i) < before))))
     return int(count)
+
+
+@numba.njit(cache=True)
+def _ranks_by_search(values: np.ndarray, hits: np.ndarray) -> np.ndarray:
+    """`_ahead` for each of many positions, in one pass over the values. A position of -1 is never hit."""
+    bits = values.view(np.int32)  # a key rises with the score, and among ties falls with the position
+    keys = (bits[hits].astype(np.int64) << 32) - hits
+    ladder = np.unique(keys[hits >= 0])
+    passed = np.zeros(len(ladder) + 1, np.int64)  # the values that rank before just so many of the hits
+    for position in range(len(values)):
+        passed[np.searchsorted(ladder, (np.int64(bits[position]) << 32) - position)] += 1
+    ahead = len(values) - np.cumsum(passed)
+    return np.where(hits >= 0, ahead[np.searchsorted(ladder, keys)], NEVER)
 
 
 @_inner
@@ -129,10 +152,11 @@ def constrained_ranks(
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    best_match_only: bool,
     images: np.ndarray,
 ) -> np.ndarray:
     """For each true triplet of `images`, how many pairs rank before the first that hits it."""
-    ranks = np.full(len(predicates), NEVER, np.int32)
+    ranks, hits = np.full(len(predicates), NEVER, np.int32), np.empty(len(predicates), np.int64)
     best, scores = np.empty(_most_pairs(view), np.float32), np.empty(_most_pairs(view) + BLOCK, np.float32)
     for image in images:
         fold = index(view.folds[image])
@@ -142,16 +166,21 @@ def constrained_ranks(
             scores[i] = best[i] * view.confidence[index(start + i)]
         for i in range(BLOCK):
             scores[index(pairs + i)] = 0
-        for triplet in range(triplet_offsets[image], triplet_offsets[image + 1]):
-            hit = -1
+        first, last = triplet_offsets[image], triplet_offsets[image + 1]
+        for triplet in range(first, last):
+            hit, to_beat = -1, np.float32(0)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 i = match_pairs[match] - start
-                if (hit < 0 or scores[i] > scores[hit]) and _best_predicate(
-                    view, fold, start + i, best[i]
-                ) == predicates[triplet]:
-                    hit = i
-            if hit >= 0:
-                ranks[triplet] = _ahead(scores, -(-pairs // BLOCK) * BLOCK, scores[hit], hit)
+                if scores[i] > to_beat:
+                    if _best_predicate(view, fold, start + i, best[i]) == predicates[triplet]:
+                        hit, to_beat = i, scores[i]
+                    elif best_match_only:
+                        hit, to_beat = -1, scores[i]
+            hits[triplet] = hit
+            if hit >= 0 and last - first <= _FEW_HITS:
+                ranks[triplet] = _ahead(scores, 0, -(-pairs // BLOCK) * BLOCK, to_beat, hit)
+        if last - first > _FEW_HITS and pairs:
+            ranks[first:last] = _ranks_by_search(scores[:pairs], hits[first:last])
     return ranks
 
 
@@ -167,34 +196,38 @@ def unconstrained_ranks(
     """The same where every pair offers all its predicates."""
     ranks, width, most = np.full(len(predicates), NEVER, np.int32), view.weights.shape[1], _most_pairs(view)
     hits, hit_scores = np.empty(len(predicates), np.int64), np.empty(len(predicates), np.float32)
-    places = np.empty(most, np.int64)  # of each pair, in `rows`
-    rows, row = np.empty(most * width, np.float32), np.zeros(width, np.float32)
+    places, best = np.empty(most, np.int64), np.empty(most, np.float32)  # of each pair, and of each row
+    rows = np.empty(most * width, np.float32)
     for image in images:
         fold = index(view.folds[image])
         start, stop = view.offsets[image], view.offsets[image + 1]
-        triplets, lowest = range(triplet_offsets[image], triplet_offsets[image + 1]), np.float32(np.inf)
-        for triplet in triplets:
-            hits[triplet], hit_scores[triplet] = -1, -1
+        first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
+        for triplet in range(first, last):
+            hits[triplet], hit_scores[triplet] = -1, 0
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
-                _write_triplet_scores(view, fold, match_pairs[match], row, 0)
-                if row[predicates[triplet]] > hit_scores[triplet]:
-                    hits[triplet], hit_scores[triplet] = match_pairs[match], row[predicates[triplet]]
+                score = _triplet_score(view, fold, match_pairs[match], predicates[triplet])
+                if score > hit_scores[triplet]:
+                    hits[triplet], hit_scores[triplet] = match_pairs[match], score
             if hits[triplet] >= 0:
                 lowest = min(lowest, hit_scores[triplet])
 
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(view, fold, pair) * view.confidence[index(pair)] >= lowest:
+            best[kept] = _best_score(view, fold, pair) * view.confidence[index(pair)]
+            if best[kept] >= lowest:
                 _write_triplet_scores(view, fold, pair, rows, kept * width)
                 kept += 1
-        for triplet in triplets:
+        for triplet in range(first, last):
             if hits[triplet] >= 0:
-                place, score = places[hits[triplet] - start], hit_scores[triplet]
-                ahead = _ahead(rows, kept * width, score, place * width + predicates[triplet])
-                ranks[triplet] = ahead - (score == 0) * place * (
-                    width - view.table.shape[1]
-                )  # padding ties with 0
+                hits[triplet] = places[hits[triplet] - start] * width + predicates[triplet]
+                if last - first <= _FEW_HITS:
+                    ranks[triplet], score = 0, hit_scores[triplet]
+                    for row in range(kept):
+                        if best[row] >= score:
+                            ranks[triplet] += _ahead(rows, row * width, width, score, hits[triplet])
+        if last - first > _FEW_HITS and kept:
+            ranks[first:last] = _ranks_by_search(rows[: kept * width], hits[first:last])
     return ranks
 
 
@@ -237,5 +270,6 @@ def best_predicates(view: View, pairs: np.ndarray) -> np.ndarray:
         for i in some:
             best[i] = _best_score(view, folds[i], pairs[i])
         for i in some:
-            chosen[i] = _best_predicate(view, folds[i], pairs[i], best[i])
+            predicts = best[i] * view.confidence[pairs[i]] > 0
+            chosen[i] = _best_predicate(view, folds[i], pairs[i], best[i]) if predicts else -1
     return chosen

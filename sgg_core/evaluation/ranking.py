@@ -28,12 +28,13 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
     lengths = np.minimum(np.diff(scores.pairs.offsets) * (1 if graph_constraint else width), k)
     offsets = ragged.offsets_of(lengths)
     cells, values = rank_loops.top_triplets(kernel_view(scores, fitted), graph_constraint, offsets)
-    pairs, predicates = np.divmod(cells, width)
-    return Ranking(offsets, pairs, predicates, values)
+    predicted = values > 0
+    pairs, predicates = np.divmod(cells[predicted], width)
+    return Ranking(ragged.offsets_of(predicted)[offsets], pairs, predicates, values[predicted])
 
 
 def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.ndarray:
-    """What each of the given pairs says under the graph constraint."""
+    """What each of the given pairs predicts under the graph constraint, or -1 if all its scores are 0."""
     work = partial(rank_loops.best_predicates, kernel_view(scores, fitted))
     return np.concatenate(in_parts(work, pairs, len(pairs)))
 

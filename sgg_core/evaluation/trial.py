@@ -27,8 +27,9 @@ class Trial:
         """The rank at which each true triplet is hit, in one pass over the scores."""
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
-        rank = rank_loops.constrained_ranks if graph_constraint else rank_loops.unconstrained_ranks
-        work = partial(rank, kernel_view(self.scores, fitted), *truth)
+        work = partial(rank_loops.unconstrained_ranks, kernel_view(self.scores, fitted), *truth)
+        if graph_constraint:
+            work = partial(rank_loops.constrained_ranks, *work.args, False)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
         return HitRanks(self.tally, reduce(np.minimum, ranks))
 

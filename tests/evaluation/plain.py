@@ -33,7 +33,7 @@ def ranked(scores, image, factors, graph_constraint, allowed=None):
             confidence = scores.objects.confidence[subject] * scores.objects.confidence[object_]
             predicates = [row.index(max(row))] if graph_constraint else range(len(row))
             offers += [(pair, predicate, row[predicate] * confidence) for predicate in predicates]
-    return sorted(offers, key=lambda offer: -offer[2])
+    return sorted((offer for offer in offers if offer[2] > 0), key=lambda offer: -offer[2])
 
 
 def hits(trial, factors, k, graph_constraint, annotated_only=False):

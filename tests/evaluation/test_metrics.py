@@ -1,13 +1,19 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from sgg_core.adjustment import Adjustment, CrossFitted
-from sgg_core.data.scores import MODES
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODES, Scores
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import group_of_predicates
 from sgg_core.evaluation.metrics import KS, accuracy, recall_metrics
 from sgg_core.evaluation.ranking import best_predicates, rank_triplets
+from sgg_core.evaluation.trial import Trial
 from sgg_core.support import compiled, ragged
 from tests.evaluation import plain
 from tests.generated import generated_trial
@@ -56,7 +62,7 @@ def test_ranked_triplets_agree_with_a_plain_sort(graph_constraint, shape):
         adjusted = [plain.adjusted(row, factors) for row in scores.foreground]
         assert adjustment.apply(scores.foreground).tolist() == np.array(adjusted).tolist()
         said = best_predicates(scores, adjustment, np.arange(len(scores.pairs)))
-        assert said.tolist() == np.argmax(adjusted, axis=1).tolist()
+        assert said.tolist() == np.where(np.any(adjusted, axis=1), np.argmax(adjusted, axis=1), -1).tolist()
 
 
 def test_one_trial_answers_every_beta_in_any_order():
@@ -121,3 +127,48 @@ def test_sharing_the_work_between_cores_changes_no_rank(monkeypatch):
     monkeypatch.setattr(compiled, "CORES", 3)
     monkeypatch.setattr(compiled, "ROWS_A_CORE", 1)
     assert results() == alone
+
+
+@pytest.mark.parametrize("graph_constraint", [True, False])
+def test_a_score_of_0_is_no_prediction(graph_constraint):
+    trial = generated_trial(0)
+    only_last = np.zeros_like(trial.scores.foreground)
+    only_last[::2, -1] = 1
+    sparse = Trial(trial.scenes, replace(trial.scores, foreground=only_last))
+    hits = sparse.outcome(None, graph_constraint).hits(1000)
+    assert set(trial.scenes.predicates[hits]) == {4}
+
+
+@pytest.mark.parametrize("graph_constraint", [True, False])
+@pytest.mark.parametrize("ranks", [(), (2,)])
+def test_an_image_with_many_true_triplets_is_ranked_as_one_with_few(graph_constraint, ranks):
+    trial, factors = case(0, "sgdet", (5, ranks))
+    scenes, rows = trial.scenes, np.arange(len(trial.scenes.predicates)).repeat(300)
+    pairs = Pairs(300 * scenes.pairs.offsets, scenes.pairs.ends[rows])
+    crowded = Trial(replace(scenes, pairs=pairs, predicates=scenes.predicates[rows]), trial.scores)
+    few, many = (each.outcome(Adjustment(factors), graph_constraint).ranks for each in (trial, crowded))
+    assert (few < 100).any()
+    assert many.tolist() == few[rows].tolist()
+
+
+def crowd(xyxy):
+    """One image at the limits: 500 objects of one class, and 20,000 true triplets."""
+    random, names = np.random.default_rng(0), np.array(["crowd"])
+    objects = Objects(np.array([0, 500]), np.float32(xyxy), np.zeros(500, np.int32), np.ones(500, np.float32))
+    pairs = Pairs.between(objects)
+    rows, predicates = random.choice(len(pairs), 20_000), random.integers(8, size=20_000, dtype=np.int32)
+    related, size = Pairs(np.array([0, 20_000]), pairs.ends[rows]), np.float32([[5000, 9]])
+    scenes = Scenes(Vocabulary(("a",), tuple("abcdefgh")), names, names, size, objects, related, predicates)
+    foreground = random.permutation(8 * len(pairs)).astype(np.float32).reshape(-1, 8) + 1
+    return Trial(scenes, Scores("predcls", objects, pairs, foreground, foreground[:, 0])), rows
+
+
+def test_an_image_at_the_limits_is_ranked():
+    trial, rows = crowd(np.arange(500)[:, None] * [10, 0, 10, 0] + [0, 0, 9, 9])
+    values = trial.scores.foreground
+    assert (trial.outcome(None, False).ranks == values.size - values[rows, trial.scenes.predicates]).all()
+
+
+def test_an_image_whose_boxes_all_match_each_other_is_refused():
+    with pytest.raises(InputError, match="In image 1, so many boxes of one class overlap"):
+        crowd(np.tile([0, 0, 9, 9], (500, 1)))[0].outcome()

@@ -22,6 +22,8 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
     simulated: bool = False
     standard: bool = False  # VG150 as the papers split it, so figures compare with published ones
+    # Where the file had no splits and these were drawn: the place in the file of each of their images.
+    file_order: np.ndarray | None = None
 
     @property
     def vocabulary(self) -> Vocabulary:

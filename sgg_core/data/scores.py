@@ -30,6 +30,8 @@ class Scores:
     pairs: Pairs  # the candidates
     foreground: np.ndarray  # (pairs, K) float32, C order, maybe a mapped file; column c is predicate c
     background: np.ndarray  # (pairs,) float32
+    # (pairs, U): the scores of a triplet list's predicates that the vocabulary lacks. They rank, and never hit.
+    unknown: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.pairs.offsets) - 1
@@ -37,9 +39,14 @@ class Scores:
     def take(self, images: np.ndarray) -> "Scores":
         """A copy, in memory, of the images at the given positions."""
         pairs, rows = self.pairs.take(images, self.objects)
-        return Scores(
-            self.mode, self.objects.take(images), pairs, self.foreground[rows], self.background[rows]
-        )
+        values = self.foreground[rows], self.background[rows]
+        unknown = None if self.unknown is None else self.unknown[rows]
+        return Scores(self.mode, self.objects.take(images), pairs, *values, unknown)
+
+    @cached_property
+    def offered(self) -> np.ndarray:
+        """(pairs, K + U): every score that takes a place in the ranking."""
+        return self.foreground if self.unknown is None else np.hstack([self.foreground, self.unknown])
 
     @cached_property
     def pair_confidence(self) -> np.ndarray:
@@ -51,4 +58,4 @@ class Scores:
 
     @cached_property
     def top(self) -> TopPredicates:
-        return TopPredicates(self.foreground)
+        return TopPredicates(self.offered)

@@ -18,34 +18,42 @@ class Ranking:
 
     offsets: np.ndarray  # (images + 1,)
     pairs: np.ndarray  # rows of `Scores.pairs`
-    predicates: np.ndarray
+    predicates: np.ndarray  # -1 for one that the vocabulary lacks
     scores: np.ndarray  # adjusted predicate score × subject score × object score
 
 
 def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool = True) -> Ranking:
     """The top k of every image. For one image, pass `scores.take(...)` and `adjustment_of(...)`."""
-    width = scores.foreground.shape[1]
+    width = scores.offered.shape[1]
     lengths = np.minimum(np.diff(scores.pairs.offsets) * (1 if graph_constraint else width), k)
     offsets = ragged.offsets_of(lengths)
     cells, values = rank_loops.top_triplets(kernel_view(scores, fitted), graph_constraint, offsets)
     predicted = values > 0
     pairs, predicates = np.divmod(cells[predicted], width)
-    return Ranking(ragged.offsets_of(predicted)[offsets], pairs, predicates, values[predicted])
+    return Ranking(
+        ragged.offsets_of(predicted)[offsets], pairs, _known(predicates, scores), values[predicted]
+    )
 
 
 def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.ndarray:
-    """What each of the given pairs predicts under the graph constraint, or -1 if all its scores are 0."""
+    """What each of the given pairs predicts under the graph constraint, or -1 for nothing that the vocabulary has."""
     work = partial(rank_loops.best_predicates, kernel_view(scores, fitted))
-    return np.concatenate(in_parts(work, pairs, len(pairs)))
+    return _known(np.concatenate(in_parts(work, pairs, len(pairs))), scores)
+
+
+def _known(predicates: np.ndarray, scores: Scores) -> np.ndarray:
+    return np.where(predicates < scores.foreground.shape[1], predicates, -1)
 
 
 def kernel_view(scores: Scores, fitted: Fitted) -> rank_loops.View:
     if isinstance(fitted, Adjustment):
         fitted = CrossFitted((fitted,), np.zeros(len(scores), np.int64))
     table = np.array([adjustment.table for adjustment in fitted.adjustments])
-    folds, width, beta = table.shape
+    (folds, known, beta), width = table.shape, scores.offered.shape[1]
+    table = np.concatenate([table, np.ones((folds, width - known, beta), np.float32)], axis=1)
     weights = np.zeros((folds, -(-width // BLOCK) * BLOCK), np.float32)
-    weights[:, :width] = [adjustment.weights for adjustment in fitted.adjustments]
+    weights[:, :known] = [adjustment.weights for adjustment in fitted.adjustments]
+    weights[:, known:width] = 1
     top = scores.top.for_beta(beta)
-    pairs = scores.pairs.offsets, scores.foreground.reshape(-1), scores.pair_confidence
+    pairs = scores.pairs.offsets, scores.offered.reshape(-1), scores.pair_confidence
     return rank_loops.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, top)))

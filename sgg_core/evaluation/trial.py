@@ -96,11 +96,12 @@ class Trial:
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scenes, scores = self.scenes, self.scores
         kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
-        ends, *values = (
+        ends, foreground, background = (
             rows.take(kept, 0) for rows in (scores.pairs.ends, scores.foreground, scores.background)
         )
+        unknown = None if scores.unknown is None else scores.unknown[kept]
         pairs = Pairs(np.searchsorted(kept, scores.pairs.offsets), ends)
-        return Trial(scenes, Scores(scores.mode, scores.objects, pairs, *values))
+        return Trial(scenes, Scores(scores.mode, scores.objects, pairs, foreground, background, unknown))
 
     @cached_property
     def mass_by_image(self) -> np.ndarray:

@@ -68,7 +68,7 @@ def test_the_prices_of_all_misses_make_up_what_recall_lacks(mode, graph_constrai
     assert prices["triplets"].sum() == (~evaluation.hits).sum()
     for name in ("R", "mR"):
         assert prices[name].sum() + evaluation.headline[name] == pytest.approx(100)
-    assert graph_constraint or not prices["triplets"].iloc[3:].any()
+    assert prices["triplets"].iloc[4:].any()
 
 
 def test_confusion_and_precision_agree_with_counting_by_hand():

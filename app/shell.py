@@ -3,12 +3,15 @@
 from importlib import import_module
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from sgg_assets import ASSETS
 from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
 
 from .access import is_owner
+from .state import session
+from .state.choices import Gone
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
 from .widgets import ui
@@ -33,17 +36,31 @@ def run() -> None:
     name = current_page()
     st.html(_TO_THE_TOP % name, unsafe_allow_javascript=True)
     with ui.progress():
-        selection = sidebar()
-        banner = st.empty()
-        try:
-            st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
-            if st.session_state[ui.SIMULATED]:
-                banner.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
-            import_module(f".pages.{name}", __package__).show(selection)
-        except NotTrained as missing:
-            _offer_training(selection, missing)
-        except (InputError, OSError) as error:
-            ui.error(error)
+        refused = session.begin(name)
+        session.write_address()
+        selection = Selection(session.view())
+        sidebar(selection)
+        notices = st.empty().container()
+        if refused:
+            notices.warning(f"This app cannot show {ui.plain(', '.join(refused))}, so it left that out.")
+        _page(selection, notices)
+    if session.view() != selection.view:
+        session.write_address()  # with what the page chose by itself
+
+
+def _page(selection: Selection, notices: DeltaGenerator) -> None:
+    name = selection.view.page
+    try:
+        st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
+        if st.session_state[ui.SIMULATED]:
+            notices.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
+        import_module(f".pages.{name}", __package__).show(selection)
+    except NotTrained as missing:
+        _offer_training(selection, missing)
+    except Gone as gone:
+        ui.error(Gone(f"{gone} Choose another in the sidebar."))
+    except (InputError, OSError) as error:
+        ui.error(error)
 
 
 def _offer_training(selection: Selection, missing: NotTrained) -> None:

@@ -6,9 +6,9 @@ from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps
 from sgg_core.runs.shared_images import on_shared_images
 
-from ..state import navigation, pins
+from ..state import navigation, session
 from ..state.selection import Selection
-from ..widgets import sidebar, ui
+from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
 
@@ -19,15 +19,14 @@ def show(selection: Selection) -> None:
         "A change is real only if its interval leaves out 0.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        view = ui.views("view", ["Against the baseline", "α × β"])
+        view = controls.views("view", ["Against the baseline", "α × β"])
         st.button(
             "Pin this as the baseline",
             icon=":material/push_pin:",
-            on_click=pins.write,
-            args=("baseline", [selection.pick]),
+            on_click=lambda: session.change(baseline=selection.pick),
         )
-        if selection.pinned:
-            st.button("Unpin", on_click=pins.write, args=("baseline", []))
+        if selection.view.baseline:
+            st.button("Unpin", on_click=lambda: session.change(baseline=None))
     if view == "α × β":
         _grid(selection)
     else:
@@ -36,7 +35,9 @@ def show(selection: Selection) -> None:
 
 
 def _differences(selection: Selection) -> None:
-    baseline = selection.evaluate_pick(selection.pinned) if selection.pinned else selection.before
+    baseline = (
+        selection.evaluate_pick(selection.view.baseline) if selection.view.baseline else selection.before
+    )
     before, after = on_shared_images(baseline, selection.after)
     comparison, everywhere = Comparison(before, after), baseline is selection.before
     ui.sides(before, after)
@@ -79,13 +80,13 @@ def _differences(selection: Selection) -> None:
                 navigation.link("gallery", f"{label} →", status=status)
             else:
                 st.markdown(label, width="content")
-    if st.toggle("Show each predicate's figures", key="table", bind="query-params"):
+    if controls.toggle("Show each predicate's values", "table"):
         ui.table(frame)
 
 
 def _grid(selection: Selection) -> None:
     after = selection.after
-    metric = st.selectbox("Metric", GRID_METRICS, key="metric", bind="query-params", width=200)
+    metric = controls.select("Metric", "metric", GRID_METRICS, width=200)
     st.caption(
         "TsCM at every α and β; click a cell to set the sliders. Each α is scored once, which takes a while. "
         + "To choose a cell, set the sidebar's split to val." * (selection.split == "test")
@@ -95,7 +96,8 @@ def _grid(selection: Selection) -> None:
         raise InputError(f"There is no {metric} for this run.")
 
     def use(cell: list) -> None:
-        sidebar.move(setting.with_values(beta=cell[1]), **({} if cell[0] is None else {"alpha": cell[0]}))
+        session.change(setting=setting.with_values(beta=cell[1]), alpha=cell[0])
+        st.rerun()
 
     current = after.run.alpha, after.setting.values.get("beta")
     ui.chart(heatmaps.alpha_beta(grid, after.metric_name(metric), current), "grid", use)

@@ -5,7 +5,7 @@ from sgg_core.figures import bars, heatmaps
 
 from ..state import navigation
 from ..state.selection import Selection
-from ..widgets import ui
+from ..widgets import controls, ui
 
 
 def show(selection: Selection) -> None:
@@ -17,8 +17,8 @@ def show(selection: Selection) -> None:
     before, after = selection.before, selection.after
     ui.sides(before, after)
     with st.container(horizontal=True, gap="large"):
-        side = ui.views("side", ["Before", "After", "Change"], default="After")
-        unit = ui.views("unit", list(confusion.NORMALISATIONS), "Normalisation")
+        side = controls.views("side", ["Before", "After", "Change"], default="After")
+        unit = controls.views("unit", list(confusion.NORMALISATIONS), "Normalisation")
     axis, run = confusion.NORMALISATIONS[unit], after.run
     old, new = (confusion.normalised(confusion.confusion_matrix(each), axis) for each in (before, after))
     values = {"Before": old, "After": new, "Change": new - old}[side]

@@ -9,7 +9,7 @@ from sgg_core.figures import bars, curves
 
 from ..state import navigation
 from ..state.selection import Selection
-from ..widgets import ui
+from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
 TILES: dict[
@@ -59,7 +59,7 @@ def show(selection: Selection) -> None:
         f"Said most beyond the truth: {', '.join(overused) or 'none is said twice as often as it is true'}."
     )
 
-    if ui.views("view", ["Precision", "Share of the top k"]) == "Precision":
+    if controls.views("view", ["Precision", "Share of the top k"]) == "Precision":
         st.caption(f"{HELP['precision']} Labels are incomplete, so the real precision is higher.")
         frame = new.assign(before=old["precision"], after=new["precision"])
         ui.chart(bars.per_predicate(frame, "precision on annotated pairs (%)"), "precision", _predicted_as)

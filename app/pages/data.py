@@ -19,8 +19,8 @@ from sgg_core.workspace import cache, folders
 from ..access import is_owner
 from ..state import choices
 from ..state.selection import Selection
-from ..widgets import ui
-from ..widgets.sidebar import queue
+from ..widgets import controls, ui
+from ..widgets.sidebar import choose_dataset, choose_model
 from ..widgets.standard import offer_vg150
 
 _NO_DATASET = "None: the file holds its own truth"
@@ -45,7 +45,7 @@ def show(selection: Selection) -> None:
         "This dataset": _current,
         "Stored": _stored,
     }
-    views[ui.views("data-view", list(views))](selection)
+    views[controls.views("data-view", list(views))](selection)
 
 
 def _import_predictions(selection: Selection) -> None:
@@ -75,7 +75,7 @@ def _import_predictions(selection: Selection) -> None:
         _on_disk(*fit) if any(fit) else nullcontext() as other,
     ):
         summary = import_run(path, name, sources[data], other, mode)
-    queue(model=name + choices.IMPORTED)
+    choose_model(name + choices.IMPORTED)
     _done(*summary, "It is chosen in the sidebar; Tune shows the result.")
 
 
@@ -105,8 +105,7 @@ def _add_dataset(selection: Selection) -> None:
         chosen = Choices(validation, objects, predicates, names, _typed_path(photos) or None)
         with st.spinner("Reading"), _on_disk(files, path) as source:
             dataset = datasets.add_dataset(source, name.strip(), chosen, copy_photos=bool(files))
-        scorers = choices.scorers(dataset.name)
-        queue(data=dataset.name, model=next(label for label in scorers if not scorers[label].predictions))
+        choose_dataset(dataset.name)
         _done(f"Added {dataset.name}, and chose it in the sidebar.", *dataset.notes)
 
 

@@ -7,9 +7,9 @@ from sgg_core.analysis.comparison import STATUSES
 from sgg_core.analysis.misses import MISSES
 from sgg_core.analysis.search import Query
 
-from ..state import navigation
+from ..state import navigation, session
 from ..state.selection import Selection
-from ..widgets import cards, ui
+from ..widgets import cards, controls, ui
 from ..widgets.glossary import HELP
 
 PER_PAGE = 12
@@ -29,12 +29,10 @@ def show(selection: Selection) -> None:
     either = _filter(row[3], "Either end", "either", things)
     outcomes = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        training = ui.views("among", ["Scored", "Training"], "Images") == "Training"
-        with_photo = st.toggle("Has a photo", key="photo", bind="query-params")
+        training = controls.views("among", ["Scored", "Training"], "Images") == "Training"
+        with_photo = controls.toggle("Has a photo", "photo")
         unknown = training or selection.after.zero_shot is None
-        zero_shot = st.toggle(
-            "Zero-shot", key="unseen", bind="query-params", help=HELP["zero-shot"], disabled=unknown
-        )
+        zero_shot = controls.toggle("Zero-shot", "unseen", help=HELP["zero-shot"], disabled=unknown)
     row = outcomes.columns(4)
     query = Query(
         subject,
@@ -56,15 +54,16 @@ def show(selection: Selection) -> None:
         if predicate:
             navigation.link("predicate", f"About *{ui.plain(predicate)}* →", focus=predicate)
         if st.session_state.get("searched", (query, training, with_photo)) != (query, training, with_photo):
-            st.session_state["page"] = 1
+            session.shown(page=1)
         st.session_state["searched"] = query, training, with_photo
-        page = st.pagination(-(-len(triplets) // PER_PAGE), key="page", bind="query-params")
+        pages = -(-len(triplets) // PER_PAGE)
+        page = controls.number("page", 1, pages, 1)
+        st.pagination(pages, **controls.bound("page", page, lambda new: session.choose(page=new)))
     cards.show(selection, triplets[(page - 1) * PER_PAGE :][:PER_PAGE], training)
     if not training:
         ui.sides(selection.before, selection.after)
 
 
 def _filter(column: Any, label: str, key: str, options: Iterable[str], disabled: bool = False) -> str | None:
-    return column.selectbox(
-        label, list(options), None, key=key, placeholder="any", bind="query-params", disabled=disabled
-    )
+    with column:
+        return controls.optional(label, key, list(options), disabled=disabled)

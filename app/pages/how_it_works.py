@@ -3,9 +3,9 @@ import streamlit as st
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.figures.causal import causal_diagram
 
-from ..state import navigation
+from ..state import navigation, session
 from ..state.selection import Selection
-from ..widgets import sidebar, ui
+from ..widgets import ui
 
 TSCM_TEXT = """\
 TsCM treats two things as confounders between a pair of objects **X** and its predicate **Y**: predicates that look
@@ -49,5 +49,5 @@ def show(selection: Selection) -> None:
         links = st.container(gap=None)
         for label, (page, parameters, setting) in VIEWS.items():
             if links.button(f"{label} →", type="tertiary"):
-                sidebar.queue(setting)
+                session.change(setting=setting)
                 navigation.go(page, **parameters)

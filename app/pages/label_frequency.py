@@ -8,7 +8,7 @@ from sgg_core.runs.evaluation import Evaluation
 
 from ..state import navigation
 from ..state.selection import Selection
-from ..widgets import ui
+from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
 VIEWS = {  # the column of `estimates`, its axis, and what it means
@@ -38,7 +38,7 @@ def show(selection: Selection) -> None:
             st.caption(f"{after.metric_name('R')} {recall['R']:.1f}")
 
     frame = estimators.estimates(after, momentum)
-    suffix, axis, meaning = VIEWS[ui.views("view", list(VIEWS))]
+    suffix, axis, meaning = VIEWS[controls.views("view", list(VIEWS))]
     st.caption(meaning)
     shown = frame.rename(columns=lambda name: name.removesuffix(f" {suffix}"))
     colours = {
@@ -53,7 +53,7 @@ def show(selection: Selection) -> None:
         )
         names = frame["predicate"].tolist()
         spread = list(dict.fromkeys(names[:: max(len(names) // 4, 1)][:4]))
-        chosen = st.multiselect("Predicates", names, spread, key="courses", bind="query-params")
+        chosen = controls.multiselect("Predicates", "courses", names, spread)
         labels = selection.run.vocabulary.predicates
         courses = {name: estimators.course_of(record, labels.index(name), momentum) for name in chosen}
         ui.chart(curves.courses(courses), "course")
@@ -69,6 +69,4 @@ def _momentum(after: Evaluation) -> float:
         return momentum
     p = MOMENTUM
     label = "m, DLFE's momentum"
-    return st.slider(
-        label, p.low, p.high, p.default, p.step, help=p.help, key="m", bind="query-params", width=420
-    )
+    return controls.slider(label, "m", p.low, p.high, p.default, p.step, help=p.help, width=420)

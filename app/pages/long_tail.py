@@ -6,7 +6,7 @@ from sgg_core.figures import bars
 
 from ..state import navigation
 from ..state.selection import Selection
-from ..widgets import ui
+from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 from ..widgets.pickers import pick_predicate
 
@@ -57,8 +57,8 @@ def show(selection: Selection) -> None:
 
 def _counts(scenes: Scenes) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="large"):
-        view = ui.views("counts", ["Predicates", "Objects", "Triplets"])
-        logarithmic = st.toggle("Logarithmic scale", key="log", bind="query-params")
+        view = controls.views("counts", ["Predicates", "Objects", "Triplets"])
+        logarithmic = controls.toggle("Logarithmic scale", "log")
     if view == "Predicates":
         chart = bars.predicate_counts(long_tail.predicate_counts(scenes), logarithmic)
         ui.chart(chart, "predicates", lambda name: _gallery(predicate=name))

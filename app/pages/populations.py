@@ -9,7 +9,7 @@ from sgg_core.figures import maps
 
 from ..state import navigation
 from ..state.selection import Selection
-from ..widgets import ui
+from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 from ..widgets.pickers import pick_predicate
 
@@ -28,7 +28,7 @@ def show(selection: Selection) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         predicate = pick_predicate(run.vocabulary, run.counts)
-        view = ui.views("view", ["Graph", "Feature map"])
+        view = controls.views("view", ["Graph", "Feature map"])
     names, members = run.vocabulary.predicates, neighbours.members_of(run, before, predicate, alpha)
     if view == "Graph":
         places = neighbours.population_layout(run.populations, alpha)

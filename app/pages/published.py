@@ -4,7 +4,7 @@ from sgg_core.analysis.published import SOURCES, published_figures
 from sgg_core.data.scores import MODE_NAMES, MODES
 
 from ..state.selection import Selection
-from ..widgets import ui
+from ..widgets import controls, ui
 
 
 def show(selection: Selection) -> None:
@@ -15,8 +15,8 @@ def show(selection: Selection) -> None:
     )
     modes = {MODE_NAMES[mode]: mode for mode in MODES}
     with st.container(horizontal=True):
-        paper = ui.views("paper", list(SOURCES), "Paper")
-        mode = modes[ui.views("published-mode", list(modes), "Mode")]
+        paper = controls.views("paper", list(SOURCES), "Paper")
+        mode = modes[controls.views("published-mode", list(modes), "Mode")]
     table = published_figures(mode, paper)
     st.caption(f"{SOURCES[paper]}. A note marks a row on which the source disagrees with itself.")
     pinned = {name: st.column_config.TextColumn(pinned=True) for name in ("backbone", "method")}

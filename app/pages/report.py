@@ -4,9 +4,10 @@ from sgg_core.errors import InputError
 from sgg_core.reports import FORMATS, Report
 from sgg_core.reports.report import TITLES
 
-from ..state import pins
+from ..state import session
 from ..state.selection import Selection
-from ..widgets import ui
+from ..state.view import MOST_ROWS, Row
+from ..widgets import controls, ui
 
 
 def show(selection: Selection) -> None:
@@ -15,15 +16,14 @@ def show(selection: Selection) -> None:
         "Tables for a paper, of the baseline, the rows that you keep, and the sidebar's setting. "
         "Keep a row, change the model, method or mode, and keep the next.",
     )
-    kept = pins.read("kept")
+    kept = selection.view.kept
     with st.container(horizontal=True):
         st.button(
             "Keep this row",
             icon=":material/add:",
-            on_click=pins.write,
-            args=("kept", [*kept, selection.pick]),
+            on_click=lambda: session.change(kept=(*kept, Row.parse(selection.pick.token))[-MOST_ROWS:]),
         )
-        st.button("Clear kept rows", on_click=pins.write, args=("kept", []), disabled=not kept)
+        st.button("Clear kept rows", on_click=lambda: session.change(kept=()), disabled=not kept)
     evaluations = [selection.before]
     for pick in kept:
         try:
@@ -43,7 +43,7 @@ def show(selection: Selection) -> None:
                 icon=":material/download:",
                 type="primary" if suffix == ".html" else "secondary",
             )
-    table = report.table(ui.views("table", list(TITLES), "Table"))
+    table = report.table(controls.views("table", list(TITLES), "Table"))
     ui.table(table.flat())
     st.caption(f"{table.title}, in percent. The downloads hold every table, and these notes.")
     for number, lines in enumerate(report.sources(), 1):

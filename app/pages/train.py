@@ -19,6 +19,7 @@ from sgg_core.models.recipe import (
     Recipe,
 )
 
+from ..state import session
 from ..state.selection import Selection
 from ..widgets import sidebar, ui
 from ..widgets.training import offer, show_ending
@@ -41,7 +42,7 @@ def show(selection: Selection) -> None:
     if job and job.status.state == "done":
         if job.order.source == source:
             trained = {"model": job.order.name, "alpha": job.order.recipes[-1].alpha}
-            st.button(f"Use {ui.plain(job.order.label)}", on_click=sidebar.queue, kwargs=trained)
+            st.button(f"Use {ui.plain(job.order.label)}", on_click=sidebar.choose_model, kwargs=trained)
         show_ending(job, "done")
     elif not job and selection.source.alpha in selection.source.alphas:
         card = selection.card
@@ -108,7 +109,7 @@ def _extra_options() -> dict[str, Any]:
 
 def _choose_as_printed() -> None:
     st.session_state.update({_key(option): value for option, value in AS_PRINTED.items()})
-    sidebar.queue(Setting.of("adaptive", **AS_PRINTED_SETTING))
+    session.change(setting=Setting.of("adaptive", **AS_PRINTED_SETTING))
 
 
 def _choice(option: str, label: str, titles: dict[Any, str], meaning: str | None = None) -> Any:

@@ -1,16 +1,25 @@
 """What the sidebar offers, by label. Only labels go into the address, so a link cannot name a path."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sgg_core.catalog.datasets import dataset_names, open_dataset
 from sgg_core.catalog.imports import run_names
+from sgg_core.data.scores import MODE_NAMES, MODES, Mode
+from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.models.store import model_names
 from sgg_core.runs.spec import RunSpec
 
 from .. import launch
+from ..access import is_owner
+from .view import Pick
 
 IMPORTED = " (imported)"
+
+
+class Gone(InputError):
+    """What a link or an open tab names has been removed."""
 
 
 def datasets() -> dict[str, str]:
@@ -22,24 +31,77 @@ def datasets() -> dict[str, str]:
     return {f"{label} (folder)" if label in stored else label: given} | stored
 
 
-def scorers(data: str) -> dict[str, RunSpec]:
-    """The models that fit a dataset and all imported runs, the one to open with first."""
-    given = launch.launched
+def imported() -> dict[str, RunSpec]:
+    """Stored runs, after any predictions that the app was launched with."""
+    given, stored = launch.launched, run_names()
+    runs = {name + IMPORTED: RunSpec(predictions=name) for name in stored}
+    if not given.predictions:
+        return runs
+    path = Path(given.predictions).resolve()
+    label = given.predictions + IMPORTED if given.predictions in stored else f"{path.parent.name}/{path.name}"
+    return {label: given} | runs | {label: given}
+
+
+def models(data: str) -> dict[str, RunSpec]:
+    """The models that fit the dataset with this label or, if none does, one that is yet to be trained."""
+    if (source := datasets().get(data)) is None:
+        return {}
     try:
-        names = model_names(open_dataset(data).vocabulary)
+        names = model_names(open_dataset(source).vocabulary)
     except (InputError, OSError):
         names = model_names()  # the page says what is wrong with the dataset
-    names = sorted(names, key=lambda name: name != given.model) or [
-        f"{Path(data).resolve().name}-transformer"
-    ]
-    choices = {name: RunSpec(data, name) for name in names}
-    choices |= {name + IMPORTED: RunSpec(predictions=name) for name in run_names()}
-    if given.predictions:
-        path = Path(given.predictions).resolve()
-        label = (
-            given.predictions + IMPORTED
-            if given.predictions in run_names()
-            else f"{path.parent.name}/{path.name}"
+    names = sorted(names, key=lambda name: name != launch.launched.model) or [_untrained(data)]
+    return {name: RunSpec(source, name) for name in names}
+
+
+def scorers(data: str) -> dict[str, RunSpec]:
+    """Models and imported runs, the one to open with first."""
+    return imported() | models(data) if launch.launched.predictions else models(data) | imported()
+
+
+def model_or_first(data: str, model: str | None) -> str:
+    return model if model and model != _untrained(data) else next(iter(scorers(data)), _untrained(data))
+
+
+def modes() -> list[Mode | None]:
+    """Other modes run the detector over the dataset, which is not for a visitor to start."""
+    return list(dict.fromkeys([launch.launched.mode, None, *(MODES if is_owner() else ())]))
+
+
+def alpha_for(data: str, model: str, wanted: int | None = None) -> int | None:
+    """Where the slider stands for a model: at the wanted α if that can apply, or else where it opens."""
+    try:
+        spec = replace(_scorer(data, model), alpha=launch.launched.alpha)
+        if spec.predictions and not spec.alphas:
+            return None
+        return spec.opening_alpha if wanted is None else wanted
+    except (InputError, OSError):
+        return wanted  # the page says what is wrong
+
+
+def spec_of(pick: Pick) -> RunSpec:
+    """Every run that the app opens is named here, so an address can start nothing that the sidebar forbids."""
+    spec = _scorer(pick.data, pick.model)
+    if pick.alpha is not None and not 0 <= pick.alpha <= MAX_ALPHA:
+        raise InputError(f"α must be from 0 to {MAX_ALPHA}, not {pick.alpha}.")
+    if spec.predictions:
+        return spec.at(pick.alpha)
+    if pick.mode and pick.mode not in modes():
+        raise InputError(
+            f"{MODE_NAMES[pick.mode]} is not on offer in this shared app. Its owner can start it with --mode."
         )
-        return {label: given} | choices | {label: given}
-    return choices
+    return replace(spec, alpha=pick.alpha, mode=pick.mode)
+
+
+def _scorer(data: str, model: str) -> RunSpec:
+    if spec := imported().get(model) or models(data).get(model):
+        return spec
+    if model.endswith(IMPORTED) or not data:
+        raise Gone(f"The run {model.removesuffix(IMPORTED)} is gone: it was removed, or never imported here.")
+    if data not in datasets():
+        raise Gone(f"The dataset {data} is gone: it was removed, or never added here.")
+    raise Gone(f"The model {model} is gone: it was removed, or does not know the classes of {data}.")
+
+
+def _untrained(data: str) -> str:
+    return f"{data.removesuffix(' (folder)')}-transformer"

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from ..access import is_owner
+from . import address, session
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,12 @@ def current_page() -> str:
     return chosen.url_path.replace("-", "_") or FIRST
 
 
-def link(name: str, label: str, **parameters: Any) -> None:
-    """A link to a page. The parameters set that page's own widgets; the sidebar stays as it is."""
-    st.page_link(page(name), label=label, query_params={key: str(value) for key, value in parameters.items()})
+def link(name: str, label: str, **choices: object) -> None:
+    """A link to a page with exactly these choices. It holds the sidebar too, so it opens in a new tab."""
+    st.page_link(page(name), label=label, query_params=address.write(session.view().on(name, choices)))
 
 
-def go(name: str, **parameters: Any) -> NoReturn:
-    st.switch_page(page(name), query_params={key: str(value) for key, value in parameters.items()})
+def go(name: str, **choices: object) -> NoReturn:
+    """Open a page with exactly these choices."""
+    session.move_to(session.view().on(name, choices))
+    st.switch_page(page(name), query_params=address.write(session.view()))

@@ -1,69 +1,74 @@
-"""What the sidebar says, and the runs and evaluations that follow from it."""
+"""The runs and evaluations that follow from a view."""
 
 from dataclasses import dataclass, replace
-
-import msgspec
+from typing import Any
 
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import Mode
-from sgg_core.debias.setting import Setting
+from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.store import NotTrained, find_model
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
+from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
 
 from . import choices
-
-
-@dataclass(frozen=True)
-class Pick:
-    """A run and a setting by the sidebar's labels, to keep in the address."""
-
-    data: str
-    model: str
-    alpha: int | None
-    mode: Mode | None
-    setting: str  # its key
-
-    @property
-    def token(self) -> str:
-        return msgspec.json.encode(list(vars(self).values())).decode()
-
-    @staticmethod
-    def parse(token: str) -> "Pick | None":
-        try:
-            return Pick(*msgspec.json.decode(token, type=tuple[str, str, int | None, Mode | None, str]))
-        except msgspec.MsgspecError:
-            return None
-
-    def source(self) -> RunSpec:
-        data = choices.datasets().get(self.data)
-        if data is None or (source := choices.scorers(data).get(self.model)) is None:
-            raise InputError(f"The model {self.model} on {self.data} is no longer there.")
-        return replace(source, alpha=self.alpha, mode=self.mode)
+from .view import Pick, View
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Nothing is opened until a page reads it."""
+    """Nothing is opened until a page reads it. Scoring goes on in the background if the page stops waiting."""
 
-    pick: Pick
-    source: RunSpec
-    setting: Setting
-    split: str
-    k: int
-    graph_constraint: bool
-    pinned: Pick | None = None  # the baseline, in place of the unadjusted α = 0 model
+    view: View
+
+    def but(self, **changes: Any) -> "Selection":
+        return Selection(replace(self.view, **changes))
+
+    @property
+    def setting(self) -> Setting:
+        return self.view.setting
+
+    @property
+    def split(self) -> str:
+        return self.view.split
+
+    @property
+    def k(self) -> int:
+        return self.view.k
+
+    @property
+    def graph_constraint(self) -> bool:
+        return self.view.graph_constraint
+
+    @cached_property
+    def pick(self) -> Pick:
+        view = self.view
+        data, mode = ("", None) if view.model in choices.imported() else (view.data, view.mode)
+        return Pick(data, view.model, view.alpha, mode, view.setting.key, view.populations)
+
+    @cached_property
+    def source(self) -> RunSpec:
+        return choices.spec_of(self.pick)
+
+    @cached_property
+    def why_no_alpha(self) -> str | None:
+        return "α changes training, so it cannot move for saved scores." if self.view.alpha is None else None
+
+    @property
+    def idle_parameters(self) -> set[str]:
+        """Those that the chosen variant of the method does not read."""
+        values = self.setting.values
+        return {each.replaces for each in self.setting.method.choices if values[each.name] != each.default}
 
     @cached_property
     def dataset(self) -> Dataset | None:
         """None for predictions that came without one."""
-        return self.source.open_dataset()
+        return background.start(("dataset", self.source.at(None)), self.source.open_dataset).follow()
 
     @property
     def simulated(self) -> bool:
@@ -80,7 +85,7 @@ class Selection:
     def run(self) -> Run:
         if self.source.model and not self.source.alphas:
             raise NotTrained(self.source.model, self.source.alpha or 0)
-        return self.source.open()
+        return _opened(self.source)
 
     @cached_property
     def training(self) -> Scenes:
@@ -96,24 +101,29 @@ class Selection:
     @cached_property
     def before(self) -> Evaluation:
         """The pinned baseline or else the unadjusted α = 0 model, if it is of the very same scenes."""
-        at_zero = replace(self.pick, alpha=0, setting="none") if 0 in self.source.alphas else None
-        for candidate in filter(None, [self.pinned, at_zero]):
+        at_zero = self.pick.but(alpha=0, setting="none") if 0 in self.source.alphas else None
+        for candidate in filter(None, [self.view.baseline, at_zero]):
             try:
                 before = self.evaluate_pick(candidate)
                 if before.scenes.has_triplets_of(self.after.scenes):
                     return before
             except InputError:
                 continue  # the Compare page says what is wrong with a pin
-        return self.evaluate(self.run, Setting.of("none"))
+        return self.evaluate(self.run, UNADJUSTED)
 
     @cached_property
     def comparison(self) -> Comparison:
         return Comparison(self.before, self.after)
 
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:
-        return run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
+        evaluation = run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
+        background.start((run, self.split, setting.readout), lambda: evaluation.trial).follow()
+        background.start(evaluation, lambda: evaluation.headline).follow()
+        return evaluation
 
     def evaluate_pick(self, pick: Pick) -> Evaluation:
-        same_family = (pick.data, pick.model, pick.mode) == (self.pick.data, self.pick.model, self.pick.mode)
-        source = self.source.at(pick.alpha) if same_family else pick.source()
-        return self.evaluate(source.open(), Setting.parse(pick.setting))
+        return self.evaluate(_opened(choices.spec_of(pick)), Setting.parse(pick.setting))
+
+
+def _opened(spec: RunSpec) -> Run:
+    return background.start(spec, spec.open).follow()

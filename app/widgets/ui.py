@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,9 +10,11 @@ import streamlit as st
 
 from sgg_core.figures.style import stamp
 from sgg_core.runs.evaluation import Evaluation, labels_apart
+from sgg_core.support.background import Task
 from sgg_core.support.progress import reporting_to
 
 from ..access import is_owner
+from .controls import views as views
 
 SIMULATED = "page-is-simulated"  # in the session's state, set by the shell
 PATIENCE = 0.4  # seconds of work before a progress bar appears
@@ -35,7 +37,7 @@ def section(title: str, help: str | None = None) -> None:
     st.markdown(f"##### {title}", help=help, anchors=False)
 
 
-def error(problem: Exception) -> None:
+def error(problem: BaseException | None) -> None:
     text = str(problem)
     if not is_owner():
         text = re.sub(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^/\\\n:]+)+[/\\]", "", text)  # keep only file names
@@ -58,6 +60,14 @@ def progress() -> Iterator[None]:
 
     with reporting_to(listen):
         yield
+
+
+@st.fragment(run_every=0.5)
+def follow(task: Task[Any], waiting: str) -> None:
+    """Show a task's progress without holding up the page, and draw the page again when it ends."""
+    if task.done():
+        st.rerun()
+    st.progress(min(task.fraction, 1.0), plain(task.description or waiting))
 
 
 def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) -> None:
@@ -84,20 +94,6 @@ def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) 
     points = [point["customdata"] for point in event["selection"]["points"] if "customdata" in point]
     if st.session_state.pop(clicked, False) and points:
         on_click(points[0])
-
-
-def views(key: str, options: Sequence[str], label: str = "View", default: str | None = None) -> str:
-    """A row of buttons that picks one of a page's views, kept in the address."""
-    chosen = st.segmented_control(
-        label,
-        options,
-        default=default or options[0],
-        required=True,
-        key=key,
-        bind="query-params",
-        label_visibility="collapsed",
-    )
-    return str(chosen)
 
 
 def sides(before: Evaluation, after: Evaluation) -> None:

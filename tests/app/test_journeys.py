@@ -89,10 +89,10 @@ def test_tune_then_click_a_bar_then_open_a_scene(page, address):
     ("path", "chart", "mark", "arrives_with"),
     [
         ("long-tail", "predicates", ".barlayer .point", "among=Training"),
-        ("populations", "populations", ".scatterlayer .trace:last-child .point", "gallery?predicate="),
+        ("populations", "populations", ".scatterlayer .trace:last-child .point", "gallery?&predicate="),
         ("misses", "misses-R", ".barlayer .trace:last-child .point:nth-child(5) path", "miss=wrong"),
         ("", "factors", ".scatterlayer .point", "factor=on&rank=1"),
-        ("", "plane", ".scatterlayer .trace:nth-child(2) .point:last-child", "method=DLFE"),
+        ("", "plane", ".scatterlayer .trace:nth-child(2) .point:last-child", "method=dlfe"),
         ("compare?view=α+×+β", "grid", ".scatterlayer .point:nth-child(2)", "alpha=0&beta=1"),
     ],
 )

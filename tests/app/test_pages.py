@@ -74,8 +74,8 @@ def test_the_address_opens_another_view(monkeypatch, name, query):
 
 def test_tune_opens_on_tscm_and_follows_the_sliders(monkeypatch):
     app = open_page(monkeypatch, "tune")
+    assert (app.slider(key="alpha").value, app.slider(key="beta").value) == (5, 3)
     for alpha, beta in (5, 3), (5, 1), (0, 6):
-        assert (app.slider(key="alpha").value, app.slider(key="beta").value) == (5, 3) or beta != 3
         app.slider(key="alpha").set_value(alpha)
         app.slider(key="beta").set_value(beta).run()
         expected = open_run(SMALL.data, alpha=alpha).evaluate("adaptive", beta=beta).headline

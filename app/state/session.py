@@ -1,0 +1,73 @@
+"""The view of one browser tab. Widgets change it here, and the address follows."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from . import address
+from .view import View
+
+_KEY = "tab"
+
+
+@dataclass
+class _Tab:
+    view: View
+    changed: bool = False  # by a click, so the address that the browser sent is out of date
+    last_choices: dict[tuple[str, str], View] = field(default_factory=dict)  # by dataset and page
+
+
+def begin(page: str) -> list[str]:
+    """Settle the view for this run of the script. Returns what the address asks for that cannot be."""
+    asked, refused = _address(), list[str]()
+    tab: _Tab | None = st.session_state.get(_KEY)
+    if tab is None:
+        opening, refused = address.read(page, asked)
+        tab = st.session_state[_KEY] = _Tab(opening)
+    elif tab.changed and tab.view.page == page:
+        pass
+    elif not asked:  # the menu clears the address
+        earlier = tab.last_choices.get((tab.view.data, page))
+        tab.view = replace(tab.view, page=page, choices=earlier.choices if earlier else ())
+    else:
+        tab.view, refused = address.read(page, asked)
+    tab.changed = False
+    return refused
+
+
+def view() -> View:
+    return st.session_state[_KEY].view
+
+
+def write_address() -> None:
+    tab: _Tab = st.session_state[_KEY]
+    tab.last_choices[tab.view.data, tab.view.page] = tab.view
+    if (written := address.write(tab.view)) != _address():
+        with suppress(st.errors.StreamlitAPIException):  # some widgets still bind their own parameter
+            st.query_params.from_dict(written)
+
+
+def move_to(new: View) -> None:
+    """For a widget's callback. In the body of a page, follow it with `st.rerun()`."""
+    tab: _Tab = st.session_state[_KEY]
+    tab.view, tab.changed = new, True
+
+
+def change(**fields: Any) -> None:
+    move_to(replace(view(), **fields))
+
+
+def choose(**choices: object) -> None:
+    """Change the page's own choices. None removes one."""
+    move_to(view().choosing(choices))
+
+
+def shown(**choices: object) -> None:
+    """Record what the page shows where the address did not say, so that a copied link shows it too."""
+    st.session_state[_KEY].view = view().choosing(choices)
+
+
+def _address() -> address.Address:
+    return {name: st.query_params.get_all(name) for name in st.query_params}

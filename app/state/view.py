@@ -1,0 +1,83 @@
+"""The one value that says what the user is looking at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import msgspec
+
+from sgg_core.data.scores import Mode
+from sgg_core.debias.setting import TSCM, Setting
+
+PopulationKind = Literal["psi", "context"]
+Split = Literal["test", "val"]
+MAX_K = 10_000
+MOST_ROWS = 24
+
+
+class Pick(msgspec.Struct, frozen=True, array_like=True):
+    """A run and a setting. It holds only the sidebar's labels, so that a link cannot name a path."""
+
+    data: str  # empty for imported predictions, which bring their own
+    model: str
+    alpha: int | None
+    mode: Mode | None
+    setting: str  # its key
+    populations: PopulationKind = "psi"
+
+    @property
+    def token(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @classmethod
+    def parse(cls, token: str) -> Self:
+        return msgspec.json.decode(token, type=cls)
+
+    def but(self, **changes: object) -> Self:
+        return msgspec.structs.replace(self, **changes)
+
+
+class Row(Pick, frozen=True):
+    """A row that is kept for the report."""
+
+    split: Split | None = None  # None follows the sidebar, as in links that do not name one
+    baseline: Pick | None = None  # what was pinned when it was kept
+
+
+@dataclass(frozen=True)
+class View:
+    page: str
+    data: str
+    model: str
+    alpha: int | None = None
+    populations: PopulationKind = "psi"
+    mode: Mode | None = None  # None is the model's own
+    setting: Setting = TSCM
+    split: Split = "test"
+    k: int = 100
+    graph_constraint: bool = True
+    baseline: Pick | None = None  # in place of the unadjusted α = 0 model
+    kept: tuple[Row, ...] = ()
+    choices: tuple[tuple[str, str], ...] = ()  # the page's own, sorted by name; a name may repeat
+
+    def choice(self, name: str) -> str | None:
+        return dict(self.choices).get(name)
+
+    def all_choices(self, name: str) -> list[str]:
+        return [value for key, value in self.choices if key == name]
+
+    def choosing(self, choices: Mapping[str, object]) -> "View":
+        """None removes a choice, and a list gives it several values."""
+        pairs = [pair for pair in self.choices if pair[0] not in choices]
+        for name, chosen in choices.items():
+            values = chosen if isinstance(chosen, list) else [chosen]
+            pairs += [(name, as_text(value)) for value in values if value is not None]
+        return replace(self, choices=tuple(sorted(pairs, key=lambda pair: pair[0])))
+
+    def on(self, page: str, choices: Mapping[str, object]) -> "View":
+        """Another page with exactly these choices, and the same sidebar."""
+        return replace(self, page=page, choices=()).choosing(choices)
+
+
+def as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

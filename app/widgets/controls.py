@@ -1,0 +1,95 @@
+"""Widgets that show a part of the view and change it. They own none of it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from ..state import session
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+
+def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments that make any widget show the value, and pass a new one to `on_change`."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def select(label: str, key: str, options: Sequence[T], default: T | None = None, **widget: Any) -> T:
+    value = _chosen(key, options, options[0] if default is None else default)
+    st.selectbox(label, options, **_choice(key, value), **widget)
+    return value
+
+
+def optional(label: str, key: str, options: Sequence[str], **widget: Any) -> str | None:
+    """A filter that may be empty. It keeps a name that is no option, so that no link shows more than it says."""
+    value = session.view().choice(key) or None
+    offered = options if value is None or value in options else [value, *options]
+    st.selectbox(label, offered, None, placeholder="any", **_choice(key, value), **widget)
+    return value
+
+
+def multiselect(label: str, key: str, options: Sequence[str], default: list[str], **widget: Any) -> list[str]:
+    asked = session.view().all_choices(key)
+    values = [value for value in dict.fromkeys(asked) if value in options] if asked else default
+    session.shown(**{key: values or ""})
+    st.multiselect(
+        label, options, **bound(key, values, lambda new: session.choose(**{key: new or ""})), **widget
+    )
+    return values
+
+
+def views(key: str, options: Sequence[str], label: str = "View", default: str | None = None) -> str:
+    """A row of buttons that picks one of a page's views."""
+    value = _chosen(key, options, default or options[0])
+    st.segmented_control(label, options, required=True, label_visibility="collapsed", **_choice(key, value))
+    return value
+
+
+def toggle(label: str, key: str, default: bool = False, **widget: Any) -> bool:
+    value = {"true": True, "false": False}.get(session.view().choice(key) or "", default)
+    st.toggle(label, **_choice(key, value), **widget)
+    return value
+
+
+def slider(
+    label: str,
+    key: str,
+    low: Number,
+    high: Number,
+    default: Number,
+    step: Number | None = None,
+    **widget: Any,
+) -> Number:
+    value = number(key, low, high, default)
+    st.slider(label, low, high, step=step, **_choice(key, value), **widget)
+    return value
+
+
+def text(label: str, key: str, default: str = "", **widget: Any) -> str:
+    asked = session.view().choice(key)
+    value = default if asked is None else asked
+    st.text_input(label, **_choice(key, value), **widget)
+    return value
+
+
+def number(key: str, low: Number, high: Number, default: Number) -> Number:
+    """A choice that is a number in a range, for a widget of the caller's own."""
+    try:
+        value = type(default)(session.view().choice(key) or default)
+    except ValueError:
+        return default
+    return value if low <= value <= high else default
+
+
+def _chosen(key: str, options: Sequence[T], default: T) -> T:
+    asked = session.view().choice(key)
+    return next((option for option in options if str(option) == asked), default)
+
+
+def _choice(key: str, value: object) -> dict[str, Any]:
+    session.shown(**{key: value})
+    return bound(key, value, lambda new: session.choose(**{key: new}))

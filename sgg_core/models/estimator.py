@@ -6,14 +6,16 @@ from torch import Tensor, distributed, nn
 
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.label_frequency import MOMENTUM, dlfe_frequencies
+from sgg_core.errors import InputError
 from sgg_core.models.losses import as_weights
 
 
 class LabelFrequencyEstimator(nn.Module):
-    """Call it with each training batch's logits and truth, given as the losses take them.
+    """Call it with each training batch's logits and labels, given as the losses take them.
 
     It changes no gradient and never waits for a GPU. Under `torch.distributed`, the processes' batches count
     as one, so every process must call it in every step. Its record is part of its `state_dict`.
+    In `.eval()` mode it records nothing, so training and validation can share a step.
     """
 
     def __init__(self, predicates: int) -> None:
@@ -23,6 +25,8 @@ class LabelFrequencyEstimator(nn.Module):
 
     @torch.no_grad()
     def forward(self, logits: Tensor, truth: Tensor) -> None:
+        if not self.training:
+            return
         labelled = as_weights(truth, logits)[:, 1:]
         sums = torch.stack([(logits.float().softmax(-1)[:, 1:] * labelled).sum(0), labelled.sum(0)])
         if distributed.is_initialized():
@@ -31,7 +35,11 @@ class LabelFrequencyEstimator(nn.Module):
 
     def record(self, valid_share: np.ndarray | None = None, steps_a_batch: int = 1) -> LabelRecord:
         """The batch means so far, from which any momentum can be replayed."""
-        sums = torch.stack([steps.sum(0) for steps in self.get_extra_state().split(steps_a_batch)])
+        if not len(steps := self.get_extra_state()):
+            raise InputError(
+                "The estimator has recorded nothing. Call it on training batches, in .train() mode."
+            )
+        sums = torch.stack([batch.sum(0) for batch in steps.split(steps_a_batch)])
         means = sums[:, 0] / sums[:, 1]  # NaN without an example
         return LabelRecord.from_batches(means.numpy(), valid_share)
 

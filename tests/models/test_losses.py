@@ -82,3 +82,15 @@ def test_estimator_follows_the_papers_moving_average():
     restored = LabelFrequencyEstimator(3)
     restored.load_state_dict(estimator.state_dict())
     np.testing.assert_allclose(restored.frequencies(), expected, rtol=1e-5)
+
+
+def test_estimator_records_nothing_while_its_model_is_evaluated():
+    model = torch.nn.ModuleList([estimator := LabelFrequencyEstimator(3)])
+    estimator(LOGITS, LABELS)
+    trained = estimator.frequencies()
+    model.eval()
+    estimator(-LOGITS, LABELS)
+    assert torch.equal(estimator.frequencies(), trained)
+    model.train()
+    estimator(-LOGITS, LABELS)
+    assert not torch.equal(estimator.frequencies(), trained)

@@ -21,7 +21,7 @@ PACKAGES = {"app": "sgg_app", "assets": "sgg_assets", "sgg_core": "sgg_core"}
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     source = tmp_path_factory.mktemp("wheel") / "source"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info"))
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
     line = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", source.parent, source]
     subprocess.run(line, check=True, capture_output=True)
     return next(source.parent.glob("*.whl"))
@@ -48,7 +48,7 @@ def test_it_holds_every_file_and_adds_only_sgg_names(wheel):
         if path.is_file() and "__pycache__" not in path.parts
     }
     assert not wanted - names
-    assert all(name.startswith("sgg_") for name in names)
+    assert all(name.startswith("sgg_") and "__pycache__" not in name for name in names)
 
 
 def test_it_evaluates_from_another_folder(command, tmp_path):

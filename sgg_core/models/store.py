@@ -1,5 +1,6 @@
 """The bundled models and the user's. A name is a family: a folder with a member for each α."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -123,10 +124,14 @@ def store_model(card: ModelCard, weights: bytes) -> None:
     family, member = _family(card.name), member_folder(card.name, card.alpha)
     check = partial(_check_member, card.name, card.recipe, card.fingerprint, card.trained_on)
     check()  # before the name is used in a path
+    folders.sweep()
     with folders.locked(family):
         check()
         joins = family.exists()
-        with folders.staged(member if joins else family) as stage:
+        with (
+            folders.locked(member) if joins else nullcontext(),
+            folders.staged(member if joins else family) as stage,
+        ):
             write_member(card, weights, stage if joins else stage / member.name)
 
 

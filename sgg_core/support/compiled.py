@@ -16,9 +16,21 @@ index = np.uint64  # numba checks a signed index for wrap-around, which stops SI
 _pool = ThreadPoolExecutor(CORES, "kernel")
 
 
+def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`numba.njit`, cached on disk unless there is no folder that numba can write to."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:
+            return numba.njit(**options)(function)
+
+    return decorate
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A loop that only reads its array arguments. It frees the GIL, so visitors run side by side."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = jit(nogil=True, error_model="numpy")(function)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:

@@ -1,49 +1,107 @@
-"""Results that can be made again, kept under a key of everything they depend on."""
+"""Results that can be made again, each kept under a key of its inputs and of the code that made it."""
 
 import hashlib
+import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from sgg_core.errors import InputError
-from sgg_core.version import VERSION
-from sgg_core.workspace import folders, records
+from sgg_core.workspace import code, folders, records
 
 T = TypeVar("T")
+LIMIT_VARIABLE = "SGG_LENS_CACHE_GB"
+DEFAULT_GIGABYTES = 10
+_OVERSHOOT = 0.005  # the share of the limit that a process may write before it measures the cache again
+
+_bytes_until_trim: dict[Path, float] = {}  # by cache folder
 
 
 def root() -> Path:
     return folders.home() / "cache"
 
 
-def cached(kind: type[T], key: tuple[object, ...], build: Callable[[Path], T], source: object = None) -> T:
+def limit() -> float:
+    """In bytes."""
+    text = os.environ.get(LIMIT_VARIABLE) or DEFAULT_GIGABYTES
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text) * 1e9
+    raise InputError(f"{LIMIT_VARIABLE} is {text!r}. Set it to a number of gigabytes, such as 20.")
+
+
+def cached(
+    kind: type[T],
+    key: tuple[object, ...],
+    build: Callable[[Path], T],
+    source: object = None,
+    *,
+    owners: Iterable[str] = (),
+    made_by: str | None = None,
+) -> T:
     """The record kept under `key`, built once. `build` gets the folder in which it may allocate arrays.
 
-    Of the records that name one `source`, only the latest is kept: a rewritten file does not fill the disk.
+    The record is built again when the module `made_by` (by default that of `build`) or one that it imports
+    changes. It is dropped when one of its `owners` (see `Shelf.owner`) is removed, and when a newer record
+    names the same `source`, so a rewritten file does not fill the disk.
     """
-    prefix = kind.__name__.lower() + (f"-{_digest(source)[:12]}" if source else "")
-    folder = root() / f"{prefix}-{_digest((VERSION, key))}"
+    made_by = made_by or (build.func if isinstance(build, partial) else build).__module__
+    version = _digest((records.FORMAT_VERSION, code.digest(made_by), key))
+    folder = root() / f"{kind.__name__.lower()}-{_digest(source or key)}-{version}"
     try:
-        return records.load(kind, folder)
-    except InputError:
-        pass  # not built yet, or damaged
+        record = records.load(kind, folder)
+    except InputError:  # not built yet, or damaged
+        record = _built(kind, folder, build, replaces=bool(source))
+    mark_used(folder, owners)
+    return record
+
+
+def _built(kind: type[T], folder: Path, build: Callable[[Path], T], replaces: bool) -> T:
+    allowance = _OVERSHOOT * limit()
     with folders.locked(folder):
-        try:
+        with suppress(InputError):  # another writer may have held the lock
             return records.load(kind, folder)
-        except InputError:
-            shutil.rmtree(folder, ignore_errors=True)
-        for outdated in root().glob(f"{prefix}-*") if source else ():
-            shutil.rmtree(outdated, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
         with folders.staged(folder) as stage:
             records.save(build(stage), stage)
+        mark_used(folder)
+        # Measuring the whole cache after each of many small entries would take quadratic time.
+        left = _bytes_until_trim[root()] = _bytes_until_trim.get(root(), 0) - folders.size(folder)
+        if left < 0 or replaces:
+            _bytes_until_trim[root()] = allowance
+            trim()
         return records.load(kind, folder)
 
 
-def stamp(path: Path) -> tuple[object, ...]:
-    """A part of a key that changes with the file, even if its size and modification time are put back."""
-    status = path.stat()
-    return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+def mark_used(entry: Path, owners: Iterable[str] = ()) -> None:
+    with suppress(OSError):  # a read-only cache still serves what it holds
+        for owner in owners:
+            (entry / _owner_file(owner)).touch()
+        os.utime(entry)
+
+
+def trim() -> None:
+    """Drop the entries that newer ones have replaced, and then the least recently used, down to the limit."""
+    folders.sweep()
+    entries = []
+    for entry in root().glob("[!.]*"):
+        with suppress(FileNotFoundError):  # another process may be trimming too
+            entries.append((entry.stat().st_mtime_ns, entry, folders.size(entry)))
+    entries.sort()
+    newest = {_source_of(entry): entry for _, entry, _ in entries}
+    entries.sort(key=lambda row: newest[_source_of(row[1])] == row[1])
+    excess = sum(size for _, _, size in entries) - limit()
+    for _, entry, size in entries:
+        if (excess > 0 or newest[_source_of(entry)] != entry) and folders.discard_if_unused(entry):
+            excess -= size
+
+
+def drop_owned(owner: str) -> None:
+    for marker in root().glob(f"[!.]*/{_owner_file(owner)}"):
+        folders.discard(marker.parent)
 
 
 def clear() -> None:
@@ -52,5 +110,19 @@ def clear() -> None:
     folders.sweep()
 
 
+def stamp(path: Path) -> tuple[object, ...]:
+    """A part of a key that changes with the file, even if its size and modification time are put back."""
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def _source_of(entry: Path) -> tuple[str, ...]:
+    return tuple(entry.name.split("-")[:2])
+
+
+def _owner_file(owner: str) -> str:
+    return f"owner-{_digest(owner)}"
+
+
 def _digest(key: object) -> str:
-    return hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:24]

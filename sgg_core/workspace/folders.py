@@ -2,9 +2,12 @@
 
 import errno
 import os
+import re
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +15,11 @@ from typing import BinaryIO
 from platformdirs import user_data_path
 
 from sgg_core.errors import InputError
+from sgg_core.workspace import open_files
+
+# Beside an item lie its lock, the folder in which it is built, and the note that it awaits removal.
+_COMPANION = re.compile(r"\.(.+)\.(lock|partial|removed)")
+_UNFINISHED_FILE = re.compile(r"\.[0-9a-f]{16}\.writing")
 
 
 def home() -> Path:
@@ -27,15 +35,32 @@ def locked(path: Path, timeout: float = -1) -> Iterator[None]:
     """Hold off every other thread and process that locks this path. A kill frees the lock."""
     from filelock import FileLock  # slow to import, and reading needs no lock
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(_lock_of(path), timeout=timeout):
+    lock = FileLock(_beside(path, "lock"), timeout=timeout)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT, errno.ENOTDIR):
+            advice = "Set SGG_LENS_HOME to a folder that you can write to."
+            raise InputError(
+                f"The workspace {home()} cannot be written: {error.strerror}. {advice}"
+            ) from error
+        raise
+    try:
         yield
+    finally:
+        with suppress(OSError):  # whoever waits for this file sees that it is gone, and makes a new one
+            _beside(path, "lock").unlink()
+        lock.release()
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """An empty folder that becomes `target` if the block ends well. Hold `locked(target)` around it."""
-    stage = _stage_of(target)
+    """An empty folder that becomes `target` if the block ends well. Hold `locked(target)` around it.
+
+    Windows cannot rename the folder while the caller still refers to an array that is mapped from it.
+    """
+    stage = _beside(target, "partial")
     shutil.rmtree(stage, ignore_errors=True)  # a killed writer's
     stage.mkdir(parents=True)
     try:
@@ -43,7 +68,8 @@ def staged(target: Path) -> Iterator[Path]:
         for path in stage.rglob("*"):
             if path.is_file():
                 _sync(path)
-        stage.rename(target)
+        open_files.rename(stage, target)
+        _beside(target, "removed").unlink(missing_ok=True)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # a failed write names no file
             raise OSError(error.errno, error.strerror, str(target.parent)) from error
@@ -53,35 +79,72 @@ def staged(target: Path) -> Iterator[Path]:
 
 
 def discard(target: Path) -> None:
-    """Remove a folder so that a kill never leaves half of it under its name."""
+    """Remove a folder. One that Windows finds in use is hidden now, and removed by a later `sweep`."""
     with locked(target):
-        stage = _stage_of(target)
+        try:
+            _remove(target, open_files.rename)
+        except PermissionError:
+            _beside(target, "removed").touch()
+
+
+def is_discarded(target: Path) -> bool:
+    return _beside(target, "removed").exists()
+
+
+def discard_if_unused(target: Path) -> bool:
+    """Unless some process is writing it, or has one of its arrays mapped."""
+    with suppress(OSError, InputError), locked(target, timeout=0):
+        if not any(map(open_files.is_held, target.glob("*.npy"))):
+            _remove(target, Path.rename)
+            return True
+    return False
+
+
+def _remove(target: Path, rename: Callable[[Path, Path], object]) -> None:
+    """By way of a hidden name, so that a kill never leaves half of a folder under its own."""
+    stage = _beside(target, "partial")
+    shutil.rmtree(stage, ignore_errors=True)
+    if target.exists():  # another may have removed it meanwhile
+        rename(target, stage)
         shutil.rmtree(stage, ignore_errors=True)
-        if target.exists():  # another may have removed it meanwhile
-            target.rename(stage)
-            shutil.rmtree(stage)
+    _beside(target, "removed").unlink(missing_ok=True)
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A folder for the length of the block. It is on the workspace's disk, as /tmp may be small."""
     name = home() / "scratch" / os.urandom(8).hex()
-    try:
-        with locked(name):
-            _stage_of(name).mkdir()
-            yield _stage_of(name)
-    finally:
-        shutil.rmtree(_stage_of(name), ignore_errors=True)
-        _lock_of(name).unlink(missing_ok=True)  # the name is never used again
+    with locked(name):
+        try:
+            (folder := _beside(name, "partial")).mkdir()
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def sweep() -> None:
     """Remove what killed writers left behind. A living writer holds its lock."""
-    from filelock import Timeout
+    for folder in (*home().glob("*/"), *home().glob("datasets/[!.]*/"), *home().glob("models/[!.]*/")):
+        with suppress(OSError):
+            _sweep_unfinished_files(folder)
+            for name in {match[1] for match in _named_like(_COMPANION, folder)}:
+                with suppress(OSError, InputError), locked(folder / name, timeout=0):
+                    shutil.rmtree(_beside(folder / name, "partial"), ignore_errors=True)
+                    if is_discarded(folder / name):
+                        _remove(folder / name, Path.rename)
 
-    for stage in home().glob("*/.*.partial"):
-        with suppress(Timeout), locked(stage.with_name(stage.stem[1:]), timeout=0):
-            shutil.rmtree(stage, ignore_errors=True)
+
+def _sweep_unfinished_files(folder: Path) -> None:
+    for path in (folder / match[0] for match in _named_like(_UNFINISHED_FILE, folder)):
+        with suppress(OSError):
+            status = path.stat()
+            is_new = not status.st_size and time.time() - status.st_mtime < 60  # and may not be held yet
+            if not (is_new or open_files.is_held(path)):
+                path.unlink()
+
+
+def _named_like(pattern: re.Pattern[str], folder: Path) -> list[re.Match[str]]:
+    return [match for match in map(pattern.fullmatch, os.listdir(folder)) if match]  # noqa: PTH208 - quicker
 
 
 def check_outputs(targets: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
@@ -102,13 +165,18 @@ def writing(target: Path) -> Iterator[BinaryIO]:
     real = Path(os.path.realpath(target))
     stage = real.with_name(f".{os.urandom(8).hex()}.writing")
     try:
-        with stage.open("wb") as file:
+        with suppress(PermissionError):  # a folder that may be written but not listed
+            _sweep_unfinished_files(real.parent)
+        with stage.open("w+b") as file:
+            open_files.hold(file)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if real.exists():
-            shutil.copymode(real, stage)
-        stage.replace(real)
+            if real.exists():
+                shutil.copymode(real, stage)
+            if sys.platform == "win32":  # elsewhere it stays held until it has its name
+                file.close()
+            stage.replace(real)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
@@ -121,12 +189,17 @@ def write_file(target: Path, content: bytes) -> None:
         file.write(content)
 
 
+def size(folder: Path) -> int:
+    """In bytes."""
+    total = 0
+    with suppress(OSError), os.scandir(folder) as entries:  # another process may remove it meanwhile
+        for entry in entries:
+            total += size(Path(entry)) if entry.is_dir(follow_symlinks=False) else entry.stat().st_size
+    return total
+
+
 def megabytes(folder: Path) -> float:
-    size = 0
-    for path in folder.rglob("*"):
-        with suppress(OSError):  # another process may remove it meanwhile
-            size += path.stat().st_size
-    return round(size / 1e6, 1)
+    return round(size(folder) / 1e6, 1)
 
 
 def publish(finished: Path, target: Path) -> None:
@@ -147,9 +220,5 @@ def _identity(file: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _lock_of(target: Path) -> Path:
-    return target.with_name(f".{target.name}.lock")
-
-
-def _stage_of(target: Path) -> Path:
-    return target.with_name(f".{target.name}.partial")
+def _beside(target: Path, kind: str) -> Path:
+    return target.with_name(f".{target.name}.{kind}")

@@ -1,11 +1,12 @@
-"""A dataclass as a folder: its arrays as .npy files, mapped on reading, and the rest in record.json."""
+"""A dataclass as a folder: its arrays as .npy files named after their fields, and the rest in record.json."""
 
 import errno
-import itertools
 import math
 import os
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TypeVar
@@ -14,9 +15,11 @@ import msgspec
 import numpy as np
 
 from sgg_core.errors import InputError
+from sgg_core.workspace import open_files
 
 T = TypeVar("T")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MAPPED_BYTES = 16_000_000  # a smaller array is read into memory, since each mapping keeps a file open
 
 
 class _Envelope(msgspec.Struct):
@@ -26,33 +29,78 @@ class _Envelope(msgspec.Struct):
 
 def save(record: object, folder: Path) -> None:
     """An array that `allocate` made in this folder stays where it is; the others are written."""
-    numbers = itertools.count()
-
-    def save_array(array: np.ndarray) -> str:
-        if isinstance(array, np.memmap) and array.filename and folder.samefile(Path(array.filename).parent):
-            array.flush()
-            return Path(array.filename).name
-        name = f"{next(numbers)}.npy"
-        with (folder / name).open("wb") as file:
-            # Given the file itself, numpy writes through C and hides why a write failed.
-            np.save(SimpleNamespace(write=file.write), np.ascontiguousarray(array), allow_pickle=False)
-        return name
-
-    body = msgspec.Raw(msgspec.json.encode(record, enc_hook=save_array))
+    arrays = {id(array): (array, folder / f"{path}.npy") for path, array in _arrays(record)}
+    names = {identity: _save_array(*array_and_path) for identity, array_and_path in arrays.items()}
+    body = msgspec.Raw(msgspec.json.encode(record, enc_hook=lambda array: names[id(array)]))
     (folder / "record.json").write_bytes(msgspec.json.encode(_Envelope(FORMAT_VERSION, body)))
 
 
+def _arrays(value: object, *path: str) -> Iterator[tuple[str, np.ndarray]]:
+    """Every array within a value, with a path such as splits.train.objects.xyxy."""
+    if isinstance(value, np.ndarray):
+        yield ".".join(path), value
+    elif is_dataclass(value):
+        for field in fields(value):
+            yield from _arrays(getattr(value, field.name), *path, field.name)
+    elif isinstance(value, dict | list | tuple):
+        for position, (key, item) in enumerate(
+            value.items() if isinstance(value, dict) else enumerate(value)
+        ):
+            is_word = isinstance(key, str) and key.isalpha() and key.islower()  # so any disk can spell it
+            yield from _arrays(item, *path, str(key if is_word else position))
+
+
+def _save_array(array: np.ndarray, path: Path) -> str:
+    if isinstance(array, np.memmap) and array.filename and path.parent.samefile(Path(array.filename).parent):
+        array.flush()
+        return Path(array.filename).name
+    while path.exists():  # `allocate` gave this name to another array, which may still be mapped
+        path = path.with_stem(f"{path.stem}_")
+    with path.open("wb") as file:
+        # Given the file itself, numpy writes through C and hides why a write failed.
+        np.save(SimpleNamespace(write=file.write), np.ascontiguousarray(array), allow_pickle=False)
+    return path.name
+
+
 def load(kind: type[T], folder: Path) -> T:
-    def map_array(_: type, name: str) -> np.ndarray:
-        return np.asarray(np.load(f"{folder}/{name}", mmap_mode="r"))  # numpy is slow to resolve a Path
+    """Its arrays are read-only.
+
+    A class whose fields have changed since format 1 has a `from_format_1`, which maps the old fields to the
+    new. There, a list of file names stands for those arrays stacked.
+    """
+
+    def read(_: type, name: str | list[str]) -> np.ndarray:
+        return _read_array(folder / name) if isinstance(name, str) else np.stack([read(_, n) for n in name])
 
     try:
         envelope = msgspec.json.decode((folder / "record.json").read_bytes(), type=_Envelope)
+        body = envelope.record
+        if envelope.format_version == 1 and hasattr(kind, "from_format_1"):
+            body = msgspec.Raw(msgspec.json.encode(kind.from_format_1(msgspec.json.decode(body))))  # type: ignore[attr-defined]
         if envelope.format_version <= FORMAT_VERSION:
-            return msgspec.json.decode(envelope.record, type=kind, dec_hook=map_array)
-    except (msgspec.MsgspecError, FileNotFoundError, EOFError, ValueError) as error:
+            return msgspec.json.decode(body, type=kind, dec_hook=read)
+    except (
+        msgspec.MsgspecError,
+        FileNotFoundError,
+        NotADirectoryError,
+        EOFError,
+        KeyError,
+        ValueError,
+    ) as error:
         raise InputError(f"{folder} is damaged ({error}). Remove it and make it again.") from error
     raise InputError(f"{folder} was stored by a later SGG Lens (format {envelope.format_version}). Upgrade.")
+
+
+def _read_array(path: Path) -> np.ndarray:
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size < MAPPED_BYTES:
+            array = np.load(file)
+            array.flags.writeable = False
+            return array
+        open_files.hold(file)  # the mapping inherits this
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        return np.asarray(np.memmap(file, dtype, "r", file.tell(), shape))
 
 
 def allocate(folder: Path, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import folders
+from sgg_core.workspace import cache, folders
 
 MAX_NAME_BYTES = 200
 _NOT_IN_NAMES = '/\\:*?"<>|'
@@ -21,7 +21,12 @@ class Shelf:
         return folders.home() / f"{self.noun}s"
 
     def names(self) -> list[str]:
-        return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
+        paths = filter(Path.is_dir, self.folder.glob("[!.]*"))
+        return sorted(path.name for path in paths if not folders.is_discarded(path))
+
+    def owner(self, name: str) -> str:
+        """For `cache.cached`: an entry with this owner goes when the item is removed."""
+        return f"{self.noun}/{name}"
 
     def path(self, name: str) -> Path:
         if name not in self.names():
@@ -37,6 +42,16 @@ class Shelf:
                 f"{name!r} cannot name a {self.noun}: use 1 to {MAX_NAME_BYTES} bytes, "
                 f"none of {_NOT_IN_NAMES}, and no dot or space at either end."
             )
+        if folders.is_discarded(self.folder / name):
+            folders.discard(self.folder / name)
+            if (self.folder / name).exists():
+                raise InputError(
+                    f"The {self.noun} {name!r} was removed, but a program still has its files open. "
+                    "Choose another name, or restart SGG Lens."
+                )
+        self._check_absent(name)
+
+    def _check_absent(self, name: str) -> None:
         if (self.folder / name).exists():
             raise InputError(
                 f"There is already a {self.noun} named {name!r}. Choose another name, or remove it."
@@ -48,12 +63,13 @@ class Shelf:
         self.check_free(name)
         folders.sweep()
         with folders.locked(self.folder / name):
-            self.check_free(name)  # another writer may have held the lock
+            self._check_absent(name)  # another writer may have held the lock
             with folders.staged(self.folder / name) as stage:
                 yield stage
 
     def remove(self, name: str) -> None:
         folders.discard(self.path(name))
+        cache.drop_owned(self.owner(name))
 
 
 DATASETS = Shelf("dataset")

@@ -48,7 +48,7 @@ def start(*arguments, after="pass"):
 
 
 def leftovers(home):
-    return list(home.rglob(".*.partial"))
+    return list(home.rglob(".*"))
 
 
 @posix

@@ -114,7 +114,7 @@ def _members(source: str | Path) -> Members:
     if not str(source) or not path.exists():
         raise InputError(f"There are no predictions at {source}, and no imported run has that name.")
     files = prediction_files(path.absolute())
-    members = {_alpha_of(file, cache.stamp(file)): file for file in files}
+    members = {plain.alpha_of(file) if plain.files(file) else None: file for file in files}
     if len(files) > 1 and (None in members or len(members) < len(files)):
         raise InputError(
             f"{source} holds {len(files)} files. To be one family, each needs an alpha of its own."
@@ -124,11 +124,6 @@ def _members(source: str | Path) -> Members:
 
 def _files_of(member: Path) -> list[Path]:
     return list(filter(Path.exists, prediction_reader(member)[1]))
-
-
-@lru_cache(maxsize=256)
-def _alpha_of(file: Path, stamp: tuple[object, ...]) -> int | None:
-    return plain.alpha_of(file) if plain.files(file) else None
 
 
 def _read(file: Path, folder: Path) -> RawPredictions:

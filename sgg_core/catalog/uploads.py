@@ -11,7 +11,7 @@ from typing import IO
 
 from sgg_core import limits
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.cleaning import inside_folder
+from sgg_core.formats.names import inside_folder
 from sgg_core.workspace import folders
 
 

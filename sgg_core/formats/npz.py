@@ -13,8 +13,7 @@ from numpy.lib import format as npy
 
 from sgg_core import limits
 from sgg_core.errors import InputError
-from sgg_core.formats.predictions.collecting import whole_numbers
-from sgg_core.formats.predictions.raw import expecting
+from sgg_core.formats.checks import expecting, whole_numbers
 from sgg_core.support import ragged
 
 

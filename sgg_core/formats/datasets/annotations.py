@@ -9,6 +9,7 @@ import numpy as np
 
 from sgg_core import limits
 from sgg_core.errors import InputError
+from sgg_core.formats.checks import check_range, refuse_dangling
 from sgg_core.formats.text import Id
 from sgg_core.support import ragged
 
@@ -88,21 +89,6 @@ def look_up(wanted: Sequence[Id], known: Sequence[Id], path: Path, what: str) ->
     found = find(id_column(wanted, path), known_ids)
     refuse_dangling(found < 0, wanted, path, what)
     return found
-
-
-def refuse_dangling(
-    dangling: np.ndarray, ids: Sequence[Id] | np.ndarray, path: Path | str, what: str
-) -> None:
-    if dangling.any():
-        raise InputError(
-            f"{path} refers to {what} {ids[int(dangling.argmax())]}, which does not exist "
-            f"(references that point nowhere: {dangling.sum():,})."
-        )
-
-
-def check_range(positions: np.ndarray, count: np.ndarray | int, path: Path | str, what: str) -> None:
-    outside = (positions < 0) | (positions >= count)
-    refuse_dangling(outside.ravel(), positions.ravel(), path, what)
 
 
 def find_in_image(

@@ -15,6 +15,7 @@ from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices
 from sgg_core.formats.datasets.choosing import chosen_vocabulary
 from sgg_core.formats.datasets.identity import photo_ids
+from sgg_core.formats.names import inside_folder, stem
 from sgg_core.formats.notes import Notes
 
 STANDARD_VALIDATION_IMAGES = 5_000
@@ -71,7 +72,7 @@ def _splits(found: Annotations, notes: Notes) -> np.ndarray:
     splits = np.broadcast_to(found.splits, len(found.file_names)).astype("U8")
     if (splits == UNSPLIT).any():
         notes.say("The file has no splits, so a seeded fifth of its images is the test split.")
-        lots = _lots([cleaning.stem(cleaning.inside_folder(name)) for name in found.file_names])
+        lots = _lots([stem(inside_folder(name)) for name in found.file_names])
         return np.where(lots >= 0.8, "test", "train")
     return splits
 

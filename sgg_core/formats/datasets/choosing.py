@@ -12,6 +12,7 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import Annotations, Choices
+from sgg_core.formats.names import tidy, vocabulary_of
 from sgg_core.formats.notes import Notes
 
 _USUAL_OBJECTS, _USUAL_PREDICATES = 150, 50  # for free text with more names than the limits allow
@@ -20,13 +21,13 @@ _USUAL_OBJECTS, _USUAL_PREDICATES = 150, 50  # for free text with more names tha
 def chosen_vocabulary(
     files: Sequence[Annotations], splits: list[np.ndarray], source: Path, choices: Choices, notes: Notes
 ) -> Vocabulary:
-    every = cleaning.vocabulary_of(
+    every = vocabulary_of(
         chain.from_iterable(found.object_names for found in files),
         chain.from_iterable(found.predicate_names for found in files),
     )
     if files[0].free_text:
         every = Vocabulary(tuple(sorted(every.objects)), tuple(sorted(every.predicates)))
-    dropped = set(map(cleaning.tidy, choices.drop))
+    dropped = set(map(tidy, choices.drop))
     if unknown := dropped - {*every.objects, *every.predicates}:
         raise InputError(f"{source} has no object class or predicate named {min(unknown)!r} to leave out.")
     objects = tuple(name for name in every.objects if name not in dropped)
@@ -60,7 +61,7 @@ def _training_counts(files: Sequence[Annotations], splits: list[np.ndarray]) -> 
             (predicates, found.predicate_names, found.predicates[counted[found.ends[:, 0]]]),
         ]:
             for name, count in zip(names, np.bincount(labels).tolist()):
-                counts[cleaning.tidy(name)] += count
+                counts[tidy(name)] += count
     return objects, predicates
 
 

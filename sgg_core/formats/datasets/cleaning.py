@@ -1,9 +1,6 @@
 """The one place where annotations are checked, cleaned and counted on their way to `Scenes`."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,54 +9,11 @@ from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.annotations import Annotations, check_range, strings
+from sgg_core.formats.checks import LARGEST_COORDINATE, check_boxes, check_range
+from sgg_core.formats.datasets.annotations import Annotations, strings
+from sgg_core.formats.names import inside_folder, labels_in, stem
 from sgg_core.formats.notes import Notes
 from sgg_core.support import ragged
-
-_NOT_CLASSES = ("__background__", "__no_relation__", "")
-_LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # no SVG may hold these
-_ROBOFLOW_SUFFIX = re.compile(r"(_[A-Za-z]{3,4}\.rf\.[0-9a-f]+)+$")  # it exports 7.jpg as 7_jpg.rf.HASH.jpg
-_LARGEST_COORDINATE = 1e9  # an area must still fit a float32
-
-
-def tidy(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", name)).split())
-
-
-def vocabulary_of(object_names: Iterable[str], predicate_names: Iterable[str]) -> Vocabulary:
-    """Each name once, in order of first appearance, without background."""
-
-    def distinct(names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(name for name in dict.fromkeys(map(tidy, names)) if name not in _NOT_CLASSES)
-
-    return Vocabulary(distinct(object_names), distinct(predicate_names))
-
-
-def labels_in(known: Sequence[str], names: Sequence[str]) -> np.ndarray:
-    """The label of each name, or -1."""
-    label = {name: index for index, name in enumerate(known)}
-    return np.array([label.get(tidy(name), -1) for name in names], np.int32)
-
-
-def inside_folder(file_name: str) -> str:
-    """The name as a relative path. An address, or a path that leads elsewhere, keeps only its last part."""
-    name = _UNPRINTABLE.sub("", file_name).replace("\\", "/").strip()
-    return name.rpartition("/")[2].rpartition(":")[2] if _LEAVES_FOLDER.search(name) else name
-
-
-def stem(file_name: str) -> str:
-    name = file_name.rpartition("/")[2]
-    start, _, extension = name.rpartition(".")
-    bare = start if start and extension[:1].isalpha() and len(extension) <= 4 else name
-    return _ROBOFLOW_SUFFIX.sub("", bare) if ".rf." in bare else bare
-
-
-def check_boxes(xyxy: np.ndarray, images: np.ndarray, file_names: Sequence[str], path: Path | str) -> None:
-    unusable = ~(np.abs(xyxy) < _LARGEST_COORDINATE)
-    if unusable.any():
-        row = unusable.any(axis=1).argmax()
-        raise InputError(f"{path}: image {file_names[images[row]]} has the box {xyxy[row].tolist()}.")
 
 
 def check_limits(scenes: Scenes, source: object) -> None:
@@ -144,7 +98,7 @@ def _grouped(kept: np.ndarray, owners: np.ndarray, images: int) -> tuple[np.ndar
 
 
 def _sizes(found: Annotations, notes: Notes) -> np.ndarray:
-    known = ((found.sizes >= 1) & (found.sizes < _LARGEST_COORDINATE)).all(axis=1)
+    known = ((found.sizes >= 1) & (found.sizes < LARGEST_COORDINATE)).all(axis=1)
     if known.all():
         return found.sizes
     notes.count("Images of unknown size, taken to end where their boxes end", ~known)

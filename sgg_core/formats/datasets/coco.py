@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sgg_core.errors import InputError
+from sgg_core.formats.checks import refuse_dangling
 from sgg_core.formats.datasets.annotations import (
     UNSPLIT,
     Annotations,
@@ -17,7 +18,6 @@ from sgg_core.formats.datasets.annotations import (
     id_column,
     look_up,
     numbers,
-    refuse_dangling,
 )
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json

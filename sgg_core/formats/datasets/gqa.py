@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sgg_core.formats.checks import refuse_dangling
 from sgg_core.formats.datasets.annotations import (
     UNSPLIT,
     Annotations,
@@ -13,7 +14,6 @@ from sgg_core.formats.datasets.annotations import (
     find_in_image,
     named,
     numbers,
-    refuse_dangling,
 )
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json

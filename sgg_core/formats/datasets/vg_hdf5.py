@@ -7,10 +7,10 @@ import numpy as np
 
 from sgg_core import limits
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.annotations import Annotations, Choices, check_range, numbers
+from sgg_core.formats.checks import check_range, whole_numbers
+from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers
 from sgg_core.formats.datasets.assembly import validation_size
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions.collecting import whole_numbers
 from sgg_core.formats.text import Id, Row, read_json
 from sgg_core.support import ragged
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers
-from sgg_core.formats.datasets.cleaning import inside_folder, stem
+from sgg_core.formats.names import inside_folder, stem
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Position, Row, read_json
 

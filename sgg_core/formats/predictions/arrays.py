@@ -9,10 +9,9 @@ import numpy as np
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.annotations import check_range
+from sgg_core.formats.checks import check_range, expecting
 from sgg_core.formats.predictions.alignment import check_objects, in_mode
 from sgg_core.formats.predictions.collecting import ImageScores, collect
-from sgg_core.formats.predictions.raw import expecting
 
 _SOURCE = "The model's output"
 

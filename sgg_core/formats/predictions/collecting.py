@@ -10,13 +10,10 @@ from sgg_core import limits
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scores import Scores
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.annotations import check_range
-from sgg_core.formats.datasets.cleaning import check_boxes
+from sgg_core.formats.checks import check_boxes, check_range, check_scores, whole_numbers
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
 from sgg_core.workspace import records
-
-_LARGEST_SCORE = 1e12  # a product of three must still fit a float32
 
 
 class ImageScores(NamedTuple):
@@ -78,25 +75,10 @@ def real_pair_count(pairs: Any) -> int:
     return 0 if pairs.size <= 2 and not pairs.any() else len(pairs)
 
 
-def whole_numbers(values: Any, where: Path | str) -> np.ndarray:
-    array = np.asarray(values)
-    if array.dtype.kind == "f" and not ((array == np.round(array)) & (np.abs(array) < 2**53)).all():
-        raise InputError(f"{where} has a label, count or position that is not a whole number.")
-    return array.astype(np.int64)
-
-
 def check_labels(labels: np.ndarray, first: int, source: Path | str) -> None:
     if labels.min(initial=first) < first:
         raise InputError(f"{source} has the object label {labels.min()}, but its labels count from {first}.")
     limits.OBJECT_CLASSES.check(labels.max(initial=first) - first + 1, source)
-
-
-def check_scores(scores: np.ndarray, where: str) -> None:
-    lowest, highest = float(scores.min(initial=0)), float(scores.max(initial=0))
-    if not (highest < _LARGEST_SCORE and lowest > -np.inf):
-        raise InputError(f"{where} has scores that are NaN or infinite.")
-    if lowest < 0:
-        raise InputError(f"{where} has negative scores. If they are logits, save their softmax instead.")
 
 
 def _objects(image: ImageScores, where: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,11 +10,12 @@ import numpy as np
 from sgg_core import limits
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.formats.checks import whole_numbers
 from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import Annotations, rows_of_positions
 from sgg_core.formats.datasets.identity import photo_ids
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions.collecting import check_labels, whole_numbers
+from sgg_core.formats.predictions.collecting import check_labels
 from sgg_core.support import ragged
 
 

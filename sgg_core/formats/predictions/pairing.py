@@ -6,7 +6,7 @@ from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import find
-from sgg_core.formats.datasets.cleaning import inside_folder, stem
+from sgg_core.formats.names import inside_folder, stem
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.raw import RawPredictions
 

@@ -13,10 +13,11 @@ from sgg_core.data.scores import MODES
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.annotations import check_range, strings
+from sgg_core.formats.checks import check_range, check_scores, whole_numbers
+from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
-from sgg_core.formats.predictions.collecting import ImageScores, check_scores, collect, whole_numbers
+from sgg_core.formats.predictions.collecting import ImageScores, collect
 from sgg_core.formats.predictions.ground_truth import truth_of
 from sgg_core.formats.predictions.raw import RawPredictions, numbered, stated_vocabulary
 

@@ -1,7 +1,6 @@
 """A prediction file as it was read, before it meets a dataset."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.cleaning import vocabulary_of
+from sgg_core.formats.names import vocabulary_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +48,3 @@ def stated_vocabulary(objects: Sequence[str], predicates: Sequence[str], source:
     if (len(vocabulary.objects), len(vocabulary.predicates)) != (len(objects), len(predicates)):
         raise InputError(f"{source} lists a name twice, or lists background among the classes.")
     return vocabulary
-
-
-@contextmanager
-def expecting(layout: str, source: Path | str) -> Iterator[None]:
-    """For untyped content, where a missing field or a wrong shape shows up as one of Python's own errors."""
-    try:
-        with np.errstate(all="ignore"):  # what overflows a float32 is refused, not warned of
-            yield
-    except InputError:
-        raise
-    except KeyError as error:
-        raise InputError(f"{source} is not laid out as {layout}: it lacks {error}.") from error
-    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
-        raise InputError(f"{source} is not laid out as {layout}: {error}.") from error

@@ -13,7 +13,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.cleaning import labels_in, vocabulary_of
+from sgg_core.formats.names import labels_in, vocabulary_of
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions import alignment
 from sgg_core.formats.predictions.collecting import ImageScores, collect

@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.annotations import check_range, strings
+from sgg_core.formats.checks import check_range, expecting
+from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count
-from sgg_core.formats.predictions.raw import RawPredictions, expecting, stated_vocabulary
+from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
 from sgg_core.formats.text import Row, read_json
 
 _INFO = "custom_data_info.json"

@@ -10,13 +10,14 @@ import numpy as np
 from sgg_core import limits
 from sgg_core.errors import InputError
 from sgg_core.formats import torch_file
-from sgg_core.formats.datasets import cleaning
+from sgg_core.formats.checks import expecting
 from sgg_core.formats.datasets.annotations import strings
+from sgg_core.formats.names import tidy
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.pickles import Instance
 from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count
 from sgg_core.formats.predictions.ground_truth import truth_of
-from sgg_core.formats.predictions.raw import RawPredictions, expecting, numbered
+from sgg_core.formats.predictions.raw import RawPredictions, numbered
 from sgg_core.formats.text import Row, read_json
 
 _SCORE_FIELDS = ("pred_labels", "pred_scores", "rel_pair_idxs", "pred_rel_scores")
@@ -53,11 +54,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         scores = collect(images, called, pair_counts, columns, path, folder, first_label=1)
         found = RawPredictions(scores, _sizes(predictions))
         if not has_truth:
-            if max(pair_counts) == 100:
-                notes.say(
-                    "The file keeps only an image's best 100 pairs, which limits what re-ranking gains."
-                )
-            return replace(found, file_names=strings(names, path) if names else None, notes=notes.sentences())
+            return replace(found, file_names=strings(names, path) if names else None)
 
         labels = [np.asarray(entry["labels"]) for entry in truths]
         truth = truth_of(
@@ -72,7 +69,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             first_label=1,
         )
         hints = {
-            int(label) - 1: cleaning.tidy(box[-1])
+            int(label) - 1: tidy(box[-1])
             for visual, image_labels in zip(visuals, labels)
             for box, label in zip(visual.groundtruth, image_labels.tolist())
             if isinstance(box[-1], str)

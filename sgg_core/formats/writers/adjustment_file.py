@@ -8,9 +8,8 @@ import numpy as np
 
 from sgg_core.adjustment import Adjustment
 from sgg_core.errors import InputError
-from sgg_core.formats.datasets.cleaning import labels_in
-from sgg_core.formats.predictions.collecting import check_scores
-from sgg_core.formats.predictions.raw import expecting
+from sgg_core.formats.checks import check_scores, expecting
+from sgg_core.formats.names import labels_in
 from sgg_core.formats.text import Row, read_json
 
 FORMAT_VERSION = 1

@@ -39,7 +39,7 @@ class Sight:
 
     @cached_property
     def proposals(self) -> Proposals:
-        return self.detector.network.propose(self.photo.picture)
+        return self.detector.network.propose([self.photo.picture])[0]
 
     def objects(self, card: ModelCard, threshold: float = THRESHOLD) -> tuple[Node, ...]:
         """Under the names that the model knows."""
@@ -107,10 +107,9 @@ class Sight:
         objects = Objects(np.array([0, len(nodes)]), xyxy, labels, np.ones(len(nodes), np.float32))
         pixels = None
         if card.pixels:
-            reading = self._reading(card)
-            features = reading.features(boxes.fractions(xyxy, self.photo.size))
-            cells = reading.cells()[None]
-            pixels = Pixels(features.astype(np.float16), cells.astype(np.float16), self.detector.signature)
+            pixels = Pixels(
+                *self._reading(card).pixels(boxes.fractions(xyxy, self.photo.size)), self.detector.signature
+            )
         return ModelInputs("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
 
 

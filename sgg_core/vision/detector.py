@@ -1,6 +1,5 @@
 """The detector by name. It is loaded only when something asked of it is not stored yet."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgg_core.vision.checkpoint import Checkpoint, NoDetector
-from sgg_core.vision.proposals import Proposals
 from sgg_core.workspace import cache
 
 if TYPE_CHECKING:
@@ -40,13 +38,3 @@ class Detector(Checkpoint["Owl"]):
     def signature(self) -> np.ndarray:
         """One word's embedding, which tells checkpoints apart whatever they are called and wherever they lie."""
         return self.queries(("object",))[0]
-
-    def stored(self, path: Path, annotated: Sequence[float]) -> Proposals:
-        """The proposals for a dataset's photo, kept one photo at a time so that a pass resumes."""
-
-        def build(_: Path) -> Proposals:
-            from sgg_core.vision.photo import read_photo
-
-            return self.network.propose(read_photo(path, annotated=annotated).picture)
-
-        return cache.cached(Proposals, (self.key, cache.stamp(path), annotated), build)

@@ -1,96 +1,57 @@
 """A dataset's photos as a relation model sees them in each mode."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 from sgg_core.data.dataset import Dataset
-from sgg_core.data.model_inputs import GRID, ModelInputs, Pixels
+from sgg_core.data.model_inputs import ModelInputs, Pixels
 from sgg_core.data.objects import Objects
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.errors import InputError
-from sgg_core.support import progress, ragged
-from sgg_core.vision import boxes
 from sgg_core.vision.detector import Detector
-from sgg_core.vision.reading import DETECTIONS, RECIPE, Reading, class_weights, confidence, shares
+from sgg_core.vision.passes import Pass, Rows
+from sgg_core.vision.photographed import photo_paths
+from sgg_core.vision.reading import DETECTIONS, class_weights
 from sgg_core.workspace import cache, records
+from sgg_core.workspace.shelves import DATASETS
 
 
 def inputs_key(dataset: Dataset, split: str, scenes: Scenes) -> tuple[object, ...]:
-    """Changes with the scenes, their photos, the detector, the recipe and the class prior. Downloads nothing."""
-    photos = [cache.stamp(path) for path in _photos(dataset, split, scenes)]
-    counts = _class_counts(dataset, scenes.vocabulary).tolist()
-    return scenes.fingerprint, photos, Detector().key, RECIPE, counts
+    """Changes with the scenes, their photos, the detector and the class prior. It downloads nothing."""
+    photos = [cache.stamp(path) for path in photo_paths(dataset, split, scenes)]
+    return scenes.fingerprint, photos, Detector().key, _class_counts(dataset, scenes.vocabulary).tolist()
 
 
 def observe(dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bool = False) -> ModelInputs:
-    """For `scenes`, images of that split that have a photo, in `scenes.vocabulary`."""
+    """For `scenes`, images of that split whose photo is `readable`, in `scenes.vocabulary`."""
     if mode == "predcls" and not pixels:
         return ModelInputs.given(scenes)
-    key = (inputs_key(dataset, split, scenes), mode, pixels)
-    return cache.cached(
-        ModelInputs, key, lambda folder: _observe(dataset, split, scenes, mode, pixels, folder)
-    )
+    detector, owners = Detector(), [DATASETS.owner(dataset.name)]
+    offsets = np.arange(len(scenes) + 1) * DETECTIONS if mode == "sgdet" else scenes.objects.offsets
 
+    def build(folder: Path) -> ModelInputs:
+        weights = class_weights(_class_counts(dataset, scenes.vocabulary))
+        whole: Rows = {}  # on disk, since it may outgrow memory
+        filled = Counter[str]()
+        for seen in Pass(detector, scenes, photo_paths(dataset, split, scenes), weights, pixels, owners):
+            for name, rows in (seen.detected if mode == "sgdet" else seen.given).items():
+                if mode == "predcls" and name not in ("features", "cells"):
+                    continue
+                if name not in whole:
+                    shape = len(scenes) if name == "cells" else int(offsets[-1]), *rows.shape[1:]
+                    whole[name] = records.allocate(folder, name, shape, rows.dtype.type)
+                whole[name][filled[name] : filled[name] + len(rows)] = rows
+                filled[name] += len(rows)
+        features = Pixels(whole["features"], whole["cells"], detector.signature) if pixels else None
+        if mode == "predcls":
+            return ModelInputs(mode, scenes.sizes, scenes.objects, None, features)
+        objects = Objects(offsets, whole["xyxy"], whole["labels"], whole["confidence"])
+        return ModelInputs(mode, scenes.sizes, objects, whole["label_scores"], features)
 
-def _observe(
-    dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bool, folder: Path
-) -> ModelInputs:
-    detector, photos = Detector(), _photos(dataset, split, scenes)
-    queries = detector.queries(scenes.vocabulary.objects)
-    weights = class_weights(_class_counts(dataset, scenes.vocabulary))
-    objects = _to_fill(scenes, mode)
-    label_scores = (
-        None if mode == "predcls" else records.allocate(folder, "labels", (len(objects), len(queries)))
-    )
-    features = _allocate_pixels(folder, len(objects), len(scenes), detector.signature) if pixels else None
-
-    for image in progress.track(range(len(scenes)), "Looking at photos"):
-        rows, size = ragged.span(objects.offsets, image), scenes.sizes[image]
-        reading = Reading(detector.stored(photos[image], size.tolist()), queries, weights)
-        if mode == "sgdet":
-            patches, objects.labels[rows] = reading.detect()
-            objects.xyxy[rows] = boxes.in_pixels(reading.proposals.xyxy[patches], size)
-            scores = reading.scores[patches]
-        places = boxes.fractions(objects.xyxy[rows], size)
-        if mode == "sgcls":
-            scores = reading.classify(places)
-            objects.labels[rows] = scores.argmax(axis=1)
-        if label_scores is not None:
-            label_scores[rows] = shares(scores)
-            objects.confidence[rows] = confidence(scores, objects.labels[rows], mode)
-        if features is not None:
-            features.objects[rows], features.cells[image] = reading.features(places), reading.cells()
-    return ModelInputs(mode, scenes.sizes, objects, label_scores, features)
-
-
-def _to_fill(scenes: Scenes, mode: Mode) -> Objects:
-    """What the mode gives away of the truth, and blanks for the rest."""
-    true = scenes.objects
-    if mode == "predcls":
-        return true
-    offsets = true.offsets if mode == "sgcls" else np.arange(len(scenes) + 1) * DETECTIONS
-    xyxy = true.xyxy if mode == "sgcls" else np.zeros((offsets[-1], 4), np.float32)
-    return Objects(offsets, xyxy, np.zeros(len(xyxy), np.int32), np.zeros(len(xyxy), np.float32))
-
-
-def _allocate_pixels(folder: Path, objects: int, images: int, signature: np.ndarray) -> Pixels:
-    return Pixels(
-        records.allocate(folder, "features", (objects, len(signature)), np.float16),
-        records.allocate(folder, "cells", (images, GRID * GRID, len(signature)), np.float16),
-        signature,
-    )
-
-
-def _photos(dataset: Dataset, split: str, scenes: Scenes) -> list[Path]:
-    photos = []
-    for name in scenes.file_names:
-        if (photo := dataset.photo(split, name)) is None:
-            raise InputError(f"{dataset.name} has no photo {name} in its {split} split.")
-        photos.append(photo)
-    return photos
+    return cache.cached(ModelInputs, (inputs_key(dataset, split, scenes), mode, pixels), build, owners=owners)
 
 
 def _class_counts(dataset: Dataset, vocabulary: Vocabulary) -> np.ndarray:

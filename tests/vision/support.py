@@ -68,12 +68,15 @@ class ColourFinder:
     """One patch for each colour that is there, among patches that see nothing."""
 
     def __init__(self):
-        self.looks = 0
+        self.looks, self.batch = 0, 2
 
     def embed(self, texts):
         return np.array([direction(text.split()[-1]) for text in texts])
 
-    def propose(self, picture):
+    def propose(self, pictures):
+        return [self._propose(picture) for picture in pictures]
+
+    def _propose(self, picture):
         self.looks += 1
         centres = (np.indices((6, 6))[::-1].reshape(2, -1).T + 0.5) / 6
         xyxy, embeddings = np.hstack([centres - 0.02, centres + 0.02]), np.tile(direction("nothing"), (36, 1))
@@ -84,7 +87,7 @@ class ColourFinder:
                 xyxy[patch] = np.array([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]) / (picture.size * 2)
                 embeddings[patch] = direction(name)
         calibration = np.tile(np.float32([-0.8, 12]), (36, 1))
-        return Proposals(xyxy.astype(np.float32), centres, Proposals.encode(embeddings), calibration)
+        return Proposals(xyxy.astype(np.float32), centres, embeddings, calibration)
 
 
 def use_colour_finder(monkeypatch):

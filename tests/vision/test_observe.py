@@ -13,7 +13,8 @@ from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.runs.spec import open_run
-from sgg_core.vision import checkpoint
+from sgg_core.vision import checkpoint, passes
+from sgg_core.vision.boxes import ious
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.photographed import readable
 from sgg_core.vision.proposals import Proposals, unit
@@ -136,10 +137,11 @@ def test_a_union_is_shared_among_the_cells_that_it_covers():
     np.testing.assert_allclose(shares.reshape(GRID, GRID), expected, atol=1e-5)
 
 
-def test_a_pass_resumes_and_serves_every_mode(folder, finder):
+def test_a_pass_resumes_and_serves_every_mode(folder, finder, monkeypatch):
+    monkeypatch.setattr(passes, "GROUP", 1)
     (folder / "test" / "rider3.png").write_bytes(b"cut off")
     with pytest.raises(InputError, match=r"rider3\.png"):
-        observe(*photographed(folder), "sgdet")
+        observe(*photographed(folder), "sgdet", pixels=True)
     key = inputs_key(*photographed(folder))
     painted().save(folder / "test" / "rider3.png")
     assert inputs_key(*photographed(folder)) != key
@@ -153,6 +155,32 @@ def test_evaluate_scores_the_images_that_have_a_photo(folder, finder, mode):
     result = cli_json("evaluate", "--data", folder, "--mode", mode)
     assert (result["mode"], result["images"], result["metrics"]["R@20"]) == (mode, 3, 100)
     assert "3 of 4" in " ".join(result["notes"])
+
+
+def test_groups_and_batches_keep_each_photo_in_its_place(folder, finder, monkeypatch):
+    monkeypatch.setattr(passes, "GROUP", 3)
+    dataset, names = open_dataset(folder), [f"hat{number}.png" for number in range(20)]
+    for number, name in enumerate(names):
+        painted({"hat": (10 * number, 20, 10 * number + 50, 60)}).save(folder / "test" / name)
+    scenes = replace(dataset.split("test").take(np.zeros(20, int)), file_names=np.array(names))
+    surest = observe(dataset, "test", scenes, "sgdet").objects.xyxy[::DETECTIONS]
+    np.testing.assert_allclose(surest[:, 0], 20 * np.arange(20), atol=1)
+    observe(dataset, "test", scenes.take(np.arange(1, 20)), "sgdet")
+    assert finder.looks < 30  # only the first photo's group is looked at again
+
+
+def test_detections_are_the_best_that_no_better_one_of_their_class_covers():
+    random = np.random.default_rng(0)
+    corners, calibration = random.random((60, 2, 2), np.float32), np.tile(np.float32([0, 3]), (60, 1))
+    xyxy, looks = np.sort(corners, axis=1).reshape(60, 4), unit(random.standard_normal((64, 8), np.float32))
+    reading = Reading(
+        Proposals(xyxy, corners[:, 0], looks[4:], calibration), looks[:4], np.ones(4, np.float32)
+    )
+    overlap, expected = ious(xyxy, xyxy), []
+    for patch, label in sorted(np.ndindex(60, 4), key=lambda place: -reading.scores[place]):
+        if all(label != its or overlap[patch, other] <= 0.4 for other, its in expected):
+            expected.append((patch, label))
+    assert list(zip(*reading.detect())) == expected[:DETECTIONS]
 
 
 def test_a_replaced_photo_changes_the_figure(folder, finder):
@@ -189,8 +217,10 @@ def test_one_thing_gets_one_name():
         ("dog", [0.4, 0.7, 0.6, 0.9], -0.5),  # too faint
     ]
     names, xyxy, shifts = zip(*proposed)
-    codes = Proposals.encode(np.array([queries[name] for name in names]))
-    proposals = Proposals(np.array(xyxy), np.zeros((7, 2)), codes, np.array([[s - 1, 10] for s in shifts]))
+    embeddings = np.array([queries[name] for name in names])
+    proposals = Proposals(
+        np.array(xyxy), np.zeros((7, 2)), embeddings, np.array([[s - 1, 10] for s in shifts])
+    )
     reading = Reading(proposals, np.array(list(queries.values())), np.ones(4))
     patches, labels, scores = distinct_things(reading, reading, 0.15)
     assert (patches.tolist(), labels.tolist(), scores[0]) == ([0, 4, 5], [0, 3, 1], 1)

@@ -5,6 +5,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -16,32 +17,25 @@ from sgg_core import open_run
 from tests.browser import serving
 
 
-def rerun(socket: ClientConnection, sliders: dict[str, str], **values: float) -> dict[str, str]:
-    """Do what a browser does when sliders move. Returns the metrics shown, and notes the sliders' ids."""
+def rerun(socket: ClientConnection, **values: float) -> dict[str, str]:
+    """Ask for the Compare page at this address, as a browser does. Returns the metrics shown."""
     request, metrics = BackMsg(), {}
-    request.rerun_script.SetInParent()
-    for key, value in values.items():
-        request.rerun_script.widget_states.widgets.add(id=sliders[key]).double_array_value.data.append(value)
+    request.rerun_script.page_name, request.rerun_script.query_string = "compare", urlencode(values)
     socket.send(request.SerializeToString())
-    while (message := ForwardMsg.FromString(socket.recv(timeout=300))).WhichOneof(
-        "type"
-    ) != "script_finished":
+    while not (message := ForwardMsg.FromString(socket.recv(timeout=300))).HasField("script_finished"):
         element = message.delta.new_element
         assert not element.HasField("exception"), element.exception.message
-        if element.HasField("slider"):
-            sliders[element.slider.id.rpartition("-")[2]] = element.slider.id
-        elif element.HasField("metric"):
+        if element.HasField("metric"):
             metrics[element.metric.label] = element.metric.body
     return metrics
 
 
 def visit(address: str, seed: int, until: float) -> list[tuple[dict, dict[str, str], float]]:
     """Each move until the time is up, with the answer and the wait."""
-    random, sliders, moves = np.random.default_rng(seed), {}, []
+    random, moves = np.random.default_rng(seed), []
     with connect(
         f"{address.replace('http', 'ws')}/_stcore/stream", max_size=None, proxy=None, ping_interval=None
     ) as socket:
-        rerun(socket, sliders)
         while not moves or time.monotonic() < until:
             move = {
                 "alpha": random.choice([0, 5]),
@@ -49,7 +43,7 @@ def visit(address: str, seed: int, until: float) -> list[tuple[dict, dict[str, s
                 "tail_weight": random.integers(21) / 20,
             }
             start = time.monotonic()
-            moves.append((move, rerun(socket, sliders, **move), time.monotonic() - start))
+            moves.append((move, rerun(socket, **move), time.monotonic() - start))
             time.sleep(random.uniform(0, 2))
     return moves
 
@@ -57,7 +51,8 @@ def visit(address: str, seed: int, until: float) -> list[tuple[dict, dict[str, s
 def is_right(data: object, move: dict, shown: dict[str, str]) -> bool:
     run = open_run(data, alpha=int(move["alpha"]))
     headline = run.evaluate("adaptive", beta=move["beta"], tail_weight=move["tail_weight"]).headline
-    return shown == {f"{name}@100": f"{value:.1f}" for name, value in headline.items()}
+    before = open_run(data, alpha=0).evaluate().headline
+    return shown == {f"Change in {name}@100": f"{headline[name] - before[name]:+.1f}" for name in before}
 
 
 def main(visitors: int = 20, seconds: int = 120) -> None:

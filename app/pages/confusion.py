@@ -27,7 +27,7 @@ def show(selection: Selection) -> None:
             values,
             run.vocabulary.predicates,
             run.counts,
-            unit + " (%)" * (axis is not None),
+            unit if axis is None else f"{unit} (%)",
             side == "Change",
         ),
         "confusion",

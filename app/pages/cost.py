@@ -1,5 +1,3 @@
-from typing import Literal
-
 import streamlit as st
 
 from sgg_core.analysis.cost import most_overused, overall_cost, predicate_costs, top_k_shares
@@ -12,26 +10,17 @@ from ..state.selection import Selection
 from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
-TILES: dict[
-    str, tuple[str, str, Literal["normal", "off"], str]
-] = {  # label, unit, whether more is better, help
+TILES = {  # label, unit and help
     "precision": (
         "Precision",
         "%",
-        "normal",
-        "The share of annotated pairs whose best predicate is true of them.",
+        "The share of annotated pairs whose best predicate is annotated on them.",
     ),
-    "mean precision": (
-        "Mean precision",
-        "%",
-        "normal",
-        f"{HELP['precision']} Averaged over predicted predicates.",
-    ),
+    "mean precision": ("Mean precision", "%", f"{HELP['precision']} This is its mean over the predicates."),
     "tail excess": (
-        "Tail: predicted for each true",
+        "Tail excess",
         "×",
-        "off",
-        "On annotated pairs. Far above 1 is guessing.",
+        "How many times a tail predicate is predicted for each time that one is true.",
     ),
 }
 
@@ -48,11 +37,10 @@ def show(selection: Selection) -> None:
     if not (old["predicted"].any() and new["predicted"].any()):
         raise InputError("No annotated pair is among the predictions, so there is no precision to show.")
     was, now = overall_cost(old), overall_cost(new)
-    for column, (name, (label, unit, colour, text)) in zip(st.columns(3), TILES.items()):
+    for column, (name, (label, unit, text)) in zip(st.columns(3), TILES.items()):
         change, start = f"{now[name] - was[name]:+.1f}", f"from {was[name]:.1f}{unit}"
-        column.metric(
-            label, f"{now[name]:.1f}{unit}", change, colour, delta_description=start, help=text, border=True
-        )
+        value, colour = f"{now[name]:.1f}{unit}", "normal" if unit == "%" else "off"
+        column.metric(label, value, change, colour, delta_description=start, help=text, border=True)  # type: ignore[arg-type]
     ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as)
     overused = [f"*{ui.plain(name)}* {times:.1f}×" for name, times in most_overused(new).items()]
     st.markdown(

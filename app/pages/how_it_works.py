@@ -1,12 +1,19 @@
 import streamlit as st
 
 from sgg_core.debias.setting import TSCM, Setting
-from sgg_core.figures.causal import causal_diagram
 
 from ..state import navigation, session
 from ..state.selection import Selection
 from ..widgets import ui
 
+CAUSES = """digraph {
+    bgcolor=transparent; rankdir=LR; edge [color="#9AA3AE"]
+    node [shape=box, style="filled,rounded", color="#1B7FC4", fontcolor=white, fontname=sans, fontsize=12]
+    S [label="S: similar predicates\\n(cut by P-Loss)", color="#B34F00"]
+    L [label="L: the long tail\\n(cut by AL-Adjustment)", color="#B34F00"]
+    {S L} -> {"X: the pair" "Y: its predicate"}
+    "X: the pair" -> "Y: its predicate"
+}"""
 TSCM_TEXT = """\
 TsCM treats two things as confounders between a pair of objects **X** and its predicate **Y**: predicates that look
 alike (**S**), and the long tail of the labels (**L**). It removes them one after the other.
@@ -40,7 +47,7 @@ def show(selection: Selection) -> None:
     tscm, dlfe = st.columns(2, gap="large")
     with tscm:
         ui.section("TsCM: two confounders, two stages")
-        ui.chart(causal_diagram(), "causes")
+        st.graphviz_chart(CAUSES)
         st.markdown(TSCM_TEXT)
     with dlfe:
         ui.section("DLFE: labels are positive or missing")

@@ -11,6 +11,15 @@ from ..widgets.glossary import HELP
 from ..widgets.pickers import pick_predicate
 
 SHOWN = 50
+TILES = {
+    "top five": ("Five commonest", "Their share of all triplets. TsCM calls these five predicates the head."),
+    "head": ("Head", f"Its share of all triplets. {HELP['groups']}"),
+    "tail": ("Tail", f"Its share of all triplets. {HELP['groups']}"),
+    "seen once": (
+        "Kinds seen once",
+        "A kind of triplet is a subject class, a predicate and an object class.",
+    ),
+}
 
 
 def show(selection: Selection) -> None:
@@ -21,22 +30,8 @@ def show(selection: Selection) -> None:
     )
     scenes = selection.training
     shares = long_tail.concentration(scenes)
-    tiles = [
-        (
-            "Top five predicates",
-            shares["top five"],
-            "Their share of all triplets. They are TsCM's head.",
-        ),
-        ("Head", shares["head"], f"Its share of all triplets. {HELP['groups']}"),
-        ("Tail", shares["tail"], f"Its share of all triplets. {HELP['groups']}"),
-        (
-            "Kinds of triplet seen once",
-            shares["seen once"],
-            "A kind is a subject class, predicate and object class.",
-        ),
-    ]
-    for column, (label, value, text) in zip(st.columns(4), tiles):
-        column.metric(label, f"{value:.1f}%", help=text, border=True)
+    for column, (name, (label, meaning)) in zip(st.columns(4), TILES.items()):
+        column.metric(label, f"{shares[name]:.1f}%", help=meaning, border=True)
     _counts(scenes)
 
     ui.section("What a predicate joins")
@@ -63,19 +58,21 @@ def _counts(scenes: Scenes) -> None:
         chart = bars.predicate_counts(long_tail.predicate_counts(scenes), logarithmic)
         ui.chart(chart, "predicates", lambda name: _gallery(predicate=name))
     elif view == "Objects":
-        counts = long_tail.object_counts(scenes)
-        ui.chart(
-            bars.object_counts(counts.head(SHOWN), logarithmic), "objects", lambda name: _gallery(either=name)
-        )
-        with st.expander(f"All {len(counts):,} object classes"):
-            ui.table(counts)
+        frame = long_tail.object_counts(scenes)
+        names = frame["name"].head(SHOWN).tolist()
+        chart = bars.counts(names, frame["count"].head(SHOWN), "objects", logarithmic, names)
+        ui.chart(chart, "objects", lambda name: _gallery(either=name))
+        with st.expander(f"All {len(frame):,} object classes"):
+            ui.table(frame)
     else:
-        chart = bars.triplet_counts(long_tail.triplet_counts(scenes, SHOWN), logarithmic)
-        ui.chart(
-            chart, "triplets", lambda names: _gallery(**dict(zip(("subject", "predicate", "object"), names)))
+        frame, ends = long_tail.triplet_counts(scenes, 1000), ["subject", "predicate", "object"]
+        kinds = frame[ends].head(SHOWN).to_numpy().tolist()
+        chart = bars.counts(
+            list(map(" ".join, kinds)), frame["count"].head(SHOWN), "triplets", logarithmic, kinds
         )
+        ui.chart(chart, "triplets", lambda kind: _gallery(**dict(zip(ends, kind))))
         with st.expander("The 1,000 commonest"):
-            ui.table(long_tail.triplet_counts(scenes, 1000))
+            ui.table(frame)
 
 
 def _gallery(**query: str) -> None:

@@ -1,13 +1,11 @@
-from concurrent.futures import Future
-
 import streamlit as st
 
 from sgg_core.analysis import neighbours
-from sgg_core.analysis.feature_map import feature_map, umap_in_background
+from sgg_core.analysis.feature_map import feature_map
 from sgg_core.debias.populations import PAPER_ALPHA
 from sgg_core.figures import maps
 
-from ..state import navigation
+from ..state import navigation, session
 from ..state.selection import Selection
 from ..widgets import controls, ui
 from ..widgets.glossary import HELP
@@ -60,12 +58,12 @@ def show(selection: Selection) -> None:
 
 def _feature_map(selection: Selection, highlighted: list[str]) -> None:
     points = feature_map(selection.training)
-    umap = umap_in_background(points)
+    umap = session.task(("umap", selection.training.fingerprint), points.umap)
     if ready := umap.done():
         st.caption("UMAP of the relationship features ψ. A point is a kind of triplet; click one to see it.")
     else:
         st.caption("PCA of the relationship features ψ. UMAP is on its way, and takes about a minute, once.")
-        _rerun_when_done(umap)
+        ui.follow(umap, "Working out UMAP")
     ui.chart(
         maps.feature_points(points.kinds, umap.result() if ready else points.pca(), highlighted),
         "features",
@@ -73,9 +71,3 @@ def _feature_map(selection: Selection, highlighted: list[str]) -> None:
             "gallery", among="Training", subject=names[0], predicate=names[1], object=names[2]
         ),
     )
-
-
-@st.fragment(run_every=2)
-def _rerun_when_done(work: Future) -> None:
-    if work.done():
-        st.rerun()

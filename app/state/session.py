@@ -1,14 +1,18 @@
 """The view of one browser tab. Widgets change it here, and the address follows."""
 
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
+
+from sgg_core.support.background import Task, start
 
 from . import address
 from .view import View
 
+T = TypeVar("T")
 _KEY = "tab"
 
 
@@ -67,6 +71,14 @@ def choose(**choices: object) -> None:
 def shown(**choices: object) -> None:
     """Record what the page shows where the address did not say, so that a copied link shows it too."""
     st.session_state[_KEY].view = view().choosing(choices)
+
+
+def task(key: Hashable, work: Callable[[], T]) -> Task[T]:
+    """Background work whose result this tab keeps."""
+    tasks = st.session_state.setdefault("tasks", {})
+    if key not in tasks:
+        tasks[key] = start(key, work)
+    return tasks[key]
 
 
 def _address() -> address.Address:

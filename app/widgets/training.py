@@ -39,7 +39,7 @@ def offer(order: Order, label: str, any_ending: bool = False) -> None:
         _follow(job, label)
         return
     seconds = order.estimated_seconds(open_dataset(order.source).split("train"))
-    photos = " The detector must first see each photo once." * order.recipes[0].needs_photos
+    photos = " The detector must first see each photo once." if order.recipes[0].needs_photos else ""
     clicked = st.button(label, type="primary", icon=":material/model_training:", key=f"start-{label}")
     st.caption(f"It runs in the background, for roughly {_duration(seconds)} on one CPU core.{photos}")
     if clicked:

@@ -4,9 +4,7 @@ import io
 import os
 import subprocess
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -19,8 +17,6 @@ from sgg_core.workspace.cache import cached
 
 MOST_POINTS = 2000  # well under the 4,096 at which UMAP compiles a second algorithm
 FEWEST_POINTS = 10
-
-_one_at_a_time = ThreadPoolExecutor(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +52,6 @@ class FeatureMap:
         return Projection(np.load(io.BytesIO(done.stdout)))
 
 
-@lru_cache(maxsize=4)
 def feature_map(scenes: Scenes) -> FeatureMap:
     codes, kind, counts = np.unique(scenes.triplet_codes, return_inverse=True, return_counts=True)
     means = np.stack([np.bincount(kind, column) / counts for column in triplet_features(scenes).T], axis=1)
@@ -71,8 +66,3 @@ def feature_map(scenes: Scenes) -> FeatureMap:
     features = np.arcsinh(means[kinds.index])
     features = (features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-9)
     return FeatureMap(kinds.reset_index(drop=True), features.astype(np.float32))
-
-
-@lru_cache(maxsize=4)
-def umap_in_background(points: FeatureMap) -> Future[np.ndarray]:
-    return _one_at_a_time.submit(points.umap)

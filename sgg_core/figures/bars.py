@@ -57,17 +57,10 @@ def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
     )
 
 
-def object_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
-    trace = bars(frame["count"], "objects", PALETTE[2], texts(frame["name"]), frame["name"].tolist())
-    return figure([trace], 400, slanted_axis(frame["name"]), _value_axis("objects", logarithmic))
-
-
-def triplet_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
-    """A click gives the subject, predicate and object."""
-    triplets = frame[["subject", "predicate", "object"]].to_numpy().tolist()
-    names = [" ".join(triplet) for triplet in triplets]
-    trace = bars(frame["count"], "triplets", PALETTE[4], texts(names), triplets)
-    return figure([trace], 440, slanted_axis(names), _value_axis("triplets", logarithmic))
+def counts(names: list[str], values: pd.Series, title: str, logarithmic: bool, clicks: list) -> go.Figure:
+    """A bar for each name, in the order given. A click gives its entry of `clicks`."""
+    trace = bars(values, title, PALETTE[5], texts(names), clicks)
+    return figure([trace], 420, slanted_axis(names), _value_axis(title, logarithmic))
 
 
 def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> go.Figure:

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from sgg_core.debias import METHODS
-from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figure, text, texts, titled
+from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figure, scatter, text, titled
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
 
@@ -20,7 +20,7 @@ def plane(
 ) -> go.Figure:
     """Each method's trade-off. A click gives a setting's key. `published` has columns label, R and mR."""
     traces = [
-        _scatter(
+        scatter(
             [point.recalls["R"] for point in points],
             [point.recalls["mR"] for point in points],
             label,
@@ -35,7 +35,7 @@ def plane(
     ]
     if published is not None:
         marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": SIDES["before"]}}
-        traces.append(_scatter(published["R"], published["mR"], "published", published["label"], marker))
+        traces.append(scatter(published["R"], published["mR"], "published", published["label"], marker))
     for (side, colour), evaluation in zip(SIDES.items(), (before, after)):
         marker = {
             "symbol": "star" if side == "after" else "diamond",
@@ -44,8 +44,11 @@ def plane(
         }
         place = [evaluation.headline["R"]], [evaluation.headline["mR"]]
         traces.append(
-            _scatter(*place, side, [evaluation.label], marker | {"line": {"width": 1, "color": "white"}})
+            scatter(*place, side, [evaluation.label], marker | {"line": {"width": 1, "color": "white"}})
         )
+    traces = [
+        trace | {"hovertemplate": "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"} for trace in traces
+    ]
     return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), margin={"t": 92})
 
 
@@ -64,7 +67,7 @@ def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray,
     traces = [_line(factors, weight, name, colour) for name, (weight, colour) in lines.items()]
     at_choice = (lower + upper)[factors == chosen]
     traces.append(
-        _scatter([chosen], at_choice, f"chosen: × {chosen:.3g}", [""], {"size": 12, "color": PALETTE[2]})
+        scatter([chosen], at_choice, f"chosen: × {chosen:.3g}", [""], {"size": 12, "color": PALETTE[2]})
     )
     return figure(
         traces,
@@ -88,8 +91,8 @@ def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figu
     for (side, colour), frame in zip(SIDES.items(), (before, after)):
         true, predicted, names = frame["true"], frame["predicted"], frame["predicate"].tolist()
         hover = [f"{name}: true {t:,}, predicted {p:,}" for name, t, p in zip(names, true, predicted)]
-        dots = _scatter(true.clip(0.5), predicted.clip(0.5), side, hover, {"size": 8, "color": colour})
-        traces.append(dots | {"customdata": names, "hovertemplate": "%{hovertext}<extra></extra>"})
+        marker = {"size": 8, "color": colour}
+        traces.append(scatter(true.clip(0.5), predicted.clip(0.5), side, hover, marker, customdata=names))
     ticks = {
         "type": "log",
         "tickvals": [0.5, *(10**n for n in range(8))],
@@ -103,19 +106,6 @@ def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figu
     )
 
 
-def _scatter(x: object, y: object, name: str, hover: object, marker: Spec, **trace: object) -> Spec:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": np.asarray(x).tolist(),
-        "y": np.asarray(y).tolist(),
-        "name": text(name),
-        "marker": marker,
-        "hovertext": texts(np.asarray(hover, object)),
-        "hovertemplate": "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>",
-    } | trace
-
-
 def _line(x: object, y: object, name: str, colour: str) -> Spec:
     hover = f"{text(name)}<br>%{{x:.3~r}}, %{{y:.3~r}}<extra></extra>"
-    return _scatter(x, y, name, [], {}, mode="lines", line={"color": colour, "width": 2}, hovertemplate=hover)
+    return scatter(x, y, name, [], {}, mode="lines", line={"color": colour, "width": 2}, hovertemplate=hover)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.figures.style import (
     DIVERGING,
+    LOSS,
     SEQUENTIAL,
     Spec,
     click_targets,
@@ -31,7 +32,7 @@ def confusion(
     rows, columns = (axis.tolist() for axis in np.nonzero(values))
     pairs = [[shown[row], shown[column]] for row, column in zip(rows, columns)]
     hover = [
-        f"true <b>{text(true)}</b>, predicted <b>{text(said)}</b>: {value:{'+' * signed},.5g}"
+        f"true <b>{text(true)}</b>, predicted <b>{text(said)}</b>: {value:{'+' if signed else ''},.5g}"
         for (true, said), value in zip(pairs, values[rows, columns].round(1).tolist())
     ]
     traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, np.array(pairs))]
@@ -76,15 +77,9 @@ def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int |
     targets = click_targets(columns, rows, hover, cells)
     targets |= {"mode": "markers+text", "text": [f"{value:.1f}" for value in grid.to_numpy().flat]}
     targets["marker"] |= {"size": 30, "maxdisplayed": 0}  # wide cells, each with its figure
+    outline = {"type": "rect", "line": {"color": LOSS}}
     outlines = [
-        {
-            "type": "rect",
-            "x0": x - 0.5,
-            "x1": x + 0.5,
-            "y0": y - 0.5,
-            "y1": y + 0.5,
-            "line": {"color": "#D55E00"},
-        }
+        outline | {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
         for x, y, cell in zip(columns, rows, cells)
         if tuple(cell) == current
     ]

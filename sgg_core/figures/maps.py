@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
-from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LOSS, PALETTE, Spec, figure, text, texts
+from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LOSS, PALETTE, Spec, figure, scatter, text
 
 _HIDDEN = {"visible": False}
 
@@ -20,8 +20,8 @@ def population_graph(
         _arrows(places, sources[chosen], targets[chosen], name, colour, width)
         for chosen, name, colour, width in [
             (~outward & ~inward, "", FAINT, 0.6),
-            (inward, f"has {text(names[focus])} as a member", LOSS, 1.5),
-            (outward, f"members of {text(names[focus])}", GAIN, 2.5),
+            (inward, f"has {names[focus]} as a member", LOSS, 1.5),
+            (outward, f"members of {names[focus]}", GAIN, 2.5),
         ]
     ]
     group, sizes = group_of_predicates(counts), 8 + 3 * np.log10(np.maximum(counts, 1))
@@ -29,8 +29,11 @@ def population_graph(
         nodes = np.flatnonzero(group == index).tolist()
         labels = [f"<b>{text(names[node])}</b>" if node == focus else text(names[node]) for node in nodes]
         marker = {"size": sizes[nodes].tolist(), "color": GROUP_COLOURS[name], "opacity": 1}
-        written = {"mode": "markers+text", "text": labels, "textposition": "top center", "hoverinfo": "text"}
-        traces.append(_points(places[nodes], name, marker, [names[node] for node in nodes]) | written)
+        written = {"mode": "markers+text", "text": labels, "textposition": "top center"}
+        named = [names[node] for node in nodes]
+        traces.append(
+            scatter(places[nodes, 0], places[nodes, 1], name, named, marker, customdata=named) | written
+        )
     return figure(traces, 620, _HIDDEN | {"range": [-0.07, 1.07]}, _HIDDEN | {"range": [-0.04, 1.07]})
 
 
@@ -42,25 +45,12 @@ def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) 
     for n, name in enumerate(highlighted):
         marker = {"size": 9, "color": PALETTE[n % (len(PALETTE) - 1)], "symbol": symbols[n % len(symbols)]}
         layers.append((name, predicates == name, marker))
+    (x, y), words = xy.astype(float).round(4).T, np.array([" ".join(each) for each in triplets], object)
     traces = [
-        _points(xy[rows], name, marker, triplets[rows].tolist())
-        | {"hovertext": texts(map(" ".join, triplets[rows])), "hoverinfo": "text"}
+        scatter(x[rows], y[rows], name, words[rows], marker, customdata=triplets[rows].tolist())
         for name, rows, marker in layers
     ]
     return figure(traces, 560, _HIDDEN, _HIDDEN)
-
-
-def _points(xy: np.ndarray, name: str, marker: Spec, customdata: list) -> Spec:
-    x, y = xy.astype(float).round(4).T.tolist()
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": y,
-        "name": text(name),
-        "marker": marker,
-        "customdata": customdata,
-    }
 
 
 def _arrows(
@@ -69,14 +59,6 @@ def _arrows(
     gaps = np.full((len(sources), 2), np.nan)
     x, y = np.stack([places[sources], places[targets], gaps], axis=1).reshape(-1, 2).round(4).T.tolist()
     heads = {"symbol": "arrow", "angleref": "previous", "standoff": 8, "color": colour, "opacity": 1}
-    return {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "x": x,
-        "y": y,
-        "name": name,
-        "showlegend": bool(name),
-        "line": {"color": colour, "width": width},
-        "marker": heads | {"size": [0, 6 + 2 * width, 0] * len(sources), "line": {"width": 0}},
-        "hoverinfo": "skip",
-    }
+    heads |= {"size": [0, 6 + 2 * width, 0] * len(sources), "line": {"width": 0}}
+    lines = {"mode": "lines+markers", "line": {"color": colour, "width": width}, "showlegend": bool(name)}
+    return scatter(x, y, name, [], heads, hoverinfo="skip", hovertemplate=None) | lines

@@ -101,7 +101,8 @@ def predicate_axis(frame: pd.DataFrame) -> Spec:
     names = frame["predicate"].tolist()
     if "images" in frame:
         names = [
-            name + "*" * (images < TRUSTED_SUPPORT) for name, images in zip(names, frame["images"].tolist())
+            f"{name}*" if images < TRUSTED_SUPPORT else name
+            for name, images in zip(names, frame["images"].tolist())
         ]
     return slanted_axis(names)
 
@@ -123,16 +124,20 @@ def bars(
     } | trace
 
 
-def click_targets(x: Any, y: Any, hover: list[str], customdata: Any) -> Spec:
-    """Unseen points over a heatmap, whose own cells report no clicks. They answer without being drawn."""
+def scatter(x: Any, y: Any, name: str, hover: Any, marker: Spec, **trace: Any) -> Spec:
     return {
         "type": "scatter",
         "mode": "markers",
-        "x": np.asarray(x),
-        "y": np.asarray(y),
-        "marker": {"color": "rgba(0,0,0,0)", "maxdisplayed": 1},
-        "hovertext": np.array(hover),
-        "hoverinfo": "text",
-        "customdata": customdata,
-        "showlegend": False,
-    }
+        "x": np.asarray(x).tolist(),
+        "y": np.asarray(y).tolist(),
+        "name": text(name),
+        "marker": marker,
+        "hovertext": texts(np.asarray(hover, object)),
+        "hovertemplate": "%{hovertext}<extra></extra>",
+    } | trace
+
+
+def click_targets(x: Any, y: Any, hover: list[str], customdata: Any) -> Spec:
+    """Unseen points over a heatmap, whose own cells report no clicks. They answer without being drawn."""
+    unseen = {"color": "rgba(0,0,0,0)", "maxdisplayed": 1}
+    return scatter(x, y, "", [], unseen, customdata=customdata, showlegend=False) | {"hovertext": hover}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from sgg_core.figures.style import PALETTE, Spec, figure, titled
+from sgg_core.figures.style import PALETTE, Spec, figure, scatter, titled
 from sgg_core.models.card import Epoch
 
 _PANELS = {"loss": "Training loss", "R": "Validation R@100", "mR": "Validation mR@100"}
@@ -21,12 +21,6 @@ def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> go.Figure:
         axes[f"xaxis{axis}"] = titled("Epoch", domain=[left, left + 0.26], anchor=f"y{axis}", dtick=step)
         axes[f"yaxis{axis}"] = titled(title, domain=[0, 0.92], anchor=f"x{axis}")
         for colour, (alpha, history) in zip(PALETTE, histories.items()):
-            line = {
-                "type": "scatter",
-                "mode": "lines+markers",
-                "line": {"color": colour},
-                "name": f"α {alpha}",
-            }
             values = [({"loss": epoch.loss} | epoch.validation).get(measure) for epoch in history]
             place = {
                 "xaxis": f"x{axis}",
@@ -34,5 +28,6 @@ def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> go.Figure:
                 "showlegend": not panel,
                 "legendgroup": str(alpha),
             }
-            traces.append(line | place | {"x": list(range(1, len(values) + 1)), "y": values})
+            dots = scatter(range(1, len(values) + 1), values, f"α {alpha}", [], {"color": colour})
+            traces.append(dots | place | {"mode": "lines+markers", "hovertemplate": "%{y:.3~r}"})
     return figure(traces, 300, axes.pop("xaxis"), axes.pop("yaxis"), **axes)

@@ -11,6 +11,7 @@ from sgg_core.data.model_inputs import Pixels
 from sgg_core.data.scores import Mode, Readout
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.populations import Populations
 from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.support.lazy import cached_property
 
@@ -44,6 +45,8 @@ class ModelCard:
     history: tuple[Epoch, ...] = ()
     figures: Figures = field(default_factory=dict)  # measured on its dataset's test split
     detector_signature: np.ndarray | None = None  # with pixels
+    # By kind, from its training images. A card of format 1 has none.
+    populations: dict[str, Populations] = field(default_factory=dict)
 
     @property
     def backbone(self) -> str:

@@ -13,6 +13,7 @@ from sgg_core.data.scores import MODE_NAMES, Mode
 from sgg_core.debias.populations import MAX_ALPHA, PAPER_ALPHA, Populations
 from sgg_core.errors import InputError
 from sgg_core.models.networks import BACKBONES
+from sgg_core.vision.photographed import readable
 
 LOSSES = {
     "p-loss": "P-Loss (cross-entropy at α 0)",
@@ -104,7 +105,7 @@ class Recipe:
 
     def usable_scenes(self, dataset: Dataset, split: str) -> Scenes:
         scenes = dataset.split(split)
-        return dataset.photographed(split, scenes) if self.needs_photos else scenes
+        return readable(dataset, split, scenes)[0] if self.needs_photos else scenes
 
     def populations_of(self, scenes: Scenes) -> Populations:
         """The populations that P-Loss takes from these training scenes."""

@@ -48,32 +48,58 @@ def cached(
     changes. It is dropped when one of its `owners` (see `Shelf.owner`) is removed, and when a newer record
     names the same `source`, so a rewritten file does not fill the disk.
     """
-    made_by = made_by or (build.func if isinstance(build, partial) else build).__module__
+
+    def store(stage: Path) -> None:
+        records.save(build(stage), stage)
+
+    entry = _entry(kind.__name__.lower(), key, source, made_by or _module_of(build))
+    return _opened(entry, partial(records.load, kind), store, bool(source), owners)
+
+
+def cached_folder(key: tuple[object, ...], fill: Callable[[Path], object], source: object = None) -> Path:
+    """The same for a folder of files. Read them at once, as it may be dropped like any other entry."""
+
+    def existing(entry: Path) -> Path:
+        if not entry.is_dir():
+            raise InputError(f"{entry} is not there.")
+        return entry
+
+    return _opened(_entry("files", key, source, _module_of(fill)), existing, fill, bool(source), ())
+
+
+def _entry(kind: str, key: object, source: object, made_by: str) -> Path:
     version = _digest((records.FORMAT_VERSION, code.digest(made_by), key))
-    folder = root() / f"{kind.__name__.lower()}-{_digest(source or key)}-{version}"
-    try:
-        record = records.load(kind, folder)
-    except InputError:  # not built yet, or damaged
-        record = _built(kind, folder, build, replaces=bool(source))
-    mark_used(folder, owners)
-    return record
+    return root() / f"{kind}-{_digest(source or key)}-{version}"
 
 
-def _built(kind: type[T], folder: Path, build: Callable[[Path], T], replaces: bool) -> T:
+def _module_of(function: Callable[..., object]) -> str:
+    return (function.func if isinstance(function, partial) else function).__module__
+
+
+def _opened(
+    entry: Path,
+    read: Callable[[Path], T],
+    fill: Callable[[Path], object],
+    replaces: bool,
+    owners: Iterable[str],
+) -> T:
+    with suppress(InputError):  # not built yet, or damaged
+        mark_used(entry, owners)
+        return read(entry)
     allowance = _OVERSHOOT * limit()
-    with folders.locked(folder):
+    with folders.locked(entry):
         with suppress(InputError):  # another writer may have held the lock
-            return records.load(kind, folder)
-        shutil.rmtree(folder, ignore_errors=True)
-        with folders.staged(folder) as stage:
-            records.save(build(stage), stage)
-        mark_used(folder)
+            return read(entry)
+        shutil.rmtree(entry, ignore_errors=True)
+        with folders.staged(entry) as stage:
+            fill(stage)
+        mark_used(entry, owners)
         # Measuring the whole cache after each of many small entries would take quadratic time.
-        left = _bytes_until_trim[root()] = _bytes_until_trim.get(root(), 0) - folders.size(folder)
+        left = _bytes_until_trim[root()] = _bytes_until_trim.get(root(), 0) - folders.size(entry)
         if left < 0 or replaces:
             _bytes_until_trim[root()] = allowance
             trim()
-        return records.load(kind, folder)
+        return read(entry)
 
 
 def mark_used(entry: Path, owners: Iterable[str] = ()) -> None:

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from sgg_core.catalog.training_jobs import Order, standard_order, start_job
 from sgg_core.data.model_inputs import ModelInputs
@@ -66,7 +67,7 @@ def test_a_family_is_trained_on_the_same_photos(tmp_path, monkeypatch):
     def with_photos(count):
         (folder := tmp_path / str(count)).mkdir()
         for name in DATASET.split("train").file_names[:count]:
-            (folder / name).touch()
+            Image.new("RGB", (100, 100)).save(folder / name, "JPEG")
         return replace(DATASET, photo_folders={"train": (str(folder),)})
 
     few = with_photos(12)

@@ -1,5 +1,6 @@
 """The images of a split that a recipe can use, as their truth and as what the model sees of them."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from sgg_core.models.networks.base import RelationModel
 from sgg_core.models.networks.class_pairs import related_class_pairs
 from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.vision.observe import inputs_key, observe
+from sgg_core.vision.photographed import readable
 
+logger = logging.getLogger(__name__)
 WATCHED_IMAGES = 2500  # of the validation split, scored after each epoch
 
 
@@ -36,6 +39,8 @@ class TrainingData:
     @staticmethod
     def for_training(dataset: Dataset, recipe: Recipe) -> "TrainingData":
         scenes = recipe.usable_scenes(dataset, "train")
+        for note in readable(dataset, "train", dataset.split("train"))[1] if recipe.needs_photos else ():
+            logger.warning(note)
         if recipe.needs_photos and not scenes:
             what = "with pixels" if recipe.pixels else f"in {MODE_NAMES[recipe.mode]}"
             raise InputError(f"Training {what} needs photos, and the train split of {dataset.name} has none.")

@@ -63,8 +63,7 @@ def _trade_off(before: Evaluation, after: Evaluation) -> None:
     ui.section("Each method's trade-off", "Up and to the right is better. Click a point to use that setting.")
     with ui.progress():
         lines = tuning.curves(after)
-    comparable = after.graph_constraint and after.provenance.standard
-    published = published_points(after.run.mode, after.k) if comparable else None
+    published = published_points(after) if after.provenance.standard else None
     ui.chart(
         curves.plane(lines, before, after, published), "plane", lambda key: sidebar.move(Setting.parse(key))
     )

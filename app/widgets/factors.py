@@ -6,17 +6,19 @@ from sgg_core.adjustment import CrossFitted, adjustment_of
 from sgg_core.analysis.confusion import true_choice
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.debias.adaptive import explain
+from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.figures import bars, curves, heatmaps
 from sgg_core.figures.style import SIDES
 from sgg_core.runs.evaluation import Evaluation
 
+from ..state import session
 from . import ui
 
 
 def factors(after: Evaluation) -> None:
     fitted, run = adjustment_of(after.fitted, 0).factors, after.run
     ui.section(
-        "The fitted factors" + " of one fold" * isinstance(after.fitted, CrossFitted),
+        "The fitted factors of one fold" if isinstance(after.fitted, CrossFitted) else "The fitted factors",
         "Each score is multiplied by its predicate's factor. TsCM has one for each of a pair's first β ranks: "
         "blue raises a score and orange lowers it.",
     )
@@ -34,16 +36,17 @@ def factors(after: Evaluation) -> None:
         "Where the true predicate stands",
         "Before any adjustment, on the annotated pairs. β reaches only this far down a pair's choices.",
     )
-    ui.chart(bars.true_choice(true_choice(after)), "choices")
+    ui.chart(bars.true_choice(true_choice(after.but(UNADJUSTED))), "choices")
 
 
 def _open_factor(cell: list) -> None:
-    st.query_params.update(factor=cell[0], rank=str(cell[1]))
+    session.choose(factor=cell[0], rank=cell[1])
+    st.rerun()
 
 
 def _bounds(after: Evaluation, beta: int) -> None:
     names = after.run.vocabulary.predicates
-    name, rank = st.query_params.get("factor"), st.query_params.get("rank", "")
+    name, rank = session.view().choice("factor"), session.view().choice("rank") or ""
     if name not in names or rank not in map(str, range(1, beta + 1)):
         st.caption("Click a factor to see its lower and upper bounds, and the value chosen.")
         return

@@ -1,9 +1,10 @@
-"""The figures that the TsCM paper and the DLFE talk publish, all on the standard VG150 test split."""
+"""The results that the TsCM paper and the DLFE talk publish, all on the standard VG150 test split."""
 
 import pandas as pd
 
 from sgg_assets import ASSETS
 from sgg_core.data.scores import Mode
+from sgg_core.runs.evaluation import Evaluation
 
 SOURCES = {
     "TsCM": "Sun, Zhi, Liao, Heikkilä and Liu, Unbiased Scene Graph Generation via Two-stage Causal "
@@ -22,9 +23,14 @@ def published_figures(mode: Mode | None = None, paper: str | None = None) -> pd.
     return table.fillna({"note": ""}).dropna(axis=1, how="all").reset_index(drop=True)
 
 
-def published_points(mode: Mode, k: int) -> pd.DataFrame:
-    """`label`, `R` and `mR` of the rows that give both at k under the graph constraint, and have no note."""
-    table = published_figures(mode).query("note == ''")
+def published_points(evaluation: Evaluation) -> pd.DataFrame:
+    """`label`, `R` and `mR` of the rows that compare with the evaluation. Most evaluations have none.
+
+    They compare only on the standard test split and protocol, under the graph constraint.
+    """
+    table, k = published_figures(evaluation.run.mode).query("note == ''"), evaluation.k
+    if not (evaluation.graph_constraint and evaluation.provenance.standard):
+        table = table.head(0)
     points = table.reindex(columns=[f"R@{k}", f"mR@{k}"]).set_axis(["R", "mR"], axis=1)
     labels = (table["backbone"] + " + " + table["method"]).str.removesuffix(" + None")
     return points.assign(label=labels).dropna().reset_index(drop=True)

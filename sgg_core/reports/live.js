@@ -1,0 +1,305 @@
+// R, mR and F with their charts, following the sliders. Python works out every number; this looks them up.
+
+const METRICS = ["R", "mR", "F"], SIDES = ["before", "after"];
+const STAR = "M0-11 2.9-4 10.5-3.4 4.7 1.5 6.5 8.9 0 4.9-6.5 8.9-4.7 1.5-10.5-3.4-2.9-4Z";
+const SPEAK_AFTER = 400; // milliseconds of rest before a screen reader is told the numbers
+
+class LiveView {
+  positions = new Map();
+  curves = [];
+  progress = ""; // of the position that is being worked out
+
+  // `on.predicate(name)` and `on.setting(key)` are called for a click, if they are given.
+  constructor(parent, layout, thumbs, on = {}) {
+    Object.assign(this, { layout, thumbs });
+    const root = (this.root = add(parent, "div", { class: "live", "data-testid": "live-view" }));
+    root.classList.toggle("clickable", Boolean(on.predicate));
+    for (const side of SIDES) root.style.setProperty(`--${side}`, layout.colours[side]);
+    this.story = add(root, "p", { class: "story" });
+    this.sides = add(root, "p", { class: "sides" });
+    const panels = add(root, "div", { class: "panels" });
+    const section = (name, title) => {
+      const element = add(panels, "section", { class: name });
+      const heading = add(name == "recall" ? add(element, "header") : element, "h3", {}, title);
+      if (layout.help?.[name]) addHelp(heading, layout.help[name]);
+      return element;
+    };
+    const scores = add(panels, "div", { class: "scores" }), tip = new Tip(root);
+    this.tiles = new Tiles(scores, layout);
+    this.sliders = add(scores, "div", { class: "sliders" });
+    this.groups = new Groups(section("groups", `Head, middle and tail, ${layout.metrics.mR}`), layout);
+    if (layout.sliders.length) this.plane = new Plane(section("trade-off", "Each method's trade-off"), layout, tip, on);
+    const title = `${layout.metrics.recall} of each predicate, commonest first`;
+    this.bars = new Bars(section("recall", title.replace(/^r/, "R")), layout, tip, on);
+    this.spoken = add(root, "p", { class: "spoken", role: "status" });
+    thumbs.view = this;
+    thumbs.watchers.set(root, () => this.redraw());
+  }
+
+  key(values) {
+    return this.layout.sliders.map((name) => values[name]).join();
+  }
+
+  has(values) {
+    return this.positions.has(this.key(values));
+  }
+
+  take(found) {
+    for (const item of found) item.curve ? this.curves.push(item) : this.positions.set(this.key(item.at), item);
+    this.thumbs.changed();
+  }
+
+  redraw() {
+    const { values } = this.thumbs, position = this.positions.get(this.key(values));
+    const sides = position?.after && { before: position.before ?? this.layout.baseline, after: position.after };
+    this.root.setAttribute("aria-busy", !sides);
+    this.plane?.draw(this.curves, values, sides);
+    if (!sides) {
+      const failed = "These values give no result. Release the slider to see why.";
+      write(this.sides, position ? failed : `Working out these values… ${this.progress}`);
+    }
+    if (this.drawn === (sides ? position : null)) return;
+    this.tiles.draw(sides, position);
+    this.bars.draw(sides);
+    if (sides) {
+      this.groups.draw(sides);
+      this.tell(position.story);
+      write(this.sides, position.caption);
+    }
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.speak(sides), this.drawn === undefined ? 0 : SPEAK_AFTER);
+    this.drawn = sides ? position : null;
+  }
+
+  tell({ commonest, recall, present, never_before, never_after }) {
+    this.story.replaceChildren(`Before debiasing, this model finds ${recall}% of `);
+    add(this.story, "i", {}, commonest);
+    this.story.append(" and never finds ");
+    add(this.story, "b", {}, `${never_before} of ${present}`);
+    this.story.append(" predicates. After it, it never finds ");
+    add(this.story, "b", {}, never_after);
+    this.story.append(".");
+  }
+
+  speak(sides) {
+    const numbers = sides && METRICS.map((name) => `${this.layout.metrics[name]} ${sides.after[name].toFixed(1)}`);
+    write(this.spoken, numbers ? numbers.join(", ") : "Not ready yet");
+    this.bars.name();
+  }
+}
+
+class Tip {
+  constructor(root) {
+    this.root = root;
+    this.element = add(root, "div", { class: "tip", hidden: "", "aria-hidden": true });
+  }
+
+  show(text, x, y) {
+    const { element } = this, frame = this.root.getBoundingClientRect();
+    Object.assign(element, { hidden: false, textContent: text });
+    const left = Math.min(x - frame.left - element.offsetWidth / 2, frame.width - element.offsetWidth);
+    Object.assign(element.style, { left: `${Math.max(left, 0)}px`, top: `${y - frame.top - element.offsetHeight - 10}px` });
+  }
+
+  hide() {
+    this.element.hidden = true;
+  }
+}
+
+function addLegend(list, entries) {
+  for (const [label, colour, mark] of entries) add(list, "li", { style: `--colour: ${colour}`, "data-mark": mark }, label);
+}
+
+class Tiles {
+  constructor(parent, layout) {
+    const row = add(parent, "div", { class: "tiles" });
+    this.tiles = METRICS.map((name) => {
+      const tile = add(row, "div", { class: "tile", role: "group", "aria-label": layout.metrics[name] });
+      const label = add(tile, "span", {}, layout.metrics[name]);
+      if (layout.help?.[name]) addHelp(label, layout.help[name]);
+      const value = add(tile, "b", { "data-testid": `live-${name}` }), below = add(tile, "small");
+      return { name, value, change: add(below, "b"), from: add(below, "span") };
+    });
+    if (layout.simulated) this.real = add(parent, "p", { class: "real" });
+  }
+
+  draw(sides, position) {
+    for (const { name, value, change, from } of this.tiles) {
+      write(value, sides ? sides.after[name].toFixed(1) : "…");
+      if (!sides) continue;
+      const gain = position.change[name];
+      write(change, `${gain < 0 ? "−" : "+"}${Math.abs(gain).toFixed(1)}`);
+      change.className = gain > 0 ? "up" : gain < 0 ? "down" : "";
+      write(from, ` from ${sides.before[name].toFixed(1)}`);
+    }
+    if (this.real) write(this.real, position?.real ?? "");
+  }
+}
+
+class Groups {
+  constructor(parent, layout) {
+    const list = add(parent, "dl");
+    this.bars = layout.groups.flatMap((group) => {
+      add(list, "dt", {}, group);
+      const cell = add(list, "dd");
+      return SIDES.map((side) => {
+        const bar = add(cell, "div", { class: side, role: "group", "aria-label": side });
+        return { group, side, bar, value: add(bar, "span") };
+      });
+    });
+  }
+
+  draw(sides) {
+    for (const { group, side, bar, value } of this.bars) {
+      bar.style.width = `${sides[side].groups[group]}%`;
+      write(value, sides[side].groups[group].toFixed(1));
+    }
+  }
+}
+
+class Bars {
+  constructor(parent, layout, tip, on) {
+    const header = parent.firstChild;
+    addLegend(add(header, "ul", { class: "legend" }), SIDES.map((side) => [side, layout.colours[side], "■"]));
+    if (layout.simulated) add(header, "span", { class: "stamp" }, "simulated data");
+    const chart = add(parent, "div", { class: `bars ${layout.predicates.length <= 55 ? "slanted" : ""}` });
+    const scale = add(chart, "div", { class: "scale", "aria-hidden": true });
+    for (const tick of [100, 75, 50, 25, 0]) add(scale, "span", {}, tick);
+    const scroll = add(chart, "div", { class: "scroll", role: "toolbar", "aria-label": "Predicates" });
+    const bands = Object.fromEntries(layout.groups.map((group) => {
+      const size = layout.predicates.filter((predicate) => predicate.group == group).length;
+      return [group, add(scroll, "div", { class: `band ${group}`, style: `flex: ${size}`, role: "group", "aria-label": group })];
+    }));
+    this.bars = layout.predicates.map((predicate, n) => {
+      // One stop for the Tab key, and the arrow keys from there.
+      const button = add(bands[predicate.group], "button", { class: "bar", tabindex: n ? -1 : 0 });
+      const [before, after] = SIDES.map((side) => add(button, "i", { class: side }));
+      add(button, "span", {}, predicate.label);
+      button.onclick = () => on.predicate?.(predicate.name);
+      button.onkeydown = ({ key }) => this.bars[n + { ArrowLeft: -1, ArrowRight: 1 }[key]]?.button.focus();
+      button.onpointerleave = button.onblur = () => tip.hide();
+      button.onpointerenter = button.onfocus = () => {
+        const box = button.getBoundingClientRect();
+        tip.show(this.described(n).join("\n"), box.left + box.width / 2, box.top + 8);
+      };
+      return { predicate, button, before, after };
+    });
+  }
+
+  draw(sides) {
+    for (const side of sides ? SIDES : []) {
+      const now = sides[side].recall, was = this.sides?.[side].recall;
+      this.bars.forEach((bar, n) => now[n] === was?.[n] || (bar[side].style.transform = `scaleY(${now[n] / 100})`));
+    }
+    this.sides = sides;
+  }
+
+  described(n) {
+    const { name, group, images } = this.bars[n].predicate;
+    const recalls = SIDES.map((side) => `${side} ${this.sides?.[side].recall[n].toFixed(1) ?? "…"}`);
+    return [`${name}, ${group}, in ${images.toLocaleString("en")} image${images == 1 ? "" : "s"}`, recalls.join(", ")];
+  }
+
+  name() {
+    this.bars.forEach(({ button }, n) => button.setAttribute("aria-label", this.described(n).join(": ")));
+  }
+}
+
+// The R–mR plane. A curve that was worked out for other values of the sliders is faded.
+class Plane {
+  range = [[100, 0], [100, 0]]; // of R and mR. It only grows, so the axes hold still during a drag.
+  targets = [];
+
+  constructor(parent, layout, tip, on) {
+    this.layout = layout;
+    this.legend = add(parent, "ul", { class: "legend" });
+    const frame = add(parent, "div", { class: "plane" });
+    const svg = add(frame, "svg", { role: "img", "aria-label": `${layout.metrics.mR} against ${layout.metrics.R}` });
+    this.back = add(svg, "g");
+    this.marks = {
+      before: add(svg, "path", { d: "M0-8 8 0 0 8-8 0Z", class: "mark", fill: layout.colours.before }),
+      after: add(svg, "path", { d: STAR, class: "mark star", fill: layout.colours.after }),
+    };
+    const nearest = (event) => {
+      const { left, top } = frame.getBoundingClientRect();
+      const away = ({ x, y }) => Math.hypot(left + x - event.clientX, top + y - event.clientY);
+      return this.targets.filter((target) => away(target) < 14).sort((a, b) => away(a) - away(b))[0];
+    };
+    frame.onpointermove = (event) => {
+      const target = nearest(event);
+      frame.classList.toggle("near", Boolean(target?.setting));
+      target ? tip.show(target.text, event.clientX, event.clientY) : tip.hide();
+    };
+    frame.onpointerleave = () => tip.hide();
+    frame.onclick = (event) => nearest(event)?.setting && on.setting?.(nearest(event).setting);
+    new ResizeObserver(([{ contentRect }]) => {
+      this.size = [contentRect.width, contentRect.height];
+      if (this.last) this.draw(...this.last);
+    }).observe(frame);
+  }
+
+  draw(allCurves, values, sides) {
+    this.last = [allCurves, values, sides];
+    if (!this.size) return;
+    const holds = (curve) => Object.entries(curve.at).every(([name, value]) => values[name] == value);
+    const byMethod = (this.curves ??= new Map());
+    for (const curve of allCurves) if (holds(curve) || !byMethod.has(curve.curve)) byMethod.set(curve.curve, curve);
+    const curves = [...byMethod.values()], marks = sides ? SIDES.map((side) => sides[side].point) : [];
+    const points = [...curves.flatMap((curve) => curve.points), ...this.layout.published].map(({ point }) => point);
+    for (const point of [...points, ...marks]) {
+      this.range = this.range.map(([low, high], axis) => [
+        Math.min(low, 5 * Math.floor(point[axis] / 5)),
+        Math.max(high, 5 * Math.floor(point[axis] / 5) + 5),
+      ]);
+    }
+    const state = [this.size, this.range, curves.map((curve) => [allCurves.indexOf(curve), holds(curve)])].join();
+    if (state != this.state) this.drawBack(curves, holds);
+    this.state = state;
+    marks.forEach((point, n) => this.marks[SIDES[n]].setAttribute("transform", `translate(${this.place(point)})`));
+  }
+
+  place([recall, meanRecall]) {
+    const [width, height] = this.size, share = (value, [low, high]) => (value - low) / (high - low);
+    return [42 + (width - 54) * share(recall, this.range[0]), 10 + (height - 42) * (1 - share(meanRecall, this.range[1]))];
+  }
+
+  drawBack(curves, holds) {
+    const { back, range, layout } = this, [[left, right], [bottom, top]] = range;
+    const label = (x, y, text, anchor, more) => add(back, "text", { x, y, "text-anchor": anchor, ...more }, text);
+    const ticks = ([low, high]) => {
+      const step = high - low > 35 ? 10 : 5;
+      return Array.from({ length: 22 }, (_, n) => n * step).filter((tick) => tick >= low && tick <= high);
+    };
+    back.replaceChildren();
+    const [[x1, y1], [x2, y2]] = [this.place([left, bottom]), this.place([right, top])];
+    for (const tick of ticks(range[0])) label(this.place([tick, 0])[0], y1 + 14, tick, "middle");
+    for (const tick of ticks(range[1])) {
+      const y = this.place([0, tick])[1];
+      add(back, "line", { x1, x2, y1: y, y2: y });
+      label(x1 - 6, y + 4, tick, "end");
+    }
+    label((x1 + x2) / 2, y1 + 29, layout.metrics.R, "middle");
+    label(-(y1 + y2) / 2, 11, layout.metrics.mR, "middle", { transform: "rotate(-90)" });
+
+    const placed = (points) => points.map((item) => {
+      const [x, y] = this.place(item.point);
+      return { ...item, x, y };
+    });
+    this.targets = placed(layout.published);
+    for (const { x, y } of this.targets) label(x, y + 4, "×", "middle");
+    for (const curve of curves) {
+      const group = add(back, "g", { class: holds(curve) ? "curve" : "curve elsewhere", fill: curve.colour });
+      const points = placed(curve.points);
+      add(group, "polyline", { points: points.map(({ x, y }) => [x, y]).join(" "), stroke: curve.colour });
+      for (const { x, y } of points) add(group, "circle", { cx: x, cy: y, r: points.length > 1 ? 2.5 : 4.5 });
+      if (holds(curve)) this.targets.push(...points);
+    }
+    this.legend.replaceChildren();
+    addLegend(this.legend, [
+      ["before", layout.colours.before, "◆"],
+      ["after", layout.colours.after, "★"],
+      ...curves.map((curve) => [curve.curve, curve.colour, "●"]),
+      ...(layout.published.length ? [["published", "inherit", "×"]] : []),
+    ]);
+  }
+}

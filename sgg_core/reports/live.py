@@ -1,0 +1,114 @@
+"""The numbers that the live view draws, as JSON. The browser computes no metric, and rounds none."""
+
+from typing import Any
+
+from sgg_core.analysis.card_figures import real_figures
+from sgg_core.analysis.comparison import Comparison
+from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.analysis.published import published_points
+from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.evaluation.groups import commonest_first, group_recalls
+from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
+from sgg_core.figures.curves import METHOD_COLOURS
+from sgg_core.figures.style import SIDES
+from sgg_core.reports.sliders import ALPHA, Slider, Values
+from sgg_core.runs import tuning
+from sgg_core.runs.evaluation import Evaluation, labels_apart
+
+Json = dict[str, Any]
+
+
+def layout(comparison: Comparison, sliders: list[Slider]) -> Json:
+    """What stays the same while the sliders move."""
+    after = comparison.after
+    frame = predicate_frame(after)
+    return {
+        "sliders": [slider.name for slider in sliders],
+        "metrics": {name: after.metric_name(name) for name in (*after.headline, "recall")},
+        "groups": frame["group"].unique().tolist(),
+        "predicates": [
+            {
+                "name": name,
+                "label": name + ("*" if images < TRUSTED_SUPPORT else ""),
+                "group": group,
+                "images": images,
+            }
+            for name, group, images in zip(*(frame[key].tolist() for key in ("predicate", "group", "images")))
+        ],
+        "baseline": _side(comparison.before, after),
+        "published": [
+            {"point": [row.R, row.mR], "text": f"{row.label}, published\nR {row.R}, mR {row.mR}"}
+            for row in published_points(after).itertuples()
+        ],
+        "simulated": after.run.simulated,
+        "colours": SIDES,
+    }
+
+
+def position(comparison: Comparison, values: Values, baseline: Json) -> Json:
+    """One position of the sliders. It has a `before` only where that is not the layout's baseline."""
+    before, after = comparison.before, comparison.after
+    found = {
+        "at": values,
+        "after": _side(after, after),
+        "change": {name: round(value - before.headline[name], 1) for name, value in after.headline.items()},
+        "caption": "Before: {}. After: {}.".format(*labels_apart(before, after)),
+        "story": _story(before, after),
+    }
+    if after.run.simulated and (real := real_figures(after)):
+        metrics = ", ".join(f"{name} {value:.1f}" for name, value in real[1].items())
+        found["real"] = f"On real data ({real[0]}, test): {metrics}"
+    side = _side(before, after)
+    return found if side == baseline else found | {"before": side}
+
+
+def curve(after: Evaluation, method: str, values: Values) -> Json:
+    """A method's trade-off for the evaluation's run. It is empty where the method does not apply."""
+    setting = next((each for each in tuning.applicable(after) if each.method.name == method), UNADJUSTED)
+    if setting == UNADJUSTED:
+        return {}
+    return {
+        "curve": setting.title,
+        "at": holds_at(after, method, values),
+        "colour": METHOD_COLOURS[method],
+        "points": [
+            {
+                "point": _point(point.recalls),
+                "text": f"{point.setting.label}\nR {point.recalls['R']:.1f}, mR {point.recalls['mR']:.1f}",
+                "setting": point.setting.key,
+            }
+            for point in tuning.curve(after, setting, tuning.CURVE_STEPS)
+        ],
+    }
+
+
+def holds_at(after: Evaluation, method: str, values: Values) -> Values:
+    """The sliders that a curve depends on: α, and those of its own method that do not move along it."""
+    own = after.setting.method.parameters[1:] if method == after.setting.method.name else ()
+    return {name: values[name] for name in (ALPHA, *(parameter.name for parameter in own)) if name in values}
+
+
+def _side(side: Evaluation, after: Evaluation) -> Json:
+    recall, counts = side.per_predicate, after.run.counts
+    return {name: round(value, 1) for name, value in side.headline.items()} | {
+        "point": _point(side.headline),
+        "groups": {group: round(value, 1) for group, value in group_recalls(recall, counts).items()},
+        "recall": [round(value, 1) for value in recall[commonest_first(counts)].tolist()],
+    }
+
+
+def _point(recalls: dict[str, float]) -> list[float]:
+    return [round(recalls["R"], 2), round(recalls["mR"], 2)]
+
+
+def _story(before: Evaluation, after: Evaluation) -> Json:
+    """The bias and its repair, among the predicates that have a ground-truth triplet."""
+    order = commonest_first(after.run.counts)
+    present = order[after.outcome.tally.support[order] > 0]
+    return {
+        "commonest": after.run.vocabulary.predicates[present[0]],
+        "recall": round(float(before.per_predicate[present[0]])),
+        "present": len(present),
+        "never_before": int((before.per_predicate[present] == 0).sum()),
+        "never_after": int((after.per_predicate[present] == 0).sum()),
+    }

@@ -69,7 +69,8 @@ def show(selection: Selection) -> None:
         and not any(edge.change for edge in drawing.graph.edges)
     ):
         st.caption("This setting changes nothing here. Try another method, or move its slider further.")
-    graph_view.show(drawing, Path(sheet.sight.photo.name).stem, photo=False)
+    graph_view.show(drawing, photo=False)
+    graph_view.downloads(drawing, Path(sheet.sight.photo.name).stem)
     if selection.setting.method.fit:
         st.caption(f"The adjustment was fitted on {ui.plain(card.evidence.source)}.")
 

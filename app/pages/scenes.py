@@ -5,97 +5,87 @@ from PIL.Image import Image
 from sgg_core.catalog.datasets import fetch_photo
 from sgg_core.errors import InputError
 from sgg_core.figures import bars
-from sgg_core.graphs.scene import OTHERS, SceneView, browsing_order, next_with
+from sgg_core.graphs.scene import OTHERS, SceneView, browsing_order, next_with, opening_place
 from sgg_core.vision.photo import read_photo
 
 from ..access import is_owner
+from ..state import session
 from ..state.selection import Selection
-from ..widgets import graph_view, ui
+from ..widgets import controls, graph_view, ui
 
 
 def show(selection: Selection) -> None:
     ui.header(
         "Scenes",
-        "One image's true graph, and what is predicted for its annotated pairs within the top k, before and "
+        "One image's ground truth, and what is predicted for its annotated pairs within the top k, before and "
         "after. Objects keep their place and colour, so only what changed looks different.",
     )
     view, others = _choose_scene(selection)
-    asked = st.query_params.get("triplet")
-    focus = next((triplet for triplet in range(len(view.status)) if str(triplet) == asked), None)
+    focus = controls.number("triplet", 0, len(view.status) - 1, view.most_telling)
     drawing = view.drawing(_picture(selection, view), focus, others)
-    graph_view.show(drawing, f"{'simulated-' if selection.simulated else ''}{view.scene.image_ids[0]}")
+    graph_view.show(drawing)
+    graph_view.downloads(drawing, f"{'simulated-' if selection.simulated else ''}{view.scene.image_ids[0]}")
 
     frame = view.to_frame(drawing.names)
     triplets, pair = st.columns([3, 2], gap="medium")
     with triplets:
         ui.section(
-            "True triplets", "What each side says of the pair, and its rank in the image. – is below k."
+            "Ground truth triplets",
+            "The predicate that each side predicts for the pair, and its rank in the image. "
+            "A dash means that the pair is not in the top k.",
         )
         ui.table(frame)
     with pair:
-        ui.section("One pair's scores", "Each predicate's share of the pair's score, background aside.")
+        ui.section("One pair's scores", "Each predicate's share of the pair's score, without the background.")
         words = (frame["subject"] + " " + frame["predicate"] + " " + frame["object"]).tolist()
-        st.session_state["scene-triplet"] = chosen = view.most_telling if focus is None else focus
-        st.selectbox(
+        controls.select(
             "Triplet",
+            "triplet",
             range(len(words)),
+            focus,
             format_func=lambda triplet: f"{triplet + 1}. {words[triplet]}",
-            key="scene-triplet",
-            on_change=lambda: st.query_params.update(triplet=str(st.session_state["scene-triplet"])),
             label_visibility="collapsed",
         )
-        if (scores := view.pair_scores(chosen)) is None:
-            st.info("No predicted pair lies on these two objects, so no adjustment can find this triplet.")
+        if (scores := view.pair_scores(focus)) is None:
+            st.info("Nothing is predicted for these two objects, so no adjustment can find this triplet.")
         else:
             ui.chart(bars.sideways(scores, "% of the pair's score"), "pair-scores")
     ui.provenance(selection.after)
 
 
 def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
-    """The address names the image. The widgets only show it and change it."""
     comparison, order = selection.comparison, browsing_order(selection.comparison)
-    ids = selection.after.scenes.image_ids[order]
-    asked = st.query_params.get("image", ids[0])
-    if asked not in ids:
-        st.warning(
-            f"The image {ui.plain(asked[:80])} is not among those scored here, so this is the first one."
-        )
-        st.query_params.pop("triplet", None)
-        del st.query_params["image"]
-    place = int(np.argmax(ids == asked))
-    st.session_state.update({"scene-place": place + 1, "scene-id": str(ids[place])})
+    ids, asked = selection.after.scenes.image_ids[order], selection.view.choice("image")
+    if asked and asked not in ids:
+        st.warning(f"The image {ui.plain(asked[:80])} is not among those scored here, so this is another.")
+        session.shown(triplet=None)
+    place = int(np.argmax(ids == asked)) if asked and asked in ids else opening_place(comparison, order)
+    session.shown(image=ids[place])
 
-    def go(image_id: str) -> None:
-        st.query_params["image"] = image_id.strip()
-        st.query_params.pop("triplet", None)
+    def go(image_id: str, triplet: int | None = None) -> None:
+        session.choose(image=image_id.strip(), triplet=triplet)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(
             f"Image, of {len(ids):,}",
             1,
             len(ids),
-            key="scene-place",
-            on_change=lambda: go(ids[st.session_state["scene-place"] - 1]),
             help="Those with a photo come first.",
             width=150,
+            **controls.bound("scene-place", place + 1, lambda number: go(ids[number - 1])),
         )
-        st.text_input("Its id", key="scene-id", on_change=lambda: go(st.session_state["scene-id"]), width=220)
+        st.text_input("Its id", width=190, **controls.bound("scene-id", str(ids[place]), go))
         for status in ("fixed", "broken"):
             found = next_with(comparison, status, order, place)
-            purpose = f"The next image with a true triplet that the setting has {status}."
             st.button(
-                f"Next {status}", help=purpose, on_click=go, args=[ids[found or 0]], disabled=found is None
+                f"Next {status}",
+                help=f"Go to the next image with a triplet that the setting has {status}, and select it.",
+                on_click=go,
+                args=found and (ids[found[0]], found[1]),
+                disabled=found is None,
             )
-        others = st.slider(
-            "Other predictions",
-            0,
-            10,
-            OTHERS,
-            key="others",
-            bind="query-params",
-            help="How many of the best triplets to draw too between objects that no annotation joins.",
-            width=200,
-        )
+        purpose = "How many of the best triplets to draw between objects that no annotation joins."
+        others = controls.slider("Other predictions", "others", 0, 10, OTHERS, help=purpose, width=200)
     return SceneView(comparison, int(order[place])), others
 
 

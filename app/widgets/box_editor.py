@@ -9,8 +9,6 @@ from sgg_core.graphs.drawing import Drawing
 from sgg_core.graphs.editing import Sheet, confident
 from sgg_core.models.card import ModelCard
 
-from . import graph_view
-
 CORNERS = ["x1", "y1", "x2", "y2"]
 ROOM, TABLE_HEIGHT = (440, 380), 266
 
@@ -24,7 +22,7 @@ def on_photo(sheet: Sheet, drawing: Drawing, threshold: float, card: ModelCard) 
 
     nodes = enumerate(drawing.graph.nodes)
     data = {
-        "svg": drawing.photo_svg(graph_view.theme(), ROOM),
+        "svg": drawing.photo_svg(ROOM),
         "size": sheet.sight.photo.size,
         "boxes": [
             {"label": node.label, "box": node.box, "drawn": row in drawing.names} for row, node in nodes

@@ -1,11 +1,14 @@
 """A drawing on a page, and the buttons that save it."""
 
 import re
+from dataclasses import replace
 from functools import partial
+from html import escape
 
 import streamlit as st
 
-from sgg_core.graphs.drawing import MEDIA_TYPES, Drawing
+from sgg_core.graphs.drawing import MEDIA_TYPES, Drawing, Panel
+from sgg_core.graphs.render.style import ADAPTIVE
 
 _BUTTONS = {
     "svg": ("SVG", "The whole figure on white, with text that can be edited."),
@@ -13,15 +16,49 @@ _BUTTONS = {
     "json": ("JSON", "The objects and their boxes, and the relations of each graph."),
     "graphml": ("GraphML", "The last graph, for Gephi, yEd or networkx."),
 }
+_COLOURS = replace(ADAPTIVE, paper="var(--st-background-color)")
+_PHOTO_ROOM = 420, 380
+_SMALLEST = 0.75  # of its full size. A graph that does not fit then is scrolled, so that it can still be read
+_SCRIPT = """export default ({ data, parentElement }) => {
+  parentElement.querySelector(".drawing").innerHTML = data.html;
+}"""
+_STYLE = """
+.panels { --column: var(--least); display: grid; gap: .75rem 1.25rem;
+          grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--column)), 1fr)) }
+.panels.four { --column: max(var(--least), 40%) }
+figure { margin: 0; display: grid; grid-row: span 2; grid-template-rows: subgrid; gap: .25rem; min-width: 0 }
+figcaption { border-bottom: 1px solid var(--st-border-color); padding-bottom: .2rem; line-height: 1.25 }
+small, p { opacity: .7; font-size: .8rem }
+.graph { overflow-x: auto; display: flex }
+.graph svg { flex: none; margin: auto; height: auto; width: clamp(var(--least), 100%, var(--full)) }
+.photo { display: block }
+.photo svg { display: block; width: 100%; height: auto; max-height: 420px }
+.key { display: flex; flex-wrap: wrap; gap: .1rem 1rem; margin-top: .4rem }
+.key svg { max-width: 100%; height: auto }
+"""
 
 
 def theme() -> str:
     return st.context.theme.type or "light"
 
 
-def show(drawing: Drawing, name: str, photo: bool = True) -> None:
+def show(drawing: Drawing, photo: bool = True) -> None:
+    """The panels stand side by side where they fit, and one under another where they do not."""
+    figures = [_figure(drawing, panel) for panel in drawing.panels]
+    if photo:
+        figures.insert(0, f"<figure class=photo>{drawing.photo_svg(_PHOTO_ROOM)}</figure>")
+    width = max(drawing.layout.width, 240)
+    html = (
+        f"<div class='panels {'four' if len(figures) == 4 else ''}' style='--least: {_SMALLEST * width:.0f}px; "
+        f"--full: {drawing.layout.width:.0f}px'>{''.join(figures)}</div>"
+        f"<div class=key>{''.join(drawing.key_svgs(_COLOURS))}</div>"
+    )
+    view = st.components.v2.component("drawing", html="<div class=drawing></div>", css=_STYLE, js=_SCRIPT)
+    view(key="drawing", data={"html": html})
+
+
+def downloads(drawing: Drawing, name: str) -> None:
     """Each file is made only when its button is clicked."""
-    st.image(drawing.svg(theme(), photo))
     stem = re.sub(r"[^\w-]+", "-", name)[:80]
     with st.container(horizontal=True):
         for kind, (label, purpose) in _BUTTONS.items():
@@ -35,3 +72,9 @@ def show(drawing: Drawing, name: str, photo: bool = True) -> None:
                 on_click="ignore",
                 key=f"drawing-{kind}",
             )
+
+
+def _figure(drawing: Drawing, panel: Panel) -> str:
+    graph = drawing.graph_svg(panel, _COLOURS) if panel.graph.edges else f"<p>{panel.graph.shortfall}</p>"
+    caption = f"<b>{escape(panel.title)}</b> <small>{escape(panel.subtitle)}</small>"
+    return f"<figure><figcaption>{caption}</figcaption><div class=graph>{graph}</div></figure>"

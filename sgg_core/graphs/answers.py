@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgg_core.adjustment import Adjustment, adjustment_of
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.matching import MIN_IOU
 from sgg_core.evaluation.ranking import Ranking, rank_triplets
 from sgg_core.evaluation.trial import Trial
@@ -13,6 +14,10 @@ from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
 from sgg_core.vision.boxes import fractions, ious
+
+
+def predicate_name(vocabulary: Vocabulary, label: int) -> str:
+    return vocabulary.predicates[label] if label >= 0 else "(unknown predicate)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,7 @@ class Answers:
         return self.trial.scores.pairs.ends[self.ranking.pairs[rank]].tolist()
 
     def predicate(self, rank: int) -> str:
-        return self.trial.scenes.vocabulary.predicates[self.ranking.predicates[rank]]
+        return predicate_name(self.trial.scenes.vocabulary, self.ranking.predicates[rank])
 
     def edge(self, rank: int, ends: tuple[int, int], verdict: Verdict) -> Edge:
         return Edge(ends[0], self.predicate(rank), ends[1], float(self.ranking.scores[rank]), verdict)
@@ -94,7 +99,7 @@ class Answers:
         if not len(pairs):
             return None
         adjusted = self.adjustment.apply(self.trial.scores.foreground[pairs])[0]
-        return adjusted / (adjusted.sum() or 1)
+        return adjusted / adjusted.sum() if adjusted.any() else None
 
     @cached_property
     def _nodes(self) -> tuple[Node, ...]:

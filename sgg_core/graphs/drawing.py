@@ -1,6 +1,6 @@
 """A photo and its graphs as one figure, and the files that it is saved as."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +11,10 @@ from sgg_core.errors import InputError
 from sgg_core.graphs import files
 from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 from sgg_core.graphs.render import style, svg
-from sgg_core.graphs.render.graph_panel import draw_graph, draw_key
+from sgg_core.graphs.render.graph_panel import draw_graph, key_entries
 from sgg_core.graphs.render.layout import Layout, lay_out
 from sgg_core.graphs.render.photo_panel import draw_photo
-from sgg_core.graphs.render.style import THEMES, Theme
+from sgg_core.graphs.render.style import THEMES, Tag, Theme
 from sgg_core.graphs.render.svg import Piece
 from sgg_core.support.lazy import cached_property
 from sgg_core.workspace import folders
@@ -30,6 +30,7 @@ MEDIA_TYPES = {
 }
 GAP, MARGIN, HEADING = 30, 12, 46
 NARROW, WIDE, MIN_HEIGHT = 260, 410, 290  # the least for a panel: in a row of three, and of two
+MOST_DRAWN = 50  # relations in one panel. JSON and GraphML hold any number
 PNG_WIDTH = 2400  # 300 dots an inch across a page, with some to spare
 
 
@@ -47,7 +48,9 @@ class Drawing:
     panels: tuple[Panel, ...]
     picture: Image.Image | None = None
     sources: tuple[Path, ...] = ()  # the user's files that it was made from, which saving must not replace
-    notes: tuple[str, ...] = ()  # sentences that belong with the figure
+    # From an editor, a lasting number for each node. Then no colour or name depends on what else is related.
+    numbers: tuple[int, ...] | None = None
+    aspect: float = 1.1  # of a graph: its width over its height, roughly
 
     @property
     def graphs(self) -> list[SceneGraph]:
@@ -60,11 +63,29 @@ class Drawing:
 
     @cached_property
     def names(self) -> dict[int, str]:
-        return shown_names(self.graphs)
+        return shown_names(self._named)
+
+    @cached_property
+    def tags(self) -> dict[int, Tag]:
+        """The first graph's nodes take the first colours, so that a slider does not change theirs."""
+        if self.numbers is not None:
+            return style.tags(self.names, dict(enumerate(self.numbers)))
+        first = self.graphs[0].related
+        order = sorted(self.names, key=lambda node: node not in first)
+        return style.tags(self.names, {node: number for number, node in enumerate(order)})
 
     @cached_property
     def layout(self) -> Layout:
-        return lay_out(self.graphs)
+        check_drawable(max(len(graph.edges) for graph in self.graphs))
+        return lay_out(self._named, self.aspect)
+
+    @cached_property
+    def _named(self) -> list[SceneGraph]:
+        if self.numbers is None:
+            return self.graphs
+        names = shown_names([replace(self.graph, edges=())])
+        nodes = tuple(replace(node, label=name) for node, name in zip(self.graph.nodes, names.values()))
+        return [replace(graph, nodes=nodes) for graph in self.graphs]
 
     def svg(self, theme: str = "light", photo: bool = True) -> str:
         """In one row, or two by two where there are four parts."""
@@ -78,16 +99,23 @@ class Drawing:
         pieces = [self._graph(panel, colours, width, height) for panel in self.panels]
         if photo:
             room = width if stacked else 1.25 * (height + HEADING), height + HEADING
-            boxes = draw_photo(self.graphs, self.picture, room)
+            boxes = draw_photo(self.graphs[0], self.tags, self.picture, room)
             drop = max(height + HEADING - boxes.height, 0) / 2
             pieces.insert(0, Piece(boxes.width, boxes.height + drop, boxes.at(0, drop)))
         figure = svg.grid(pieces, 2 if stacked else len(pieces), GAP)
-        if (key := draw_key(self.graphs, colours, figure.width)).height:
-            figure = svg.grid([figure, key], 1, GAP / 2)
+        if key := key_entries(self.graphs, colours):
+            figure = svg.grid([figure, svg.flow(key, figure.width, 18)], 1, GAP / 2)
         return svg.document(figure, colours.paper, MARGIN)
 
-    def photo_svg(self, theme: str, room: tuple[float, float]) -> str:
-        return svg.document(draw_photo(self.graphs, self.picture, room), None)
+    def photo_svg(self, room: tuple[float, float]) -> str:
+        """The photo and its boxes alone, for a page to arrange."""
+        return svg.document(draw_photo(self.graphs[0], self.tags, self.picture, room), None)
+
+    def graph_svg(self, panel: Panel, colours: Theme) -> str:
+        return svg.document(draw_graph(panel.graph, self.tags, self.layout, colours), None)
+
+    def key_svgs(self, colours: Theme) -> list[str]:
+        return [svg.document(entry, None, 1) for entry in key_entries(self.graphs, colours)]
 
     def to_frame(self) -> "pd.DataFrame":
         """The last graph's triplets, best first, and how each differs from the graph before."""
@@ -99,6 +127,8 @@ class Drawing:
             for e in self.graph.edges
         ]
         frame = pd.DataFrame(rows, columns=["subject", "predicate", "object", "score", "change"])
+        if any(doubtful := [edge.doubtful for edge in self.graph.edges]):
+            frame["doubtful"] = doubtful
         return frame if len(self.panels) > 1 else frame.drop(columns="change")
 
     def export(self, kind: str, theme: str = "light") -> bytes:
@@ -124,14 +154,14 @@ class Drawing:
         path.parent.mkdir(parents=True, exist_ok=True)
         folders.write_file(path, content)
 
-    def _repr_svg_(self) -> str:
-        return self.svg()
+    def _repr_svg_(self) -> str | None:
+        return self.svg() if len(self.graph.edges) <= MOST_DRAWN else None
 
     def __repr__(self) -> str:
         lines, names = [], self.names
         for panel in self.panels:
             lines.append(f"{panel.title} ({panel.subtitle})")
-            triplets = [f"{names[e.subject]} {e.predicate} {names[e.object]}" for e in panel.graph.edges]
+            triplets = [f"{names[e.subject]} {style.wording(e)} {names[e.object]}" for e in panel.graph.edges]
             lines += [f"  {words}" for words in triplets or [panel.graph.shortfall]]
         return "\n".join(lines)
 
@@ -143,7 +173,7 @@ class Drawing:
 
     def _graph(self, panel: Panel, colours: Theme, width: float, height: float) -> Piece:
         """Under its heading, with only the nodes that it relates."""
-        graph = draw_graph(panel.graph, self.names, self.layout, colours)
+        graph = draw_graph(panel.graph, self.tags, self.layout, colours)
         body = graph.at((width - graph.width) / 2, HEADING + (height - graph.height) / 2)
         if shortfall := panel.graph.shortfall:
             body = svg.text(shortfall, width / 2, HEADING + height / 2, style.NODE_TEXT, colours.line)
@@ -153,6 +183,14 @@ class Drawing:
             svg.element("line", x1=0, y1=37, x2=width, y2=37, stroke=colours.line, stroke_opacity=0.35),
         ]
         return Piece(width, HEADING + height, "\n".join([*heading, body]))
+
+
+def check_drawable(relations: int) -> None:
+    if relations > MOST_DRAWN:
+        raise InputError(
+            f"A picture holds at most {MOST_DRAWN} relations, not {relations}. "
+            "Ask for fewer, or write a .json or .graphml file, which holds any number."
+        )
 
 
 def kind_of(path: Path) -> str:

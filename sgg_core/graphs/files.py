@@ -54,7 +54,13 @@ def to_graphml(graph: SceneGraph) -> bytes:
         corners = dict(zip(("x1", "y1", "x2", "y2"), map(float, node.box)))
         network.add_node(number, label=printable(node.label), score=float(node.score), **corners)
     for number, edge in enumerate(graph.edges):
-        network.add_edge(*edge.ends, key=number, label=printable(edge.predicate), score=float(edge.score))
+        network.add_edge(
+            *edge.ends,
+            key=number,
+            label=printable(edge.predicate),
+            score=float(edge.score),
+            doubtful=edge.doubtful,
+        )
     file = io.BytesIO()
     nx.write_graphml(network, file)
     return file.getvalue()
@@ -64,5 +70,6 @@ def _relations(graph: SceneGraph) -> list[dict[str, Any]]:
     return [
         {"subject": edge.subject, "predicate": edge.predicate, "object": edge.object, "score": edge.score}
         | ({"verdict": edge.verdict} if edge.verdict else {})
+        | ({"doubtful": True} if edge.doubtful else {})
         for edge in graph.edges
     ]

@@ -16,7 +16,8 @@ from sgg_core.runs.evaluation import labels_apart
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
 
-MOST_TRUE = 25  # triplets drawn; a table has room for all
+MOST_TRUE = 25  # triplets drawn at once; a table has room for all
+UNCROWDED = 12  # triplets
 COMMON = 10  # training triplets, from which one that is not annotated counts as plausible
 OTHERS = 3
 
@@ -68,7 +69,11 @@ class SceneView:
         )
         last, labels = self.comparison.after, labels_apart(self.comparison.before, self.comparison.after)
         source = f"{'Simulated scene' if last.run.simulated else 'Image'} {self.scene.image_ids[0]}"
-        part = f", {len(true)} of {len(self.status)} triplets" if len(true) < len(self.status) else ""
+        part = (
+            f", triplets {min(true) + 1} to {max(true) + 1} of {len(self.status)}"
+            if len(true) < len(self.status)
+            else ""
+        )
         panels = (
             Panel("Ground truth", annotated, f"{source}{part}; hit or missed after, at k = {last.k}"),
             Panel("Before", before, labels[0]),
@@ -101,8 +106,9 @@ class SceneView:
         return frame.iloc[shown].sort_values("before", ascending=False).rename({true: f"{true} (true)"})
 
     def _true_edges(self, focus: int | None) -> dict[int, Edge]:
-        hits = self.sides[1].hits
-        drawn = sorted(sorted(range(len(hits)), key=lambda triplet: triplet != focus)[:MOST_TRUE])
+        """Of a crowded image, the block of triplets that holds the one in focus."""
+        hits, first = self.sides[1].hits, (focus or 0) // MOST_TRUE * MOST_TRUE
+        drawn = range(len(hits))[first : first + MOST_TRUE]
         return {
             triplet: Edge(
                 *self._triplets[triplet], 1.0, "hit" if hits[triplet] else "missed", focus=triplet == focus
@@ -136,6 +142,8 @@ class SceneView:
         """For a triplet that is not annotated. There is none without training data to judge by."""
         if (training := self.comparison.after.run.training) is None:
             return ""
+        if side.ranking.predicates[rank] < 0:
+            return "wrong"
         return "plausible" if (training.triplet_codes == side.triplet_code(rank)).sum() >= COMMON else "wrong"
 
 
@@ -158,8 +166,23 @@ def browsing_order(comparison: Comparison) -> np.ndarray:
     return images[np.argsort(~photographed[images], kind="stable")]
 
 
-def next_with(comparison: Comparison, status: str, order: np.ndarray, place: int) -> int | None:
-    """The next place in `order`, going round, whose image has a triplet of that status."""
-    images = comparison.after.scenes.triplet_images[comparison.status == STATUSES.index(status)]
-    places = np.flatnonzero(np.isin(order, images))
-    return int(places[np.searchsorted(places, place, "right") % len(places)]) if len(places) else None
+def opening_place(comparison: Comparison, order: np.ndarray) -> int:
+    """The first place in `order` whose image shows both a fix and its cost, and is not crowded."""
+    scenes = comparison.after.scenes
+    fixed, broken = (
+        np.bincount(scenes.triplet_images, comparison.status == STATUSES.index(status), len(scenes))
+        for status in ("fixed", "broken")
+    )
+    both, clear = (fixed > 0) & (broken > 0), np.diff(scenes.pairs.offsets) <= UNCROWDED
+    merit = 4 * both + 2 * (fixed > 0) + (clear & (fixed >= broken))
+    return int(merit[order].argmax())
+
+
+def next_with(comparison: Comparison, status: str, order: np.ndarray, place: int) -> tuple[int, int] | None:
+    """The next place in `order`, going round, whose image has a triplet of that status, and that triplet."""
+    scenes, fits = comparison.after.scenes, comparison.status == STATUSES.index(status)
+    places = np.flatnonzero(np.isin(order, scenes.triplet_images[fits]))
+    if not len(places):
+        return None
+    found = int(places[np.searchsorted(places, place, "right") % len(places)])
+    return found, int(fits[ragged.span(scenes.pairs.offsets, order[found])].argmax())

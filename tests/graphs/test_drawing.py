@@ -158,7 +158,7 @@ def test_text_has_enough_contrast(theme):
         )
         > 4.5
     )
-    assert min(contrast(fill, style.NODE_INK) for fill in style.NODE_COLOURS) > 4.5
+    assert min(contrast(fill, style.NODE_INK) for fill in style.node_colours(500)) > 4.5
 
 
 def test_a_thumbnail_names_both_ends_with_or_without_a_photo(tmp_path):
@@ -181,3 +181,22 @@ def test_saving_never_replaces_a_source(tmp_path):
     with pytest.raises(InputError, match="one of the inputs"):
         replace(compared(), sources=(photo,)).save(photo)
     assert Image.open(photo).size == painted().size
+
+
+def test_no_two_nodes_share_a_colour():
+    nodes = tuple(Node("man", (n, n, n + 9, n + 9)) for n in range(300))
+    for edges in [(), (Edge(0, "near", 20), Edge(40, "near", 260))]:
+        tags = Drawing((Panel("Crowd", SceneGraph(400, 400, nodes, edges)),)).tags
+        assert len({tag.colour for tag in tags.values()}) == len(tags) == (4 if edges else 300)
+
+
+def test_a_doubtful_edge_says_so_in_every_kind_of_file():
+    drawing = compared(
+        after=replace(BEFORE, edges=(replace(BEFORE.edges[0], doubtful=True), BEFORE.edges[1]))
+    )
+    root = ElementTree.fromstring(drawing.svg())
+    assert {"on", "on?", "doubtful?"} <= dict(texts(root)).keys() and "man on? horse" in repr(drawing)
+    assert sum(bool(path.get("stroke-dasharray")) for path in root.iter(f"{SVG}path")) == 1
+    assert [edge.get("doubtful") for edge in json.loads(drawing.export("json"))["relations"]] == [True, None]
+    assert nx.parse_graphml(drawing.export("graphml")).edges["1", "0"]["doubtful"]
+    assert drawing.to_frame()["doubtful"].tolist() == [True, False]

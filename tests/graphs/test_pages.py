@@ -1,4 +1,3 @@
-import base64
 import io
 import json
 from dataclasses import replace
@@ -17,8 +16,13 @@ from tests.support import DATA, SLICE, needs_data
 from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
 
 
+def component(app, name):
+    [found] = [each.proto for each in app.get("bidi_component") if each.proto.component_name == name]
+    return json.loads(found.json)
+
+
 def drawn(app):
-    return base64.b64decode(app.get("image")[-1].value[0].partition(",")[2]).decode()
+    return component(app, "drawing")["html"]
 
 
 def upload(app, *files):
@@ -38,17 +42,21 @@ def test_scenes_opens_at_a_linked_triplet_and_moves_on(monkeypatch):
         image for image in range(5, 99) if scenes.pairs.offsets[image + 1] - scenes.pairs.offsets[image] > 2
     )
     app = open_page(monkeypatch, "scenes", image=scenes.image_ids[image], triplet=2)
-    assert app.number_input("scene-place").value == image + 1 and app.selectbox("scene-triplet").value == 2
+    assert app.number_input("scene-place").value == image + 1 and app.selectbox("triplet").value == 2
     assert f"scene {scenes.image_ids[image]}" in drawn(app) and "#FFE873" in drawn(app)
     app.number_input("scene-place").increment().run()
-    assert app.text_input("scene-id").value == scenes.image_ids[image + 1] and "#FFE873" not in drawn(app)
-    app.main.button[0].click().run()
-    assert "fixed" in app.dataframe[0].value["outcome"].tolist()
+    assert app.text_input("scene-id").value == scenes.image_ids[image + 1]
+    for button, status in enumerate(["fixed", "broken"]):
+        app.main.button[button].click().run()
+        assert app.dataframe[0].value["outcome"][app.selectbox("triplet").value] == status
 
 
-def test_scenes_survives_a_stale_link(monkeypatch):
-    app = open_page(monkeypatch, "scenes", image="![x](y)", triplet="many")
-    assert "is not among" in app.warning[0].value and app.number_input("scene-place").value == 1
+@pytest.mark.parametrize("stale", [{}, {"image": "![x](y)", "triplet": "many"}], ids=str)
+def test_scenes_opens_on_a_fix_and_its_cost_and_names_it_in_the_address(monkeypatch, stale):
+    app = open_page(monkeypatch, "scenes", **stale)
+    assert ["is not among" in warning.value for warning in app.warning] == [True] * bool(stale)
+    assert {"fixed", "broken"} <= set(app.dataframe[0].value["outcome"])
+    assert app.text_input("scene-id").value in app.query_params["image"]
 
 
 @needs_data

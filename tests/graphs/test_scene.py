@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,10 +7,12 @@ import pytest
 from sgg_core import Comparison, open_run
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
 from sgg_core.models.store import find_model
+from sgg_core.runs.imported_run import ImportedRun
 from sgg_core.runs.model_run import ModelRun
 from tests.app_support import SMALL
 from tests.support import DATA, needs_data
@@ -118,8 +121,8 @@ def test_plausible_means_unannotated_and_common_in_training():
 def test_the_next_fixed_scene_shows_its_pairs_scores_turn():
     comparison = comparison_of(SMALL.open())
     order = browsing_order(comparison)
-    view = SceneView(comparison, int(order[next_with(comparison, "fixed", order, len(order) - 1)]))
-    triplet = view.most_telling
+    place, triplet = next_with(comparison, "fixed", order, len(order) - 1)
+    view = SceneView(comparison, int(order[place]))
     scores = view.pair_scores(triplet)
     assert view.status[triplet] == "fixed" and scores["after"].idxmax().endswith(" (true)")
     truth, _, after = view.drawing(None, focus=triplet).graphs
@@ -128,3 +131,22 @@ def test_the_next_fixed_scene_shows_its_pairs_scores_turn():
         ["right"],
     ]
     assert "Simulated" in view.drawing(None).svg()
+
+
+def test_choosing_a_triplet_moves_no_node():
+    comparison = comparison_of(SMALL.open())
+    for image in browsing_order(comparison)[:5].tolist():
+        view = SceneView(comparison, image)
+        first, *others = (view.drawing(None, focus).layout for focus in [None, *range(len(view.status))])
+        for other in others:
+            np.testing.assert_equal(other.nodes, first.nodes)
+
+
+@pytest.mark.parametrize("constrained", [True, False])
+def test_a_score_of_zero_is_not_drawn(constrained):
+    run = SMALL.open()
+    scenes, scores = run.scenes("test").take(np.arange(5)), run.trial().scores.take(np.arange(5))
+    silent = ImportedRun(Predictions("silent", scenes, replace(scores, foreground=0 * scores.foreground)))
+    view = SceneView(Comparison(*[silent.evaluate(graph_constraint=constrained)] * 2), 0)
+    assert not view.drawing(None).graph.edges and view.pair_scores(0) is None
+    assert set(view.to_frame({})["after"]) == {"–"}

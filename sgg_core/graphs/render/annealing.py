@@ -4,10 +4,9 @@ The items are the nodes and then one label for each arrow. An arrow runs from it
 label to its object. Costs are in units of about one small blemish.
 """
 
-import numba
 import numpy as np
 
-from sgg_core.support.compiled import kernel
+from sgg_core.support.compiled import jit, kernel
 
 GAP = 7.0  # between any two items
 STEP_X, STEP_Y = 16.0, 22.0  # nodes sit on this lattice, so that they line up
@@ -18,7 +17,7 @@ OVERLAP, THROUGH, CROSSING, CROWDING = 80.0, 30.0, 10.0, 5.0
 # node would like to be and how much, or a label's subject, object, place along their chord and distance from it.
 X, Y, HALF_W, HALF_H, PANELS, HOME_X, HOME_Y, PULL, SUBJECT, OBJECT, ALONG, ASIDE = range(12)
 
-_compiled = numba.njit(cache=True, error_model="numpy")
+_compiled = jit(error_model="numpy")
 
 
 @_compiled

@@ -34,11 +34,11 @@ def arrows(graph: SceneGraph) -> dict[Ends, list[Edge]]:
     return found
 
 
-def lay_out(graphs: Sequence[SceneGraph]) -> Layout:
+def lay_out(graphs: Sequence[SceneGraph], aspect: float) -> Layout:
     """No two labels overlap. Nodes lie near their places in the photo where that costs no clarity."""
     if not any(graph.edges for graph in graphs):
         return Layout(0, 0, {}, {})
-    nodes, pairs, items = _placed(graphs)
+    nodes, pairs, items = _placed(graphs, aspect)
     centres, halves = _spread(items), items[:, [HALF_W, HALF_H]]
     centres *= np.min(SMALL / np.ptp(centres, axis=0).clip(1)).clip(1, 1.25)  # air for a small graph
     centres = centres - (centres - halves).min(axis=0) + MARGIN
@@ -46,16 +46,18 @@ def lay_out(graphs: Sequence[SceneGraph]) -> Layout:
     return Layout(width, height, dict(zip(nodes, centres)), dict(zip(pairs, centres[len(nodes) :])))
 
 
-def _placed(graphs: Sequence[SceneGraph], settle: bool = True) -> tuple[list[int], list[Ends], np.ndarray]:
+def _placed(
+    graphs: Sequence[SceneGraph], aspect: float, settle: bool = True
+) -> tuple[list[int], list[Ends], np.ndarray]:
     """The last graph is fitted into a layout of the others, so that a slider does not shuffle the picture."""
     names = shown_names(graphs)
     nodes, (pairs, items) = list(names), _items(graphs, names)
-    canvas, heat = _canvas(items, len(graphs)), HOT
+    canvas, heat = _canvas(items, len(graphs), aspect), HOT
     homes = _homes(np.array([graphs[0].nodes[node].box for node in nodes])) * canvas
     items[: len(nodes), [HOME_X, HOME_Y]], items[: len(nodes), PULL] = homes, TO_PHOTO
     items[: len(nodes), [X, Y]] = (homes / LATTICE).round() * LATTICE
     if settle and any(graph.edges for graph in graphs[:-1]):
-        known, _, earlier = _placed(graphs[:-1], settle=False)
+        known, _, earlier = _placed(graphs[:-1], aspect, settle=False)
         rows, heat = [nodes.index(node) for node in known], WARM
         items[np.ix_(rows, [X, Y, HOME_X, HOME_Y])] = earlier[: len(known), [X, Y, X, Y]]
         items[rows, PULL] = TO_EARLIER
@@ -83,12 +85,12 @@ def _items(graphs: Sequence[SceneGraph], names: dict[int, str]) -> tuple[list[En
     return pairs, np.array([*rows, *(labels[ends] for ends in pairs)], np.float64)
 
 
-def _canvas(items: np.ndarray, panels: int) -> tuple[float, float]:
-    """Room for the fullest panel, a little wider than tall."""
+def _canvas(items: np.ndarray, panels: int, aspect: float) -> tuple[float, float]:
+    """Room for the fullest panel, about `aspect` times as wide as tall."""
     areas = (2 * items[:, HALF_W] + 30) * (2 * items[:, HALF_H] + 30)
     fullest = max(areas[items[:, PANELS].astype(int) >> panel & 1 > 0].sum() for panel in range(panels))
     area = 1.7 * (fullest + areas.sum()) / 2
-    width = max((1.1 * area) ** 0.5, 340.0)
+    width = max((aspect * area) ** 0.5, 300.0 if aspect < 1 else 340.0)
     return width, max(area / width, 240.0)
 
 

@@ -2,45 +2,47 @@
 
 import base64
 import io
-from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
 
-from sgg_core.graphs.graph import SceneGraph, shown_names
+from sgg_core.graphs.graph import SceneGraph
 from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import node_tag
+from sgg_core.graphs.render.style import Tag
 from sgg_core.graphs.render.svg import Piece, element
 from sgg_core.vision.boxes import areas, intersections
 
 TAG_HEIGHT = 17
 
 
-def draw_photo(graphs: Sequence[SceneGraph], picture: Image.Image | None, room: tuple[float, float]) -> Piece:
-    """As large as fits the room, with the boxes that the graphs relate or, if they relate none, all."""
-    graph, names = graphs[0], shown_names(graphs)
-    nodes = list(names)
+def draw_photo(
+    graph: SceneGraph, tags: dict[int, Tag], picture: Image.Image | None, room: tuple[float, float]
+) -> Piece:
+    """As large as fits the room, with the box of each node that has a tag."""
     scale = min(room[0] / graph.width, room[1] / graph.height)
     shown = np.array([graph.width, graph.height]) * scale
-    tags = np.array(
-        [[style.text_width(names[n], style.SMALL_TEXT, True) + 8, TAG_HEIGHT] for n in nodes]
-    ).reshape(-1, 2)
+    widths = [style.text_width(tag.name, style.SMALL_TEXT, True) + 8 for tag in tags.values()]
+    sizes = np.column_stack([widths, np.full(len(tags), TAG_HEIGHT)])
     # A sliver of a photo still needs space for its tags.
-    size = np.maximum(shown, np.maximum(tags.max(axis=0, initial=0), (3 * tags.prod(axis=1).sum()) ** 0.5))
+    size = np.maximum(shown, sizes.max(axis=0, initial=0).clip((3 * TAG_HEIGHT * sum(widths)) ** 0.5))
     corner = (size - shown) / 2
-    boxes = np.array([graph.nodes[node].box for node in nodes]).reshape(-1, 4) * scale
+    boxes = np.array([graph.nodes[node].box for node in tags]).reshape(-1, 4) * scale
     boxes = boxes.clip(1, np.tile(np.maximum(shown - 1, 1), 2)) + np.tile(corner, 2)
 
     focus = {end for edge in graph.edges if edge.focus for end in edge.ends}
-    outlines, top, labels = list[str](), list[str](), list[str]()
-    for node, box, tag, place in zip(nodes, boxes, tags, _tag_places(boxes, tags, size)):
-        middle = (place[:2] + place[2:]) / 2
-        outlines.insert(len(outlines) if node in focus else 0, _outline(box, node, 4 if node in focus else 2))
+    outlines, leads, labels = list[str](), list[str](), list[str]()
+    for (node, tag), box, place in zip(tags.items(), boxes, _tag_places(boxes, sizes, size)):
+        middle, outline = (
+            (place[:2] + place[2:]) / 2,
+            _outline(box, node, tag.colour, 4 if node in focus else 2),
+        )
+        outlines.insert(len(outlines) if node in focus else 0, outline)
         if _distance(place[None], box)[0] > 1:
             ends = dict(zip(("x1", "y1", "x2", "y2"), [*middle, *middle.clip(box[:2], box[2:])]))
-            top.append(element("line", **ends, stroke=style.node_colour(node), stroke_width=1.5))
-        labels.append(node_tag(names[node], node, middle, tag, style.SMALL_TEXT, 2))
-    return Piece(size[0], size[1], "\n".join([_backdrop(picture, corner, shown), *outlines, *top, *labels]))
+            leads.append(element("line", **ends, stroke=tag.colour, stroke_width=1.5))
+        labels.append(node_tag(tag, middle, place[2:] - place[:2], style.SMALL_TEXT, 2, data_tag=node))
+    return Piece(size[0], size[1], "\n".join([_backdrop(picture, corner, shown), *outlines, *leads, *labels]))
 
 
 def _backdrop(picture: Image.Image | None, corner: np.ndarray, size: np.ndarray) -> str:
@@ -56,12 +58,12 @@ def _data_url(picture: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _outline(box: np.ndarray, node: int, thickness: float) -> str:
+def _outline(box: np.ndarray, node: int, colour: str, thickness: float) -> str:
     """With a dark rim, so that a light colour shows on a light photo."""
     shape = (*(box[:2] + box[2:]) / 2, *np.maximum(box[2:] - box[:2], 1))
     rim = svg.box(*shape, stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4)
     return element(
-        "g", rim + svg.box(*shape, stroke=style.node_colour(node), stroke_width=thickness), fill="none"
+        "g", rim + svg.box(*shape, stroke=colour, stroke_width=thickness), fill="none", data_outline=node
     )
 
 

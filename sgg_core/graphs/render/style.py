@@ -1,7 +1,7 @@
 """How graphs look. Colour is never the only sign of anything."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -45,6 +45,18 @@ THEMES = {
     "dark": Theme("#171614", "#E8EAED", "#9AA3AF", "#6CBCEE", "#4FD1A5", "#FF9A5C", "#665A12"),
 }
 
+# For SVG inside a web page, where it follows the page's colour scheme without being drawn again.
+ADAPTIVE = Theme(*map("light-dark({}, {})".format, *map(astuple, THEMES.values())))
+
+
+@dataclass(frozen=True)
+class Tag:
+    """How an object is shown, on its box and as a node."""
+
+    name: str
+    colour: str
+
+
 DASHES: dict[Verdict, str] = {"missed": "1.5 4", "wrong": "1.5 4", "plausible": "6 4"}
 # Drawn as paths around (0, 0), since few fonts have a tick.
 _TICK, _CROSS = "m-4 .5l2.7 3l5.3-7", "m-3.3-3.3l6.6 6.6m0-6.6l-6.6 6.6"
@@ -57,8 +69,23 @@ MARKS: dict[Verdict, str] = {
 }
 
 
-def node_colour(node: int) -> str:
-    return NODE_COLOURS[node % len(NODE_COLOURS)]
+def node_colours(count: int) -> list[str]:
+    """After the scheme's own, each is the light colour that lies furthest from all those before it."""
+    colours = list(NODE_COLOURS)
+    levels = np.mgrid[85:256:10, 145:256:10, 85:256:10].reshape(3, -1).T
+    levels = levels[levels.sum(axis=1) < 680]  # not near white
+    nearest = np.full(len(levels), np.inf)
+    for taken in range(count if count > len(colours) else 0):
+        if taken == len(colours):
+            colours.append("#{:02X}{:02X}{:02X}".format(*levels[nearest.argmax()]))
+        nearest = np.minimum(nearest, (levels - list(bytes.fromhex(colours[taken][1:]))) ** 2 @ [2, 4, 3])
+    return colours[:count]
+
+
+def tags(names: dict[int, str], numbers: dict[int, int]) -> dict[int, Tag]:
+    """Each named node in the colour that its number has."""
+    colours = node_colours(max(numbers.values(), default=0) + 1)
+    return {node: Tag(name, colours[numbers[node]]) for node, name in names.items()}
 
 
 @lru_cache(maxsize=4096)
@@ -72,10 +99,14 @@ def node_size(name: str) -> np.ndarray:
     return np.array([text_width(name, NODE_TEXT, bold=True) + 18, NODE_HEIGHT])
 
 
+def wording(edge: Edge) -> str:
+    return f"{edge.predicate}?" if edge.doubtful else edge.predicate
+
+
 def line_width(edge: Edge) -> float:
-    """Of one predicate in an arrow's label."""
-    text = text_width(edge.predicate, EDGE_TEXT, bold=bool(edge.change))
-    return text + MARK_WIDTH * bool(edge.verdict) + (14 if edge.change or edge.focus else 6)
+    """Of one predicate in an arrow's label. The focus has no say, so that moving it moves no node."""
+    text = text_width(wording(edge), EDGE_TEXT, bold=bool(edge.change))
+    return text + (MARK_WIDTH if edge.verdict else 0) + (14 if edge.change else 8)
 
 
 def label_size(edges: list[Edge]) -> np.ndarray:

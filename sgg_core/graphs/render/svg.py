@@ -66,6 +66,17 @@ def grid(pieces: Sequence[Piece], columns: int, gap: float) -> Piece:
     return Piece(sum(widths) + (len(widths) - 1) * gap, top - gap, "\n".join(markup))
 
 
+def flow(pieces: Sequence[Piece], width: float, gap: float) -> Piece:
+    """From left to right, in as many lines as the width asks for. The pieces have one height."""
+    markup, x, y = [], 0.0, 0.0
+    for piece in pieces:
+        if x and x + piece.width > width:
+            x, y = 0, y + piece.height + 4
+        markup.append(piece.at(x, y))
+        x += piece.width + gap
+    return Piece(max(width, *(piece.width for piece in pieces)), y + pieces[-1].height, "\n".join(markup))
+
+
 def document(piece: Piece, paper: str | None, margin: float = 0) -> str:
     width, height = round(piece.width + 2 * margin), round(piece.height + 2 * margin)
     background = element("rect", width=width, height=height, fill=paper) if paper else ""

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
-from sgg_core.graphs.graph import Node, SceneGraph
-from sgg_core.graphs.render import svg
+from sgg_core.graphs.graph import Node, SceneGraph, shown_names
+from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.photo_panel import draw_photo
 from sgg_core.vision.photo import read_photo
 
@@ -23,7 +23,8 @@ def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "")
     width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
     with suppress(InputError):
         picture = read_photo(photo, annotated=(width, height), side=2 * SIZE[0]).picture if photo else None
-    boxes = draw_photo([SceneGraph(width, height, nodes)], picture, SIZE)
+    graph = SceneGraph(width, height, nodes)
+    boxes = draw_photo(graph, style.tags(shown_names([graph]), {0: 0, 1: 1}), picture, SIZE)
     width, height = max(SIZE[0], boxes.width), max(SIZE[1], boxes.height)
     centred = boxes.at((width - boxes.width) / 2, (height - boxes.height) / 2)
     return svg.document(svg.Piece(width, height, centred), None)

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TOO_OLD := import sys; sys.exit(sys.version_info >= (3, 11))
 
 .PHONY: run test lint
 
@@ -15,10 +16,12 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
-
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+.venv/installed: requirements.txt pyproject.toml
+	@if $(BIN)/python -c '$(TOO_OLD)' 2>/dev/null; then rm -r .venv; fi
+	@if [ ! -e $(BIN)/pip ] && $(PYTHON) -c '$(TOO_OLD)'; then \
+		echo "SGG Lens needs Python 3.11 or later, but $(PYTHON) is $$($(PYTHON) --version 2>&1)."; \
+		echo "Name a later one, as in: make run PYTHON=python3.12"; exit 1; fi
+	@[ -e $(BIN)/pip ] || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -e .
 	touch $@
 

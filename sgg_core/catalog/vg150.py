@@ -2,11 +2,17 @@
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
+import msgspec
+
+from sgg_core.support.progress import track
 from sgg_core.workspace import cache
-from sgg_core.workspace.downloads import NotOnHost, download
+from sgg_core.workspace.downloads import DownloadError, NotOnHost, download, download_jpeg
+from sgg_core.workspace.shelves import DATASETS
 
 NAME = "vg150"
 MEGABYTES = 172
@@ -28,43 +34,89 @@ FILES = {
     ),
 }
 _PHOTO_HOST = "https://cs.stanford.edu/people/rak248"
+_PHOTO_FOLDERS = ("VG_100K", "VG_100K_2")
+_IN_SECOND_FOLDER = "photos-in-VG_100K_2.txt"  # in the stored dataset
 _PATIENT_SECONDS, BROWSING_SECONDS, _PAUSE_SECONDS = 30, 3, 60
+_FAILURES_IN_A_ROW = 3  # after so many photos, the host is taken to be down
 
 _paused_until: dict[str, float] = {}  # by host, or by photo that it lacks
 
 
+class _Image(msgspec.Struct):
+    url: str = ""
+
+
 def download_annotations() -> Path:
-    """The folder of the three files. Those that an interrupted call finished are not fetched again."""
+    """The folder of the three files. What an interrupted call has fetched is not fetched again."""
     folder = cache.root() / "vg150-files"
     for name, (address, sha256) in FILES.items():
-        download(f"{_mirrored(address)}/{name}", folder / name, _PATIENT_SECONDS, sha256)
+        download(f"{_mirrored(address)}/{name}", folder / name, sha256, _PATIENT_SECONDS)
     return folder
 
 
-def download_photo(file_name: str, folder: Path, timeout: float = _PATIENT_SECONDS) -> Path:
-    host, target = _mirrored(_PHOTO_HOST), folder / file_name
-    with suppress(NotOnHost):
-        return download(f"{host}/VG_100K/{file_name}", target, timeout, is_whole=_is_jpeg)
-    return download(f"{host}/VG_100K_2/{file_name}", target, timeout, is_whole=_is_jpeg)
+def keep_photo_addresses(annotations: Path, stored: Path) -> None:
+    """Note in the stored dataset which of the host's two folders image_data.json gives for each photo."""
+    images = msgspec.json.decode((annotations / "image_data.json").read_bytes(), type=list[_Image])
+    paths = (Path(image.url) for image in images)
+    names = [path.name for path in paths if path.parent.name == _PHOTO_FOLDERS[1]]
+    (stored / _IN_SECOND_FOLDER).write_text("\n".join(names), encoding="utf-8")
+
+
+def download_photos(file_names: Sequence[str], folder: Path) -> list[str]:
+    """Returns those that the host lacks. One that fails does not keep the rest from being fetched."""
+    lacking, failure, in_a_row = [], None, 0
+    for name in track(file_names, "Downloading photos"):
+        try:
+            download_photo(name, folder)
+            in_a_row = 0
+        except NotOnHost:
+            lacking.append(name)
+        except DownloadError as error:
+            failure, in_a_row = error, in_a_row + 1
+            if in_a_row == _FAILURES_IN_A_ROW:
+                break
+    if failure:
+        raise failure
+    return lacking
+
+
+def download_photo(file_name: str, folder: Path, browsing: bool = False) -> Path:
+    def download_from(host_folder: str) -> Path:
+        url, timeout = (
+            f"{_mirrored(_PHOTO_HOST)}/{host_folder}/{file_name}",
+            BROWSING_SECONDS if browsing else _PATIENT_SECONDS,
+        )
+        return download_jpeg(url, folder / file_name, timeout, retry=not browsing)
+
+    listing = DATASETS.folder / NAME / _IN_SECOND_FOLDER
+    if listing.is_file():
+        return download_from(_PHOTO_FOLDERS[file_name in _names_in(listing)])
+    with suppress(NotOnHost):  # a dataset of format 1 has no such listing
+        return download_from(_PHOTO_FOLDERS[0])
+    return download_from(_PHOTO_FOLDERS[1])
 
 
 def browsed_photo(file_name: str, may_download: bool) -> Path | None:
     """Kept apart from the dataset's photos. After a failure, pages go without for a while."""
     folder, host = cache.root() / "vg150-browsed", _mirrored(_PHOTO_HOST)
-    if (folder / file_name).is_file():
-        return folder / file_name
-    if not may_download or any(time.monotonic() < _paused_until.get(key, 0) for key in (host, file_name)):
-        return None
-    try:
-        return download_photo(file_name, folder, BROWSING_SECONDS)
-    except OSError as error:
-        _paused_until[file_name if isinstance(error, NotOnHost) else host] = time.monotonic() + _PAUSE_SECONDS
-        return None
+    if not (folder / file_name).is_file():
+        if not may_download or any(time.monotonic() < _paused_until.get(key, 0) for key in (host, file_name)):
+            return None
+        try:
+            download_photo(file_name, folder, browsing=True)
+        except OSError as error:
+            _paused_until[file_name if isinstance(error, NotOnHost) else host] = (
+                time.monotonic() + _PAUSE_SECONDS
+            )
+            return None
+    cache.mark_used(folder, [DATASETS.owner(NAME)])
+    return folder / file_name
+
+
+@lru_cache(maxsize=1)
+def _names_in(listing: Path) -> frozenset[str]:
+    return frozenset(listing.read_text(encoding="utf-8").split())
 
 
 def _mirrored(address: str) -> str:
     return os.environ.get(MIRROR_VARIABLE, "").rstrip("/") or address
-
-
-def _is_jpeg(path: Path) -> bool:
-    return path.read_bytes().startswith(b"\xff\xd8")

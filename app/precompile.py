@@ -1,7 +1,6 @@
 """Have numba compile and keep every kernel before a page needs it, by working through a few tiny scenes."""
 
 import os
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,27 +8,26 @@ from pathlib import Path
 import numba
 import numpy as np
 
+from sgg_core.support import background
 from sgg_core.workspace import cache
 
 
 @dataclass(frozen=True)
-class Compilation:
-    exit_code: int  # after a failure, each kernel still compiles when it is first used
+class Compiled:
+    """A note in the cache that it is done. Without it, each kernel still compiles when it is first used."""
 
 
-def compile_once() -> Compilation:
-    """Once for an installation, and in a process of its own, since compiling holds the GIL."""
-
-    def compile_apart(_: Path) -> Compilation:
-        return Compilation(
-            subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True).returncode
-        )
-
-    return cache.cached(Compilation, (numba.__version__, cache.stamp(Path(__file__))), compile_apart)
+def compile_once() -> Compiled:
+    """Once for each state of the code, and in a process of its own, since compiling holds the GIL."""
+    key = (numba.__version__, sys.version, cache.stamp(Path(__file__)))
+    return cache.cached(Compiled, key, lambda _: background.in_process(_use_every_kernel))
 
 
-def _use_every_kernel() -> None:
+def _use_every_kernel() -> Compiled:
     """Those of the first page first."""
+    if sys.platform != "win32":
+        os.nice(19)  # the first page is being scored meanwhile
+
     from sgg_core.analysis.comparison import Comparison
     from sgg_core.data.label_record import LabelRecord
     from sgg_core.data.objects import Pairs
@@ -48,9 +46,4 @@ def _use_every_kernel() -> None:
     comparison.headline()
     SceneView(comparison, 0).drawing(None).svg()
     _ = comparison.after.said, comparison.after.result()
-
-
-if __name__ == "__main__":
-    if sys.platform != "win32":
-        os.nice(19)  # the first page is being scored meanwhile
-    _use_every_kernel()
+    return Compiled()

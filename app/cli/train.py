@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.training_jobs import lasting_source
 from sgg_core.data.scores import MODES
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.models.card import Epoch
@@ -25,12 +26,18 @@ def _option(name: str, text: str = "", **settings: Any) -> Any:
 
 @click.command("train")
 @click.option("--data", metavar="D", required=True, help="A dataset's path or name, vg150, or simulated.")
-@click.option("--name", required=True, help="A new name, or a family to add this α to, with its options.")
+@click.option(
+    "--name",
+    required=True,
+    help="A new name, or that of a model to train with another α and the same options.",
+)
 @_option("backbone", type=click.Choice(list(BACKBONES)))
 @_option("alpha", "The size of P-Loss's populations.", type=click.IntRange(0, MAX_ALPHA))
 @_option("loss", "P-Loss at α 0 is cross-entropy.", type=click.Choice(list(LOSSES)))
-@_option("populations", "How P-Loss finds them.", type=click.Choice(list(POPULATIONS)))
-@click.option("--as-printed", is_flag=True, help="TsCM's first stage to the letter: Eq. 15 and α 5.")
+@_option("populations", "How P-Loss finds its populations.", type=click.Choice(list(POPULATIONS)))
+@click.option(
+    "--as-printed", is_flag=True, help="TsCM's first stage exactly as the paper prints it: Eq. 15 and α 5."
+)
 @_option("mode", "SGCls and SGDet need photos.", type=click.Choice(MODES, case_sensitive=False))
 @_option("pixels", "Add frozen visual features of objects and their unions. Needs photos.")
 @_option("resample", "Repeat the images that hold rare predicates.")
@@ -48,7 +55,7 @@ def command(data: str, name: str, as_printed: bool, **options: Any) -> None:
     from sgg_core.models import training  # so that --help and refusals do not wait for torch
     from sgg_core.models.training import processes
 
-    card = training.train(dataset, name, recipe, _print_epoch)
+    card = training.train(dataset, name, recipe, _print_epoch, lasting_source(data))
     if processes.rank():
         return
     scenes = "simulated scenes" if card.simulated else f"images of {dataset.name}"

@@ -1,22 +1,27 @@
 """Training in a process of its own, one job at a time, so that the app stays quick and can cancel it."""
 
-import subprocess
-import sys
 import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.datasets import is_name, open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import PAPER_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.models import store
-from sgg_core.models.card import Epoch
+from sgg_core.models.card import Epoch, TrainingSummary
 from sgg_core.models.recipe import Recipe
+from sgg_core.support import background, progress
+from sgg_core.workspace import checkpoints, folders
 
 STANDARD_MODEL = "vg150"  # the family that is trained on the standard split
 START_SECONDS = 15
@@ -40,6 +45,10 @@ class Order:
     def label(self) -> str:
         return f"{self.name}, α {' and '.join(str(recipe.alpha) for recipe in self.recipes)}"
 
+    @property
+    def epochs(self) -> int:
+        return sum(recipe.epochs for recipe in self.recipes)
+
     def estimated_seconds(self, training: Scenes) -> float:
         """Leaves out the detector's first pass over the photos."""
         passes = sum(1 + recipe.epochs * recipe.learned for recipe in self.recipes)
@@ -55,50 +64,124 @@ def standard_order(source: str, dataset: Dataset) -> Order | None:
         return None  # the name is taken by a model that is damaged, or takes no α
 
 
-@dataclass
+def lasting_source(source: str) -> str:
+    """What opens the same dataset from any working folder."""
+    return source if is_name(source) else str(folders.expanded(source).absolute())
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """A training that was cancelled or killed after an epoch or more. Starting its order goes on from there."""
+
+    order: Order
+    history: tuple[Epoch, ...]
+    checkpoint: Path
+
+    @property
+    def epochs_done(self) -> int:
+        return len(self.history)
+
+    def discard(self) -> None:
+        checkpoints.remove(self.checkpoint)
+
+
+def unfinished() -> list[Unfinished]:
+    """Those of the app and of the command, and also one that is running."""
+    found = []
+    for checkpoint, content in checkpoints.summaries().items():
+        with suppress(msgspec.MsgspecError):
+            summary = msgspec.json.decode(content, type=TrainingSummary)
+            found.append(
+                Unfinished(
+                    Order(summary.source, summary.name, (summary.recipe,)), summary.history, checkpoint
+                )
+            )
+    return found
+
+
+@dataclass(frozen=True)
 class Status:
-    state: Literal["running", "done", "failed", "cancelled"] = "running"
-    message: str = "Starting"  # what is being done, or why it failed
-    fraction: float = 0.0  # of all the order's epochs
-    seconds_left: float | None = None
-    histories: dict[int, list[Epoch]] = field(default_factory=dict)  # by α
+    state: Literal["running", "done", "failed", "cancelled"]
+    message: str  # what is being done, or why it failed
+    fraction: float  # of all the order's epochs
+    seconds_left: float | None
+    histories: dict[int, list[Epoch]]  # by α
 
 
 class Job:
-    """The worker reads an `Order` and writes a `Status` a line. It ends when nobody reads them any more."""
-
     def __init__(self, order: Order) -> None:
-        self.order, self.status, self._cancelled = order, Status(), False
-        command = [sys.executable, "-P", "-m", "sgg_core.catalog.training_worker"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._follower = threading.Thread(target=self._follow, daemon=True)
-        self._follower.start()
+        self.order, self._source = order, lasting_source(order.source)
+        self._first_step: tuple[float, float] | None = None  # the time, and the fraction done by then
+        self._task = background.start(self, partial(background.in_process, _train, order, self._source))
 
     @property
     def running(self) -> bool:
-        return self.status.state == "running"
+        return not self._task.done()
+
+    @property
+    def status(self) -> Status:
+        task = self._task
+        if self.running:
+            return Status(
+                "running",
+                task.description or "Starting",
+                task.fraction,
+                self._seconds_left(),
+                self._histories(),
+            )
+        if (error := task.exception()) is None:
+            return Status("done", "", 1.0, None, self._histories())
+        cancelled = isinstance(error, CancelledError)
+        return Status(
+            "cancelled" if cancelled else "failed", str(error), task.fraction, None, self._histories()
+        )
 
     def cancel(self) -> None:
         """Finished epochs are kept, and the same order goes on from them."""
-        self._cancelled = True
-        self._process.kill()
+        self._task.stop()
         self.wait()
 
     def wait(self) -> Status:
-        self._follower.join()
+        wait([self._task])
         return self.status
 
-    def _follow(self) -> None:
-        with self._process as process:
-            assert process.stdin and process.stdout
-            with suppress(BrokenPipeError), process.stdin:
-                process.stdin.write(msgspec.json.encode(self.order))
-            for line in process.stdout:
-                with suppress(msgspec.DecodeError):  # a library's own print, or a line cut off by a kill
-                    self.status = msgspec.json.decode(line, type=Status)
-        if self.running:
-            self.status.message = f"Its process ended with status {process.returncode}. See the terminal."
-            self.status.state = "cancelled" if self._cancelled else "failed"
+    def _seconds_left(self) -> float | None:
+        if not (fraction := self._task.fraction):
+            return None
+        began, first = self._first_step = self._first_step or (time.monotonic(), fraction)
+        if (fraction - first) * self.order.epochs < 0.5:  # the first steps are slow, and would mislead
+            return None
+        return (time.monotonic() - began) / (fraction - first) * (1 - fraction)
+
+    def _histories(self) -> dict[int, list[Epoch]]:
+        name, histories = self.order.name, {}
+        under_way = {each.order: each.history for each in unfinished()}
+        for recipe in self.order.recipes:
+            histories[recipe.alpha] = list(under_way.get(Order(self._source, name, (recipe,)), ()))
+            with suppress(InputError):
+                histories[recipe.alpha] = list(store.find_model(name, recipe.alpha).history)
+        return {alpha: history for alpha, history in histories.items() if history}
+
+
+def _train(order: Order, source: str) -> None:
+    """In the job's process. Reports the fraction of all the order's epochs that is done."""
+    from sgg_core.models.training import train
+    from sgg_core.models.training.loop import EPOCH_DESCRIPTION
+
+    epochs_done, fraction = dict[int, int](), 0.0
+
+    def count(alpha: int, history: Sequence[Epoch]) -> None:
+        epochs_done[alpha] = len(history)
+
+    def listen(description: str, done: float) -> None:
+        nonlocal fraction
+        if description.startswith(EPOCH_DESCRIPTION):
+            fraction = (sum(epochs_done.values()) + done) / order.epochs
+        report(description, fraction)
+
+    with progress.meter() as report, progress.reporting_to(listen):
+        for recipe in order.recipes:
+            train(open_dataset(source), order.name, recipe, partial(count, recipe.alpha), source)
 
 
 _latest: Job | None = None

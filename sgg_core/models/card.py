@@ -24,6 +24,16 @@ class Epoch:
     validation: dict[str, float]  # R, mR and F at 100, unadjusted; empty without validation images
 
 
+@dataclass(frozen=True)
+class TrainingSummary:
+    """What a checkpoint says of itself, so that an unfinished training can be listed and resumed."""
+
+    source: str  # opens its dataset
+    name: str
+    recipe: Recipe
+    history: tuple[Epoch, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class ModelCard:
     name: str  # of its family, which has a member for each α

@@ -1,9 +1,13 @@
 """Long work on a thread of its own: done once for all who ask, and never lost when one stops waiting."""
 
 import atexit
+import pickle
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Future, wait
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from sgg_core.support import progress
@@ -17,6 +21,7 @@ class Task(Future[T]):
     """A future that also holds the latest progress of its work."""
 
     description, fraction = "", 0.0
+    _stopping = False
 
     def follow(self) -> T:
         """Wait for the result, and report the task's progress as this thread's own."""
@@ -26,8 +31,12 @@ class Task(Future[T]):
                     report(self.description, self.fraction)
         return self.result()
 
+    def stop(self) -> None:
+        """Have the work end with a `CancelledError` at its next progress report."""
+        self._stopping = True
+
     def _listen(self, description: str, fraction: float) -> None:
-        if _exiting.is_set():
+        if self._stopping or _exiting.is_set():
             raise CancelledError
         self.description, self.fraction = description, fraction
 
@@ -39,15 +48,19 @@ _starting, _exiting = threading.Lock(), threading.Event()
 def start(key: Hashable, work: Callable[[], T]) -> Task[T]:
     """The task that is running under this key, or else a new one. Keep the task to keep its result."""
 
-    def run() -> None:
+    def work_and_leave() -> T:
         try:
             with progress.reporting_to(task._listen):
-                task.set_result(work())
+                return work()
+        finally:
+            with _starting:  # before the task is done, so that whoever then tries again gets a new one
+                del _running[key]
+
+    def run() -> None:
+        try:
+            task.set_result(work_and_leave())
         except BaseException as error:
             task.set_exception(error)
-        finally:
-            with _starting:
-                del _running[key]
 
     with _starting:
         if key not in _running:
@@ -58,6 +71,34 @@ def start(key: Hashable, work: Callable[[], T]) -> Task[T]:
 
 def running(key: Hashable) -> Task[Any] | None:
     return _running.get(key)
+
+
+def in_process(function: Callable[..., T], *arguments: object) -> T:
+    """Call a module's function in a new process, for work that would hold the GIL or must stop at once.
+
+    Its progress becomes this thread's, and its `InputError` or `OSError` is raised here. The process ends when
+    this call does, or when ours is killed.
+    """
+    command = [sys.executable, "-P", "-m", "sgg_core.support.background_worker"]
+    pipe = subprocess.PIPE
+    # In a session of its own, so that Ctrl-C reaches only us.
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as process:
+        assert process.stdin and process.stdout
+        try:
+            with suppress(BrokenPipeError), process.stdin:
+                pickle.dump((function, arguments), process.stdin)
+            with progress.meter() as report:
+                while isinstance(message := pickle.load(process.stdout), tuple):
+                    report(*message)
+        except (EOFError, pickle.UnpicklingError):
+            raise ChildProcessError(
+                f"Its process ended with status {process.wait()}. See the terminal."
+            ) from None
+        finally:
+            process.kill()
+    if isinstance(message, Exception):
+        raise message
+    return message[0]
 
 
 @atexit.register

@@ -1,6 +1,7 @@
 """What an unfinished training leaves behind, so that it can go on after a kill."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,9 +24,23 @@ class Checkpoint:
     def read(self) -> bytes | None:
         return self.path.read_bytes() if self.path.is_file() else None
 
-    def write(self, content: bytes) -> None:
+    def write(self, content: bytes, summary: bytes | None = None) -> None:
+        """With a summary, which can be read without torch, the training is listed by `summaries`."""
         with folders.locked(self.path):
             folders.write_file(self.path, content)
+            if summary:
+                folders.write_file(self.path.with_suffix(".json"), summary)
 
-    def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
+
+def summaries() -> dict[Path, bytes]:
+    """By the path of their checkpoint."""
+    found = {}
+    for path in sorted(folders.home().glob("checkpoints/*.json")):
+        with suppress(FileNotFoundError):  # its training has just ended
+            found[path.with_suffix("")] = path.read_bytes()
+    return found
+
+
+def remove(checkpoint: Path) -> None:
+    for path in (checkpoint.with_suffix(".json"), checkpoint):
+        path.unlink(missing_ok=True)

@@ -1,4 +1,8 @@
+import os
 import threading
+import time
+from concurrent.futures import CancelledError
+from functools import partial
 
 import pytest
 
@@ -41,3 +45,20 @@ def test_work_goes_on_when_its_follower_leaves_and_is_done_once():
     again = background.start("scoring", work)
     released.set()
     assert (again.follow(), calls) == ([True, True], [1])
+
+
+def test_another_process_gives_its_result_or_its_error(tmp_path):
+    assert background.in_process(divmod, 7, 2) == (3, 1)
+    assert background.in_process(print, "not part of the result") is None
+    with pytest.raises(FileNotFoundError):
+        background.in_process(os.stat, tmp_path / "absent")
+    with pytest.raises(ChildProcessError, match="status 3"):
+        background.in_process(os._exit, 3)
+
+
+def test_stopping_a_task_ends_its_process_though_that_reports_nothing():
+    task = background.start("sleeping", partial(background.in_process, time.sleep, 3600))
+    task.stop()
+    with pytest.raises(CancelledError):
+        task.result(timeout=120)
+    assert background.running("sleeping") is None

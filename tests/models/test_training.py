@@ -9,7 +9,8 @@ import pytest
 import torch
 from PIL import Image
 
-from sgg_core.catalog.training_jobs import Order, standard_order, start_job
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.training_jobs import Order, standard_order, start_job, unfinished
 from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.objects import Objects
 from sgg_core.errors import InputError
@@ -23,7 +24,12 @@ from tests.support import ROOT, cli, cli_json
 
 DATASET = ruled_dataset()
 TEST = ModelInputs.given(DATASET.split("test"))
-pytestmark = pytest.mark.usefixtures("home")
+
+
+@pytest.fixture(autouse=True)
+def on_the_cpu(home, monkeypatch):
+    """Only there does a training repeat bit for bit. test_gpu.py covers the GPUs."""
+    monkeypatch.setenv("SGG_LENS_DEVICE", "cpu")
 
 
 def test_a_family_is_stored_listed_and_removed():
@@ -197,8 +203,7 @@ def test_the_command_trains_a_model_that_evaluate_can_use():
         (["--device", "tpu"], "no device 'tpu'"),
     ],
 )
-def test_the_command_refuses_with_the_cause(options, cause, monkeypatch):
-    monkeypatch.setenv("SGG_LENS_DEVICE", "")
+def test_the_command_refuses_with_the_cause(options, cause):
     result = cli("train", "--data", "simulated:300", "--name", "x", *options)
     assert result.exit_code == 1 and cause in result.stderr
 
@@ -214,6 +219,18 @@ def test_a_job_trains_its_members_in_the_background_one_job_at_a_time():
     assert (status.state, status.fraction) == ("done", 1)
     assert {alpha: len(history) for alpha, history in status.histories.items()} == {0: 2, 5: 2}
     assert store.model_alphas("später") == [0, 5]
+
+
+def test_an_unfinished_training_is_listed_and_can_be_resumed_or_discarded(home):
+    source, recipe = "simulated:30", tiny(epochs=3)
+    for name in ("dropped", "resumed"):
+        with pytest.raises(KeyboardInterrupt):
+            train(open_dataset(source), name, recipe, interrupt, source)
+    dropped, resumed = sorted(unfinished(), key=lambda each: each.order.name)
+    assert (resumed.order, resumed.epochs_done) == (Order(source, "resumed", (recipe,)), 2)
+    dropped.discard()
+    assert start_job(resumed.order).wait().histories[0][:2] == list(resumed.history)
+    assert not list((home / "checkpoints").iterdir())
 
 
 def test_the_standard_job_holds_what_is_still_missing():

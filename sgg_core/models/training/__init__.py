@@ -5,7 +5,7 @@ import logging
 import math
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -16,7 +16,7 @@ from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.evidence import Evidence
 from sgg_core.errors import InputError
 from sgg_core.models import store
-from sgg_core.models.card import Epoch, ModelCard, pack
+from sgg_core.models.card import Epoch, ModelCard, TrainingSummary, pack
 from sgg_core.models.networks.base import RelationModel
 from sgg_core.models.networks.counterfactual import taking_means
 from sgg_core.models.recipe import Recipe
@@ -27,7 +27,7 @@ from sgg_core.models.training.text_start import name_embeddings
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import build_network, from_bytes, key_of, to_bytes
 from sgg_core.support.devices import choose_device
-from sgg_core.workspace import folders
+from sgg_core.workspace import checkpoints, folders
 from sgg_core.workspace.checkpoints import Checkpoint
 
 Watcher = Callable[[Sequence[Epoch]], None]  # gets the epochs so far: at the start, and after each
@@ -41,8 +41,13 @@ class Trained:
     history: tuple[Epoch, ...] = ()
 
 
-def train(dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None = None) -> ModelCard:
-    """Train on the dataset's train split, and store the model. The same call resumes an interrupted one."""
+def train(
+    dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None = None, source: str | None = None
+) -> ModelCard:
+    """Train on the dataset's train split, and store the model. The same call resumes an interrupted one.
+
+    With the `source` that opens the dataset, the app lists an interrupted training and can resume it.
+    """
     with processes.joined(choose_device()):
         processes.by_first(lambda: store.check_new(name, recipe, dataset))
         recipe = processes.gathered(recipe)[0]  # a family's options are known only to the first machine
@@ -52,12 +57,15 @@ def train(dataset: Dataset, name: str, recipe: Recipe, watcher: Watcher | None =
         trained = Trained(new_network(recipe, training_data))
         if recipe.learned:
             examples = Examples(training_data.scenes, training_data.inputs, recipe)
-            trained = fit(Trainer(trained.network, examples, choose_device()), watched, checkpoint, watcher)
+            summary = TrainingSummary(source, name, recipe) if source else None
+            trained = fit(
+                Trainer(trained.network, examples, choose_device()), watched, checkpoint, watcher, summary
+            )
 
         def finish() -> ModelCard:
             card, weights = describe(name, recipe, dataset, training_data, trained)
             store.store_model(card, weights)
-            checkpoint.remove()
+            checkpoints.remove(checkpoint.path)
             return card
 
         return processes.by_first(finish)
@@ -80,6 +88,7 @@ def fit(
     watched: TrainingData | None = None,
     checkpoint: Checkpoint | None = None,
     watcher: Watcher | None = None,
+    summary: TrainingSummary | None = None,
 ) -> Trained:
     """Every epoch that the checkpoint does not have. Validation is only watched: the last epoch is kept."""
     history = _resume(trainer, checkpoint) if checkpoint else []
@@ -95,7 +104,8 @@ def fit(
         if checkpoint and is_first:
             buffer = io.BytesIO()
             torch.save(trainer.state_dict() | {"history": msgspec.to_builtins(history)}, buffer)
-            checkpoint.write(buffer.getvalue())
+            so_far = msgspec.json.encode(replace(summary, history=tuple(history))) if summary else None
+            checkpoint.write(buffer.getvalue(), so_far)
         tell(history)
 
     return Trained(trainer.network, trainer.label_record(), tuple(history))
@@ -126,7 +136,7 @@ def describe(
     """The card, and the weights that it is true of."""
     rounded = to_bytes(trained.network, recipe.half_precision)
     stored = from_bytes(rounded, recipe, training_data.shape).to(choose_device())
-    source = f"the model's own training images ({dataset.name}{', simulated' * dataset.simulated})"
+    source = f"the model's own training images ({dataset.name}{', simulated' if dataset.simulated else ''})"
     with folders.scratch() as folder, taking_means(stored):
         evidence = Evidence.of(
             training_data.trial(stored, folder=folder), source, trained.label_record

@@ -2,16 +2,16 @@
 
 import ipaddress
 
+address = ""  # where the server listens; the launcher sets it
 
-def is_loopback(address: str) -> bool:
+
+def is_loopback(host: str) -> bool:
     try:
-        return ipaddress.ip_address(address).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return address == "localhost"
+        return host == "localhost"
 
 
 def is_owner() -> bool:
     """Whether paths, removal, training and downloads are on offer."""
-    import streamlit as st
-
-    return is_loopback(st.get_option("server.address") or "")
+    return is_loopback(address)

@@ -6,45 +6,57 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sgg_core.debias.setting import TSCM
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
 
-from .access import is_loopback
+from . import access
 from .precompile import compile_once
 
 SCRIPT = Path(__file__).parent / "script" / "main.py"
 CONFIG = Path(__file__).with_name("streamlit_config.toml")
-TAB_SCRIPT = Path(__file__).parent / "widgets" / "tab.js"
+WIDGETS = Path(__file__).with_name("widgets")
 
 launched = RunSpec()  # what the command line named; every visitor starts from it
 
 
 def serve(source: RunSpec, host: str | None, port: int | None, open_browser: bool) -> None:
     global launched
-    launched = source
+    config = server_config(host, port, open_browser)
+    launched, access.address = source, config["server.address"]
     # A page meets any error of these two again, and shows it.
     background.start("precompile", compile_once)
-    background.start("warm-up", lambda: _warm_up(source))
+    _warm_up()
     import streamlit as st
 
-    st.App(SCRIPT, routes=_page_routes()).run(config=server_config(host, port, open_browser))
+    from .shell import show_fault
+
+    st.App(SCRIPT, routes=_routes(), on_script_error=show_fault).run(config=config)
 
 
-def _page_routes() -> list[Any]:
-    """Streamlit's own HTML, with a script of ours that must run before Streamlit's does."""
+def _warm_up() -> None:
+    """Score the first page while the server and the browser start. That page then follows the same tasks."""
+    from .state import address
+    from .state.selection import Selection
+
+    background.start("warm-up", lambda: Selection(address.read("tune", {})[0]).comparison)
+
+
+def _routes() -> list[Any]:
+    """Streamlit's own HTML with our style, and with a script that must run before Streamlit's does."""
     from starlette.responses import HTMLResponse
     from starlette.routing import Route
 
+    from .positions import ROUTES
     from .state.navigation import PAGES
 
     html = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
-    html = html.replace("</head>", f"<script>{TAB_SCRIPT.read_text(encoding='utf-8')}</script></head>")
+    style, script = ((WIDGETS / name).read_text(encoding="utf-8") for name in ("tab.css", "tab.js"))
+    html = html.replace("</head>", f"<style>{style}</style><script>{script}</script></head>")
 
     async def respond(_request: object) -> HTMLResponse:
         return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"/{name.replace('_', '-')}", respond) for name in ("", *PAGES)]
+    return [Route(f"/{name.replace('_', '-')}", respond) for name in ("", *PAGES)] + ROUTES
 
 
 def server_config(
@@ -54,12 +66,11 @@ def server_config(
     config["server.headless"] = not open_browser
     if port:
         config["server.port"] = port
-    if host and is_loopback(host):
+    if host and access.is_loopback(host):
         config |= {"server.address": host, "server.allowedHosts": [*config["server.allowedHosts"], host]}
     elif host:
         # With the browser's address set, Streamlit does not look up the machine's public one.
         config |= {"server.address": host, "browser.serverAddress": host, "server.allowedHosts": []}
-        config["client.showErrorDetails"] = "none"
     return config
 
 
@@ -68,9 +79,3 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
         yield from (
             _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
         )
-
-
-def _warm_up(source: RunSpec) -> None:
-    """Work out the first page's metrics while the server and the browser start."""
-    for alpha, setting in ((source.opening_alpha, TSCM), (0, "none")):
-        _ = source.at(alpha if source.alphas else None).open().evaluate(setting).headline

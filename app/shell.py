@@ -9,43 +9,53 @@ from sgg_assets import ASSETS
 from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
 
+from . import positions
 from .access import is_owner
 from .state import session
-from .state.choices import Gone
+from .state.choices import Gone, spec_of
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
 from .widgets import ui
 from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
-_STYLE = """<style>
-[data-testid=stMainBlockContainer] {padding: 3.6rem 2.5rem 3rem}
-[data-testid=stSidebarHeader] {height: 1.5rem; margin: .5rem 0 0}
-[data-testid=stSidebarUserContent] {padding-bottom: 1.5rem}
-[data-testid=stSidebarUserContent] [data-testid=stVerticalBlock] {gap: .55rem}
-[data-testid=stElementContainer]:has(.to-the-top) {display: none}
-</style>"""
-# Streamlit keeps the scroll position from page to page. This runs whenever the name in it changes.
-_TO_THE_TOP = """<i class="to-the-top %s"></i>
-<script>document.querySelector("[data-testid=stMain]").scrollTo(0, 0)</script>"""
 
 
 def run() -> None:
     st.set_page_config(page_title="SGG Lens", page_icon=_ICON, layout="wide")
-    st.html(_STYLE)
     name = current_page()
-    st.html(_TO_THE_TOP % name, unsafe_allow_javascript=True)
-    with ui.progress():
+    ui.to_the_top(name)
+    with ui.progress(st.container(key="progress")), positions.page_at_work():
         refused = session.begin(name)
         session.write_address()
         selection = Selection(session.view())
         sidebar(selection)
-        notices = st.empty().container()
+        notices = st.container()
         if refused:
             notices.warning(f"This app cannot show {ui.plain(', '.join(refused))}, so it left that out.")
+        _check_baseline(selection, notices)
         _page(selection, notices)
     if session.view() != selection.view:
         session.write_address()  # with what the page chose by itself
+
+
+def show_fault(_fault: Exception) -> bool:
+    """For an error that no page expected. Streamlit writes its traceback to the terminal."""
+    st.error(
+        "SGG Lens met a fault of its own, and nothing was lost. Go back or choose another setting. "
+        "The terminal that started the app has the details for a bug report.",
+        icon=":material/error:",
+    )
+    return True
+
+
+def _check_baseline(selection: Selection, notices: DeltaGenerator) -> None:
+    if selection.view.baseline and PAGES[selection.view.page].shows_data:
+        try:
+            spec_of(selection.view.baseline)
+        except InputError as problem:
+            notices.warning(f"The pinned baseline is not used. {ui.plain(problem)}")
+            notices.button("Unpin it", on_click=lambda: session.change(baseline=None))
 
 
 def _page(selection: Selection, notices: DeltaGenerator) -> None:

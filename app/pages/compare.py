@@ -2,12 +2,14 @@ import streamlit as st
 
 from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.analysis.grid import GRID_METRICS, alpha_beta_grid, grid_setting
+from sgg_core.analysis.search import CHANGED
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps
 from sgg_core.runs.shared_images import on_shared_images
 
 from ..state import navigation, session
 from ..state.selection import Selection
+from ..state.waiting import wait_for
 from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
@@ -15,8 +17,8 @@ from ..widgets.glossary import HELP
 def show(selection: Selection) -> None:
     ui.header(
         "Compare",
-        "Pin any run and setting as the baseline, then choose another in the sidebar. "
-        "A change is real only if its interval leaves out 0.",
+        "Pin any run and setting as the baseline, and then choose another in the sidebar. "
+        "A change is more than noise only if its interval leaves out 0.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         view = controls.views("view", ["Against the baseline", "α × β"])
@@ -70,8 +72,13 @@ def _differences(selection: Selection) -> None:
             )
 
     frame = comparison.per_predicate()
-    ui.section("Change in each predicate's recall", f"Click a bar to see its triplets. {HELP['support']}")
-    open_gallery = (lambda name: navigation.go("gallery", predicate=name)) if everywhere else None
+    ui.section(
+        "Change in each predicate's recall",
+        f"Click a bar to see the triplets that were fixed or broken. {HELP['support']}",
+    )
+    open_gallery = (
+        (lambda name: navigation.go("gallery", predicate=name, status=CHANGED)) if everywhere else None
+    )
     ui.chart(bars.change_per_predicate(frame, "points of recall"), "change", open_gallery)
     with st.container(horizontal=True, gap="large"):
         for status in STATUSES[2:0:-1]:
@@ -88,12 +95,14 @@ def _grid(selection: Selection) -> None:
     after = selection.after
     metric = controls.select("Metric", "metric", GRID_METRICS, width=200)
     st.caption(
-        "TsCM at every α and β; click a cell to set the sliders. Each α is scored once, which takes a while. "
-        + "To choose a cell, set the sidebar's split to val." * (selection.split == "test")
+        "This is TsCM at every α and β. Click a cell to set the sliders to it. Each α is scored once, which "
+        "takes a while. If you choose a setting by this chart, set the sidebar's split to val first."
     )
-    grid, setting = alpha_beta_grid(selection.source, after, metric), grid_setting(after)
+    setting = grid_setting(after)
+    key = "grid", selection.source.at(None), setting, after.split, after.k, after.graph_constraint, metric
+    grid = wait_for(key, "Scoring each α", lambda: alpha_beta_grid(selection.source, after, metric))
     if grid.isna().all(axis=None):
-        raise InputError(f"There is no {metric} for this run.")
+        raise InputError(f"This run has no {metric}. Choose another metric.")
 
     def use(cell: list) -> None:
         session.change(setting=setting.with_values(beta=cell[1]), alpha=cell[0])

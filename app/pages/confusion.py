@@ -1,52 +1,76 @@
+import numpy as np
 import streamlit as st
 
 from sgg_core.analysis import confusion
+from sgg_core.analysis.search import confusion_moves
 from sgg_core.figures import bars, heatmaps
 
 from ..state import navigation
 from ..state.selection import Selection
 from ..widgets import controls, ui
 
+SIDES = {"Before": "before", "After": "after", "Change": "moved"}  # the Gallery's filter for each
+
 
 def show(selection: Selection) -> None:
     ui.header(
         "Confusion",
-        "For each annotated pair, the true predicate (row) against the model's best (column), commonest first. "
-        "The diagonal is right, and a dark column is a predicate that swallows others. Click a cell to see it.",
+        "Each ground-truth triplet is counted in the row of its true predicate, and in the column of the "
+        "predicate that the model scores highest for its pair. The diagonal is right, and a strongly coloured "
+        "column is a predicate that swallows others. Click a cell to see its triplets.",
     )
     before, after = selection.before, selection.after
     ui.sides(before, after)
-    with st.container(horizontal=True, gap="large"):
-        side = controls.views("side", ["Before", "After", "Change"], default="After")
+    with st.container(horizontal=True, gap="medium"):
+        side = controls.views("side", list(SIDES), default="After")
         unit = controls.views("unit", list(confusion.NORMALISATIONS), "Normalisation")
-    axis, run = confusion.NORMALISATIONS[unit], after.run
-    old, new = (confusion.normalised(confusion.confusion_matrix(each), axis) for each in (before, after))
-    values = {"Before": old, "After": new, "Change": new - old}[side]
-    ui.chart(
-        heatmaps.confusion(
-            values,
-            run.vocabulary.predicates,
-            run.counts,
-            unit if axis is None else f"{unit} (%)",
-            side == "Change",
-        ),
-        "confusion",
-        lambda cell: navigation.go(
-            "gallery", predicate=cell[0], **{"before" if side == "Before" else "after": cell[1]}
-        ),
-    )
-    if len(run.counts) > heatmaps.MOST_CONFUSED:
-        st.caption(f"The {heatmaps.MOST_CONFUSED} commonest of {len(run.counts)} predicates.")
+    _matrix(selection, side, unit)
 
     pairs, kinds = st.columns([2, 3], gap="medium")
     with pairs:
-        ui.section("Most confused", "True triplets, by what their pair is predicted as.")
+        ui.section("Most confused", "These are counts of ground-truth triplets.")
         ui.table(confusion.most_confused(before, after), 320)
     with kinds:
         ui.section(
-            "What the model says instead",
-            "TsCM's breakdown. Its head is the five commonest predicates and its tail all others. "
-            "Similar ones are in the true predicate's population of five.",
+            "What the model predicts instead",
+            "This is the TsCM paper's breakdown. Its head is the five commonest predicates, and its tail is all "
+            "the others. A similar predicate is one in the true predicate's population of five.",
         )
-        ui.chart(bars.sideways(confusion.false_predictions(before, after), "% of annotated pairs"), "answers")
+        chart = bars.sideways(confusion.false_predictions(before, after), "% of ground-truth triplets")
+        ui.chart(chart, "answers")
     ui.provenance(after)
+
+
+def _matrix(selection: Selection, side: str, unit: str) -> None:
+    axis, names = confusion.NORMALISATIONS[unit], selection.run.vocabulary.predicates
+    old, new = confusion.confusion_matrix(selection.before), confusion.confusion_matrix(selection.after)
+    if side == "Change":
+        values = confusion.normalised(new, axis) - confusion.normalised(old, axis)
+        left, entered = confusion_moves(selection.comparison)
+        behind = left + entered
+    else:
+        behind = old if side == "Before" else new
+        values = confusion.normalised(behind, axis)
+
+    def describe(cell: tuple[int, int]) -> str:
+        if side == "Change":
+            change = f"{values[cell]:+,}" if axis is None else f"{values[cell]:+.1f} points"
+            return f"{change}<br>{behind[cell]:,} triplets: {left[cell]:,} left and {entered[cell]:,} entered"
+        return (
+            f"{behind[cell]:,} triplets"
+            if axis is None
+            else f"{values[cell]:.1f}%, {behind[cell]:,} triplets"
+        )
+
+    def open_cell(cell: list[int]) -> None:
+        if behind[cell[0], cell[1]]:
+            navigation.go("gallery", predicate=names[cell[0]], **{SIDES[side]: names[cell[1]]})
+
+    cells = np.argwhere((behind > 0) | (values != 0)).tolist()
+    details = {(true, predicted): describe((true, predicted)) for true, predicted in cells}
+    title = "triplets" if axis is None else f"{unit} (%)"
+    ui.chart(heatmaps.confusion(values, details, names, selection.run.counts, title), "confusion", open_cell)
+    if len(names) > heatmaps.MOST_CONFUSED:
+        st.caption(
+            f"The matrix shows the {heatmaps.MOST_CONFUSED} commonest of the {len(names):,} predicates."
+        )

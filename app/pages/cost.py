@@ -28,8 +28,8 @@ TILES = {  # label, unit and help
 def show(selection: Selection) -> None:
     ui.header(
         "The cost of debiasing",
-        "Recall never punishes a wrong guess, so a setting can buy mR by saying rare predicates everywhere. "
-        "Points far above the line are said much more often than they are true.",
+        "Recall never punishes a wrong guess, so a setting can buy mR by predicting rare predicates everywhere. "
+        "A point far above the line is predicted much more often than it is true. Click one to see its pairs.",
     )
     before, after = selection.before, selection.after
     ui.sides(before, after)
@@ -41,24 +41,25 @@ def show(selection: Selection) -> None:
         change, start = f"{now[name] - was[name]:+.1f}", f"from {was[name]:.1f}{unit}"
         value, colour = f"{now[name]:.1f}{unit}", "normal" if unit == "%" else "off"
         column.metric(label, value, change, colour, delta_description=start, help=text, border=True)  # type: ignore[arg-type]
-    ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as)
-    overused = [f"*{ui.plain(name)}* {times:.1f}×" for name, times in most_overused(new).items()]
-    st.markdown(
-        f"Said most beyond the truth: {', '.join(overused) or 'none is said twice as often as it is true'}."
-    )
+    ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as, by_series=True)
+    st.caption(f"This page counts annotated pairs, and the other pages count annotations. {HELP['pairs']}")
+    if overused := [f"*{ui.plain(name)}* ({times:.1f}×)" for name, times in most_overused(new).items()]:
+        st.markdown(f"The most overpredicted are {', '.join(overused)}.")
+    else:
+        st.markdown("No predicate is predicted more than twice as often as it is true.")
 
     if controls.views("view", ["Precision", "Share of the top k"]) == "Precision":
-        st.caption(f"{HELP['precision']} Labels are incomplete, so the real precision is higher.")
+        st.caption(f"{HELP['precision']} The annotations are incomplete, so the real precision is higher.")
         frame = new.assign(before=old["precision"], after=new["precision"])
-        ui.chart(bars.per_predicate(frame, "precision on annotated pairs (%)"), "precision", _predicted_as)
+        chart = bars.per_predicate(frame, "precision on annotated pairs (%)")
+        ui.chart(chart, "precision", _predicted_as, by_series=True)
     else:
-        st.caption("Each predicate's share of all top k triplets, on annotated pairs or not.")
+        st.caption("This is each predicate's share of all the top k triplets, on annotated pairs or not.")
         frame = predicate_frame(after, before=top_k_shares(before), after=top_k_shares(after))
-        ui.chart(
-            bars.per_predicate(frame, f"% of the top {after.k}", logarithmic=True), "shares", _predicted_as
-        )
+        chart = bars.per_predicate(frame, f"% of the top {after.k}", logarithmic=True)
+        ui.chart(chart, "shares", lambda name: navigation.go("predicate", focus=name))
     ui.provenance(after)
 
 
-def _predicted_as(name: str) -> None:
-    navigation.go("gallery", after=name)
+def _predicted_as(name: str, side: str) -> None:
+    navigation.go("gallery", pairs=True, **{side: name})

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
@@ -14,31 +17,42 @@ from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
 from sgg_core.runs.importing import import_run
+from sgg_core.support import background
 from sgg_core.workspace import cache, folders
 
 from ..access import is_owner
-from ..state import choices
+from ..state import choices, session
 from ..state.selection import Selection
+from ..state.waiting import result_of
 from ..widgets import controls, ui
 from ..widgets.sidebar import choose_dataset, choose_model
 from ..widgets.standard import offer_vg150
 
-_NO_DATASET = "None: the file holds its own truth"
+_NO_DATASET = "None: the file holds its own ground truth"
 _MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
+_ACTION, _MESSAGE, _ROUND = "data-action", "data-message", "data-round"  # in the session's state
+
+
+@dataclass(frozen=True)
+class _Action:
+    """It goes on in the background, whatever the user clicks meanwhile."""
+
+    description: str
+    task: background.Task[list[str]]  # gives the lines that say what was done
+    then: Callable[[], None]  # changes the view once it has succeeded
 
 
 def show(selection: Selection) -> None:
     ui.header(
         "Data",
-        "Bring your own model's predictions to see what each method would do for it, with no retraining, "
-        "or bring a dataset to train and test on.",
+        "Import your own model's predictions to see what each method would do for it, with no retraining, "
+        "or add a dataset to train and test on.",
     )
     if not is_owner():
         st.info("This app is shared, so nothing can be added or removed here.")
         _current(selection)
         return
-    if lines := st.session_state.pop("data-done", None):
-        st.success("  \n".join(map(ui.plain, lines)))
+    messages = st.container()
     views: dict[str, Callable[[Selection], None]] = {
         "Import predictions": _import_predictions,
         "Add a dataset": _add_dataset,
@@ -46,72 +60,75 @@ def show(selection: Selection) -> None:
         "Stored": _stored,
     }
     views[controls.views("data-view", list(views))](selection)
+    with messages:
+        _report()
 
 
 def _import_predictions(selection: Selection) -> None:
-    st.caption(
-        f"Formats: {ui.plain('; '.join(PREDICTION_FORMATS))}. Upload visual_info.json or custom_data_info.json "
-        "with them, for the images' names. Several plain files that differ in α drive the α slider."
-    )
-    with st.form("import"):
-        scored = _files("run", "Predictions")
-        with st.expander("Predictions on other images, to fit the methods on (else they are cross-fitted)"):
-            fit = _files("fit", "Predictions to fit on")
+    with st.form(_key("import")):
+        left, right = st.columns(2, gap="medium")
+        scored = _files(left, "run", "Predictions")
+        fit = _files(right, "fit", "Predictions on other images to fit on (optional)")
         left, middle, right = st.columns(3)
-        name = left.text_input("Name", key="run-name", placeholder="motifs-predcls").strip()
+        name = left.text_input("Name", key=_key("run-name"), placeholder="motifs-predcls").strip()
         sources = {_NO_DATASET: None} | {
             label: source for label, source in choices.datasets().items() if not datasets.is_simulated(source)
         }
-        chosen = list(sources).index(selection.pick.data) if selection.pick.data in sources else 0
-        data = middle.selectbox(
-            "Dataset", list(sources), chosen, help="Gives names, photos and training counts."
-        )
-        mode = _MODES[right.selectbox("Mode", list(_MODES))]
-        if not st.form_submit_button("Import", type="primary"):
-            return
-    with (
-        st.spinner("Importing"),
-        _on_disk(*scored) as path,
-        _on_disk(*fit) if any(fit) else nullcontext() as other,
-    ):
-        summary = import_run(path, name, sources[data], other, mode)
-    choose_model(name + choices.IMPORTED)
-    _done(*summary, "It is chosen in the sidebar; Tune shows the result.")
+        first = list(sources).index(selection.view.data) if selection.view.data in sources else 0
+        meaning = "The dataset gives the names, the photos and the training counts."
+        data = sources[middle.selectbox("Dataset", list(sources), first, key=_key("run-data"), help=meaning)]
+        mode = _MODES[right.selectbox("Mode", list(_MODES), key=_key("run-mode"))]
+        submitted = st.form_submit_button("Import", type="primary")
+    st.caption(
+        f"These formats are read: {ui.plain('; '.join(PREDICTION_FORMATS))}. Upload visual_info.json or "
+        "custom_data_info.json with the predictions, since they name the images. Without predictions to fit on, "
+        "the methods are cross-fitted. Several plain files that were trained with different α count as one run."
+    )
+
+    def store() -> list[str]:
+        with _on_disk(*scored) as path, _on_disk(*fit) if any(fit) else nullcontext() as other:
+            return import_run(path, name, data, other, mode)
+
+    if submitted:
+        _start(f"Importing {name}", store, lambda: choose_model(name + choices.IMPORTED))
 
 
 def _add_dataset(selection: Selection) -> None:
-    st.caption(
-        f"Formats: {ui.plain('; '.join(DATASET_FORMATS))}. Upload a folder as one .zip, with photos if you like."
-    )
-    with st.form("add"):
-        files, path = _files("dataset", "Annotation files")
-        left, right = st.columns(2)
-        name = left.text_input("Name", key="dataset-name", placeholder="my-dataset")
-        photos = right.text_input("Folder of photos, if they lie elsewhere", key="dataset-photos")
-        with st.expander("Validation split and classes to keep"):
-            left, middle, right = st.columns(3)
-            validation = left.number_input(
-                "Validation images", 0, value=None, placeholder="A tenth, at most 5,000"
-            )
-            objects = middle.number_input("Commonest object classes", 1, value=None, placeholder="All")
-            predicates = right.number_input("Commonest predicates", 1, value=None, placeholder="All")
-            drop = st.text_area(
-                "Classes and predicates to leave out, one a line", placeholder="to the left of"
-            )
+    with st.form(_key("add")):
+        left, right = st.columns(2, gap="medium")
+        files, path = _files(left, "dataset", "Annotation files")
+        name = right.text_input("Name", key=_key("dataset-name"), placeholder="my-dataset").strip()
+        photos = right.text_input("Folder of photos, if they lie elsewhere", key=_key("dataset-photos"))
+        left, middle, right, last = st.columns(4)
+        validation = _count(left, "Validation images", 0, "A tenth, up to 5,000")
+        objects, predicates = (
+            _count(middle, "Commonest object classes"),
+            _count(right, "Commonest predicates"),
+        )
+        drop = last.text_area("Names to leave out", height=68, placeholder="One a line", key=_key("drop"))
         submitted = st.form_submit_button("Add", type="primary")
+    st.caption(
+        f"These formats are read: {ui.plain('; '.join(DATASET_FORMATS))}. Upload a folder as one .zip, which "
+        "may hold the photos too."
+    )
     offer_vg150()
-    if submitted:
+
+    def store() -> list[str]:
         names = tuple(filter(str.strip, drop.splitlines()))
         chosen = Choices(validation, objects, predicates, names, _typed_path(photos) or None)
-        with st.spinner("Reading"), _on_disk(files, path) as source:
-            dataset = datasets.add_dataset(source, name.strip(), chosen, copy_photos=bool(files))
-        choose_dataset(dataset.name)
-        _done(f"Added {dataset.name}, and chose it in the sidebar.", *dataset.notes)
+        with _on_disk(files, path) as source:
+            dataset = datasets.add_dataset(source, name, chosen, copy_photos=bool(files))
+        return [f"Added {dataset.name}, and chose it in the sidebar.", *dataset.notes]
+
+    if submitted:
+        _start(f"Reading {name}", store, lambda: choose_dataset(name))
 
 
 def _current(selection: Selection) -> None:
     if (dataset := selection.dataset) is None:
-        st.info("These predictions came without a dataset: they are scored on the truth in their own file.")
+        st.info(
+            "These predictions came without a dataset, so they are scored on their own file's ground truth."
+        )
         return
     facts = inventory.dataset_info(dataset)
     ui.section(ui.plain(inventory.headline(dataset)))
@@ -121,32 +138,89 @@ def _current(selection: Selection) -> None:
 
 
 def _stored(selection: Selection) -> None:
-    for kind, (describe, remove) in inventory.KINDS.items():
-        ui.section(f"{kind.title()}s")
+    for kind, (describe, _) in inventory.KINDS.items():
+        ui.section(f"{kind.capitalize()}s")
         if not (rows := describe()):
-            st.caption("None yet.")
+            st.caption("There are none yet.")
             continue
         ui.table(pd.DataFrame(rows))
-        with st.popover(f"Remove a {kind}", icon=":material/delete:"):
-            name = st.selectbox("Which one", [row["name"] for row in rows], None, key=f"remove-{kind}")
-            st.caption("This removes SGG Lens's own copy for good. Your files are not touched.")
-            if st.button("Remove", type="primary", disabled=name is None, key=f"confirm-{kind}") and name:
-                remove(name)
-                _done(f"Removed {name}.")
+        names, key = [row["name"] for row in rows], _key(f"remove-{kind}")
+        prompt = f"Choose a {kind} to remove"
+        if name := st.selectbox(
+            prompt, names, None, key=key, placeholder=prompt, label_visibility="collapsed"
+        ):
+            _offer_removal(kind, name)
     ui.section("Cache")
-    st.caption(f"{folders.megabytes(cache.root()):,.0f} MB of results that are worked out again when needed.")
+    size = folders.megabytes(cache.root())
+    st.caption(f"The cache holds {size:,.0f} MB of results, which are worked out again when they are needed.")
     if st.button("Empty the cache", icon=":material/mop:"):
-        cache.clear()
-        _done("Emptied the cache.")
+        _start("Emptying the cache", partial(_saying, "Emptied the cache.", cache.clear))
 
 
-def _files(key: str, label: str) -> tuple[list[Any], str]:
-    # An uploader is emptied only by a new key.
-    files = st.file_uploader(
-        label, accept_multiple_files=True, key=f"{key}-files-{st.session_state.get('data-round', 0)}"
-    )
-    path = st.text_input("Or a file or folder on this machine, of any size", key=f"{key}-path")
+def _offer_removal(kind: str, name: str) -> None:
+    view, label = session.view(), name + choices.IMPORTED if kind == "run" else name
+    lines = ["This removes SGG Lens's own copy for good. Your own files are not touched."]
+    if rows := sum(label == (row.data if kind == "dataset" else row.model) for row in view.kept):
+        lines.append(f"It is used by {rows} of the rows that you have kept for the report.")
+    if view.baseline and label == (view.baseline.data if kind == "dataset" else view.baseline.model):
+        lines.append("It is used by the pinned baseline.")
+    st.warning("  \n".join(map(ui.plain, lines)))
+
+    def leave() -> None:
+        if session.view().data not in choices.datasets():
+            choose_dataset(next(iter(choices.datasets())))
+        if session.view().model not in choices.scorers(session.view().data):
+            choose_model(choices.model_or_first(session.view().data, None))
+
+    if st.button("Remove", type="primary", icon=":material/delete:", key=f"confirm-{kind}"):
+        remove = partial(inventory.KINDS[kind][1], name)
+        _start(f"Removing {name}", partial(_saying, f"Removed {name}.", remove), leave)
+
+
+def _saying(line: str, work: Callable[[], object]) -> list[str]:
+    work()
+    return [line]
+
+
+def _start(description: str, work: Callable[[], list[str]], then: Callable[[], None] = lambda: None) -> None:
+    if _ACTION not in st.session_state:  # a second click while it runs is the same wish
+        st.session_state[_ACTION] = _Action(description, background.start(uuid4(), work), then)
+
+
+def _report() -> None:
+    """Wait for the action, if there is one, and say at the top of the page how it went."""
+    if lines := st.session_state.pop(_MESSAGE, None):
+        st.success("  \n".join(map(ui.plain, lines)))
+        ui.to_the_top(uuid4().hex)
+    if (action := st.session_state.get(_ACTION)) is None:
+        return
+    try:
+        st.session_state[_MESSAGE] = result_of(action.task, action.description)
+    except (InputError, OSError) as error:
+        ui.error(error)
+        ui.to_the_top(uuid4().hex)
+        return
+    finally:
+        if action.task.done():
+            del st.session_state[_ACTION]
+    st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
+    action.then()
+    st.rerun()
+
+
+def _key(name: str) -> str:
+    """Each success gives every field a new key, so that the next form starts clean."""
+    return f"{name}-{st.session_state[_ROUND]}" if _ROUND in st.session_state else name
+
+
+def _files(place: Any, key: str, label: str) -> tuple[list[Any], str]:
+    files = place.file_uploader(label, accept_multiple_files=True, key=_key(f"{key}-files-0"))
+    path = place.text_input("Or a file or folder on this machine, of any size", key=_key(f"{key}-path"))
     return files, _typed_path(path)
+
+
+def _count(place: Any, label: str, least: int = 1, placeholder: str = "All") -> int | None:
+    return place.number_input(label, least, value=None, placeholder=placeholder, key=_key(label))
 
 
 def _typed_path(text: str) -> str:
@@ -157,9 +231,3 @@ def _on_disk(files: list[Any], path: str) -> AbstractContextManager[Path]:
     if bool(files) == bool(path):
         raise InputError("Upload files or give a path" + (", not both." if path else "."))
     return uploads.unpacked(files) if files else nullcontext(Path(path))
-
-
-def _done(*lines: str) -> None:
-    st.session_state["data-done"] = lines
-    st.session_state["data-round"] = st.session_state.get("data-round", 0) + 1
-    st.rerun()

@@ -1,11 +1,11 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from sgg_core.analysis.comparison import STATUSES
 from sgg_core.analysis.misses import MISSES
-from sgg_core.analysis.search import Query
+from sgg_core.analysis.search import OUTCOMES, Query, counted_side
 
 from ..state import navigation, session
 from ..state.selection import Selection
@@ -18,52 +18,73 @@ PER_PAGE = 12
 def show(selection: Selection) -> None:
     ui.header(
         "Gallery",
-        "The true triplets behind any number, those with a photo first, and what was predicted for each.",
+        "These are the ground-truth triplets behind any number in the app, with what was predicted for each. "
+        "Those with a photo come first.",
     )
-    vocabulary = selection.training.vocabulary
-    things, predicates = sorted(vocabulary.objects), sorted(vocabulary.predicates)
-    row = st.columns(4)
-    subject = _filter(row[0], "Subject", "subject", things)
-    predicate = _filter(row[1], "True predicate", "predicate", predicates)
-    object_ = _filter(row[2], "Object", "object", things)
-    either = _filter(row[3], "Either end", "either", things)
-    outcomes = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    filters, switches = st.container(gap="xsmall"), st.container(horizontal=True, vertical_alignment="center")
+    with switches:
         training = controls.views("among", ["Scored", "Training"], "Images") == "Training"
         with_photo = controls.toggle("Has a photo", "photo")
         unknown = training or selection.after.zero_shot is None
         zero_shot = controls.toggle("Zero-shot", "unseen", help=HELP["zero-shot"], disabled=unknown)
-    row = outcomes.columns(4)
-    query = Query(
-        subject,
-        predicate,
-        object_,
-        either,
-        _filter(row[0], "Predicted before", "before", predicates, disabled=training),
-        _filter(row[1], "Predicted after", "after", predicates, disabled=training),
-        _filter(row[2], "Outcome", "status", reversed(STATUSES), disabled=training),
-        _filter(row[3], "Why it is missed", "miss", MISSES, disabled=training),
-        zero_shot,
-    )
+        one_a_pair = controls.toggle("Each pair once", "pairs", help=HELP["pairs"], disabled=training)
+        st.button("Clear all", icon=":material/filter_alt_off:", on_click=_clear)
+    with filters:
+        query = Query(**_filters(selection, training), zero_shot=zero_shot, one_a_pair=one_a_pair)
     triplets = cards.find(selection, query, training, with_photo)
     if not len(triplets):
-        st.info("No triplet fits. Clear a filter to see more.")
+        st.info("No triplet fits these filters. Clear one to see more.")
         return
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        st.markdown(f"**{len(triplets):,}** triplets", width="content")
-        if predicate:
-            navigation.link("predicate", f"About *{ui.plain(predicate)}* →", focus=predicate)
-        if st.session_state.get("searched", (query, training, with_photo)) != (query, training, with_photo):
-            session.shown(page=1)
-        st.session_state["searched"] = query, training, with_photo
+        st.markdown(_count(selection, query, triplets, training), width="content")
+        if query.predicate:
+            navigation.link("predicate", f"About *{ui.plain(query.predicate)}* →", focus=query.predicate)
         pages = -(-len(triplets) // PER_PAGE)
-        page = controls.number("page", 1, pages, 1)
+        page = controls.number(controls.PAGINATION, 1, pages, 1)
         st.pagination(pages, **controls.bound("page", page, lambda new: session.choose(page=new)))
     cards.show(selection, triplets[(page - 1) * PER_PAGE :][:PER_PAGE], training)
     if not training:
         ui.sides(selection.before, selection.after)
 
 
-def _filter(column: Any, label: str, key: str, options: Iterable[str], disabled: bool = False) -> str | None:
-    with column:
-        return controls.optional(label, key, list(options), disabled=disabled)
+def _filters(selection: Selection, training: bool) -> dict[str, Any]:
+    vocabulary = selection.training.vocabulary
+    classes, predicates = sorted(vocabulary.objects), sorted(vocabulary.predicates)
+    of_ground_truth: dict[str, tuple[str, str, Sequence[str]]] = {  # label, name in the address, options
+        "subject": ("Subject", "subject", classes),
+        "predicate": ("True predicate", "predicate", predicates),
+        "object": ("Object", "object", classes),
+        "either_end": ("Subject or object", "either", classes),
+    }
+    of_predictions: dict[str, tuple[str, str, Sequence[str]]] = {
+        "status": ("Outcome", "status", list(reversed(OUTCOMES))),
+        "predicted_before": ("Predicted before", "before", predicates),
+        "predicted_after": ("Predicted after", "after", predicates),
+        "predicted_once": ("Changed to or from", "moved", predicates),
+        "miss_before": ("Why it was missed before", "miss-before", MISSES),
+        "miss": ("Why it is missed after", "miss", MISSES),
+    }
+    chosen, places = {}, [*st.columns(5), *st.columns([4, 4, 4, 5, 5])]
+    for place, (field, (label, key, options)) in zip(places, (of_ground_truth | of_predictions).items()):
+        with place:
+            chosen[field] = controls.optional(
+                label, key, options, disabled=training and field in of_predictions
+            )
+    return chosen
+
+
+def _count(selection: Selection, query: Query, triplets: np.ndarray, training: bool) -> str:
+    total = len(triplets)
+    if query.one_a_pair and not training:
+        side = counted_side(query, selection.comparison)
+        right = int(side.trial.is_true_of_pair(side.said)[triplets].sum())
+        return f"**{total:,}** pairs: {right:,} predicted right and {total - right:,} wrong"
+    if query.predicted_once and not training:
+        label, name = selection.run.vocabulary.predicates.index(query.predicted_once), query.predicted_once
+        entered = int((selection.after.said[triplets] == label).sum())
+        return f"**{total:,}** triplets: {total - entered:,} changed from *{ui.plain(name)}* and {entered:,} to it"
+    return f"**{total:,}** triplet" if total == 1 else f"**{total:,}** triplets"
+
+
+def _clear() -> None:
+    session.move_to(session.view().on("gallery", {}))

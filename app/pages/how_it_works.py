@@ -42,7 +42,8 @@ VIEWS = {  # the page, its own parameters, and the setting
 
 def show(selection: Selection) -> None:
     ui.header(
-        "How it works", "Two papers explain why models fall back on vague predicates, and each has a remedy."
+        "How it works",
+        "Two papers explain why models fall back on vague predicates, and each offers a remedy.",
     )
     tscm, dlfe = st.columns(2, gap="large")
     with tscm:
@@ -52,7 +53,7 @@ def show(selection: Selection) -> None:
     with dlfe:
         ui.section("DLFE: labels are positive or missing")
         st.markdown(DLFE_TEXT)
-        ui.section("Five telling views")
+        ui.section("Five views to start from")
         links = st.container(gap=None)
         for label, (page, parameters, setting) in VIEWS.items():
             if links.button(f"{label} →", type="tertiary"):

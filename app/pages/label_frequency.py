@@ -1,12 +1,13 @@
 import streamlit as st
 
 from sgg_core.analysis import estimators
-from sgg_core.debias.label_frequency import MOMENTUM
+from sgg_core.debias.label_frequency import DLFE, MOMENTUM
+from sgg_core.debias.setting import Setting
 from sgg_core.figures import bars, curves
 from sgg_core.figures.curves import METHOD_COLOURS
 from sgg_core.runs.evaluation import Evaluation
 
-from ..state import navigation
+from ..state import navigation, session
 from ..state.selection import Selection
 from ..widgets import controls, ui
 from ..widgets.glossary import HELP
@@ -16,9 +17,9 @@ VIEWS = {  # the column of `estimates`, its axis, and what it means
     "Valid examples": (
         "valid",
         "% of training triplets",
-        "The triplets that gave the estimator an example. With given boxes all do; in SGDet, only detected ones.",
+        "These triplets gave the estimator an example. With given boxes all do, and in SGDet only detected ones.",
     ),
-    "Recall gained": ("gain", "points of recall", "Against the same model with no adjustment."),
+    "Recall gained": ("gain", "points of recall", "The gain is over the same model with no adjustment."),
 }
 
 
@@ -31,7 +32,7 @@ def show(selection: Selection) -> None:
     after, record = selection.after, selection.run.label_record
     momentum = _momentum(after)
     evaluations = estimators.estimator_evaluations(after, momentum)
-    for column, (label, evaluation) in zip(st.columns(3), evaluations.items()):
+    for column, (label, evaluation) in zip(st.columns(len(evaluations)), evaluations.items()):
         recall = evaluation.headline
         with column.container(border=True, gap=None):
             st.metric(f"{after.metric_name('mR')}, {label}", f"{recall['mR']:.1f}", help=HELP["mR"])
@@ -49,7 +50,8 @@ def show(selection: Selection) -> None:
 
     if record:
         ui.section(
-            "DLFE's estimate over the course of training", "It starts at 0.03, and each batch moves it by m."
+            "DLFE's estimate over the course of training",
+            "It starts at 0.03, and each batch moves it towards that batch's mean by the momentum.",
         )
         names = frame["predicate"].tolist()
         spread = list(dict.fromkeys(names[:: max(len(names) // 4, 1)][:4]))
@@ -57,16 +59,23 @@ def show(selection: Selection) -> None:
         labels = selection.run.vocabulary.predicates
         courses = {name: estimators.course_of(record, labels.index(name), momentum) for name in chosen}
         ui.chart(curves.courses(courses), "course")
-    ui.provenance(evaluations["Train-Est"])
+    ui.provenance(*(each for each in evaluations.values() if each.setting.method.fit))
 
 
 def _momentum(after: Evaluation) -> float:
     if after.run.label_record is None:
-        st.info("These scores have no record from training, so there is Train-Est here and no DLFE.")
-        return MOMENTUM.default
-    if (momentum := after.setting.values.get(MOMENTUM.name)) is not None:
-        st.caption(f"DLFE's momentum is the sidebar's: {momentum:g}.")
-        return momentum
-    p = MOMENTUM
-    label = "m, DLFE's momentum"
-    return controls.slider(label, "m", p.low, p.high, p.default, p.step, help=p.help, width=420)
+        st.info(
+            "DLFE needs a record made during training, and these scores have none. Train-Est needs no record."
+        )
+    elif after.setting.method is DLFE:
+        st.caption("The sidebar's slider sets DLFE's momentum.")
+        return after.setting.values[MOMENTUM.name]
+    else:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"DLFE has its default momentum of {MOMENTUM.default:g} here.", width="content")
+            st.button(
+                "Choose DLFE in the sidebar to move it",
+                type="tertiary",
+                on_click=lambda: session.change(setting=Setting.of(DLFE.name)),
+            )
+    return MOMENTUM.default

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from sgg_core.analysis import long_tail
+from sgg_core.analysis.search import triplets_by_class
 from sgg_core.data.scenes import Scenes
 from sgg_core.figures import bars
 
@@ -25,8 +26,8 @@ TILES = {
 def show(selection: Selection) -> None:
     ui.header(
         "Long tail",
-        "A few predicates make up most of the labels, and a model learns to say little else. "
-        "Bars are counts, commonest first; click one to see its triplets.",
+        "A few predicates make up most of the labels, so a model learns to predict little else. "
+        "The bars are counts, with the commonest first. Click one to see its triplets.",
     )
     scenes = selection.training
     shares = long_tail.concentration(scenes)
@@ -44,10 +45,14 @@ def show(selection: Selection) -> None:
             ui.chart(
                 bars.ranked(frame, f"triplets with this {end}"),
                 end,
-                lambda thing, end=end: _gallery(predicate=name, **{end: thing}),  # type: ignore[misc]
+                lambda thing, end=end: _gallery(predicate=name, **{end: thing}),
             )
-    source = "training split" if selection.dataset and "train" in selection.dataset.splits else "scored truth"
-    st.caption(f"Counted on the {source}: {len(scenes):,} images, {len(scenes.predicates):,} triplets.")
+    source = (
+        "training split" if selection.dataset and "train" in selection.dataset.splits else "scored images"
+    )
+    st.caption(
+        f"These counts are of the {source}: {len(scenes):,} images with {len(scenes.predicates):,} triplets."
+    )
 
 
 def _counts(scenes: Scenes) -> None:
@@ -60,7 +65,9 @@ def _counts(scenes: Scenes) -> None:
     elif view == "Objects":
         frame = long_tail.object_counts(scenes)
         names = frame["name"].head(SHOWN).tolist()
-        chart = bars.counts(names, frame["count"].head(SHOWN), "objects", logarithmic, names)
+        triplets = triplets_by_class(scenes)[frame.index]
+        hover = [f"{name}, in {count:,} triplets" for name, count in zip(names, triplets)]
+        chart = bars.counts(names, frame["count"].head(SHOWN), "objects", logarithmic, names, hover)
         ui.chart(chart, "objects", lambda name: _gallery(either=name))
         with st.expander(f"All {len(frame):,} object classes"):
             ui.table(frame)

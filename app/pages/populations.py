@@ -39,7 +39,7 @@ def show(selection: Selection) -> None:
     with table:
         ui.section(
             f"The population of *{ui.plain(names[predicate])}*",
-            f"{HELP['population']} The loss margin is what P-Loss adds to the member's logit when this "
+            f"{HELP['populations']} The loss margin is what P-Loss adds to the member's logit when this "
             "predicate is true: the log of how much commoner the member is.",
         )
         two_places = st.column_config.NumberColumn(format="%.2f")

@@ -28,7 +28,7 @@ def show(selection: Selection) -> None:
     methods, population = st.columns(2, gap="medium")
     with population:
         alpha = run.alpha or PAPER_ALPHA
-        ui.section(f"Its population at α {alpha}", HELP["population"])
+        ui.section(f"Its population at α {alpha}", HELP["populations"])
         ui.table(neighbours.members_of(run, before, predicate, alpha))
     taken_for, taken_as = mistakes_of(after, predicate)
     left, right = st.columns(2, gap="medium")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -18,102 +20,141 @@ from sgg_core.models.recipe import (
     TEXT_ENCODER,
     Recipe,
 )
+from sgg_core.models.store import BUNDLED, find_model, model_alphas, recipe_for
 
-from ..state import session
+from ..state import choices, session
 from ..state.selection import Selection
-from ..widgets import sidebar, ui
-from ..widgets.training import offer, show_ending
+from ..widgets import controls, sidebar, training, ui
 
-_DEFAULTS = vars(Recipe())
+_NEW = "A new model"
+_DEFAULTS = Recipe()
+_SWITCHES = {
+    "pixels": (
+        "Pixels",
+        "The model also sees frozen visual features of each object and pair. It needs photos.",
+    ),
+    "resample": ("Repeat-factor resampling", "Images that hold rare predicates are repeated."),
+    "muon": ("Muon optimiser", "It is slower, and a little better on rare predicates."),
+    "pair_bias": ("Class-pair bias", "Each pair of classes gets a trainable bias, from its log frequencies."),
+}
 
 
 def show(selection: Selection) -> None:
     ui.header(
         "Train",
-        "Train a model on the training split of the sidebar's dataset. Models of one name form a family that "
-        "differs only in α, and the sidebar's α slider moves between them.",
+        "Train a model on the training split of the sidebar's dataset. Models that share a name differ only "
+        "in α, and the sidebar's α slider moves between them.",
     )
+    training.list_unfinished()
     if not (source := selection.source.data) or selection.source.predictions:
         st.info("Imported predictions cannot be trained. Choose a dataset and a model in the sidebar.")
         return
-    name, recipe = _form()
-    offer(Order(source, name, (recipe,)), "Train", any_ending=True)  # leaving the page resets the form
+    name, recipe = _form(selection)
+    training.offer(Order(source, name, (recipe,)), "Train", any_ending=True)
     job = latest_job()
-    if job and job.status.state == "done":
-        if job.order.source == source:
-            trained = {"model": job.order.name, "alpha": job.order.recipes[-1].alpha}
-            st.button(f"Use {ui.plain(job.order.label)}", on_click=sidebar.choose_model, kwargs=trained)
-        show_ending(job, "done")
-    elif not job and selection.source.alpha in selection.source.alphas:
+    if job and training.is_trained(job):
+        if job.order.name in choices.models(selection.view.data):
+            use = partial(sidebar.choose_model, job.order.name, job.order.recipes[-1].alpha)
+            st.button(f"Use {ui.plain(job.order.label)}", on_click=use)
+        training.show_ending(job, "done")
+    elif not (job and job.running) and selection.source.alpha in selection.source.alphas:
         card = selection.card
-        if card and card.history and selection.dataset and card.dataset == selection.dataset.name:
-            ui.section(f"How {ui.plain(card.name)}, α {card.alpha} was trained")
-            ui.chart(training_curves({card.alpha: card.history}), "model-curves")
+        if card and card.history:
+            ui.section(f"How {ui.plain(card.name)}, α {card.alpha} was trained on {ui.plain(card.dataset)}")
+            ui.chart(training_curves({card.alpha: card.history}), "model-curves", simulated=card.simulated)
 
 
-def _form() -> tuple[str, Recipe]:
-    for option, default in _DEFAULTS.items():
-        st.session_state.setdefault(_key(option), default)
-    model, loss, extras = st.columns(3, gap="large")
+def _form(selection: Selection) -> tuple[str, Recipe]:
+    """The form is among the page's choices, so it is still filled in when the user comes back."""
+    families = [
+        name for name in choices.models(selection.view.data) if name != BUNDLED and model_alphas(name)
+    ]
+    model, loss, extras = st.columns(3, gap="medium")
     with model:
-        name = st.text_input("Name", "my-model", key=_key("name"), help="A new name, or a family to add to.")
-        backbone = _choice("backbone", "Backbone", {key: entry.title for key, entry in BACKBONES.items()})
-        mode = _choice(
-            "mode", "Mode", {mode: MODE_NAMES[mode] for mode in MODES}, "SGCls and SGDet need photos."
-        )
+        meaning = "Another α of a stored model is trained with that model's own options."
+        name = controls.select("Train", "train-family", [_NEW, *families], help=meaning)
+        if name == _NEW:
+            name = controls.text("Name", _key("name"), "my-model").strip()
+    if joins := name in families:
+        _fill(recipe_for(name), _next_alpha(name))
+    with model:
+        backbones = {key: entry.title for key, entry in BACKBONES.items()}
+        backbone = _choice("backbone", "Backbone", backbones, joins)
+        modes = {mode: MODE_NAMES[mode] for mode in MODES}
+        mode = _choice("mode", "Mode", modes, joins, "SGCls and SGDet need photos.")
     if not BACKBONES[backbone].learned:
         loss.caption(
             "The frequency baseline counts the predicates of each pair of classes, and has no options."
         )
-        return name.strip(), Recipe(backbone, mode=mode)
+        return name, Recipe(backbone, mode=mode)
     with loss:
-        options = _loss_options()
+        options = _loss_options(joins)
     with extras:
-        options |= _extra_options()
-    return name.strip(), Recipe(backbone, mode=mode, **options)
+        options |= _extra_options(joins)
+    if joins:
+        return name, replace(find_model(name).recipe, alpha=options.get("alpha", 0))
+    return name, Recipe(backbone, mode=mode, **options)
 
 
-def _loss_options() -> dict[str, Any]:
-    options: dict[str, Any] = {"loss": _choice("loss", "Loss", LOSSES)}
+def _fill(recipe: Recipe, alpha: int) -> None:
+    """With a stored model's options. α is the user's to choose, unless it is trained already."""
+    shown = ("backbone", "mode", "loss", "populations", "epochs", "seed", *_SWITCHES)
+    options = {option: getattr(recipe, option) for option in shown}
+    options |= {"text": bool(recipe.text_encoder), "alpha": alpha}
+    session.shown(**{_key(option): value for option, value in options.items()})
+
+
+def _next_alpha(name: str) -> int:
+    asked, trained = controls.number(_key("alpha"), 0, MAX_ALPHA, 0), model_alphas(name)
+    return next((alpha for alpha in (asked, *range(asked, MAX_ALPHA + 1)) if alpha not in trained), asked)
+
+
+def _loss_options(fixed: bool) -> dict[str, Any]:
+    options: dict[str, Any] = {"loss": _choice("loss", "Loss", LOSSES, fixed)}
     if options["loss"] == "p-loss":
-        meaning = "How many look-alike predicates each predicate is set apart from."
-        options["alpha"] = st.slider("α, population size", 0, MAX_ALPHA, key=_key("alpha"), help=meaning)
-        meaning = "How each predicate's place is found, from which its nearest predicates follow."
-        options["populations"] = _choice("populations", "Populations", POPULATIONS, meaning)
+        meaning = "Each predicate is set apart from this many similar predicates."
+        options["alpha"] = controls.slider("α, population size", _key("alpha"), 0, MAX_ALPHA, 0, help=meaning)
+        meaning = "This decides which predicates count as similar. The Populations page compares them."
+        options["populations"] = _choice("populations", "Populations", POPULATIONS, fixed, meaning)
     st.button(
         "Preset: TsCM as printed",
         on_click=_choose_as_printed,
-        help="P-Loss with α 5 and Eq. 15 here, and Eq. 19 and Eq. 26 in the sidebar.",
+        help="It chooses P-Loss with α 5 and Eq. 15 here, and Eq. 19 and Eq. 26 in the sidebar.",
+        disabled=fixed,
     )
     return options
 
 
-def _extra_options() -> dict[str, Any]:
-    left, right = st.columns(2)
-    options: dict[str, Any] = {
-        "epochs": left.number_input("Epochs", 1, MAX_EPOCHS, key=_key("epochs")),
-        "seed": right.number_input("Seed", 0, MAX_SEED, key=_key("seed")),
-    }
-    for option, label, meaning in [
-        ("pixels", "Pixels", "Frozen visual features of the objects and of their union. Needs photos."),
-        ("resample", "Repeat-factor resampling", "Repeats the images that hold rare predicates."),
-        ("muon", "Muon optimiser", "Slower, and a little better on rare predicates."),
-        ("pair_bias", "Class-pair bias", "A trainable bias for each pair of classes, from log frequencies."),
-    ]:
-        options[option] = st.checkbox(label, key=_key(option), help=meaning)
-    meaning = f"Starts the label embeddings from the class names. Downloads {TEXT_ENCODER} once."
-    if st.checkbox("Text embeddings", key=_key("text"), help=meaning):
+def _extra_options(fixed: bool) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for column, (option, low, high) in zip(st.columns(2), [("epochs", 1, MAX_EPOCHS), ("seed", 0, MAX_SEED)]):
+        options[option] = controls.number(_key(option), low, high, getattr(_DEFAULTS, option))
+        chosen = controls.for_choice(_key(option), options[option])
+        column.number_input(option.capitalize(), low, high, disabled=fixed, **chosen)
+    for option, (label, meaning) in _SWITCHES.items():
+        options[option] = controls.toggle(label, _key(option), help=meaning, disabled=fixed)
+    meaning = f"The label embeddings start from the class names. This downloads {TEXT_ENCODER} once."
+    if controls.toggle("Text embeddings", _key("text"), help=meaning, disabled=fixed):
         options["text_encoder"] = TEXT_ENCODER
     return options
 
 
 def _choose_as_printed() -> None:
-    st.session_state.update({_key(option): value for option, value in AS_PRINTED.items()})
+    session.choose(**{_key(option): value for option, value in AS_PRINTED.items()})
     session.change(setting=Setting.of("adaptive", **AS_PRINTED_SETTING))
 
 
-def _choice(option: str, label: str, titles: dict[Any, str], meaning: str | None = None) -> Any:
-    return st.selectbox(label, list(titles), format_func=titles.__getitem__, key=_key(option), help=meaning)
+def _choice(option: str, label: str, titles: dict[Any, str], fixed: bool, meaning: str | None = None) -> Any:
+    default = getattr(_DEFAULTS, option)
+    return controls.select(
+        label,
+        _key(option),
+        list(titles),
+        default,
+        format_func=titles.__getitem__,
+        help=meaning,
+        disabled=fixed,
+    )
 
 
 def _key(option: str) -> str:

@@ -13,11 +13,11 @@ from sgg_core.models.store import NotTrained, find_model
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
-from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
 
 from . import choices
 from .view import Pick, View
+from .waiting import wait_for
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Selection:
     @cached_property
     def dataset(self) -> Dataset | None:
         """None for predictions that came without one."""
-        return background.start(("dataset", self.source.at(None)), self.source.open_dataset).follow()
+        return wait_for(("dataset", self.source.at(None)), "Opening the dataset", self.source.open_dataset)
 
     @property
     def simulated(self) -> bool:
@@ -117,8 +117,8 @@ class Selection:
 
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:
         evaluation = run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
-        background.start((run, self.split, setting.readout), lambda: evaluation.trial).follow()
-        background.start(evaluation, lambda: evaluation.headline).follow()
+        wait_for((run, self.split, setting.readout), f"Scoring with {run.label}", lambda: evaluation.trial)
+        wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
         return evaluation
 
     def evaluate_pick(self, pick: Pick) -> Evaluation:
@@ -126,4 +126,4 @@ class Selection:
 
 
 def _opened(spec: RunSpec) -> Run:
-    return background.start(spec, spec.open).follow()
+    return wait_for(spec, "Opening the run", spec.open)

@@ -16,7 +16,6 @@ from sgg_core.workspace.cache import stamp
 from ..state import navigation
 from ..state.selection import Selection
 from . import ui
-from .graph_view import theme
 
 COLOURS = dict(zip(STATUSES, ("gray", "orange", "blue", "green")))
 
@@ -39,7 +38,7 @@ def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> 
         names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
         lines = ["{} **{}** {}".format(*map(ui.plain, names))]
         with column.container(border=True, gap="xsmall", height="stretch"):
-            st.image(_picture(scenes, triplet, photo, photo and stamp(photo), theme()), width="stretch")
+            st.image(_picture(scenes, triplet, photo, photo and stamp(photo)), width="stretch")
             if training:
                 st.markdown(f"{lines[0]}  \n:small[:gray[image {ui.plain(scenes.image_ids[image])}]]")
                 continue
@@ -49,8 +48,8 @@ def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> 
 
 
 @lru_cache(maxsize=240)
-def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object, theme: str) -> str:
-    return thumbnail(scenes, triplet, photo, theme)
+def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> str:
+    return thumbnail(scenes, triplet, photo)
 
 
 def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:

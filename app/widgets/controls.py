@@ -9,6 +9,7 @@ from ..state import session
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
+PAGINATION = "page"  # the choice that any other choice takes back to the start
 
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str
 
 def select(label: str, key: str, options: Sequence[T], default: T | None = None, **widget: Any) -> T:
     value = _chosen(key, options, options[0] if default is None else default)
-    st.selectbox(label, options, **_choice(key, value), **widget)
+    st.selectbox(label, options, **for_choice(key, value), **widget)
     return value
 
 
@@ -28,7 +29,7 @@ def optional(label: str, key: str, options: Sequence[str], **widget: Any) -> str
     """A filter that may be empty. It keeps a name that is no option, so that no link shows more than it says."""
     value = session.view().choice(key) or None
     offered = options if value is None or value in options else [value, *options]
-    st.selectbox(label, offered, None, placeholder="any", **_choice(key, value), **widget)
+    st.selectbox(label, offered, None, placeholder="any", **for_choice(key, value), **widget)
     return value
 
 
@@ -45,13 +46,15 @@ def multiselect(label: str, key: str, options: Sequence[str], default: list[str]
 def views(key: str, options: Sequence[str], label: str = "View", default: str | None = None) -> str:
     """A row of buttons that picks one of a page's views."""
     value = _chosen(key, options, default or options[0])
-    st.segmented_control(label, options, required=True, label_visibility="collapsed", **_choice(key, value))
+    st.segmented_control(
+        label, options, required=True, label_visibility="collapsed", **for_choice(key, value)
+    )
     return value
 
 
 def toggle(label: str, key: str, default: bool = False, **widget: Any) -> bool:
     value = {"true": True, "false": False}.get(session.view().choice(key) or "", default)
-    st.toggle(label, **_choice(key, value), **widget)
+    st.toggle(label, **for_choice(key, value), **widget)
     return value
 
 
@@ -65,14 +68,14 @@ def slider(
     **widget: Any,
 ) -> Number:
     value = number(key, low, high, default)
-    st.slider(label, low, high, step=step, **_choice(key, value), **widget)
+    st.slider(label, low, high, step=step, **for_choice(key, value), **widget)
     return value
 
 
 def text(label: str, key: str, default: str = "", **widget: Any) -> str:
     asked = session.view().choice(key)
     value = default if asked is None else asked
-    st.text_input(label, **_choice(key, value), **widget)
+    st.text_input(label, **for_choice(key, value), **widget)
     return value
 
 
@@ -90,6 +93,7 @@ def _chosen(key: str, options: Sequence[T], default: T) -> T:
     return next((option for option in options if str(option) == asked), default)
 
 
-def _choice(key: str, value: object) -> dict[str, Any]:
+def for_choice(key: str, value: object) -> dict[str, Any]:
+    """The arguments that make any widget show and change one of the page's choices."""
     session.shown(**{key: value})
-    return bound(key, value, lambda new: session.choose(**{key: new}))
+    return bound(key, value, lambda new: session.choose(**{key: new, PAGINATION: None}))

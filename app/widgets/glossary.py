@@ -1,30 +1,39 @@
 """The short help text of each term, written once."""
 
 HELP = {
-    "R": "Recall: the share of an image's true triplets found among its top k, averaged over images. "
-    "Common predicates dominate it.",
-    "mR": "Mean recall: recall for each predicate on its own, then averaged. A rare predicate counts as much "
-    "as a common one.",
-    "F": "The harmonic mean of R and mR. It is high only if both are.",
-    "α": "TsCM's first stage. P-Loss trains each predicate against its α most similar ones, so each position "
-    "is a model of its own. 0 is plain cross-entropy.",
-    "k": "How many of an image's best triplets count.",
-    "constraint": "On: each pair of objects offers only its best predicate. Off (ng): it offers all of them.",
-    "split": "Choose settings on val, and report on test.",
-    "mode": "PredCls: boxes and labels are given. SGCls: only boxes. SGDet: only the photo. "
+    "R": "Recall is the share of an image's ground-truth triplets that are among its top k predictions, "
+    "averaged over images. Common predicates dominate it.",
+    "mR": "Mean recall is the recall of each predicate on its own, averaged over predicates. A rare predicate "
+    "counts as much as a common one.",
+    "F": "F is the harmonic mean of R and mR. It is high only if both are.",
+    "α": "α is the size of the populations in P-Loss, TsCM's first stage, and 0 is plain cross-entropy. A model "
+    "that was trained with this α is used if there is one. Otherwise the effect of α is derived from the "
+    "probabilities of the α 0 model, with no training.",
+    "k": "Recall counts this many of each image's best triplets.",
+    "constraint": "With the graph constraint, each pair of objects offers only its best predicate. Without it "
+    "(ng), a pair offers all of them.",
+    "split": "Choose settings on the validation split (val), and report results on the test split.",
+    "mode": "In PredCls the boxes and labels are given, in SGCls only the boxes, and in SGDet only the photo. "
     "The last two need photos, and run a detector over them once.",
-    "dataset": "The scenes to score. Add your own on the Data page, or with `sgg-lens --data PATH`.",
-    "own dataset": "Imported predictions keep the dataset that they came with. To change it, choose a model.",
-    "simulated": "Drawn from VG150 statistics. No figure on them is a measurement on real data.",
-    "model": "The models that know this dataset's vocabulary, and your imported predictions.",
-    "method": "How the scores are adjusted after training. Nothing is fitted on the images that are scored.",
-    "groups": "By training count: the commonest 30% of predicates are the head, and the rarest 30% the tail.",
-    "support": "The number of images that hold the predicate. With fewer than 10, its recall is too noisy "
-    "to trust, and it is marked with *.",
-    "interval": "The middle 95% of 1,000 resamples of the images. It covers the choice of images, not of "
-    "training seeds.",
-    "population": "The α predicates whose subject and object boxes lie most like this one's.",
-    "label frequency": "The chance that a relation which is truly there was annotated.",
-    "zero-shot": "Its subject class, predicate and object class never occur together in the model's training data.",
-    "precision": "Of the annotated pairs for which a predicate is predicted, the share for which it is true.",
+    "dataset": "These are the scenes that are scored. Add your own on the Data page, or start the app with "
+    "`sgg-lens --data PATH`.",
+    "own dataset": "Imported predictions keep the dataset that they came with. To use another, choose a model.",
+    "model": "The list has the models that fit this dataset, and then your imported predictions.",
+    "method": "The method adjusts the scores after training. It is never fitted on the images that it is "
+    "scored on.",
+    "groups": "By their training counts, the commonest 30% of predicates are the head, and the rarest 30% are "
+    "the tail.",
+    "support": "A predicate that occurs in fewer than 10 scored images is marked with *, since its recall is "
+    "too noisy to trust.",
+    "interval": "The interval is the middle 95% of 1,000 resamples of the images. It covers the choice of "
+    "images, but not the choice of training seed.",
+    "populations": "A predicate's population is the α predicates that P-Loss sets it apart from. The paper's ψ "
+    "takes those whose boxes lie most like its own. Context takes those that join the same object classes.",
+    "label frequency": "The label frequency is the chance that a relation which is really there was annotated.",
+    "zero-shot": "A triplet is zero-shot if its subject class, predicate and object class never occur together "
+    "in the model's training data.",
+    "precision": "A predicate's precision is the share of the annotated pairs predicted as it on which it is "
+    "true.",
+    "pairs": "A pair of objects can be annotated several times, with one predicate or with several. Recall "
+    "counts every annotation, and precision counts each pair once.",
 }

@@ -6,13 +6,14 @@ from typing import NoReturn
 
 import streamlit as st
 
-from sgg_core.catalog.datasets import is_simulated
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
+from sgg_core.support.devices import fallback_note
 
 from ..state import address, choices, session
 from ..state.selection import Selection
 from ..state.view import MAX_K, View
+from . import ui
 from .controls import bound
 from .glossary import HELP
 from .sliders import sliders
@@ -34,6 +35,8 @@ def sidebar(selection: Selection) -> None:
             st.caption(selection.why_no_alpha)
         _scoring(view)
         _variants(view)
+        if note := fallback_note():
+            st.caption(ui.plain(note))
 
 
 def choose_dataset(data: str) -> None:
@@ -54,8 +57,6 @@ def _source(view: View) -> None:
         st.selectbox("Dataset", ["That of the predictions"], disabled=True, help=HELP["own dataset"])
     else:
         _stored("Dataset", "data", datasets, view.data, choose_dataset)
-        if view.data in datasets and is_simulated(datasets[view.data]):
-            st.badge("Simulated scenes", color="orange", help=HELP["simulated"])
     _stored("Model", "model", choices.scorers(view.data), view.model, choose_model)
 
 

@@ -1,11 +1,14 @@
 """Starting a background training, and following it."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from sgg_core.catalog.datasets import open_dataset
-from sgg_core.catalog.training_jobs import Job, Order, latest_job, standard_order, start_job
+from sgg_core.catalog.datasets import is_simulated, open_dataset
+from sgg_core.catalog.training_jobs import Job, Order, latest_job, standard_order, start_job, unfinished
 from sgg_core.errors import InputError
 from sgg_core.figures.training import training_curves
+from sgg_core.models.store import model_alphas
 
 from ..access import is_owner
 from . import ui
@@ -22,7 +25,7 @@ def offer_standard_training(dataset_source: str) -> None:
         with st.container(border=True):
             st.markdown(
                 "The bundled models have seen some of this test split, so they are scored on the rest only. "
-                "For figures that compare with papers, train α 0 and 5 on the standard training split."
+                "For results that compare with papers, train α 0 and 5 on the standard training split."
             )
             offer(order, "Train on the standard split")
 
@@ -43,14 +46,42 @@ def offer(order: Order, label: str, any_ending: bool = False) -> None:
     clicked = st.button(label, type="primary", icon=":material/model_training:", key=f"start-{label}")
     st.caption(f"It runs in the background, for roughly {_duration(seconds)} on one CPU core.{photos}")
     if clicked:
-        try:
-            start_job(order)
-        except InputError as refusal:
-            ui.error(refusal)
-        else:
-            st.rerun()
+        _start(order)
     elif job and job.status.state != "done" and (any_ending or job.order == order):
         show_ending(job, label)
+
+
+def list_unfinished() -> None:
+    """Trainings that were cancelled or killed, in this launch or an earlier one."""
+    job = latest_job()
+    if (job and job.running) or not (stopped := unfinished()):
+        return
+    with st.container(border=True):
+        ui.section("Unfinished trainings")
+        for number, each in enumerate(stopped):
+            order, row = each.order, st.container(horizontal=True, vertical_alignment="center")
+            done = f"{each.epochs_done} of {order.epochs} epochs"
+            row.markdown(f"**{ui.plain(order.label)}** on {ui.plain(Path(order.source).name)}: {done}")
+            resumed = row.button(
+                "Resume", key=f"resume-{number}", type="primary", icon=":material/play_arrow:"
+            )
+            row.button("Discard", key=f"discard-{number}", on_click=each.discard, icon=":material/delete:")
+            if resumed:
+                _start(order)
+
+
+def is_trained(job: Job) -> bool:
+    """It has finished, and its model has not been removed since."""
+    return job.status.state == "done" and job.order.recipes[-1].alpha in model_alphas(job.order.name)
+
+
+def _start(order: Order) -> None:
+    try:
+        start_job(order)
+    except InputError as refusal:
+        ui.error(refusal)
+    else:
+        st.rerun()
 
 
 def show_ending(job: Job, key: str) -> None:
@@ -58,7 +89,9 @@ def show_ending(job: Job, key: str) -> None:
     if job.status.state == "failed":
         ui.error(InputError(f"The training of {job.order.label} failed. {job.status.message}"))
     elif job.status.state == "cancelled":
-        st.warning(f"The training of {label} was cancelled. Start it again to go on from its last epoch.")
+        st.warning(
+            f"The training of {label} was cancelled. The Train page can resume it from its last finished epoch."
+        )
     else:
         st.success(f"{label} is trained.")
     _curves(job, key)
@@ -77,7 +110,9 @@ def _follow(job: Job, key: str) -> None:
 
 def _curves(job: Job, key: str) -> None:
     if any(job.status.histories.values()):
-        ui.chart(training_curves(job.status.histories), f"curves-{key}")
+        ui.chart(
+            training_curves(job.status.histories), f"curves-{key}", simulated=is_simulated(job.order.source)
+        )
 
 
 def _duration(seconds: float) -> str:

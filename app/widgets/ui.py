@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from sgg_core.figures.style import stamp
+from sgg_core.figures.style import is_wide, stamp
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 from sgg_core.support.background import Task
 from sgg_core.support.progress import reporting_to
@@ -44,10 +44,16 @@ def error(problem: BaseException | None) -> None:
     st.error(plain(text), icon=":material/error:")
 
 
+def to_the_top(occasion: str) -> None:
+    """Scroll there whenever the occasion changes. Streamlit keeps the scroll position from page to page."""
+    script = 'document.querySelector("[data-testid=stMain]").scrollTo(0, 0)'
+    st.html(f'<i class="to-the-top {occasion}"></i><script>{script}</script>', unsafe_allow_javascript=True)
+
+
 @contextmanager
-def progress() -> Iterator[None]:
+def progress(within: Any = st) -> Iterator[None]:
     """Show here the progress of any library loop in the block that takes a noticeable time."""
-    place, due, shown = st.empty(), time.monotonic() + PATIENCE, False
+    place, due, shown = within.empty(), time.monotonic() + PATIENCE, False
 
     def listen(description: str, done: float) -> None:
         nonlocal due, shown
@@ -60,6 +66,8 @@ def progress() -> Iterator[None]:
 
     with reporting_to(listen):
         yield
+    if shown:
+        place.empty()
 
 
 @st.fragment(run_every=0.5)
@@ -70,30 +78,42 @@ def follow(task: Task[Any], waiting: str) -> None:
     st.progress(min(task.fraction, 1.0), plain(task.description or waiting))
 
 
-def chart(figure: Any, key: str, on_click: Callable[[Any], None] | None = None) -> None:
-    """`on_click` gets the clicked point's customdata, as the page is drawn, so it may go to another page."""
+def chart(
+    figure: Any,
+    key: str,
+    on_click: Callable[..., None] | None = None,
+    *,
+    by_series: bool = False,
+    simulated: bool | None = None,
+) -> None:
+    """`on_click` gets the clicked point's customdata and, with `by_series`, the name of its series.
+
+    It is called as the page is drawn, so it may go to another page. `simulated` defaults to the sidebar's data.
+    """
     config = {
         "displaylogo": False,
         "toImageButtonOptions": {"format": "svg", "filename": f"sgg-lens-{key}"},
         "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
     }
-    if st.session_state.get(SIMULATED):
+    if st.session_state.get(SIMULATED) if simulated is None else simulated:
         stamp(figure, "simulated data")
+    place: Any = st.container(key=f"wide-{key}") if is_wide(figure) else st
     key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
     if on_click is None:
-        st.plotly_chart(figure, key=key, config=config)
+        place.plotly_chart(figure, key=key, config=config)
         return
     clicked = f"{key}-clicked"  # set by the callback, so that a selection that lingers acts only once
-    event = st.plotly_chart(
+    event = place.plotly_chart(
         figure,
         key=key,
         config=config,
         selection_mode="points",
         on_select=lambda: st.session_state.update({clicked: True}),
     )
-    points = [point["customdata"] for point in event["selection"]["points"] if "customdata" in point]
+    points = [point for point in event["selection"]["points"] if "customdata" in point]
     if st.session_state.pop(clicked, False) and points:
-        on_click(points[0])
+        series = [figure.data[points[0]["curve_number"]].name] if by_series else []
+        on_click(points[0]["customdata"], *series)
 
 
 def sides(before: Evaluation, after: Evaluation) -> None:
@@ -101,8 +121,10 @@ def sides(before: Evaluation, after: Evaluation) -> None:
     st.caption(f"**Before**: {plain(old)}. **After**: {plain(new)}.")
 
 
-def provenance(evaluation: Evaluation) -> None:
-    st.caption(" · ".join(plain(line.rstrip(".")) for line in evaluation.provenance.lines()))
+def provenance(*evaluations: Evaluation) -> None:
+    """Where the numbers come from. Of several evaluations, each line that they share is given once."""
+    lines = dict.fromkeys(line for each in evaluations for line in each.provenance.lines())
+    st.caption(" · ".join(plain(line.rstrip(".")) for line in lines))
 
 
 def table(frame: Any, height: Any = "auto", **columns: Any) -> None:

@@ -1,9 +1,5 @@
 """The relationship features ψ in two dimensions: by PCA at once, and by UMAP when that is ready."""
 
-import io
-import os
-import subprocess
-import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +9,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import triplet_features
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
+from sgg_core.support.background import in_process
 from sgg_core.workspace.cache import cached
 
 MOST_POINTS = 2000  # well under the 4,096 at which UMAP compiles a second algorithm
@@ -41,15 +38,16 @@ class FeatureMap:
             raise InputError(
                 f"UMAP needs {FEWEST_POINTS} kinds of triplet, and there are {len(self.features)}."
             )
-        return cached(Projection, ("umap", self.features.tobytes()), lambda _: self._run_umap()).xy
+        key = "umap", self.features.tobytes()
+        return cached(Projection, key, lambda _: Projection(in_process(_umap, self.features))).xy
 
-    def _run_umap(self) -> Projection:
-        line = [sys.executable, "-P", "-m", "sgg_core.analysis.umap_worker"]
-        environment = os.environ | {"NUMBA_NUM_THREADS": "1"}
-        done = subprocess.run(line, input=self.features.tobytes(), capture_output=True, env=environment)
-        if done.returncode:
-            raise InputError(f"UMAP failed: {done.stderr.decode(errors='replace').strip()[-200:]}")
-        return Projection(np.load(io.BytesIO(done.stdout)))
+
+def _umap(features: np.ndarray) -> np.ndarray:
+    import numba
+    from umap import UMAP
+
+    numba.set_num_threads(1)
+    return UMAP(min(15, len(features) - 1), random_state=0, compatibility_layout=True).fit_transform(features)
 
 
 def feature_map(scenes: Scenes) -> FeatureMap:

@@ -1,4 +1,4 @@
-"""From any number back to the true triplets behind it."""
+"""From any number back to the ground-truth triplets behind it."""
 
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -9,22 +9,30 @@ from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.analysis.misses import MISSES, miss_kinds
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
+from sgg_core.evaluation.matching import same_ends
+from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support import ragged
+
+CHANGED = "fixed or broken"
+OUTCOMES = {status: [number] for number, status in enumerate(STATUSES)} | {CHANGED: [1, 2]}
 
 
 @dataclass(frozen=True)
 class Query:
-    """Class and predicate names, and names from STATUSES and MISSES. None accepts anything."""
+    """Class and predicate names, and names from OUTCOMES and MISSES. None accepts anything."""
 
     subject: str | None = None
     predicate: str | None = None
     object: str | None = None
     either_end: str | None = None
-    said_before: str | None = None
-    said_after: str | None = None
+    predicted_before: str | None = None
+    predicted_after: str | None = None
+    predicted_once: str | None = None  # on one side and not on the other
     status: str | None = None
+    miss_before: str | None = None
     miss: str | None = None
     zero_shot: bool = False
+    one_a_pair: bool = False  # a pair that is annotated several times counts once, as it does in precision
 
 
 def search(
@@ -34,7 +42,7 @@ def search(
     photographed: np.ndarray | None = None,
     only_photographed: bool = False,
 ) -> np.ndarray:
-    """Rows of the true triplets that fit, those of the `photographed` images first.
+    """Rows of the ground-truth triplets that fit, those of the `photographed` images first.
 
     What the query says of predictions needs the comparison that is scored on these scenes.
     """
@@ -48,18 +56,10 @@ def search(
         fits &= (labels[ends] == _position(query.either_end, classes)).any(axis=1)
     if query.predicate:
         fits &= scenes.predicates == _position(query.predicate, predicates)
-    if comparison:
-        for name, side in ((query.said_before, comparison.before), (query.said_after, comparison.after)):
-            if name:
-                fits &= side.said == _position(name, predicates)
-        if query.status:
-            fits &= comparison.status == _position(query.status, STATUSES)
-        if query.miss:
-            fits &= miss_kinds(comparison.after) == _position(query.miss, MISSES)
-        if query.zero_shot and comparison.after.zero_shot is not None:
-            fits &= comparison.after.zero_shot
+    rows = np.flatnonzero(fits & _as_predicted(query, comparison) if comparison else fits)
+    if comparison and query.one_a_pair:
+        rows = _one_a_pair(rows, counted_side(query, comparison))
     has_photo = np.zeros(len(scenes), bool) if photographed is None else photographed
-    rows = np.flatnonzero(fits)
     images = scenes.triplet_images[rows]
     if only_photographed:
         rows, images = rows[has_photo[images]], images[has_photo[images]]
@@ -68,9 +68,61 @@ def search(
     return rows[np.argsort((turn + ~has_photo[images] * 2**15).astype(np.uint16), kind="stable")]
 
 
+def counted_side(query: Query, comparison: Comparison) -> Evaluation:
+    """The side whose predictions the query asks about."""
+    return comparison.before if query.predicted_before and not query.predicted_after else comparison.after
+
+
+def triplets_by_class(scenes: Scenes) -> np.ndarray:
+    """(classes,): the triplets that have the class at either end."""
+    subjects, objects = scenes.objects.labels[scenes.pairs.ends].T
+    return np.bincount(
+        np.r_[subjects, objects[objects != subjects]], minlength=len(scenes.vocabulary.objects)
+    )
+
+
+def confusion_moves(comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
+    """(K, K), twice: the triplets that left each cell of the confusion matrix, and those that entered it."""
+    before, after, scenes = comparison.before.said, comparison.after.said, comparison.after.scenes
+    width = len(scenes.vocabulary.predicates)
+
+    def count(predicted: np.ndarray) -> np.ndarray:
+        cells = (scenes.predicates * width + predicted)[(before != after) & (predicted >= 0)]
+        return np.bincount(cells, minlength=width**2).reshape(width, width)
+
+    return count(before), count(after)
+
+
+def _as_predicted(query: Query, comparison: Comparison) -> np.ndarray:
+    before, after = comparison.before, comparison.after
+    fits, predicates = np.ones(len(after.scenes.predicates), bool), after.scenes.vocabulary.predicates
+    for name, side in (query.predicted_before, before), (query.predicted_after, after):
+        if name:
+            fits &= side.said == _position(name, predicates)
+    if query.predicted_once:
+        label = _position(query.predicted_once, predicates)
+        fits &= (before.said == label) != (after.said == label)
+    for name, side in (query.miss_before, before), (query.miss, after):
+        if name:
+            fits &= miss_kinds(side) == _position(name, MISSES)
+    if query.status:
+        _position(query.status, tuple(OUTCOMES))
+        fits &= np.isin(comparison.status, OUTCOMES[query.status])
+    if query.zero_shot and after.zero_shot is not None:
+        fits &= after.zero_shot
+    return fits
+
+
+def _one_a_pair(rows: np.ndarray, evaluation: Evaluation) -> np.ndarray:
+    """Of a pair's annotations, one that was predicted if there is one."""
+    scenes = evaluation.scenes
+    rows = rows[np.argsort(scenes.predicates[rows] != evaluation.said[rows], kind="stable")]
+    pairs = same_ends(scenes.pairs, scenes.pairs)[rows]
+    return np.sort(rows[np.unique(pairs, return_index=True)[1]])
+
+
 def _position(name: str, names: tuple[str, ...]) -> int:
     if name not in names:
-        raise InputError(
-            f"There is no {name!r} to search for. The nearest are {get_close_matches(name, names, cutoff=0)}."
-        )
+        nearest = ", ".join(get_close_matches(name, names, cutoff=0))
+        raise InputError(f"There is no {name!r} to search for. Clear that filter, or try {nearest}.")
     return names.index(name)

@@ -42,7 +42,11 @@ def per_predicate(
 
 def change_per_predicate(frame: pd.DataFrame, title: str) -> go.Figure:
     colours = [GAIN if change >= 0 else LOSS for change in frame["change"]]
-    trace = bars(frame["change"], "change", colours, _described(frame), frame["predicate"].tolist())
+    hover = [
+        f"{about}<br>{fixed:,} triplets fixed and {broken:,} broken"
+        for about, fixed, broken in zip(_described(frame), frame["fixed"], frame["broken"])
+    ]
+    trace = bars(frame["change"], "change", colours, hover, frame["predicate"].tolist())
     return figure([trace], 340, style.predicate_axis(frame), title, shapes=_group_bands(frame))
 
 
@@ -57,9 +61,16 @@ def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
     )
 
 
-def counts(names: list[str], values: pd.Series, title: str, logarithmic: bool, clicks: list) -> go.Figure:
+def counts(
+    names: list[str],
+    values: pd.Series,
+    title: str,
+    logarithmic: bool,
+    clicks: list,
+    hover: list[str] | None = None,
+) -> go.Figure:
     """A bar for each name, in the order given. A click gives its entry of `clicks`."""
-    trace = bars(values, title, PALETTE[5], texts(names), clicks)
+    trace = bars(values, title, PALETTE[5], texts(hover or names), clicks)
     return figure([trace], 420, slanted_axis(names), _value_axis(title, logarithmic))
 
 

@@ -49,7 +49,7 @@ def plane(
     traces = [
         trace | {"hovertemplate": "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"} for trace in traces
     ]
-    return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), margin={"t": 92})
+    return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), wide=True, margin={"t": 92})
 
 
 def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray, chosen: float) -> go.Figure:
@@ -74,6 +74,7 @@ def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray,
         300,
         titled("factor", type="log", dtick="D2", minorloglabels="complete"),
         "weight of the bounds satisfied",
+        margin={"t": 52},
     )
 
 
@@ -81,16 +82,19 @@ def courses(estimates: dict[str, pd.Series]) -> go.Figure:
     lines = zip(estimates.items(), PALETTE * len(estimates))
     traces = [_line(course.index, course, name, colour) for (name, course), colour in lines]
     y = titled("DLFE's estimate", rangemode="tozero")
-    return figure(traces, 320, "% of the training batches that held the predicate", y, showlegend=True)
+    return figure(traces, 320, "% of the predicate's training batches", y, showlegend=True, margin={"t": 52})
 
 
 def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figure:
     """From `predicate_costs`. Counts of 0 stand at the axis' foot. A click gives the predicate."""
     most = 1.5 * max(frame[["true", "predicted"]].to_numpy().max(initial=1) for frame in (before, after))
-    traces = [_line([0.5, most], [0.5, most], "as often as it is true", FAINT)]
+    traces = [_line([0.5, most], [0.5, most], "equal", FAINT)]
     for (side, colour), frame in zip(SIDES.items(), (before, after)):
         true, predicted, names = frame["true"], frame["predicted"], frame["predicate"].tolist()
-        hover = [f"{name}: true {t:,}, predicted {p:,}" for name, t, p in zip(names, true, predicted)]
+        hover = [
+            f"{name}: true on {t:,} pairs, and predicted on {p:,}"
+            for name, t, p in zip(names, true, predicted)
+        ]
         marker = {"size": 8, "color": colour}
         traces.append(scatter(true.clip(0.5), predicted.clip(0.5), side, hover, marker, customdata=names))
     ticks = {
@@ -101,8 +105,8 @@ def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figu
     return figure(
         traces,
         420,
-        titled("annotated pairs for which it is true", **ticks),
-        titled("annotated pairs for which it is predicted", **ticks),
+        titled("annotated pairs on which it is true", **ticks),
+        titled("annotated pairs on which it is predicted", **ticks),
     )
 
 

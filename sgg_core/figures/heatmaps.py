@@ -24,19 +24,30 @@ _BESIDE_THE_SCALE = {"r": 84}
 
 
 def confusion(
-    values: np.ndarray, names: tuple[str, ...], counts: np.ndarray, unit: str, signed: bool
+    values: np.ndarray,
+    details: dict[tuple[int, int], str],
+    names: tuple[str, ...],
+    counts: np.ndarray,
+    unit: str,
 ) -> go.Figure:
-    """Commonest predicates first. A click gives the true and the predicted name."""
+    """Commonest predicates first. A click gives the true and the predicted label.
+
+    `details` has the hover text of each cell with triplets behind it. Every other cell answers as empty.
+    """
     order = commonest_first(counts)[:MOST_CONFUSED]
     values, shown = values[np.ix_(order, order)], [names[label] for label in order]
-    rows, columns = (axis.tolist() for axis in np.nonzero(values))
-    pairs = [[shown[row], shown[column]] for row, column in zip(rows, columns)]
+    rows, columns = np.indices(values.shape, np.int16).reshape(2, -1)
+    labels = np.stack([order[rows], order[columns]], axis=1).tolist()
     hover = [
-        f"true <b>{text(true)}</b>, predicted <b>{text(said)}</b>: {value:{'+' if signed else ''},.5g}"
-        for (true, said), value in zip(pairs, values[rows, columns].round(1).tolist())
+        f"true <b>{text(names[true])}</b>, predicted <b>{text(names[predicted])}</b>: {details[true, predicted]}"
+        if (true, predicted) in details
+        else "none"
+        for true, predicted in labels
     ]
-    traces = [_cells(values, unit, signed), click_targets(columns, rows, hover, np.array(pairs))]
+    signed = bool((values < 0).any())
+    cells = _cells(values, unit, signed) if "%" in unit else _counted_cells(values, unit, signed)
     x, y = slanted_axis(shown, "predicted", side="top"), _downwards(shown, "true")
+    traces = [cells, click_targets(columns, rows, hover, labels)]
     return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y, margin=_BESIDE_THE_SCALE)
 
 
@@ -76,7 +87,7 @@ def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int |
     values = _cells(grid.to_numpy(), metric, signed=False) | {"colorscale": scale, "zmin": None}
     targets = click_targets(columns, rows, hover, cells)
     targets |= {"mode": "markers+text", "text": [f"{value:.1f}" for value in grid.to_numpy().flat]}
-    targets["marker"] |= {"size": 30, "maxdisplayed": 0}  # wide cells, each with its figure
+    targets["marker"] |= {"size": 30, "maxdisplayed": 0}  # wide cells, each with its value
     outline = {"type": "rect", "line": {"color": LOSS}}
     outlines = [
         outline | {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
@@ -98,6 +109,16 @@ def _cells(values: np.ndarray, unit: str, signed: bool) -> Spec:
     colours: Spec = {"colorscale": DIVERGING, "zmid": 0} if signed else {"colorscale": SEQUENTIAL, "zmin": 0}
     bar = {"title": {"text": text(unit), "side": "right"}, "thickness": 10, "outlinewidth": 0}
     return {"type": "heatmap", "z": values.round(3), "hoverinfo": "skip", "colorbar": bar} | colours
+
+
+def _counted_cells(counts: np.ndarray, unit: str, signed: bool) -> Spec:
+    """On a logarithmic scale, since the head's counts would leave every other row blank."""
+    powers = 10 ** np.arange(8)
+    ticks = np.r_[-powers[::-1], 0, powers]
+    cells = _cells(np.sign(counts) * np.log1p(np.abs(counts)), unit, signed)
+    places = np.sign(ticks) * np.log1p(np.abs(ticks))
+    cells["colorbar"] |= {"tickvals": places.tolist(), "ticktext": [f"{tick:,}" for tick in ticks]}
+    return cells
 
 
 def _downwards(names: Any, title: str) -> Spec:

@@ -34,7 +34,9 @@ def population_graph(
         traces.append(
             scatter(places[nodes, 0], places[nodes, 1], name, named, marker, customdata=named) | written
         )
-    return figure(traces, 620, _HIDDEN | {"range": [-0.07, 1.07]}, _HIDDEN | {"range": [-0.04, 1.07]})
+    return figure(
+        traces, 620, _HIDDEN | {"range": [-0.07, 1.07]}, _HIDDEN | {"range": [-0.04, 1.07]}, wide=True
+    )
 
 
 def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) -> go.Figure:
@@ -50,7 +52,7 @@ def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) 
         scatter(x[rows], y[rows], name, words[rows], marker, customdata=triplets[rows].tolist())
         for name, rows, marker in layers
     ]
-    return figure(traces, 560, _HIDDEN, _HIDDEN)
+    return figure(traces, 560, _HIDDEN, _HIDDEN, wide=True)
 
 
 def _arrows(

@@ -1,4 +1,4 @@
-"""Colours and layout that all figures share. The colours read on light and dark, and for the colour-blind."""
+"""Colours and layout that all charts share. The colours read on light and dark, and for the colour-blind."""
 
 import html
 from collections.abc import Iterable
@@ -23,13 +23,16 @@ DIVERGING = [
 ]
 LETTER = 5.6  # pixels, on average, in a label
 LONGEST_LABEL = 36  # letters; a longer name is whole in the hover text
+FEW_NAMES = 16  # as many as fit side by side on a phone
 MOST_TICKS = 75  # with more names than this along an axis, only some are written
 
 Spec = dict[str, Any]  # a trace or an axis, as Plotly's JSON
 
 
-def figure(traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, **layout: Any) -> go.Figure:
-    """An axis may be just its title. `margin` overrides single sides."""
+def figure(
+    traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, wide: bool = False, **layout: Any
+) -> go.Figure:
+    """An axis may be just its title. `margin` overrides single sides. A `wide` chart scrolls on a phone."""
     x, y = (titled(axis) if isinstance(axis, str) else axis for axis in (x, y))
     # Left to measure its labels and fit the margins, Plotly takes longer than all else that a slider starts.
     unmeasured = {"automargin": False, "ticklabeloverflow": "allow"}
@@ -38,10 +41,11 @@ def figure(traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, **
     base = {
         "height": height,
         "margin": margin | layout.pop("margin", {}),
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0},
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0, "xref": "container"},
         "xaxis": unmeasured | x,
         "yaxis": unmeasured | y,
         "hovermode": "closest",
+        "meta": {"wide": wide or len(x.get("ticktext", ())) > FEW_NAMES},
     }
     # Plotly's checks cost more than the evaluation behind a chart, so the tests run them instead.
     return go.Figure({"data": list(traces), "layout": base | layout}, _validate=False)
@@ -54,6 +58,10 @@ def _room(axis: Spec, upright: bool) -> int:
     longest = max((len(html.unescape(label)) for label in axis.get("ticktext", ())), default=6)
     labels = 16 + LETTER * longest if upright or "tickangle" in axis else 28
     return round(labels) + 26 * bool(axis.get("title", {}).get("text"))
+
+
+def is_wide(chart: go.Figure) -> bool:
+    return bool(chart.layout.meta and chart.layout.meta["wide"])
 
 
 def stamp(chart: go.Figure, note: str) -> None:

@@ -30,4 +30,4 @@ def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> go.Figure:
             }
             dots = scatter(range(1, len(values) + 1), values, f"α {alpha}", [], {"color": colour})
             traces.append(dots | place | {"mode": "lines+markers", "hovertemplate": "%{y:.3~r}"})
-    return figure(traces, 300, axes.pop("xaxis"), axes.pop("yaxis"), **axes)
+    return figure(traces, 300, axes.pop("xaxis"), axes.pop("yaxis"), wide=True, **axes)

@@ -43,7 +43,7 @@ def test_each_page_opens_and_says_that_its_data_is_simulated(monkeypatch, name):
     app = open_page(monkeypatch, name)
     assert not app.error
     assert app.header
-    assert "Simulated scenes" in text_of(app)
+    assert ("Simulated scenes" in text_of(app)) == PAGES[name].shows_data
     for chart in charts(app) if PAGES[name].shows_data else ():
         assert chart.layout.title.text == "simulated data"
 

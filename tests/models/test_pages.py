@@ -23,9 +23,9 @@ def press(app, label):
 
 def test_the_form_becomes_the_order(monkeypatch, started):
     app = open_page(monkeypatch, "train")
-    app.selectbox("train-backbone").select("vctree")
+    app.selectbox("train-backbone").select("vctree").run()
     app.selectbox("train-loss").select("focal")
-    app.checkbox("train-resample").check().run()
+    app.toggle("train-resample").set_value(True).run()
     press(app, "Train")
     assert started == [Order("simulated:1500", "my-model", (Recipe("vctree", loss="focal", resample=True),))]
 
@@ -40,7 +40,9 @@ def test_the_preset_sets_both_stages_as_printed(monkeypatch, started):
 
 def test_a_failure_is_shown_though_the_form_no_longer_holds_its_order(monkeypatch):
     order = Order("simulated:1500", "other", (Recipe(epochs=3),))
-    job = SimpleNamespace(order=order, running=False, status=Status("failed", "The disk is full"))
+    job = SimpleNamespace(
+        order=order, running=False, status=Status("failed", "The disk is full", 0, None, {})
+    )
     monkeypatch.setattr(training_jobs, "_latest", job)
     (error,) = open_page(monkeypatch, "train").error
     assert "other" in error.value and "The disk is full" in error.value

@@ -49,12 +49,13 @@ class Answers:
     @cached_property
     def ranks(self) -> np.ndarray:
         """For each true triplet: the rank of its hit, else of the best triplet on its objects, else −1."""
-        ranks = np.where(self.hits, self.evaluation.outcome.ranks[self._triplets], -1)
-        matches = self.trial.matches
-        for triplet in np.flatnonzero(~self.hits).tolist():
-            on_its_objects = np.isin(self.ranking.pairs, matches.pairs[ragged.span(matches.offsets, triplet)])
-            ranks[triplet] = on_its_objects.argmax() if on_its_objects.any() else -1
-        return ranks
+        matches, none = self.trial.matches, len(self.ranking.pairs)
+        of_pair, best = np.full(len(self.trial.scores.pairs), none), np.full(len(self.hits), none)
+        np.minimum.at(of_pair, self.ranking.pairs, np.arange(none))
+        np.minimum.at(best, matches.triplets, of_pair[matches.pairs])
+        return np.where(
+            self.hits, self.evaluation.outcome.ranks[self._triplets], np.where(best < none, best, -1)
+        )
 
     @property
     def unannotated(self) -> list[int]:

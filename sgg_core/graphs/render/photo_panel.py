@@ -11,9 +11,9 @@ from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import node_tag
 from sgg_core.graphs.render.style import Tag
 from sgg_core.graphs.render.svg import Piece, element
-from sgg_core.vision.boxes import areas, intersections
+from sgg_core.vision.boxes import areas
 
-TAG_HEIGHT = 17
+TAG_HEIGHT, TAG_MARGIN = 17, np.array([-0.5, -0.5, 0.5, 0.5])
 
 
 def draw_photo(
@@ -76,16 +76,27 @@ def _distance(places: np.ndarray, box: np.ndarray) -> np.ndarray:
 def _tag_places(boxes: np.ndarray, tags: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Small boxes choose first: a free place on the outline, near the top left, that hides no small box."""
     box_areas = areas(boxes).clip(1)
-    places = np.zeros((len(boxes), 4))
+    obstacles = np.vstack([np.zeros_like(boxes), boxes])  # the tags that have a place, and the boxes
+    weights = np.r_[np.full(len(boxes), 1e6), 150 / box_areas]
     for node in box_areas.argsort():
         (x1, y1, x2, y2), (width, height) = boxes[node], tags[node]
-        xs = np.r_[x1 - 1, x2 - width + 1, x1 - width, x2, np.linspace(0, size[0], 16)]
-        ys = np.r_[y1 - height, y1, y2, y2 - height, np.arange(0, size[1], height + 1)]
-        corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2).clip(0, size - tags[node])
+        xs = np.r_[x1 - 1, x2 - width + 1, x1 - width, x2, np.linspace(0, size[0], 16)].clip(
+            0, size[0] - width
+        )
+        ys = np.r_[y1 - height, y1, y2, y2 - height, np.arange(0, size[1], height + 1)].clip(
+            0, size[1] - height
+        )
+        corners = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
         options = np.hstack([corners, corners + tags[node]])
-        cost = 1e6 * intersections(options, places + np.array([-0.5, -0.5, 0.5, 0.5])).sum(axis=1)
-        hidden = (intersections(options, boxes) / box_areas).sum(axis=1)
-        cost += 8 * _distance(options, boxes[node]) + 150 * hidden
+        # An overlap is its width times its height, so one matrix product sums them for the whole grid.
+        across, down = _overlaps(xs, width, obstacles[:, ::2]), _overlaps(ys, height, obstacles[:, 1::2])
+        cost = (down * weights @ across.T).ravel() + 8 * _distance(options, boxes[node])
         cost += 0.15 * np.abs(corners - [x1, y1 - height]).sum(axis=1)
-        places[node] = options[cost.argmin()]
-    return places
+        obstacles[node] = options[cost.argmin()] + TAG_MARGIN
+    return obstacles[: len(boxes)] - TAG_MARGIN
+
+
+def _overlaps(starts: np.ndarray, length: float, spans: np.ndarray) -> np.ndarray:
+    return (
+        np.minimum(starts[:, None] + length, spans[:, 1]) - np.maximum(starts[:, None], spans[:, 0])
+    ).clip(0)

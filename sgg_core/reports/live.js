@@ -72,11 +72,11 @@ class LiveView {
   }
 
   tell({ commonest, recall, present, never_before, never_after }) {
-    this.story.replaceChildren(`Before debiasing, this model finds ${recall}% of `);
+    this.story.replaceChildren(`This model finds ${recall}% of `);
     add(this.story, "i", {}, commonest);
     this.story.append(" and never finds ");
     add(this.story, "b", {}, `${never_before} of ${present}`);
-    this.story.append(" predicates. After it, it never finds ");
+    this.story.append(" predicates. After debiasing, it never finds ");
     add(this.story, "b", {}, never_after);
     this.story.append(".");
   }
@@ -168,7 +168,7 @@ class Bars {
     const scroll = add(chart, "div", { class: "scroll", role: "toolbar", "aria-label": "Predicates" });
     const bands = Object.fromEntries(layout.groups.map((group) => {
       const size = layout.predicates.filter((predicate) => predicate.group == group).length;
-      return [group, add(scroll, "div", { class: `band ${group}`, style: `flex: ${size}`, role: "group", "aria-label": group })];
+      return [group, add(scroll, "div", { class: "band", style: `flex: ${size}`, role: "group", "aria-label": group })];
     }));
     this.bars = layout.predicates.map((predicate, n) => {
       // One stop for the Tab key, and the arrow keys from there.

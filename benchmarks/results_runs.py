@@ -11,7 +11,7 @@ from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.models import store
 from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import Recipe
-from sgg_core.runs.model_run import ModelRun
+from sgg_core.runs.model_run import model_run
 from sgg_core.workspace.cache import cached
 
 PHOTO_SHARES = {"train": 0.6, "val": 0.1, "test": 0.3}
@@ -48,7 +48,7 @@ def measured(
     mode = mode or card.mode
 
     def measure(_: object) -> Measured:
-        return Measured(ModelRun(card, dataset, mode).evaluate(setting, split=split).result().metrics)
+        return Measured(model_run(card, dataset, mode).evaluate(setting, split=split).result().metrics)
 
     return cached(Measured, (card.key, dataset.split(split).fingerprint, mode, setting.key), measure).metrics
 

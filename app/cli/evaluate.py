@@ -19,14 +19,14 @@ from .device import device_option
 @click.option(
     "--zero-shot",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A JSON list of subject class, object class and predicate, from 1, to use for zR.",
+    help="The triplets to use for zR: zeroshot_triplet.pytorch, or the same rows as JSON.",
 )
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals for R, mR and F.")
 @options.json_option
 def command(
     source: RunSpec,
     setting: Setting,
-    split: str,
+    split: str | None,
     k: int,
     zero_shot: Path | None,
     intervals: bool,

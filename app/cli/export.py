@@ -24,7 +24,7 @@ from .device import device_option
     type=click.Choice(list(exports.FORMATS)),
     help="[default: plain for a .npz, sgbench for a .json]",
 )
-def command(source: RunSpec, setting: Setting, split: str, out: Path, kind: str | None) -> None:
+def command(source: RunSpec, setting: Setting, split: str | None, out: Path, kind: str | None) -> None:
     """Write the adjusted predictions, or the fitted adjustment."""
     exports.check_target(out, kind, source)
     for path in exports.export(source.open().evaluate(setting, split=split), out, kind):

@@ -3,46 +3,77 @@
 import json
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
+from sgg_core.data.dataset import SPLITS
 from sgg_core.data.scores import MODES
-from sgg_core.debias import METHODS
+from sgg_core.debias import METHODS, NICKNAMES
 from sgg_core.debias.method import Choice, Parameter
-from sgg_core.debias.populations import MAX_ALPHA
+from sgg_core.debias.populations import KINDS, MAX_ALPHA
 from sgg_core.debias.setting import Setting
+from sgg_core.evaluation.conventions import CHOICES, Conventions
+from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
 
 Command = Callable[..., Any]
+ONLY_ONCE = "{} is given twice, with different values. Give it once, or compare several with sgg-lens report."
 
 _SOURCE: dict[str, dict[str, Any]] = {
     "data": {"metavar": "D", "help": "A dataset's path or name, vg150, or simulated."},
     "model": {"metavar": "NAME", "help": "A trained model.  [default: the bundled one]"},
-    "alpha": {"type": click.IntRange(0, MAX_ALPHA), "help": "The α it was trained with."},
+    "alpha": {
+        "type": click.IntRange(0, MAX_ALPHA),
+        "help": "P-Loss's population size. It is derived where no model was trained with it.",
+    },
     "mode": {
         "type": click.Choice(MODES, case_sensitive=False),
         "help": "[default: the model's or the file's]",
     },
     "predictions": {"metavar": "FILE", "help": "Saved scores or an imported run, in place of a model."},
     "fit": {"metavar": "FILE", "help": "Predictions on other images to fit on.  [default: cross-fit]"},
+    "populations": {
+        "type": click.Choice(list(KINDS)),
+        "help": "The paper's ψ, or context populations.  [default: the model's, or psi]",
+    },
 }
-_CONTROLS = {control.name: control for method in METHODS.values() for control in method.controls}
+_CONVENTIONS: dict[str, dict[str, Any]] = {
+    "duplicates": {
+        "type": click.Choice(CHOICES["duplicates"]),
+        "default": "counted",
+        "help": "Whether a true triplet that is listed twice counts twice.  [default: counted]",
+    },
+    "mean-recall": {
+        "type": click.Choice(CHOICES["mean_recall"]),
+        "default": "by-image",
+        "help": "Average a predicate's recall over images, or pool its triplets.  [default: by-image]",
+    },
+    "groups": {
+        "type": click.Path(exists=True, dir_okay=False, path_type=Path),
+        "help": 'Your own groups of predicates, as JSON: {"novel": ["riding", "eating"]}.',
+    },
+}
 
-data_option, model_option, alpha_option = (
-    click.option(f"--{name}", **_SOURCE[name]) for name in ("data", "model", "alpha")
+data_option, model_option, alpha_option, populations_option = (
+    click.option(f"--{name}", **_SOURCE[name]) for name in ("data", "model", "alpha", "populations")
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, in percent and unrounded.")
-split_option = click.option("--split", type=click.Choice(["val", "test"]), default="test", show_default=True)
+split_option = click.option(
+    "--split", type=click.Choice(SPLITS), help="[default: test, or the split that saved predictions are of]"
+)
 k_option = click.option(
     "-k", "--k", type=click.IntRange(1, 1_000_000), default=100, help="A k besides 20, 50 and 100."
 )
 
 
 def source_options(command: Command) -> Command:
+    @convention_options
     @wraps(command)
-    def with_source(**options: Any) -> Any:
-        return command(source=RunSpec(**{name: options.pop(name) for name in _SOURCE}), **options)
+    def with_source(conventions: Conventions, **options: Any) -> Any:
+        named = {name: options.pop(name) for name in _SOURCE}
+        return command(source=RunSpec(**named, conventions=conventions), **options)
 
     return _decorated(with_source, [click.option(f"--{name}", **option) for name, option in _SOURCE.items()])
 
@@ -50,23 +81,55 @@ def source_options(command: Command) -> Command:
 def repeated_source_options(command: Command) -> Command:
     """Each arrives by its own name, as a tuple."""
     return _decorated(
-        command, [click.option(f"--{name}", multiple=True, **option) for name, option in _SOURCE.items()]
+        command,
+        [
+            click.option(f"--{name}", multiple=True, **option)
+            for name, option in _SOURCE.items()
+            if name != "populations"
+        ],
     )
 
 
-def parameter_options(command: Command) -> Command:
-    """Every method's parameters. Those that were given arrive as `values`."""
+def convention_options(command: Command) -> Command:
+    """They arrive as `conventions`."""
+
+    @wraps(command)
+    def with_conventions(duplicates: str, mean_recall: str, groups: Path | None, **options: Any) -> Any:
+        listed = read_json(groups, dict[str, list[str]]) if groups else None
+        return command(conventions=Conventions.of(duplicates, mean_recall, listed), **options)
+
+    return _decorated(
+        with_conventions, [click.option(f"--{name}", **option) for name, option in _CONVENTIONS.items()]
+    )
+
+
+def repeated_parameter_options(command: Command) -> Command:
+    """Every method's parameters. Those that were given arrive as `values`, each as a tuple."""
 
     @wraps(command)
     def with_values(**options: Any) -> Any:
-        values = {name: value for name in _CONTROLS if (value := options.pop(name)) is not None}
-        return command(values=values, **options)
+        return command(
+            values={name: given for name in _controls() if (given := options.pop(name))}, **options
+        )
 
-    return _decorated(with_values, list(map(_control_option, _CONTROLS.values())))
+    return _decorated(with_values, [click.option("--parameters", cls=Parameters, expose_value=False)])
+
+
+def parameter_options(command: Command) -> Command:
+    """The same, each with its one value."""
+
+    @repeated_parameter_options
+    @wraps(command)
+    def with_one_each(values: dict[str, tuple[Any, ...]], **options: Any) -> Any:
+        if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
+            raise click.UsageError(ONLY_ONCE.format(_flag(repeated[0])))
+        return command(values={name: given[0] for name, given in values.items()}, **options)
+
+    return with_one_each
 
 
 def method_options(command: Command) -> Command:
-    @click.option("--method", type=click.Choice(list(METHODS)), default="none", show_default=True)
+    @click.option("--method", type=MethodName(), default="none", show_default=True)
     @parameter_options
     @wraps(command)
     def with_setting(method: str, values: dict[str, Any], **options: Any) -> Any:
@@ -75,15 +138,47 @@ def method_options(command: Command) -> Command:
     return with_setting
 
 
+class MethodName(click.Choice[str]):
+    """A plugin may add methods after the commands are declared."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*METHODS, *NICKNAMES)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        name = super().convert(value, param, ctx)
+        return NICKNAMES.get(name, name)
+
+
+class Parameters(click.Option):
+    """Holds the place of an option for each parameter of the methods that there are when the command runs."""
+
+    @staticmethod
+    def options() -> list[click.Option]:
+        return list(map(_control_option, _controls().values()))
+
+
 def echo_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2, allow_nan=False))
 
 
-def _control_option(control: Parameter | Choice) -> Callable[[Command], Command]:
-    users = [method.name for method in METHODS.values() if control.name in (c.name for c in method.controls)]
-    kind = click.Choice(list(dict(control.options))) if isinstance(control, Choice) else type(control.step)
-    text = f"For {' and '.join(users)}. {control.help}  [default: {control.default}]"
-    return click.option(f"--{control.name.replace('_', '-')}", type=kind, help=text)
+def _controls() -> dict[str, Parameter | Choice]:
+    return {control.name: control for method in METHODS.values() for control in method.controls}
+
+
+def _control_option(control: Parameter | Choice) -> click.Option:
+    users = {method.name: c for method in METHODS.values() for c in method.controls if c.name == control.name}
+    kind = click.Choice(list(dict(control.options))) if isinstance(control, Choice) else click.FLOAT
+    defaults = " and ".join(dict.fromkeys(str(each.default) for each in users.values()))
+    text = f"For {' and '.join(users)}. {control.help}  [default: {defaults}]"
+    return click.Option([_flag(control.name), control.name], type=kind, multiple=True, help=text)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _decorated(command: Command, options: list[Callable[[Command], Command]]) -> Command:

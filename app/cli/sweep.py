@@ -18,7 +18,7 @@ from .device import device_option
 @options.split_option
 @options.k_option
 @options.json_option
-def command(source: RunSpec, setting: Setting, steps: int, split: str, k: int, as_json: bool) -> None:
+def command(source: RunSpec, setting: Setting, steps: int, split: str | None, k: int, as_json: bool) -> None:
     """Print R and mR along a method's main parameter."""
     result = sweep(source.open().evaluate(setting, split=split, k=k), steps)
     if as_json:

@@ -1,12 +1,15 @@
-"""What a model says for the annotated pairs, against what is true of them."""
+"""What a model predicts for the annotated pairs, against what is true of them."""
+
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from sgg_core.debias.populations import PAPER_ALPHA
+from sgg_core.data.scenes import Scenes
+from sgg_core.debias.populations import PAPER_ALPHA, Populations
 from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.run import Run
+from sgg_core.runs.scorer import Scorer
 
 ANSWERS = ("right", "a head predicate", "a similar tail predicate", "a dissimilar tail predicate")
 NORMALISATIONS = {"Share of true": 1, "Share of predicted": 0, "Counts": None}  # the axis that sums to 100
@@ -14,8 +17,8 @@ NORMALISATIONS = {"Share of true": 1, "Share of predicted": 0, "Counts": None}  
 
 def confusion_matrix(evaluation: Evaluation) -> np.ndarray:
     """(K, K): true triplets by true predicate (row) and by their pair's best predicate (column)."""
-    width, said = len(evaluation.run.counts), evaluation.said
-    cells = (evaluation.scenes.predicates * width + said)[said >= 0]
+    width, top = len(evaluation.run.counts), evaluation.said
+    cells = (evaluation.scenes.predicates * width + top)[top >= 0]
     return np.bincount(cells, minlength=width**2).reshape(width, width)
 
 
@@ -27,12 +30,12 @@ def most_confused(before: Evaluation, after: Evaluation, most: int = 15) -> pd.D
     """The commonest mistakes on either side."""
     matrices = confusion_matrix(before), confusion_matrix(after)
     worst = np.maximum(*matrices) * (1 - np.eye(len(matrices[0]), dtype=int))
-    true, said = np.unravel_index(
+    true, top = np.unravel_index(
         commonest_first(worst.ravel())[: min(most, np.count_nonzero(worst))], worst.shape
     )
     names = np.array(after.run.vocabulary.predicates, object)
-    counts = {"before": matrices[0][true, said], "after": matrices[1][true, said]}
-    return pd.DataFrame({"true": names[true], "predicted": names[said]} | counts)
+    counts = {"before": matrices[0][true, top], "after": matrices[1][true, top]}
+    return pd.DataFrame({"true": names[true], "predicted": names[top]} | counts)
 
 
 def mistakes_of(evaluation: Evaluation, predicate: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -47,9 +50,15 @@ def mistakes_of(evaluation: Evaluation, predicate: int) -> tuple[pd.DataFrame, p
     return ranked(matrix[predicate]), ranked(matrix[:, predicate])
 
 
-def answer_kinds(run: Run) -> np.ndarray:
-    """(K, K): the position in ANSWERS of saying the column when the row is true (TsCM's Fig. 1c)."""
-    kinds = np.where(run.populations.members(PAPER_ALPHA), 2, 3)
+@lru_cache(maxsize=4)
+def _similar(scenes: Scenes) -> np.ndarray:
+    """By the data alone, so that equal scores get equal kinds of miss however they were trained."""
+    return Populations.of(scenes).members(PAPER_ALPHA)
+
+
+def answer_kinds(run: Scorer) -> np.ndarray:
+    """(K, K): the position in ANSWERS of predicting the column when the row is true (TsCM's Fig. 1c)."""
+    kinds = np.where(_similar(run.reference_scenes), 2, 3)
     kinds[:, commonest_first(run.counts)[:TSCM_HEAD]] = 1
     np.fill_diagonal(kinds, 0)
     return kinds
@@ -67,9 +76,9 @@ def false_predictions(before: Evaluation, after: Evaluation) -> pd.DataFrame:
 
 def true_choice(evaluation: Evaluation) -> pd.DataFrame:
     """Before any adjustment, how often the true predicate is its pair's first choice, second, and so on."""
-    places, tally = evaluation.trial.true_places, evaluation.trial.tally
-    truth, width = tally.predicates[evaluation.trial.own_pairs[0]], len(tally.support)
-    counts = np.bincount(truth * width + places, minlength=width**2).reshape(width, width)
+    trial = evaluation.run.trial(evaluation.split)
+    true, width = trial.scenes.predicates[trial.own_pairs[0]], len(evaluation.run.counts)
+    counts = np.bincount(true * width + trial.true_places, minlength=width**2).reshape(width, width)
     present = counts[counts.any(axis=1)]
     by_predicate = normalised(present, 1).sum(axis=0) / max(len(present), 1)
     columns = {"over triplets": normalised(counts.sum(axis=0), 0), "over predicates": by_predicate}

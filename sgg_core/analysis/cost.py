@@ -13,12 +13,12 @@ from sgg_core.runs.evaluation import Evaluation
 @lru_cache(maxsize=8)
 def predicate_costs(evaluation: Evaluation) -> pd.DataFrame:
     """On the annotated pairs, each counted once: how often a predicate is true, predicted, and both."""
-    trial, said, width = evaluation.trial, evaluation.said, len(evaluation.run.counts)
-    first_of_pair, first_of_triplet = trial.first_listings
-    answered = first_of_pair & (said >= 0)
-    predicted = np.bincount(said[answered], minlength=width)
-    right = np.bincount(said[answered & trial.is_true_of_pair(said)], minlength=width)
-    true = np.bincount(evaluation.scenes.predicates[first_of_triplet & (said >= 0)], minlength=width)
+    trial, top, width = evaluation.trial, evaluation.said, len(evaluation.run.counts)
+    first_of_pair, first_of_triplet = trial.first_of_pair, evaluation.scenes.first_listed
+    answered = first_of_pair & (top >= 0)
+    predicted = np.bincount(top[answered], minlength=width)
+    right = np.bincount(top[answered & trial.is_true_of_pair(top)], minlength=width)
+    true = np.bincount(evaluation.scenes.predicates[first_of_triplet & (top >= 0)], minlength=width)
     precision = 100 * right / np.where(predicted > 0, predicted, np.nan)
     return predicate_frame(evaluation, true=true, predicted=predicted, right=right, precision=precision)
 
@@ -41,7 +41,7 @@ def top_k_shares(evaluation: Evaluation) -> np.ndarray:
     )
     return (
         100
-        * np.bincount(ranking.predicates, minlength=len(evaluation.run.counts))
+        * np.bincount(ranking.predicates[ranking.predicates >= 0], minlength=len(evaluation.run.counts))
         / max(len(ranking.predicates), 1)
     )
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.label_frequency import (
     INITIAL_FREQUENCY,
     dlfe_course,
@@ -13,7 +14,7 @@ from sgg_core.debias.label_frequency import (
 )
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.run import Run
+from sgg_core.runs.scorer import Scorer
 from sgg_core.support import ragged
 
 MOST_STEPS = 300  # of a course, for drawing
@@ -25,25 +26,37 @@ def estimator_evaluations(evaluation: Evaluation, momentum: float) -> dict[str, 
     return {s.method.label: evaluation.but(s) for s in settings if not evaluation.run.why_not(s)}
 
 
-def frequencies(run: Run, momentum: float) -> dict[str, np.ndarray]:
-    """(K,) label frequencies by estimator; DLFE's first, where there is a record."""
-    dlfe = {"DLFE": dlfe_frequencies(run.label_record, momentum)} if run.label_record else {}
-    return dlfe | {"Train-Est": train_est_frequencies(run.pooled_evidence)}
+def estimator_evidence(run: Scorer) -> dict[str, Evidence]:
+    """What each estimator that applies is fitted on, by its label. DLFE's comes first."""
+    settings = Setting.of("dlfe"), Setting.of("train-est")
+    return {each.method.label: run.pooled_evidence(each) for each in settings if not run.why_not(each)}
+
+
+def frequencies(run: Scorer, momentum: float) -> dict[str, np.ndarray]:
+    """(K,) label frequencies by estimator."""
+    return {
+        name: dlfe_frequencies(record, momentum)
+        if (record := _record(name, each))
+        else train_est_frequencies(each)
+        for name, each in estimator_evidence(run).items()
+    }
 
 
 def estimates(evaluation: Evaluation, momentum: float) -> pd.DataFrame:
     """Columns are an estimator's name and then: frequency, valid (in percent) or gain (points of recall)."""
-    run, evaluations = evaluation.run, estimator_evaluations(evaluation, momentum)
+    evaluations, evidence = estimator_evaluations(evaluation, momentum), estimator_evidence(evaluation.run)
     columns: dict[str, np.ndarray] = {}
-    for name, frequency in frequencies(run, momentum).items():
-        examples = run.label_record if name == "DLFE" and run.label_record else run.pooled_evidence
-        gain = evaluations[name].per_predicate - evaluation.but(UNADJUSTED).per_predicate
+    for name, frequency in frequencies(evaluation.run, momentum).items():
         columns |= {
             f"{name} frequency": frequency,
-            f"{name} valid": 100 * examples.valid_share,
-            f"{name} gain": gain,
+            f"{name} valid": 100 * (_record(name, evidence[name]) or evidence[name]).valid_share,
+            f"{name} gain": evaluations[name].per_predicate - evaluation.but(UNADJUSTED).per_predicate,
         }
     return predicate_frame(evaluation, **columns)
+
+
+def _record(estimator: str, evidence: Evidence) -> LabelRecord | None:
+    return evidence.label_record if estimator == "DLFE" else None
 
 
 def course_of(record: LabelRecord, predicate: int, momentum: float) -> pd.Series:

@@ -5,6 +5,7 @@ import pandas as pd
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.spec import RunSpec
+from sgg_core.runs.tuning import point
 from sgg_core.support.progress import track
 
 GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
@@ -16,15 +17,13 @@ def grid_setting(like: Evaluation) -> Setting:
 
 
 def alpha_beta_grid(source: RunSpec, like: Evaluation, metric: str = "F") -> pd.DataFrame:
-    """A row for each α that the source has, a column for each β. `like` gives the split, k and λ."""
+    """A row for each α that the source allows, a column for each β. `like` gives the split, k and λ."""
     settings = grid_setting(like).along()
     rows = {}
-    for alpha in track(source.alphas or [None], "Scoring each α"):
+    for alpha in track(source.possible_alphas or [None], "Scoring each α"):
         run = source.at(alpha).open()
-        rows[alpha] = {
-            setting.values["beta"]: run.recalls(setting, like.split, like.k, like.graph_constraint).get(
-                metric
-            )
-            for setting in settings
-        }
+        if not run.why_not(settings[0]):
+            rows[alpha] = {
+                each.values["beta"]: point(like, each, run).recalls.get(metric) for each in settings
+            }
     return pd.DataFrame.from_dict(rows, orient="index", dtype=float)

@@ -24,24 +24,28 @@ HIT = -1
 @lru_cache(maxsize=8)
 def miss_kinds(evaluation: Evaluation) -> np.ndarray:
     """(true triplets,): the first of MISSES that holds, or HIT."""
-    trial, said, truth = evaluation.trial, evaluation.said, evaluation.scenes.predicates
+    trial, top, true = evaluation.trial, evaluation.said, evaluation.scenes.predicates
     found, labelled = trial.ends_found
     unmatched = np.diff(trial.matches.offsets) == 0  # its objects are there, but the model dropped the pair
+    # Without the graph constraint nearly every triplet has some rank, so the top predicate tells the cause.
+    ranked = evaluation.but(graph_constraint=True).outcome.ranks < NEVER
     causes = [
         (evaluation.hits, HIT),
         (~found, 0),
         (~labelled, 1),
-        ((evaluation.outcome.ranks < NEVER) | unmatched | (said < 0), 2),
-        (said == truth, 1),  # its own pair is right but mislabelled, and a twin box says something else
-        (trial.is_true_of_pair(said), 3),
+        (ranked | unmatched | (top < 0), 2),
+        (top == true, 1),  # its own pair is right but mislabelled, and a twin box predicts something else
+        (trial.is_true_of_pair(top), 3),
     ]
-    wrong = 3 + answer_kinds(evaluation.run)[truth, said]
+    wrong = 3 + answer_kinds(evaluation.run)[true, top]
     return np.select([holds for holds, _ in causes], [kind for _, kind in causes], wrong)
 
 
-def miss_prices(evaluation: Evaluation) -> pd.DataFrame:
+def miss_prices(evaluation: Evaluation, predicate: int | None = None) -> pd.DataFrame:
     """The points of R and mR gained if all misses of one kind became hits, and no other hit were lost."""
-    kinds, tally = miss_kinds(evaluation), evaluation.trial.tally
+    kinds, tally = miss_kinds(evaluation), evaluation.outcome.tally
+    if predicate is not None:
+        kinds = np.where(tally.predicates == predicate, kinds, HIT)
     worth = {"triplets": None, "R": tally.recall_worth, "mR": tally.mean_recall_worth}
     sums = {name: np.bincount(kinds - HIT, values, len(MISSES) + 1)[1:] for name, values in worth.items()}
     return pd.DataFrame(sums, index=MISSES)

@@ -6,28 +6,30 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.confusion import confusion_matrix, normalised
-from sgg_core.debias.populations import Populations, loss_margins
-from sgg_core.evaluation.groups import priors
+from sgg_core.debias.populations import Populations
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.run import Run
+from sgg_core.runs.scorer import Scorer
 
 
-def members_of(run: Run, evaluation: Evaluation, predicate: int, alpha: int) -> pd.DataFrame:
+def members_of(
+    run: Scorer, evaluation: Evaluation, predicate: int, alpha: int, kind: str | None = None
+) -> pd.DataFrame:
     """A predicate's population, nearest first, and each member's share of its mistakes in the evaluation."""
-    members, distances = run.populations.members(alpha), run.populations.distances[predicate]
+    populations = run.populations_of(kind or run.population_kind)
+    members, distances = populations.members(alpha), populations.distances[predicate]
     chosen = np.argsort(distances, kind="stable")[: members[predicate].sum()]
     columns = {
         "member": np.array(run.vocabulary.predicates, object)[chosen],
         "distance": distances[chosen],
-        "loss margin": loss_margins(members, priors(run.counts))[predicate, chosen],
+        "loss margin": populations.margins(alpha)[predicate, chosen],
         "% of mistakes": normalised(_mistakes(evaluation), 1)[predicate, chosen],
     }
     return pd.DataFrame(columns, index=chosen)
 
 
-def confusion_held(run: Run, evaluation: Evaluation, alpha: int) -> pd.DataFrame:
+def confusion_held(run: Scorer, evaluation: Evaluation, alpha: int, kind: str | None = None) -> pd.DataFrame:
     """For each predicate that is ever mistaken, the percentage of its mistakes inside its population."""
-    mistakes, members = _mistakes(evaluation), run.populations.members(alpha)
+    mistakes, members = _mistakes(evaluation), run.populations_of(kind or run.population_kind).members(alpha)
     held = (normalised(mistakes, 1) * members).sum(axis=1)
     chance = 100 * members.sum(axis=1) / max(len(members) - 1, 1)
     return pd.DataFrame({"held": held, "chance": chance})[mistakes.any(axis=1)]

@@ -62,12 +62,12 @@ class Scenes:
         return locate(self.keys, known) >= 0
 
     def has_triplets_of(self, other: "Scenes") -> bool:
-        """Whether the two list the same true triplets of the same images, row for row."""
+        """Whether the two list the same true triplets, row for row, whatever they call their images."""
         return self._triplets_digest == other._triplets_digest
 
     @cached_property
     def _triplets_digest(self) -> bytes:
-        named = repr((self.vocabulary.predicates, self.image_ids.tolist())).encode()
+        named = repr(self.vocabulary.predicates).encode()
         return hashlib.sha256(named + self.pairs.offsets.tobytes() + self.triplet_labels.tobytes()).digest()
 
     @cached_property
@@ -87,6 +87,14 @@ class Scenes:
     @cached_property
     def triplet_codes(self) -> np.ndarray:
         return self.vocabulary.triplet_codes(*self.triplet_labels.T)
+
+    @cached_property
+    def first_listed(self) -> np.ndarray:
+        """(triplets,) bool: no earlier row has the same subject, predicate and object."""
+        subjects, objects = self.pairs.ends.T.astype(np.int64)
+        objects = objects - self.objects.offsets[self.triplet_images]
+        codes = (subjects * (objects.max(initial=0) + 1) + objects) * len(self.vocabulary.predicates)
+        return np.isin(np.arange(len(codes)), np.unique(codes + self.predicates, return_index=True)[1])
 
     @cached_property
     def predicate_counts(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from sgg_core.debias.method import Method
 METHODS = {
     method.name: method
     for method in (
-        Method("none", "No adjustment", "The model's own scores.", None),
+        Method("none", "No adjustment", "The model's own scores.", None, needs="nothing"),
         adaptive.METHOD,
         label_frequency.DLFE,
         label_frequency.TRAIN_EST,
@@ -15,3 +15,4 @@ METHODS = {
         tde.METHOD,
     )
 }
+NICKNAMES = {"tscm": adaptive.METHOD.name}

@@ -1,24 +1,152 @@
-"""TsCM's second stage, AL-Adjustment: a factor for each predicate at each of a pair's first β ranks."""
+"""TsCM's second stage, AL-Adjustment: a factor for each predicate at each of a pair's first β ranks.
+
+Each annotated pair sets a lower or an upper bound on some factors, and the fit satisfies as many as it can.
+"""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
-from sgg_core.debias.evidence import BALANCED, CARRIED_STEP, Evidence
-from sgg_core.debias.method import Choice, Method, Parameter
+from sgg_core.debias.evidence import Evidence, Examples
+from sgg_core.debias.method import TAIL_WEIGHT, Choice, Method, Parameter
+from sgg_core.errors import InputError
+from sgg_core.support import ragged
+from sgg_core.support.compiled import kernel
 from sgg_core.support.top_predicates import MAX_BETA
+
+BALANCED = "eq26"
+_BEYOND = 1.05  # an interval with one open end has no middle, so go just past its bound
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Cell c × depth + j, for predicate c at rank j from 0, owns a run of bounds in rising order."""
+
+    offsets: np.ndarray  # (K × depth + 1,)
+    values: np.ndarray  # float32
+    true: np.ndarray  # int32: the true predicate of the pair that set the bound; c for a lower bound
+    depth: int
+
+    @staticmethod
+    def of(examples: Examples, width: int) -> "Bounds":
+        top, scores, true, depth = (
+            examples.top,
+            examples.top_scores,
+            examples.predicates,
+            examples.top.shape[1],
+        )
+        rival_rank = np.minimum(np.arange(depth) == 0, depth - 1)  # the best predicate but this one
+        pair, rank = np.nonzero((top == true[:, None]) | (top[:, rival_rank] == true[:, None]))
+        with np.errstate(all="ignore"):
+            values = scores[pair, rival_rank[rank]] / scores[pair, rank]
+        usable = np.isfinite(values) & (values > 0)  # no factor moves a score of 0
+        cells, values = (top[pair, rank].astype(np.int64) * depth + rank)[usable], values[usable]
+        order = np.argsort(cells << 32 | values.view(np.int32))  # positive floats sort as their bits do
+        offsets = ragged.offsets_of(np.bincount(cells, minlength=width * depth))
+        return Bounds(offsets, values[order], true[pair][usable][order].astype(np.int32), depth)
+
+    def cell(self, predicate: int, rank: int) -> tuple[np.ndarray, np.ndarray]:
+        """One factor's bounds, and the true predicate behind each."""
+        rows = ragged.span(self.offsets, predicate * self.depth + rank)
+        return self.values[rows], self.true[rows]
+
+    def balanced(self) -> "Bounds":
+        """Eq. 26: equally many lower and upper bounds in each cell, drawn at random (seeded)."""
+        cells = ragged.owners(self.offsets)
+        kinds = 2 * cells + (self.true == cells // self.depth)
+        sizes = np.bincount(kinds, minlength=2 * (len(self.offsets) - 1))
+        order = np.argsort(kinds + np.random.default_rng(0).random(len(kinds)))
+        place = np.empty(len(kinds), np.int64)
+        place[order] = np.arange(len(kinds)) - ragged.offsets_of(sizes)[kinds[order]]
+        kept = place < sizes.reshape(-1, 2).min(axis=1)[cells]
+        return Bounds(ragged.offsets_of(kept)[self.offsets], self.values[kept], self.true[kept], self.depth)
+
+    def best_factors(self, weights: np.ndarray) -> np.ndarray:
+        """(K, depth): the factors that satisfy the most weight. A bound weighs what its true predicate does."""
+        return _sweep(self.offsets, self.values, self.true, weights, self.depth).reshape(-1, self.depth)
+
+
+def bound_weights(priors: np.ndarray, tail_weight: float) -> np.ndarray:
+    return (1 - tail_weight) + tail_weight / (len(priors) * priors)
+
+
+@kernel
+def _sweep(
+    offsets: np.ndarray, values: np.ndarray, true: np.ndarray, weights: np.ndarray, depth: int
+) -> np.ndarray:
+    factors = np.ones(len(offsets) - 1, np.float32)
+    for cell in range(len(factors)):
+        predicate, rank = divmod(cell, depth)
+        start, stop = offsets[cell], offsets[cell + 1]
+        # Raise the factor past each bound in turn: a lower bound becomes satisfied, an upper one broken.
+        gain, best, passed, lower = 0.0, 0.0, start, 0
+        for bound in range(start, stop):
+            is_lower = true[bound] == predicate
+            lower += is_lower
+            gain += weights[true[bound]] * (2 * is_lower - 1)
+            if gain > best + 1e-9 and (bound + 1 == stop or values[bound + 1] > values[bound]):
+                best, passed = gain, bound + 1
+        unadjusted = gain if rank == 0 else 0.0  # 1 lies above every bound of rank 0, and below the others
+        if 0 < lower < stop - start and best > unadjusted + 1e-9:
+            if passed == start:
+                factors[cell] = values[start] / _BEYOND
+            elif passed == stop:
+                factors[cell] = values[stop - 1] * _BEYOND
+            else:
+                factors[cell] = np.sqrt(np.float64(values[passed - 1]) * values[passed])
+    return factors
 
 
 def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjustment:
-    return Adjustment(evidence.rank_table(tail_weight, bounds == BALANCED, beta))
+    """Cells are independent, so the first columns of one table serve every β."""
+    if evidence.examples is not None:
+        return Adjustment(_table(evidence, tail_weight, bounds)[:, :beta])
+    if not is_carried(tail_weight, bounds):
+        raise InputError(
+            f"The model carries TsCM's factors only for tail weights in steps of {TAIL_WEIGHT.step}. Choose one of "
+            "those, or give a dataset with a training split to fit on."
+        )
+    return Adjustment(evidence.tables[_key(tail_weight, bounds)][:, :beta])
+
+
+def is_carried(tail_weight: float, bounds: str, beta: int = MAX_BETA) -> bool:
+    return bounds == BALANCED or tail_weight in TAIL_WEIGHT.grid()
+
+
+def carried(evidence: Evidence) -> Evidence:
+    """Small enough to travel with a model: the table at each slider position, in place of the examples."""
+    positions = [*((tail_weight, "weighted") for tail_weight in TAIL_WEIGHT.grid()), (0.0, BALANCED)]
+    return replace(evidence, examples=None, tables={_key(*at): _table(evidence, *at) for at in positions})
 
 
 def explain(
     evidence: Evidence, predicate: int, rank: int, tail_weight: float, bounds: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The bounds behind one factor in rising order, which of them are lower bounds, and their weights."""
-    every_cell, weights = evidence.weighted_bounds(tail_weight, balanced=bounds == BALANCED)
-    values, truth = every_cell.cell(predicate, rank)
-    return values, truth == predicate, weights[truth]
+    values, true = _bounds(evidence, bounds).cell(predicate, rank)
+    return values, true == predicate, _weights(evidence, tail_weight, bounds)[true]
+
+
+def _key(tail_weight: float, bounds: str) -> str:
+    return BALANCED if bounds == BALANCED else f"{tail_weight:.10g}"
+
+
+@lru_cache(maxsize=10)  # the folds of two runs
+def _bounds(evidence: Evidence, bounds: str) -> Bounds:
+    assert evidence.examples is not None
+    every = Bounds.of(evidence.examples, len(evidence.counts))
+    return every.balanced() if bounds == BALANCED else every
+
+
+@lru_cache(maxsize=32)
+def _table(evidence: Evidence, tail_weight: float, bounds: str) -> np.ndarray:
+    return _bounds(evidence, bounds).best_factors(_weights(evidence, tail_weight, bounds))
+
+
+def _weights(evidence: Evidence, tail_weight: float, bounds: str) -> np.ndarray:
+    return bound_weights(evidence.priors, 0 if bounds == BALANCED else tail_weight)
 
 
 METHOD = Method(
@@ -39,9 +167,7 @@ METHOD = Method(
             MAX_BETA,
             1,
         ),
-        Parameter(
-            "tail_weight", "λ", "tail weight", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, CARRIED_STEP
-        ),
+        TAIL_WEIGHT,
     ),
     (
         Choice(
@@ -58,4 +184,5 @@ METHOD = Method(
             (("softmax", "probabilities"), ("augmented", "Eq. 19")),
         ),
     ),
+    is_carried=is_carried,
 )

@@ -4,7 +4,7 @@ import numpy as np
 
 from sgg_core.adjustment import Adjustment
 from sgg_core.debias.evidence import Evidence
-from sgg_core.debias.method import Method, Parameter
+from sgg_core.debias.method import TAIL_WEIGHT, Method
 
 
 def fit(evidence: Evidence, tail_weight: float) -> Adjustment:
@@ -19,5 +19,5 @@ METHOD = Method(
     "Frontier",
     "Weights each score by what a hit on its predicate is worth to (1 − λ)·R + λ·mR.",
     fit,
-    (Parameter("tail_weight", "λ", "tail weight", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, 0.05),),
+    (TAIL_WEIGHT,),
 )

@@ -1,7 +1,9 @@
 """How a method declares itself. Sliders and command options are made from these declarations."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -21,13 +23,17 @@ class Parameter:
     low: float
     high: float
     step: float  # an int for a parameter that takes whole numbers
+    bounded: bool = True  # False where `low` and `high` are only the ends of its slider
 
     def checked(self, value: Any) -> float:
         whole = isinstance(self.step, int)
-        if isinstance(value, str) or not self.low <= value <= self.high or (whole and value != int(value)):
+        low, high = (self.low, self.high) if self.bounded else (-math.inf, math.inf)
+        if not (isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high) or (
+            whole and value != int(float(value))
+        ):
             kind = "a whole number" if whole else "a number"
-            raise InputError(f"{self.name} must be {kind} from {self.low:g} to {self.high:g}, not {value}.")
-        return int(value) if whole else round(float(value), 10)
+            raise InputError(f"{self.name} must be {kind} from {low:g} to {high:g}, not {value}.")
+        return int(float(value)) if whole else round(float(value), 10)
 
     def grid(self, steps: int | None = None) -> list[float]:
         """Evenly spaced values from end to end; by default, every position of the slider."""
@@ -35,6 +41,11 @@ class Parameter:
         return [
             self.checked(value) for value in np.unique(values.round(0 if isinstance(self.step, int) else 10))
         ]
+
+
+TAIL_WEIGHT = Parameter(
+    "tail_weight", "λ", "tail weight", "0 favours R, and 1 favours mR.", 0.5, 0.0, 1.0, 0.05
+)
 
 
 @dataclass(frozen=True)
@@ -55,17 +66,23 @@ class Choice:
         return str(value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Method:
+    """It either fits factors, or gives new scores by `rescore`, or leaves the scores as they are."""
+
     name: str
     label: str
     summary: str
-    fit: Callable[..., Adjustment] | None  # from Evidence and the parameters by name; None scales nothing
+    fit: Callable[..., Adjustment] | None  # from Evidence and the parameters by name
     parameters: tuple[Parameter, ...] = ()  # the first is the one that a sweep moves
     choices: tuple[Choice, ...] = ()
     readout: Readout = "softmax"  # a choice named "readout" overrides it
-    # What `fit` reads: the fitting images' scores, only the training counts, or only DLFE's record.
-    needs: Literal["scores", "counts", "record"] = "scores"
+    # What is fitted on: Evidence of the fitting images' scores, the training counts, DLFE's record, or the pairs.
+    needs: Literal["scores", "counts", "record", "pairs", "nothing"] = "scores"
+    is_carried: Callable[..., bool] | None = None  # whether what a model carries serves these parameters
+    rescore: Callable[..., np.ndarray] | None = None  # from pairs, what was learned, and the parameters
+    learn: Callable[..., Any] | None = None  # from the fitting pairs, their triplets, and `learned_with`
+    learned_with: tuple[str, ...] = ()
 
     @property
     def controls(self) -> tuple[Parameter | Choice, ...]:

@@ -1,13 +1,15 @@
-"""TsCM's first stage: the predicates that look most alike, going by the boxes that they join."""
+"""TsCM's first stage: for each predicate, the others that are most like it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from sgg_core.data.scenes import Scenes
+from sgg_core.evaluation.groups import priors
 
 MAX_ALPHA = 10
 PAPER_ALPHA = 5
+KINDS = {"psi": "ψ populations", "context": "context populations"}  # that a user can choose between
 
 
 def relationship_features(subject_xyxy: np.ndarray, object_xyxy: np.ndarray) -> np.ndarray:
@@ -25,28 +27,57 @@ def triplet_features(scenes: Scenes) -> np.ndarray:
     return relationship_features(scenes.objects.xyxy[subjects], scenes.objects.xyxy[objects])
 
 
+def feature_centres(scenes: Scenes, as_printed: bool = False) -> np.ndarray:
+    """ξ, (K, 6): mean ψ over the class pairs in which a predicate occurs or, as Eq. 15 prints it, over all C²."""
+    vocabulary = scenes.vocabulary
+    codes, kind, sizes = np.unique(scenes.triplet_codes, return_inverse=True, return_counts=True)
+    width = len(vocabulary.predicates)
+    features = triplet_features(scenes) / sizes[kind, None]
+    sums = np.stack([np.bincount(scenes.predicates, column, width) for column in features.T], axis=1)
+    class_pairs = np.bincount(vocabulary.triplet_classes(codes)[1], minlength=width)[:, None]
+    return sums / (len(vocabulary.objects) ** 2 if as_printed else np.maximum(class_pairs, 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Populations:
-    centres: np.ndarray  # ξ, (K, 6); NaN for a predicate with no example
+    distances: np.ndarray  # (K, K); infinite from a predicate to itself, and to those with no example
+    counts: np.ndarray  # (K,): the training triplets that they were found in
 
     @staticmethod
     def of(scenes: Scenes, as_printed: bool = False) -> "Populations":
-        """Average over the class pairs in which a predicate occurs or, as Eq. 15 prints it, over all C²."""
-        vocabulary = scenes.vocabulary
-        codes, kind, sizes = np.unique(scenes.triplet_codes, return_inverse=True, return_counts=True)
-        width = len(vocabulary.predicates)
-        features = triplet_features(scenes) / sizes[kind, None]
-        sums = np.stack([np.bincount(scenes.predicates, column, width) for column in features.T], axis=1)
-        class_pairs = np.bincount(vocabulary.triplet_classes(codes)[1], minlength=width)[:, None]
-        divisor = len(vocabulary.objects) ** 2 if as_printed else class_pairs
-        return Populations(sums / np.where(class_pairs > 0, divisor, np.nan))
+        """The paper's: predicates are alike if the boxes that they join lie alike."""
+        return Populations.around(feature_centres(scenes, as_printed), scenes.predicate_counts)
 
-    @property
-    def distances(self) -> np.ndarray:
-        """(K, K); infinite from a predicate to itself and to those with no example."""
-        distances = np.linalg.norm(self.centres[:, None] - self.centres, axis=-1)
-        np.fill_diagonal(distances, np.nan)
-        return np.where(np.isnan(distances), np.inf, distances)
+    @staticmethod
+    def at_random(scenes: Scenes, seed: int) -> "Populations":
+        counts = scenes.predicate_counts
+        return Populations.around(np.random.default_rng(seed).standard_normal((len(counts), 6)), counts)
+
+    @staticmethod
+    def by_context(scenes: Scenes) -> "Populations":
+        """Predicates are alike if they join the same pairs of classes: 1 − the Bhattacharyya coefficient."""
+        from scipy import sparse
+
+        vocabulary, counts = scenes.vocabulary, scenes.predicate_counts
+        codes, sizes = np.unique(scenes.triplet_codes, return_counts=True)
+        subjects, predicates, objects = vocabulary.triplet_classes(codes)
+        class_pairs = np.unique(subjects * len(vocabulary.objects) + objects, return_inverse=True)[1]
+        cells = np.sqrt(sizes / counts[predicates]), (predicates, class_pairs)
+        roots = sparse.csr_array(cells, shape=(len(counts), len(codes)))
+        overlap = (roots @ roots.T).toarray()
+        return Populations._apart(np.where(overlap > 0, 1 - overlap, np.inf), counts)
+
+    @staticmethod
+    def around(centres: np.ndarray, counts: np.ndarray) -> "Populations":
+        return Populations._apart(np.linalg.norm(centres[:, None] - centres, axis=-1), counts)
+
+    @staticmethod
+    def _apart(distances: np.ndarray, counts: np.ndarray) -> "Populations":
+        comparable = np.outer(counts > 0, counts > 0) & ~np.eye(len(counts), dtype=bool)
+        return Populations(np.where(comparable, distances, np.inf), counts)
+
+    def margins(self, alpha: int) -> np.ndarray:
+        return loss_margins(self.members(alpha), priors(self.counts))
 
     def members(self, alpha: int) -> np.ndarray:
         """(K, K) bool: [c, c′] says that c′ is one of the α predicates nearest to c."""
@@ -56,5 +87,5 @@ class Populations:
 
 
 def loss_margins(members: np.ndarray, priors: np.ndarray) -> np.ndarray:
-    """(K, K): what P-Loss adds to the logit of c′ when the truth is c."""
+    """(K, K): what P-Loss adds to the logit of c′ when c is true."""
     return np.where(members, np.log(priors / priors[:, None]), 0)

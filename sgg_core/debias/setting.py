@@ -1,15 +1,20 @@
 """A method with a value for each of its parameters."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from sgg_core.adjustment import Adjustment
 from sgg_core.data.scores import Readout
-from sgg_core.debias import METHODS
+from sgg_core.debias import METHODS, NICKNAMES
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.method import Choice, Method
+from sgg_core.debias.steps import CandidatePairs, Step
+from sgg_core.debias.user_method import method_of
 from sgg_core.errors import InputError
 
 
@@ -24,15 +29,22 @@ class Setting:
     items: tuple[tuple[str, Any], ...]
 
     @staticmethod
-    def of(method: str = "none", **values: Any) -> "Setting":
-        if method not in METHODS:
-            raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-        declared = {item.name: item for item in METHODS[method].controls}
-        if unknown := sorted(values.keys() - declared.keys()):
+    def of(method: "MethodLike" = "none", **values: Any) -> "Setting":
+        """From a method's name, a `Method`, a user's function, or a setting whose other values stay."""
+        if isinstance(method, Setting):
+            return Setting.of(method.method, **method.values | values)
+        if isinstance(method, str):
+            if (name := NICKNAMES.get(method, method)) not in METHODS:
+                raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+            method = METHODS[name]
+        elif not isinstance(method, Method):
+            method = method_of(method)
+        declared = {item.name: item for item in method.controls}
+        if unknown := ", ".join(sorted(values.keys() - declared.keys())):
             takes = ", ".join(declared) or "no parameter"
-            raise InputError(f"{', '.join(unknown)} does not apply to method {method}, which takes {takes}.")
+            raise InputError(f"{unknown} does not apply to method {method.name}, which takes {takes}.")
         items = ((name, item.checked(values.get(name, item.default))) for name, item in declared.items())
-        return Setting(METHODS[method], tuple(items))
+        return Setting(method, tuple(items))
 
     @staticmethod
     def parse(key: str) -> "Setting":
@@ -40,7 +52,9 @@ class Setting:
         method, *items = key.split(" ")
         values = dict(item.partition("=")[::2] for item in items)
         numbers = {
-            name: float(text) for name, text in values.items() if re.fullmatch(r"\d+\.?\d*(e-\d+)?", text)
+            name: float(text)
+            for name, text in values.items()
+            if re.fullmatch(r"-?\d+\.?\d*(e[-+]\d+)?", text)
         }
         return Setting.of(method, **values | numbers)
 
@@ -49,7 +63,7 @@ class Setting:
         return dict(self.items)
 
     def with_values(self, **values: Any) -> "Setting":
-        return Setting.of(self.method.name, **self.values | values)
+        return Setting.of(self, **values)
 
     def along(self, steps: int | None = None) -> list["Setting"]:
         """This setting at each value of the method's main parameter."""
@@ -94,8 +108,34 @@ class Setting:
     def fit(self, evidence: Evidence) -> Adjustment:
         if self.method.fit is None:
             return Adjustment.identity(len(evidence.counts))
-        return self.method.fit(evidence, **{name: value for name, value in self.items if name != "readout"})
+        return self.method.fit(evidence, **self._fitted_with)
+
+    @property
+    def is_carried(self) -> bool:
+        """Whether the evidence that a model carries is enough to fit it."""
+        carries = self.method.is_carried
+        return self.readout == "softmax" and (carries is None or carries(**self._fitted_with))
+
+    @property
+    def _fitted_with(self) -> dict[str, Any]:
+        return {name: value for name, value in self.items if name != "readout"}
+
+    def step(self, learned: Sequence[Any] = (None,), fold_of_image: np.ndarray | None = None) -> Step:
+        """A user's function as a step. Each fold of images gets what was learned on the other folds."""
+
+        def apply(pairs: CandidatePairs, foreground: np.ndarray, background: np.ndarray) -> None:
+            assert self.method.rescore is not None
+            for fold, fitted in enumerate(learned):
+                some = (
+                    pairs if fold_of_image is None else pairs.of_images(fold_of_image[pairs._images] == fold)
+                )
+                if len(some):
+                    foreground[some.rows] = self.method.rescore(some, fitted, **self.values)
+                    background[some.rows] = some.background
+
+        return apply
 
 
+MethodLike = str | Method | Setting | Callable[..., Any]
 UNADJUSTED = Setting.of("none")
 TSCM = Setting.of("adaptive")  # on a model trained with the paper's α

@@ -8,4 +8,5 @@ METHOD = Method(
     "Subtracts the logits that the model gives when its objects are replaced by their training means.",
     None,
     readout="tde",
+    needs="nothing",
 )

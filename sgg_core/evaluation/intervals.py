@@ -17,13 +17,13 @@ Interval = tuple[float, float]
 
 
 def intervals(outcome: HitRanks, k: int) -> dict[str, Interval]:
-    return {name: _middle(values) for name, values in _resampled(outcome, k).items()}
+    return {name: _middle(values) for name, values in resampled(outcome, k).items() if values.ndim == 1}
 
 
 def paired_intervals(outcome: HitRanks, baseline: HitRanks, k: int) -> dict[str, Interval]:
     """For `outcome` minus `baseline`, which must be of the same images in the same order."""
-    after, before = _resampled(outcome, k), _resampled(baseline, k)
-    return {name: _middle(after[name] - before[name]) for name in after}
+    after, before = resampled(outcome, k), resampled(baseline, k)
+    return {name: _middle(after[name] - before[name]) for name in after if after[name].ndim == 1}
 
 
 def _middle(values: np.ndarray) -> Interval:
@@ -32,9 +32,10 @@ def _middle(values: np.ndarray) -> Interval:
 
 
 @lru_cache(maxsize=16)
-def _resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
+def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
+    """R, mR and F in each resample, and "per_predicate", which is (K, resamples)."""
     tally, hits, width = outcome.tally, outcome.hits(k), len(outcome.tally.support)
-    draws, (images, held) = _draws(tally.scored_images), _resampled_truth(tally)
+    draws, (images, held) = _draws(tally.scored_images), _resampled_support(tally)
     recall = _sums(draws, images, np.zeros_like(tally.predicates), tally.of_image * hits, 1)[0]
     found = _sums(draws, images, tally.predicates, tally.of_predicate * hits, width)
     whole = outcome.per_predicate(k)[:, None]
@@ -42,11 +43,16 @@ def _resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
     deviations = np.where(held > 0, 100 * found / np.maximum(held, 1e-9) - whole, 0)
     per_predicate = whole + _with_borrowed_noise(deviations, tally.support)
     recall, mean_recall = 100 * recall / tally.scored_images, per_predicate.mean(axis=0).clip(0, 100)
-    return {"R": recall, "mR": mean_recall, "F": harmonic_mean(recall, mean_recall)}
+    return {
+        "R": recall,
+        "mR": mean_recall,
+        "F": harmonic_mean(recall, mean_recall),
+        "per_predicate": per_predicate,
+    }
 
 
 @lru_cache(maxsize=16)
-def _resampled_truth(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+def _resampled_support(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
     """Each triplet's image, counting only those with one; and each predicate's images in each resample."""
     images = np.cumsum(np.diff(tally.images, prepend=-1) > 0) - 1
     draws = _draws(tally.scored_images)

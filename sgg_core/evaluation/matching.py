@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.errors import InputError
 from sgg_core.support import ragged
-from sgg_core.support.compiled import kernel
+from sgg_core.support.compiled import jit, kernel
 
 MIN_IOU = 0.5
 MOST_MATCHES = 20_000_000  # in one image
@@ -61,10 +60,10 @@ def found(truth: Objects, predicted: Objects, any_class: bool = False) -> np.nda
     return np.diff(match_objects(truth, predicted, any_class).offsets) > 0
 
 
-def same_ends(wanted: Pairs, offered: Pairs) -> np.ndarray:
+def same_ends(wanted: np.ndarray, offered: np.ndarray) -> np.ndarray:
     """For each wanted pair, the first offered one between the very same objects, or −1."""
-    objects = max(wanted.ends.max(initial=0), offered.ends.max(initial=0)) + 1
-    return _first_with_ends(wanted.ends, offered.ends, int(objects))
+    objects = max(wanted.max(initial=0), offered.max(initial=0)) + 1
+    return _first_with_ends(wanted, offered, int(objects))
 
 
 def most_confident(
@@ -78,7 +77,7 @@ def most_confident(
     return matches.keep(chosen)
 
 
-@numba.njit(cache=True, inline="always")
+@jit(inline="always")
 def _overlaps(a: np.ndarray, b: np.ndarray) -> bool:
     one, zero = np.float32(1), np.float32(0)  # the benchmark counts both edge pixels, in single precision
     width = max(min(a[2], b[2]) - max(a[0], b[0]) + one, zero)
@@ -87,7 +86,7 @@ def _overlaps(a: np.ndarray, b: np.ndarray) -> bool:
     return width * height / (areas - width * height) >= MIN_IOU
 
 
-@numba.njit(cache=True)
+@jit()
 def _chains(subjects: np.ndarray, objects: int) -> tuple[np.ndarray, np.ndarray]:
     """Each object's first pair as a subject, and each pair's next with the same subject; or -1."""
     heads, following = np.full(objects, -1, np.int64), np.empty(len(subjects), np.int64)

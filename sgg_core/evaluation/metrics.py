@@ -6,7 +6,8 @@ import numpy as np
 
 from sgg_core.adjustment import Fitted
 from sgg_core.evaluation.groups import group_recalls
-from sgg_core.evaluation.recall import HitRanks
+from sgg_core.evaluation.rank_loops import NEVER
+from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
 from sgg_core.evaluation.trial import Trial
 
 KS = (20, 50, 100)
@@ -22,12 +23,41 @@ def recall_metrics(
     return metrics
 
 
-def accuracy(trial: Trial, fitted: Fitted | None, ks: Sequence[int]) -> dict[str, float]:
+def accuracy(
+    trial: Trial, fitted: Fitted | None, ks: Sequence[int], tally: Tally | None = None
+) -> dict[str, float]:
     """A@k, which SGDet does not have."""
     if trial.scores.mode == "sgdet":
         return {}
-    annotated = trial.annotated.outcome(fitted)
-    return _named({k: {"A": 100 * float(annotated.hits(k).mean())} for k in ks})
+    annotated, counted = trial.annotated.outcome(fitted), (tally or trial.tally).of_image > 0
+    return _named({k: {"A": 100 * float(annotated.hits(k)[counted].mean())} for k in ks})
+
+
+def precision_metrics(
+    trial: Trial, outcomes: dict[bool, HitRanks], ks: Sequence[int], whole_list: bool = False
+) -> dict[str, float]:
+    """P and F1 at each k. With `whole_list`, these and the recalls also over all predictions, as '@all'."""
+    metrics: dict[str, float] = {}
+    for graph_constraint, outcome in outcomes.items():
+        predictions = trial.predictions_by_image(graph_constraint)
+
+        def at(
+            k: int, outcome: HitRanks = outcome, predictions: np.ndarray = predictions
+        ) -> dict[str, float]:
+            precision = outcome.precision(k, predictions)
+            return {"P": precision, "F1": float(harmonic_mean(precision, outcome.headline(k)["R"]))}
+
+        metrics |= _named({k: at(k) for k in ks}, graph_constraint)
+        for name, value in (outcome.headline(NEVER) | at(NEVER) if whole_list else {}).items():
+            metrics[metric_name(name, "all", graph_constraint)] = value
+    return metrics
+
+
+def fair_metrics(fair: HitRanks, outcome: HitRanks, ks: Sequence[int]) -> dict[str, float]:
+    """R, mR and F where a true pair gets one prediction, if that changes any hit."""
+    if all(np.array_equal(fair.hits(k), outcome.hits(k)) for k in ks):
+        return {}
+    return _named({k: {f"fair-{name}": value for name, value in fair.headline(k).items()} for k in ks})
 
 
 def metric_name(name: str, k: int | str, graph_constraint: bool = True) -> str:
@@ -35,7 +65,7 @@ def metric_name(name: str, k: int | str, graph_constraint: bool = True) -> str:
 
 
 def _named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> dict[str, float]:
-    """Figures by their full names, with each one's mean over 20, 50 and 100 as its AVG."""
+    """Metrics by their full names, with each one's mean over 20, 50 and 100 as its AVG."""
     columns = {str(k): values for k, values in by_k.items()}
     if set(KS) <= by_k.keys():
         columns["AVG"] = {name: sum(by_k[k][name] for k in KS) / len(KS) for name in by_k[KS[0]]}
@@ -58,4 +88,6 @@ def recalls(
         values["zR"] = outcome.recall_among(zero_shot, k)
     if counts is not None:
         values |= {f"{group}-mR": value for group, value in group_recalls(per_predicate, counts).items()}
-    return values
+    return values | {
+        f"{name}-mR": float(per_predicate[group].mean()) for name, group in outcome.tally.groups.items()
+    }

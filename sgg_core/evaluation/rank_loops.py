@@ -7,10 +7,9 @@ prediction, so it never hits.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from sgg_core.support.compiled import BLOCK, index, kernel
+from sgg_core.support.compiled import BLOCK, index, jit, kernel
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
 _FEW_HITS = 256  # in one image. Up to here, counting for each hit is quicker than one search among them all
@@ -29,7 +28,7 @@ class View(NamedTuple):
 
 
 # These allocate nothing, so they skip reference counting.
-_inner = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)  # type: ignore[call-overload]
+_inner = jit(error_model="numpy", _nrt=False, forceinline=True)
 
 
 @_inner
@@ -111,7 +110,7 @@ def _ahead(values: np.ndarray, start: int, length: int, score: float, position: 
     return int(count)
 
 
-@numba.njit(cache=True)
+@jit()
 def _ranks_by_search(values: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """`_ahead` for each of many positions, in one pass over the values. A position of -1 is never hit."""
     bits = values.view(np.int32)  # a key rises with the score, and among ties falls with the position

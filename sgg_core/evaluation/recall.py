@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgg_core.data.scenes import Scenes
+from sgg_core.evaluation.conventions import BENCHMARK, Conventions
 from sgg_core.support.compiled import kernel
 from sgg_core.support.lazy import cached_property
 
@@ -19,20 +20,24 @@ class Tally:
     of_predicate: np.ndarray  # (triplets,): its share of those with its predicate
     support: np.ndarray  # (K,): the images that hold each predicate
     scored_images: int  # those with a true triplet
+    groups: dict[str, np.ndarray]  # the predicates of each group that the user named
 
     @staticmethod
-    def of(scenes: Scenes) -> "Tally":
+    def of(scenes: Scenes, conventions: Conventions = BENCHMARK) -> "Tally":
         images, predicates, width = (
             scenes.triplet_images,
             scenes.predicates,
             len(scenes.vocabulary.predicates),
         )
-        cells, cell, sizes = np.unique(images * width + predicates, return_inverse=True, return_counts=True)
-        lengths = np.diff(scenes.pairs.offsets)
+        counted = scenes.first_listed if conventions.duplicates == "dropped" else np.ones(len(images))
+        cells, cell = np.unique(images * width + predicates, return_inverse=True)
         support = np.bincount(cells % width, minlength=width)
-        return Tally(
-            images, predicates, 1 / lengths[images], 1 / sizes[cell], support, int((lengths > 0).sum())
-        )
+        sizes = np.bincount(cell, counted)[cell]
+        if conventions.mean_recall == "pooled":  # as if each image held equally many of the predicate
+            sizes = np.bincount(predicates, counted)[predicates] / support[predicates]
+        lengths, groups = np.bincount(images, counted), conventions.group_labels(scenes.vocabulary.predicates)
+        shares = counted / lengths[images], counted / sizes
+        return Tally(images, predicates, *shares, support, int((lengths > 0).sum()), groups)
 
     @cached_property
     def recall_worth(self) -> np.ndarray:
@@ -72,9 +77,19 @@ class HitRanks:
 
     def recall_among(self, chosen: np.ndarray, k: int) -> float:
         """R over the chosen true triplets. Images with none are left out."""
+        chosen = chosen & (self.tally.of_image > 0)
         images = self.tally.images[chosen]
         hits, counts = np.bincount(images, self.ranks[chosen] < k), np.bincount(images)
         return 100 * float((hits[counts > 0] / counts[counts > 0]).mean())
+
+    def precision(self, k: int, predictions: np.ndarray) -> float:
+        """The share of an image's top k that are the first to hit a true triplet, averaged as R is.
+
+        `predictions` (images,) is how many each image has in all.
+        """
+        hit = self.hits(k)
+        images = np.unique(self.tally.images[hit] << 32 | self.ranks[hit]) >> 32
+        return 100 * float((1 / np.minimum(predictions[images], k)).sum()) / self.tally.scored_images
 
 
 def harmonic_mean(a: np.ndarray | float, b: np.ndarray | float) -> np.ndarray:

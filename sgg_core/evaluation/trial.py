@@ -1,7 +1,9 @@
-"""Scores set against their truth, with all that an adjustment cannot change worked out once."""
+"""Scores set against their ground truth, with all that an adjustment cannot change worked out once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
 from sgg_core.support.lazy import cached_property
 
+_NEARLY_ALL, _MOST = 0.95, 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -25,13 +29,34 @@ class Trial:
 
     def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> HitRanks:
         """The rank at which each true triplet is hit, in one pass over the scores."""
-        fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
-        truth = self.scenes.pairs.offsets, self.scenes.predicates, self.matches.offsets, self.matches.pairs
-        work = partial(rank_loops.unconstrained_ranks, kernel_view(self.scores, fitted), *truth)
         if graph_constraint:
-            work = partial(rank_loops.constrained_ranks, *work.args, False)
+            return self._ranked(fitted, self.matches, rank_loops.constrained_ranks, False)
+        return self._ranked(fitted, self.matches, rank_loops.unconstrained_ranks)
+
+    def fair_outcome(self, fitted: Fitted | None = None) -> HitRanks:
+        """The same where a true pair gets one prediction: its own pair's or, in SGDet, its best match's."""
+        matches = self.matches
+        if self.scores.mode != "sgdet":
+            ends = self.scores.pairs.ends[matches.pairs], self.scenes.pairs.ends[matches.triplets]
+            matches = matches.keep(np.equal(*ends).all(axis=1))
+        return self._ranked(fitted, matches, rank_loops.constrained_ranks, True)
+
+    def _ranked(
+        self, fitted: Fitted | None, matches: Matches, rank: Callable[..., Any], *options: bool
+    ) -> HitRanks:
+        fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
+        true = self.scenes.pairs.offsets, self.scenes.predicates, matches.offsets, matches.pairs
+        work = partial(rank, kernel_view(self.scores, fitted), *true, *options)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
         return HitRanks(self.tally, reduce(np.minimum, ranks))
+
+    def with_scores(self, scores: Scores) -> "Trial":
+        """For other scores of the very same pairs, which need not be matched again."""
+        trial = Trial(self.scenes, scores)
+        vars(trial).update(tally=self.tally, examples=self.examples)
+        if "matches" in vars(self):
+            vars(trial)["matches"] = self.matches
+        return trial
 
     @cached_property
     def tally(self) -> Tally:
@@ -46,7 +71,7 @@ class Trial:
         """The candidate pairs that carry each true triplet's label: DLFE's valid examples."""
         if self.scores.mode == "sgdet":
             return matching.most_confident(self.matches, self.scores.pair_confidence)
-        rows = matching.same_ends(self.scenes.pairs, self.scores.pairs)
+        rows = matching.same_ends(self.scenes.pairs.ends, self.scores.pairs.ends)
         return Matches(ragged.offsets_of(rows >= 0), rows[rows >= 0])
 
     @cached_property
@@ -70,12 +95,10 @@ class Trial:
         boxed, labelled = (matching.found(truth, found, any_class) for any_class in (True, False))
         return boxed[ends].all(axis=1), labelled[ends].all(axis=1)
 
-    @cached_property
-    def first_listings(self) -> tuple[np.ndarray, np.ndarray]:
-        """(true triplets,) bool, twice: it is the first of its pair; the first of its pair and predicate."""
-        rows, first = np.arange(len(self._first_of_pair)), self._first_of_pair
-        cells = first * len(self.tally.support) + self.scenes.predicates
-        return first == rows, np.isin(rows, np.unique(cells, return_index=True)[1])
+    @property
+    def first_of_pair(self) -> np.ndarray:
+        """(true triplets,) bool: no earlier one joins the same subject and object."""
+        return self._first_of_pair == np.arange(len(self._first_of_pair))
 
     def is_true_of_pair(self, predicates: np.ndarray) -> np.ndarray:
         """(true triplets,) bool: the predicate given for each is one of those annotated on its pair."""
@@ -89,13 +112,13 @@ class Trial:
 
     @cached_property
     def _first_of_pair(self) -> np.ndarray:
-        return matching.same_ends(self.scenes.pairs, self.scenes.pairs)
+        return matching.same_ends(self.scenes.pairs.ends, self.scenes.pairs.ends)
 
     @cached_property
     def annotated(self) -> "Trial":
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scenes, scores = self.scenes, self.scores
-        kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
+        kept = np.flatnonzero(matching.same_ends(scores.pairs.ends, scenes.pairs.ends) >= 0)
         ends, foreground, background = (
             rows.take(kept, 0) for rows in (scores.pairs.ends, scores.foreground, scores.background)
         )
@@ -108,10 +131,30 @@ class Trial:
         """(images, K): each predicate's scores, summed over an image's pairs."""
         return _sums_by_image(self.scores.pairs.offsets, self.scores.foreground)
 
-    @property
-    def images_without_predictions(self) -> int:
-        annotated, predicted = np.diff(self.scenes.pairs.offsets) > 0, np.diff(self.scores.pairs.offsets) > 0
-        return int((annotated & ~predicted).sum())
+    def predictions_by_image(self, graph_constraint: bool = True) -> np.ndarray:
+        """(images,): how many triplets each one predicts."""
+        counts = self._predictions_by_pair
+        return np.diff(
+            ragged.offsets_of(counts > 0 if graph_constraint else counts)[self.scores.pairs.offsets]
+        )
+
+    @cached_property
+    def _predictions_by_pair(self) -> np.ndarray:
+        return _positive_counts(self.scores.offered) * (self.scores.pair_confidence > 0)
+
+    @cached_property
+    def pairs_given(self) -> bool:
+        """Whether the model scored only pairs that are annotated, either way round, and so was told which are."""
+        scenes, predicted = self.scenes, self._predictions_by_pair > 0
+        objects = np.diff(scenes.objects.offsets)
+        if self.scores.mode == "sgdet" or not 0 < predicted.sum() < (objects * (objects - 1)).sum():
+            return False
+        scored, annotated = self.scores.pairs.ends[predicted], scenes.pairs.ends
+
+        def share(wanted: np.ndarray, offered: np.ndarray) -> float:
+            return float((matching.same_ends(wanted, np.r_[offered, offered[:, ::-1]]) >= 0).mean())
+
+        return share(scored, annotated) >= _NEARLY_ALL and share(annotated, scored) >= _MOST
 
 
 @kernel
@@ -122,3 +165,14 @@ def _sums_by_image(offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
             for column in range(rows.shape[1]):
                 sums[image, column] += rows[row, column]
     return sums
+
+
+@kernel
+def _positive_counts(rows: np.ndarray) -> np.ndarray:
+    counts = np.zeros(len(rows), np.uint16)
+    for row in range(len(rows)):
+        count = 0
+        for column in range(rows.shape[1]):
+            count += rows[row, column] > 0
+        counts[row] = count
+    return counts

@@ -24,6 +24,7 @@ LOSSES = {
 }
 POPULATIONS = {
     "present": "Over the class pairs that occur",
+    "context": "By context: the classes that a predicate joins",
     "eq15": "Eq. 15: over all class pairs",
     "random": "Random, as a control",
 }
@@ -109,11 +110,11 @@ class Recipe:
 
     def populations_of(self, scenes: Scenes) -> Populations:
         """The populations that P-Loss takes from these training scenes."""
-        populations = Populations.of(scenes, as_printed=self.populations == "eq15")
-        if self.populations != "random":
-            return populations
-        anywhere = np.random.default_rng(self.seed).standard_normal(populations.centres.shape)
-        return Populations(np.where(np.isnan(populations.centres), np.nan, anywhere))
+        if self.populations == "context":
+            return Populations.by_context(scenes)
+        if self.populations == "random":
+            return Populations.at_random(scenes, self.seed)
+        return Populations.of(scenes, as_printed=self.populations == "eq15")
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,60 @@
-"""A run under one setting: the object that pages, commands and notebooks all read."""
+"""A run under one setting: the object that pages, commands and notebooks all read.
 
-from __future__ import annotations
+The way from scores to a result is `trial` → `fitted` → `outcome` → `metrics`.
+"""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 import numpy as np
 
-from sgg_core.adjustment import CrossFitted, Fitted
+from sgg_core.adjustment import Fitted
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
 from sgg_core.evaluation import intervals as bootstrap
-from sgg_core.evaluation.metrics import KS, accuracy, metric_name, recall_metrics, recalls
+from sgg_core.evaluation.metrics import (
+    KS,
+    accuracy,
+    fair_metrics,
+    metric_name,
+    precision_metrics,
+    recall_metrics,
+    recalls,
+)
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs.result import Provenance, Result
+from sgg_core.runs.scorer import Scorer
 from sgg_core.support.lazy import cached_property
-
-if TYPE_CHECKING:
-    from sgg_core.runs.run import Run
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Made by `Run.evaluate`. Each part is worked out when it is first read."""
 
-    run: Run
+    run: Scorer
     setting: Setting
     split: str
     k: int
     graph_constraint: bool
+    rescored: Trial | None = None  # after a user's function
+
+    @staticmethod
+    def of(run: Scorer, setting: Setting, split: str, k: int, graph_constraint: bool) -> "Evaluation":
+        if split not in run.splits:
+            raise InputError(
+                f"{run.name} can be scored on {' or '.join(run.splits)} here, not on {split}. "
+                f"Choose the {run.splits[-1]} split."
+            )
+        if k < 1:
+            raise InputError(f"k must be 1 or more, not {k}.")
+        if reason := run.why_not(setting):
+            raise InputError(reason)
+        # A user's function runs at once, since the variables that it reads may change.
+        rescored = run.rescored_by(setting, split) if setting.method.rescore else None
+        return Evaluation(run, setting, split, k, graph_constraint, rescored)
 
     @property
     def scenes(self) -> Scenes:
@@ -38,32 +62,7 @@ class Evaluation:
 
     @property
     def trial(self) -> Trial:
-        return self.run.trial(self.split, self.setting.readout)
-
-    @property
-    def label(self) -> str:
-        return f"{self.run.label}: {self.setting_label}"
-
-    @property
-    def setting_label(self) -> str:
-        return self.setting.label + " (cross-fitted)" * isinstance(self.fitted, CrossFitted)
-
-    def but(
-        self, setting: Setting | None = None, *, run: Run | None = None, graph_constraint: bool | None = None
-    ) -> Evaluation:
-        """The same in all that is not given."""
-        constrained = self.graph_constraint if graph_constraint is None else graph_constraint
-        return (run or self.run).evaluate(
-            setting or self.setting, split=self.split, k=self.k, graph_constraint=constrained
-        )
-
-    def metric_name(self, name: str) -> str:
-        """Such as 'ng-mR@50' for 'mR'."""
-        return metric_name(name, self.k, self.graph_constraint)
-
-    @property
-    def ks(self) -> list[int]:
-        return sorted({*KS, self.k})
+        return self.rescored or self.run.trial(self.split, self.setting.readout)
 
     @cached_property
     def fitted(self) -> Fitted:
@@ -71,7 +70,12 @@ class Evaluation:
 
     @cached_property
     def outcome(self) -> HitRanks:
-        return self.trial.outcome(self.fitted, self.graph_constraint)
+        return self.run.counted(self.trial.outcome(self.fitted, self.graph_constraint), self.split)
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """`recalls` at 20, 50, 100 and k, by their full names."""
+        return recall_metrics({self.graph_constraint: self.outcome}, self.ks, self.run.counts, self.zero_shot)
 
     @property
     def hits(self) -> np.ndarray:
@@ -89,79 +93,104 @@ class Evaluation:
         return recalls(self.outcome, self.k, self.run.counts, self.zero_shot)
 
     @cached_property
-    def metrics(self) -> dict[str, float]:
-        """`recalls` at 20, 50, 100 and k, by their full names."""
-        return recall_metrics({self.graph_constraint: self.outcome}, self.ks, self.run.counts, self.zero_shot)
-
-    @cached_property
     def per_predicate(self) -> np.ndarray:
         return self.outcome.per_predicate(self.k)
 
     @cached_property
     def said(self) -> np.ndarray:
-        """(true triplets,): the best predicate of each one's own pair; −1 where it has no such pair."""
-        said, (triplets, pairs) = np.full(len(self.scenes.predicates), -1, np.int32), self.trial.own_pairs
-        said[triplets] = best_predicates(self.trial.scores, self.fitted, pairs)
-        return said
+        """(true triplets,): the top predicate of each one's own pair; −1 where that pair predicts nothing."""
+        top, (triplets, pairs) = np.full(len(self.scenes.predicates), -1, np.int32), self.trial.own_pairs
+        top[triplets] = best_predicates(self.trial.scores, self.fitted, pairs)
+        return top
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """The same, but for a hit it is the predicate that hit, which an overlapping pair may have predicted."""
+        return np.where(self.hits, self.scenes.predicates, self.said)
 
     @property
     def zero_shot(self) -> np.ndarray | None:
         return self.run.zero_shot(self.split)
 
+    @property
+    def ks(self) -> list[int]:
+        return sorted({*KS, self.k})
+
+    @property
+    def cross_fitted(self) -> bool:
+        return self.run.fitting(self.setting, self.split).fold_of_image is not None
+
+    @property
+    def label(self) -> str:
+        return f"{self.run.label}: {self.setting_label}"
+
+    @property
+    def setting_label(self) -> str:
+        return f"{self.setting.label} (cross-fitted)" if self.cross_fitted else self.setting.label
+
+    def metric_name(self, name: str) -> str:
+        """Such as 'ng-mR@50' for 'mR'."""
+        return metric_name(name, self.k, self.graph_constraint)
+
+    def but(
+        self,
+        setting: Setting | None = None,
+        *,
+        run: Scorer | None = None,
+        graph_constraint: bool | None = None,
+    ) -> "Evaluation":
+        """The same in all that is not given."""
+        constrained = self.graph_constraint if graph_constraint is None else graph_constraint
+        if self.rescored and not (setting or run):
+            return (
+                self if constrained == self.graph_constraint else replace(self, graph_constraint=constrained)
+            )
+        return evaluate(run or self.run, setting or self.setting, self.split, self.k, constrained)
+
     @cached_property
     def provenance(self) -> Provenance:
-        run, tally = self.run, self.trial.tally
-        notes = list(run.notes(self.split))
-        if blank := self.trial.images_without_predictions:
-            notes.append(f"{blank:,} images have true triplets and no prediction; they score 0.")
-        if absent := int((tally.support == 0).sum()):
-            notes.append(
-                f"{absent} of {len(tally.support)} predicates have no true triplet here and count 0 in mR; "
-                "present-mR leaves them out."
-            )
-        whole = run.dataset.splits.get("test") if run.dataset and run.dataset.standard else None
-        return Provenance(
-            dataset=run.dataset.name if run.dataset else "the truth in the predictions file",
-            split=run.split_of_dataset(self.split),
-            mode=run.mode,
-            model=run.name,
-            alpha=run.alpha,
-            method=self.setting.method.name,
-            parameters=self.setting.values,
-            setting=self.setting.label,
-            fitted_on=run.fitting(self.setting, self.split).evidence[0].source,
-            cross_fitted=isinstance(self.fitted, CrossFitted),
-            images=tally.scored_images,
-            simulated=run.simulated,
-            standard=bool(whole and np.array_equal(np.sort(whole.image_ids), np.sort(self.scenes.image_ids))),
-            notes=notes,
-        )
+        return Provenance.of(self.run, self.setting, self.split, self.trial)
 
     def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
-        unseen = self.zero_shot if zero_shot is None else np.isin(self.scenes.triplet_codes, zero_shot)
+        run, trial, ks, notes = self.run, self.trial, self.ks, []
+        unseen = self.zero_shot
+        if zero_shot is not None:
+            unseen = np.isin(self.scenes.triplet_codes, zero_shot)
+            notes.append(
+                f"zR is over the list that was given, which holds {unseen.sum():,} of the true triplets."
+            )
         outcomes = {side: self.but(graph_constraint=side).outcome for side in (True, False)}
-        names, provenance = self.run.vocabulary.predicates, self.provenance
-        if zero_shot is not None and unseen is not None:
-            note = f"zR is over the list that was given, which holds {unseen.sum():,} of the true triplets."
-            provenance = replace(provenance, notes=[*provenance.notes, note])
+        tally, names = outcomes[True].tally, run.vocabulary.predicates
         return Result(
-            provenance,
-            recall_metrics(outcomes, self.ks, self.run.counts, unseen)
-            | accuracy(self.trial, self.fitted, self.ks),
-            {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in self.ks},
-            dict(zip(names, self.trial.tally.support.tolist())),
+            replace(self.provenance, notes=self.provenance.notes + notes),
+            recall_metrics(outcomes, ks, run.counts, unseen)
+            | accuracy(trial, self.fitted, ks, tally)
+            | fair_metrics(run.counted(trial.fair_outcome(self.fitted), self.split), outcomes[True], ks)
+            | precision_metrics(trial, outcomes, ks, whole_list=not run.has_probabilities),
+            {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in ks},
+            dict(zip(names, tally.support.tolist())),
             {
                 metric_name(name, k, side): interval
                 for side in (outcomes if intervals else ())
-                for k in self.ks
+                for k in ks
                 for name, interval in bootstrap.intervals(outcomes[side], k).items()
             },
         )
 
     def __repr__(self) -> str:
-        figures = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())
-        return f"<{self.label} on {self.provenance.dataset} ({self.split}): {figures}>"
+        values = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())
+        return f"<{self.label} on {self.provenance.dataset} ({self.split}): {values}>"
+
+
+def evaluate(run: Scorer, setting: Setting, split: str | None, k: int, graph_constraint: bool) -> Evaluation:
+    """The same object as for a recent call, so that pages and visitors share what it has worked out."""
+    recent = _recent_of_functions if setting.method.rescore else _recent
+    return recent(run, setting, split or run.splits[-1], k, graph_constraint)
+
+
+_recent = lru_cache(maxsize=128)(Evaluation.of)
+_recent_of_functions = lru_cache(maxsize=3)(Evaluation.of)  # each holds a whole copy of the scores
 
 
 def labels_apart(first: Evaluation, second: Evaluation) -> list[str]:

@@ -7,8 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
-from sgg_core.catalog.datasets import dataset_files
-from sgg_core.catalog.imports import run_files
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
@@ -23,7 +21,7 @@ Writer = Callable[[Evaluation, IO[bytes]], None]
 
 
 def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
-    """With the truth and the names, so that the file can be evaluated alone."""
+    """With the ground truth and the names, so that the file can be evaluated alone."""
     run, made = evaluation.run, evaluation.provenance
     origin = f"Exported from {run.label} on the {made.split} split of {made.dataset}."
     notes = [origin]
@@ -33,10 +31,10 @@ def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
         "simulated": run.simulated,
     }
     if run.alpha is not None:
-        arrays["alpha"] = run.alpha
+        arrays |= {"alpha": run.alpha, "alpha_source": run.alpha_source, "populations": run.population_kind}
     if made.method != "none":  # the DLFE record describes the scores as they were, so it stays behind
         notes.append(f"The scores are already adjusted by {made.setting}, fitted on {made.fitted_on}.")
-    elif run.label_record:
+    elif run.label_record and not run.underived:
         arrays |= plain_writer.record_arrays(run.label_record)
     arrays["notes"] = notes + run.notes(evaluation.split)
     plain_writer.write(file, evaluation.trial.scores, arrays, evaluation.fitted)
@@ -52,17 +50,24 @@ def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
 
 
 def why_no_adjustment(setting: Setting) -> str | None:
+    if setting.method.rescore:
+        return f"{setting.title} is a function, not factors. Export the adjusted predictions instead."
     if setting.method.fit is None and setting.method.name != "none":
         return f"{setting.label} works inside the model, so it has no factors to take elsewhere."
     return None
 
 
 def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
-    """Where the figures are cross-fitted, this is one fit on all the images, for use on others."""
+    """Where the metrics are cross-fitted, this is one fit on all the images, for use on others."""
     run, setting, made = evaluation.run, evaluation.setting, evaluation.provenance
     if reason := why_no_adjustment(setting):
         raise InputError(reason)
-    fitting = run.fitting(setting)
+    if run.underived:
+        raise InputError(
+            "A derived α is not a set of factors, and these factors fit only the derived scores. Export the "
+            "adjusted predictions instead, or choose an α that was trained."
+        )
+    evidence = run.pooled_evidence(setting)
     description = {
         "setting": made.setting,
         "method": made.method,
@@ -70,32 +75,29 @@ def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
         "applies_to": setting.readout,
         "model": run.label,
         "mode": run.mode,
-        "fitted_on": (fitting.evidence[0] if fitting.fold_of_image is None else run.pooled_evidence).source,
+        "fitted_on": evidence.source,
         "simulated": run.simulated,
         "sgg_lens_version": VERSION,
     }
-    _write_json(description | adjustment_file.content(run.portable(setting), run.vocabulary.predicates), file)
+    _write_json(description | adjustment_file.content(setting.fit(evidence), run.vocabulary.predicates), file)
 
 
 FORMATS: dict[str, Writer] = {"plain": write_plain, "sgbench": write_sgbench, "adjustment": write_adjustment}
 
 
 def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
-    """By default a .npz is 'plain' and a .json 'sgbench', whose truth goes beside it. Returns the paths."""
+    """By default a .npz is 'plain' and a .json 'sgbench', whose ground truth goes beside it. Returns the paths."""
     writers = _writers(Path(path), kind)
+    folders.check_outputs(writers)
     for target, writer in writers.items():
         with folders.writing(target) as file:
             writer(evaluation, file)
     return list(writers)
 
 
-def check_target(path: Path, kind: str | None, source: RunSpec) -> None:
-    """Refuse, before any long work, a wrong ending or a file that the source is read from."""
-    targets, inputs = _writers(path, kind), dataset_files(source.data) if source.data else []
-    inputs += [file for run in (source.predictions, source.fit) if run for file in run_files(run)]
-    for target in targets:
-        if target.exists() and any(map(target.samefile, inputs)):
-            raise InputError(f"{target} is one of the inputs. Write to another file.")
+def check_target(path: Path, kind: str | None, spec: RunSpec) -> None:
+    """Refuse, before any long work, a wrong ending or a file that must not be replaced."""
+    folders.check_outputs(_writers(path, kind), spec.files())
 
 
 def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
@@ -104,8 +106,21 @@ def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
         raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {kind!r}.")
     if path.suffix.lower() != (plain.SUFFIX if kind == "plain" else ".json"):
         raise InputError(f"{path} must end in .npz for the plain format, and in .json for the others.")
-    truth = {path.with_suffix(".psg.json"): write_sgbench_truth} if kind == "sgbench" else {}
-    return {path: FORMATS[kind], **truth}
+    if kind != "sgbench":
+        return {path: FORMATS[kind]}
+    beside = path.with_suffix(".psg.json")
+    if beside.exists() and not (path.exists() and _is_exported(beside)):
+        raise InputError(
+            f"The ground truth would go to {beside}, which is already there. Choose another --out."
+        )
+    return {path: write_sgbench, beside: write_sgbench_truth}
+
+
+def _is_exported(path: Path) -> bool:
+    """Whether it is the ground truth of an earlier export, which ends with a key that no other writer adds."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 20, 0))
+        return file.read().endswith((b',"simulated":true}', b',"simulated":false}'))
 
 
 def as_bytes(writer: Writer, evaluation: Evaluation) -> bytes:

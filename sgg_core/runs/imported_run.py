@@ -6,98 +6,86 @@ import numpy as np
 
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
-from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import MODE_NAMES, Readout
-from sgg_core.debias.evidence import Evidence
 from sgg_core.errors import InputError
-from sgg_core.evaluation.trial import Trial
-from sgg_core.runs.run import Fitting, Run
-from sgg_core.support.progress import track
-
-FOLDS = 5
+from sgg_core.runs.images import Images, SavedImages
+from sgg_core.runs.run import Run
+from sgg_core.runs.scorer import protocol_name
 
 
-class ImportedRun(Run):
-    """Its predictions are its test split. The file to fit on, if there is one, is its validation split."""
+def imported_run(file: Predictions, fit: Predictions | None = None, dataset: Dataset | None = None) -> Run:
+    """Each file is scored under the name of the dataset's split that holds its images, where that is known."""
+    scenes, notes, split = file.scenes, [], file.split or "test"
+    if not len(scenes.predicates):
+        raise InputError(f"{file.name} has no true triplet to score. Name its dataset (--data).")
+    fitting_images = None
+    if fit:
+        kept = _fit_for(file, fit)
+        fitting_images = SavedImages(kept)
+        if lost := len(fit.scenes) - len(kept.scenes):
+            notes.append(f"Left {lost:,} images out of the fit, since they are also scored.")
 
-    def __init__(
-        self, predictions: Predictions, fit: Predictions | None = None, dataset: Dataset | None = None
-    ):
-        super().__init__()
-        scenes = predictions.scenes
-        if not len(scenes.predicates):
-            raise InputError(f"{predictions.name} has no true triplet to score. Name its dataset (--data).")
-        self.predictions, self.dataset, self.readouts = predictions, dataset, ("softmax",)
-        self.name, self.alpha, self.label_record = (
-            predictions.name,
-            predictions.alpha,
-            predictions.label_record,
-        )
-        self.simulated = predictions.simulated or bool(dataset and dataset.simulated)
-        self.mode, self.vocabulary = predictions.mode, scenes.vocabulary
-        self._files, self._notes = {"test": predictions}, list(predictions.notes)
-        if fit:
-            self._files = {"val": self._checked(fit), "test": predictions}
-        self.splits = tuple(self._files)
-
-        self.training = self.seen_triplets = None
-        if dataset and "train" in dataset.splits:
-            also_scored = dataset.splits["train"].among(scenes.keys)
-            self.training = dataset.splits["train"].keep(~also_scored).relabelled(self.vocabulary) or None
-            if overlap := also_scored.sum():
-                self._notes.append(
-                    f"{overlap:,} scored images are in the training split of {dataset.name}, and are left out "
-                    "of its counts. If the model was trained on them, these figures are too high."
-                )
-        if self.training:
-            self.seen_triplets = np.unique(self.training.triplet_codes)
-        self.counts = (self.training or self.scenes(self.splits[0])).predicate_counts
-
-    def _checked(self, fit: Predictions) -> Predictions:
-        """The file to fit on, less any image that is also scored."""
-        if fit.scenes.vocabulary.predicates != self.vocabulary.predicates:
-            raise InputError(
-                f"{fit.name} and {self.name} have different predicates, so one cannot fit the other."
+    training = None
+    if dataset and "train" in dataset.splits:
+        also_scored = dataset.splits["train"].among(scenes.keys)
+        training = dataset.splits["train"].keep(~also_scored).relabelled(scenes.vocabulary) or None
+        if overlap := also_scored.sum():
+            notes.append(
+                f"{overlap:,} scored images are in the training split of {dataset.name}, and are left out "
+                "of its counts. If the model was trained on them, these metrics are too high."
             )
-        if fit.mode != self.mode:
-            modes = MODE_NAMES[fit.mode], MODE_NAMES[self.mode]
-            raise InputError(f"The file to fit on, {fit.name}, is {modes[0]}, but {self.name} is {modes[1]}.")
-        kept = np.flatnonzero(~fit.scenes.among(self.predictions.scenes.keys))
-        if len(kept) == len(fit.scenes):
-            return fit
-        if not len(kept):
-            raise InputError(
-                f"Every image of the file to fit on, {fit.name}, is also scored. "
-                "Give predictions on other images, or none, to cross-fit."
-            )
-        self._notes.append(
-            f"Left {len(fit.scenes) - len(kept):,} images out of the fit, since they are also scored."
+
+    scored, images = SavedImages(file, tuple(notes)), dict[str, Images]()
+    if fitting_images:
+        _check_protocols(scored, fitting_images)
+        other = fitting_images.file.split or "val"
+        images[other if other != split else "fit"] = fitting_images
+    return Run(
+        name=file.name,
+        mode=file.mode,
+        images=images | {split: scored},
+        fitting_images=fitting_images,
+        dataset=dataset,
+        vocabulary=scenes.vocabulary,
+        training=training,
+        counts=(training or (fitting_images or scored).scenes).predicate_counts,
+        seen_triplets=np.unique(training.triplet_codes) if training else None,
+        label_record=file.label_record,
+        simulated=file.simulated or bool(dataset and dataset.simulated),
+        alpha=file.alpha,
+        alpha_source=None if file.alpha is None else getattr(file, "alpha_source", "trained"),
+        population_kind=getattr(file, "populations", None) or "psi",
+        has_probabilities=file.has_probabilities,
+    )
+
+
+def _fit_for(file: Predictions, fit: Predictions) -> Predictions:
+    """The file to fit on, less any image that is also scored."""
+    if fit.scenes.vocabulary.predicates != file.scenes.vocabulary.predicates:
+        raise InputError(
+            f"{fit.name} and {file.name} have different predicates, so one cannot fit the other. "
+            "Give the same model's predictions on other images."
         )
-        return replace(fit, scenes=fit.scenes.take(kept), scores=fit.scores.take(kept))
-
-    def scenes(self, split: str) -> Scenes:
-        return self._files[split].scenes
-
-    def split_of_dataset(self, split: str) -> str:
-        return self._files[split].split or split
-
-    def notes(self, split: str) -> list[str]:
-        return self._notes if split == "test" else list(self._files[split].notes)
-
-    def _make_trial(self, split: str, readout: Readout) -> Trial:
-        return Trial(self._files[split].scenes, self._files[split].scores)
-
-    def _make_fitting(self, split: str, readout: Readout) -> Fitting:
-        counts = self.counts if self.training else None
-        if split == "test" and "val" in self._files:
-            trial = self.trial("val")
-            source = f"{self._files['val'].name} ({trial.tally.scored_images:,} other images)"
-            return Fitting((Evidence.of(trial, source, self.label_record, counts),))
-        trial = self.trial(split)
-        fold_of_image = np.random.default_rng(0).permutation(len(trial.scenes)) % FOLDS
-        source = f"the other images of {self._files[split].name} (cross-fitted in {FOLDS} folds)"
-        folds = (
-            Evidence.of(trial, source, self.label_record, counts, fold_of_image != fold)
-            for fold in track(range(FOLDS), "Cross-fitting")
+    kept = np.flatnonzero(~fit.scenes.among(file.scenes.keys))
+    if not len(kept):
+        raise InputError(
+            f"Every image of the file to fit on, {fit.name}, is also scored. "
+            "Give predictions on other images, or none, to cross-fit."
         )
-        return Fitting(tuple(folds), fold_of_image)
+    if len(kept) == len(fit.scenes):
+        return fit
+    return replace(fit, scenes=fit.scenes.take(kept), scores=fit.scores.take(kept))
+
+
+def _check_protocols(scored: SavedImages, fit: SavedImages) -> None:
+    """Factors that are fitted under one protocol are wrong for another."""
+    wanted, given = (
+        protocol_name(each.file.mode, each.trial("softmax").pairs_given) for each in (scored, fit)
+    )
+    if wanted != given:
+        raise InputError(
+            f"The file to fit on, {fit.name}, is {given}, but {scored.name} is {wanted}. "
+            "Give one of the same kind, or none, to cross-fit."
+        )
+
+
+ImportedRun = imported_run

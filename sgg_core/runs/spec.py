@@ -5,15 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from sgg_core.catalog.datasets import dataset_names, open_dataset
-from sgg_core.catalog.imports import open_predictions, prediction_alphas, stored_context
+from sgg_core.catalog.datasets import dataset_files, dataset_names, open_dataset
+from sgg_core.catalog.imports import open_predictions, prediction_alphas, run_files, stored_context
 from sgg_core.data.dataset import Dataset
+from sgg_core.data.predictions import Predictions
 from sgg_core.data.scores import MODES, Mode
-from sgg_core.debias.populations import PAPER_ALPHA
+from sgg_core.debias.populations import KINDS, MAX_ALPHA, PAPER_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.models.store import BUNDLED, find_model, model_alphas
-from sgg_core.runs.imported_run import ImportedRun
-from sgg_core.runs.model_run import ModelRun
+from sgg_core.evaluation.conventions import BENCHMARK, Conventions
+from sgg_core.models.store import BUNDLED, model_alphas
+from sgg_core.runs.alphas import card_for
+from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.model_run import model_run
 from sgg_core.runs.run import Run
 from sgg_core.vision.observe import inputs_key
 
@@ -28,6 +31,8 @@ class RunSpec:
     mode: Mode | None = None
     predictions: str | None = None
     fit: str | None = None
+    populations: str | None = None  # of `KINDS`; by default those that the model was trained with
+    conventions: Conventions = BENCHMARK
 
     def __post_init__(self) -> None:
         if empty := [name for name, value in vars(self).items() if value == ""]:
@@ -40,13 +45,44 @@ class RunSpec:
             )
         if self.mode not in (None, *MODES):
             raise InputError(f"The mode must be one of {', '.join(MODES)}, not {self.mode!r}.")
+        if self.populations not in (None, *KINDS):
+            raise InputError(f"populations must be {' or '.join(KINDS)}, not {self.populations!r}.")
+        if self.alpha not in (None, *range(MAX_ALPHA + 1)):
+            raise InputError(f"alpha must be a whole number from 0 to {MAX_ALPHA}, not {self.alpha!r}.")
 
     @property
     def alphas(self) -> list[int]:
-        """Those for which there is a model, or a member of the imported family."""
+        """Those that a model was trained with, or that a file of the imported family states."""
         return (
             prediction_alphas(self.predictions) if self.predictions else model_alphas(self.model or BUNDLED)
         )
+
+    @property
+    def possible_alphas(self) -> list[int]:
+        """Those that can be opened, trained or derived."""
+        if not self.why_no_alpha():
+            return list(range(MAX_ALPHA + 1))
+        lowest = replace(self, alpha=None, populations=None).open()
+        return [a for a in self.alphas if not a or self.populations in (None, lowest.population_kind)]
+
+    def why_no_alpha(self) -> str | None:
+        """Why an α that was not trained cannot be derived either, if it cannot."""
+        return replace(self, alpha=None, populations=None).open().why_not_derived()
+
+    @property
+    def baseline(self) -> "RunSpec":
+        """The same without P-Loss or, where there is no such model, itself."""
+        alphas = self.alphas
+        return (
+            replace(self, alpha=0 if alphas else None, populations=None)
+            if 0 in alphas or not alphas
+            else self
+        )
+
+    def files(self) -> list[Path]:
+        """The user's own files that it is read from."""
+        predicted = [file for source in (self.predictions, self.fit) if source for file in run_files(source)]
+        return [*(dataset_files(self.data) if self.data else ()), *predicted]
 
     @property
     def opening_alpha(self) -> int:
@@ -66,44 +102,51 @@ class RunSpec:
         return replace(self, alpha=alpha)
 
     def open_dataset(self) -> Dataset | None:
-        data = self.data or (stored_context(self.predictions)[0] if self.predictions else dataset_names()[0])
-        return open_dataset(data) if data else None
+        if self.predictions:
+            return self._open_file(None).dataset
+        return open_dataset(self.data or dataset_names()[0])
 
     def open(self) -> Run:
         """The same object for as long as nothing behind it changes, so what it has worked out is shared."""
-        dataset = self.open_dataset()
-        data = dataset and (dataset.name, *dataset.splits.items(), *dataset.photo_folders.items())
-        if self.predictions:
-            scored = open_predictions(self.predictions, dataset, self.mode, self.alpha)
-            if self.alpha is not None and scored.alpha is None:
-                raise InputError(
-                    f"{scored.name} does not say which α it was trained with, so α cannot be chosen."
-                )
-            fit_source = self.fit or stored_context(self.predictions)[1]
-            fit = open_predictions(fit_source, dataset, self.mode, scored.alpha) if fit_source else None
-            files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
-            return _shared(_Recipe((data, *files), lambda: ImportedRun(scored, fit, dataset)))
+        run = self._open_predictions() if self.predictions else self._open_model()
+        return at_alpha(run, self.alpha, self.populations).counted_by(self.conventions)
+
+    def _open_model(self) -> Run:
+        dataset, (card, _) = self.open_dataset(), card_for(self.model, self.alpha, self.populations)
         assert dataset is not None
-        card = find_model(self.model, self.alpha)
         mode = self.mode or card.mode
         photos = _photos_key(dataset) if mode != "predcls" or card.pixels else ()
-        return _shared(
-            _Recipe((data, card.name, card.key, mode, photos), lambda: ModelRun(card, dataset, mode))
+        key = _dataset_key(dataset), card.name, card.key, mode, photos
+        return _shared(_Recipe(key, lambda: model_run(card, dataset, mode)))
+
+    def _open_predictions(self) -> Run:
+        """The file that was trained with this α and these populations, or else the one with the lowest α."""
+        assert self.predictions is not None
+        scored = self._open_file(self.alpha if self.alpha in self.alphas else None)
+        if self.populations not in (None, getattr(scored, "populations", None) or "psi"):
+            scored = self._open_file(None)
+        source, dataset = self.fit or stored_context(self.predictions)[1], scored.dataset
+        fit = open_predictions(source, dataset, self.mode, scored.alpha) if source else None
+        files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
+        return _shared(_Recipe((_dataset_key(dataset), *files), lambda: imported_run(scored, fit, dataset)))
+
+    def _open_file(self, alpha: int | None) -> Predictions:
+        assert self.predictions is not None
+        return open_predictions(
+            self.predictions, open_dataset(self.data) if self.data else None, self.mode, alpha
         )
 
 
-def open_run(
-    data: str | Path | None = None,
-    *,
-    model: str | None = None,
-    alpha: int | None = None,
-    mode: Mode | None = None,
-    predictions: str | Path | None = None,
-    fit: str | Path | None = None,
-) -> Run:
-    """The arguments mean what the command line's options of the same names do."""
-    data, predictions, fit = (None if path is None else str(path) for path in (data, predictions, fit))
-    return RunSpec(data, model, alpha, mode, predictions, fit).open()
+def at_alpha(run: Run, alpha: int | None, populations: str | None) -> Run:
+    """The run itself if it was trained so, and otherwise the one derived from it."""
+    alpha, kind = run.alpha if alpha is None else alpha, populations or run.population_kind
+    if (alpha or 0) == (run.alpha or 0) and (not alpha or kind == run.population_kind):
+        return run
+    return run.derived(alpha or 0, kind)
+
+
+def _dataset_key(dataset: Dataset | None) -> Hashable:
+    return dataset and (dataset.name, *dataset.splits.items(), *dataset.photo_folders.items())
 
 
 def _photos_key(dataset: Dataset) -> str:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
-from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Provenance
-from sgg_core.support.progress import track
+from sgg_core.runs.tuning import curve
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +37,7 @@ class Sweep:
             .reset_index()
             .to_string(index=False, float_format="%.2f")
         )
-        return "\n".join([*self.provenance.lines(), "", table])
+        return "\n".join([*self.provenance.lines(), "", "In percent:", table])
 
 
 def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
@@ -47,14 +46,11 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
     if not method.parameters:
         choices = ", ".join(name for name, other in METHODS.items() if other.parameters)
         raise InputError(f"Method {method.name} has no parameter to sweep. Choose from {choices}.")
-    main, points = method.parameters[0], {}
-    for setting in track(evaluation.setting.along(steps), f"Sweeping {main.symbol}"):
-        moved = evaluation.but(setting)
-        points[setting.values[main.name]] = {
-            metric_name(name, k, moved.graph_constraint): value
-            for k in moved.ks
-            for name, value in moved.outcome.headline(k).items()
-        }
+    main = method.parameters[0]
+    points = {
+        each.setting.values[main.name]: each.headlines
+        for each in curve(evaluation, evaluation.setting, steps)
+    }
     provenance = evaluation.provenance
     return Sweep(
         replace(

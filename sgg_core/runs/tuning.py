@@ -1,12 +1,15 @@
 """Moving along a method's parameters: its curve, and its best setting on validation."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
+from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.run import Run
+from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.spec import RunSpec
 from sgg_core.support.progress import track
 
 CURVE_STEPS = 11
@@ -16,11 +19,33 @@ CURVE_STEPS = 11
 class Point:
     setting: Setting
     recalls: dict[str, float]  # R, mR, F and more
+    headlines: dict[str, float]  # R, mR and F at 20, 50, 100 and k, by their full names
+    alpha: int | None
+
+
+_points: WeakKeyDictionary[Scorer, dict[tuple[object, ...], Point]] = WeakKeyDictionary()
+
+
+def point(like: Evaluation, setting: Setting, run: Scorer | None = None, split: str | None = None) -> Point:
+    """A setting's recalls at the evaluation's k. Only these are kept, so a run may remember thousands."""
+    run = run or like.run
+    known, key = _points.setdefault(run, {}), (setting, split or like.split, like.k, like.graph_constraint)
+    if key not in known:
+        at = Evaluation.of(run, *key)
+        headlines = {
+            metric_name(name, k, at.graph_constraint): value
+            for k in at.ks
+            for name, value in at.outcome.headline(k).items()
+        }
+        known[key] = Point(setting, at.recalls, headlines, run.alpha)
+    return known[key]
 
 
 def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) -> list[Point]:
     """R, mR and F along the setting's main parameter, for the evaluation's run, split and k."""
-    return _points(evaluation, setting.along(steps), evaluation.split, f"Sweeping {setting.method.label}")
+    return [
+        point(evaluation, each) for each in track(setting.along(steps), f"Sweeping {setting.method.label}")
+    ]
 
 
 def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
@@ -28,36 +53,47 @@ def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
     return {setting.title: curve(evaluation, setting, CURVE_STEPS) for setting in applicable(evaluation)}
 
 
-def best_on_validation(evaluation: Evaluation, metric: str = "F", any_method: bool = True) -> Point:
-    """The slider positions with the highest metric on validation images. Test images play no part."""
-    if "val" not in evaluation.run.splits:
+def best_on_validation(
+    evaluation: Evaluation, metric: str = "F", any_method: bool = True, spec: RunSpec | None = None
+) -> Point:
+    """The slider positions with the highest metric on validation images. Test images play no part.
+
+    With the `spec` that the run was opened from, every α that it allows is tried too.
+    """
+    if (split := evaluation.run.validation_split) is None:
         raise InputError(
             "There are no validation images to choose on. For predictions, give a file to fit on."
         )
-    starts = applicable(evaluation) if any_method else [evaluation.setting]
-    settings = [setting for start in starts for setting in start.everywhere()]
-    points = _points(evaluation, settings, "val", "Trying settings on validation")
-    return max(points, key=lambda point: point.recalls[metric])
+    starts = applicable(evaluation, split) if any_method else [evaluation.setting]
+    runs: list[Scorer] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []
+    tried = [
+        (run, setting)
+        for run in runs or [evaluation.run]
+        for start in starts
+        if not run.why_not(start)
+        for setting in start.everywhere()
+    ]
+    points = [
+        point(evaluation, setting, run, split)
+        for run, setting in track(tried, "Trying settings on validation")
+    ]
+    if metric not in points[0].recalls:
+        raise InputError(f"There is no metric {metric!r} here. Choose from {', '.join(points[0].recalls)}.")
+    return max(points, key=lambda each: each.recalls[metric])
 
 
-def applicable(evaluation: Evaluation) -> list[Setting]:
+def applicable(evaluation: Evaluation, split: str | None = None) -> list[Setting]:
     """The evaluation's own setting, and each other method that its run allows at its defaults."""
     current = evaluation.setting
-    settings = [current if name == current.method.name else Setting.of(name) for name in METHODS]
+    settings = {name: Setting.of(name) for name in METHODS} | {current.method.name: current}
+
+    def applies(setting: Setting) -> bool:
+        try:
+            return bool(point(evaluation, setting, split=split))
+        except InputError:
+            return False  # choosing that method shows why
+
     # Another readout means scoring every image again, which nobody should wait for unasked.
-    return [s for s in settings if s.readout in ("softmax", current.readout) and _fits(evaluation, s)]
-
-
-def _fits(evaluation: Evaluation, setting: Setting) -> bool:
-    try:
-        return evaluation.but(setting).fitted is not None
-    except InputError:
-        return False  # choosing that method shows why
-
-
-def _points(evaluation: Evaluation, settings: list[Setting], split: str, description: str) -> list[Point]:
-    run: Run = evaluation.run
     return [
-        Point(setting, run.recalls(setting, split, evaluation.k, evaluation.graph_constraint))
-        for setting in track(settings, description)
+        each for each in settings.values() if each.readout in ("softmax", current.readout) and applies(each)
     ]

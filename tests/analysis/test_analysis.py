@@ -16,13 +16,13 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.trial import Trial
-from sgg_core.runs.imported_run import ImportedRun
+from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.spec import RunSpec
 from tests.generated import generated_trial
 
 
 def run_of(trial):
-    return ImportedRun(Predictions("generated", trial.scenes, trial.scores))
+    return imported_run(Predictions("generated", trial.scenes, trial.scores))
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,7 @@ def test_a_click_finds_exactly_the_triplets_behind_its_number(comparison):
         return len(search(scenes, Query(**query), comparison))
 
     cell = confusion.confusion_matrix(comparison.before)[names.index("of"), names.index("on")]
-    assert count(predicate="of", said_before="on") == cell > 0
+    assert count(predicate="of", predicted_before="on") == cell > 0
     row = comparison.per_predicate().set_index("predicate").loc["on"]
     assert count(predicate="on", status="broken") == row["broken"] > 0
     assert count(status="fixed") == (comparison.after.hits & ~comparison.before.hits).sum()

@@ -3,8 +3,8 @@ import pytest
 
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias import METHODS
-from sgg_core.debias.bounds import Bounds, bound_weights
-from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.adaptive import Bounds, bound_weights, carried
+from sgg_core.debias.evidence import Evidence, Examples
 from sgg_core.debias.label_frequency import dlfe_frequencies, train_est_frequencies
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
@@ -29,7 +29,10 @@ def annotated_rows(trial):
 
 @pytest.mark.parametrize("tail_weight", [0, 0.5, 1])
 def test_no_factor_gets_more_weight_right_than_the_fitted_one(trial, evidence, tail_weight):
-    weights, table = bound_weights(evidence.priors, tail_weight), evidence.rank_table(tail_weight)
+    weights, table = (
+        bound_weights(evidence.priors, tail_weight),
+        Setting.of("adaptive", beta=10, tail_weight=tail_weight).fit(evidence).factors,
+    )
     for predicate, rank in np.ndindex(table.shape):
         cell = [(row, truth) for row, truth in annotated_rows(trial) if np.argsort(-row)[rank] == predicate]
         rows, truths = map(np.array, zip(*cell))
@@ -45,18 +48,21 @@ def test_no_factor_gets_more_weight_right_than_the_fitted_one(trial, evidence, t
 
 def test_a_factor_is_the_geometric_middle_of_its_best_interval():
     rows = np.float32([[0.4, 0.2], [0.8, 0.1]])  # predicate 1 needs more than × 2, and less than × 8
-    table = Bounds.of(rows, np.array([1, 0])).best_factors(np.ones(2))
+    table = Bounds.of(Examples.of(rows, np.array([1, 0])), 2).best_factors(np.ones(2))
     assert table == pytest.approx(np.array([[0.25, 1], [1, 4]]))
 
 
 def test_a_factor_stays_1_when_one_kind_of_bound_is_missing():
-    assert (Bounds.of(np.float32([[0.4, 0.2]]), np.array([1])).best_factors(np.ones(2)) == 1).all()
+    assert (
+        Bounds.of(Examples.of(np.float32([[0.4, 0.2]]), np.array([1])), 2).best_factors(np.ones(2)) == 1
+    ).all()
 
 
 def test_eq_26_draws_equally_many_of_each_kind(evidence):
-    balanced = evidence.bounds.balanced()
+    every = Bounds.of(evidence.examples, 5)
+    balanced = every.balanced()
     for predicate, rank in np.ndindex(5, 5):
-        lower = evidence.bounds.cell(predicate, rank)[1] == predicate
+        lower = every.cell(predicate, rank)[1] == predicate
         drawn = balanced.cell(predicate, rank)[1] == predicate
         assert drawn.sum() == (~drawn).sum() == min(lower.sum(), (~lower).sum())
 
@@ -100,11 +106,11 @@ def test_sgdet_has_at_most_four_examples_a_triplet():
 
 
 def test_carried_evidence_fits_every_slider_position_as_the_whole_does(trial):
-    whole, carried = Evidence.of(trial, "a test"), Evidence.of(trial, "a test").carried()
+    whole, small = Evidence.of(trial, "a test"), carried(Evidence.of(trial, "a test"))
     for setting in [*Setting.of("adaptive").everywhere(), Setting.of("adaptive", bounds="eq26")]:
-        assert np.array_equal(setting.fit(carried).factors, setting.fit(whole).factors)
+        assert np.array_equal(setting.fit(small).factors, setting.fit(whole).factors)
     with pytest.raises(InputError, match="in steps of"):
-        Setting.of("adaptive", tail_weight=0.33).fit(carried)
+        Setting.of("adaptive", tail_weight=0.33).fit(small)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from sgg_core.catalog.datasets import open_dataset
-from sgg_core.debias.populations import Populations, loss_margins, relationship_features, triplet_features
+from sgg_core.debias.populations import (
+    Populations,
+    feature_centres,
+    loss_margins,
+    relationship_features,
+    triplet_features,
+)
 from tests.generated import generated_trial
 from tests.support import SLICE, needs_data
 
@@ -21,13 +27,13 @@ def test_centres_average_within_each_class_pair_first(as_printed):
     scenes, kinds = generated_trial(2, images=40, classes=4).scenes, defaultdict(list)
     for labels, features in zip(scenes.triplet_labels.tolist(), triplet_features(scenes)):
         kinds[tuple(labels)].append(features)
-    for predicate, centre in enumerate(Populations.of(scenes, as_printed).centres):
+    for predicate, centre in enumerate(feature_centres(scenes, as_printed)):
         means = [np.mean(rows, axis=0) for (_, label, _), rows in kinds.items() if label == predicate]
         assert centre == pytest.approx(np.sum(means, axis=0) / (16 if as_printed else len(means)))
 
 
 def test_members_are_the_nearest_and_never_a_predicate_without_examples():
-    populations = Populations(np.array([[0.0], [1], [3], [np.nan]]))
+    populations = Populations.around(np.array([[0.0], [1], [3], [2]]), np.array([4, 2, 1, 0]))
     assert [np.flatnonzero(row).tolist() for row in populations.members(1)] == [[1], [0], [1], []]
     assert populations.members(10).sum(axis=1).tolist() == [2, 2, 2, 0]
     assert not populations.members(0).any()

@@ -111,11 +111,12 @@ def test_a_family_to_fit_on_gives_the_member_of_the_scored_files_alpha(tmp_path)
     )
 
 
-def test_alpha_cannot_be_chosen_for_scores_without_one(tmp_path):
+def test_alpha_cannot_be_derived_without_training_annotations(tmp_path):
     trial = open_run(DATA[1]).trial()
     save_predictions(tmp_path / "mine.npz", trial.scores, trial.scenes)
     assert (
-        "α cannot be chosen" in cli("evaluate", "--predictions", tmp_path / "mine.npz", "--alpha", 5).stderr
+        "Name a dataset with a training split"
+        in cli("evaluate", "--predictions", tmp_path / "mine.npz", "--alpha", 5).stderr
     )
 
 

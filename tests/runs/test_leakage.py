@@ -12,8 +12,8 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.models.card import pack
 from sgg_core.models.store import find_model
-from sgg_core.runs.imported_run import ImportedRun
-from sgg_core.runs.model_run import ModelRun
+from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.model_run import model_run
 from sgg_core.runs.tuning import best_on_validation
 from sgg_core.simulation import simulate
 from tests.generated import generated_trial
@@ -55,7 +55,7 @@ def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_
     card = replace(find_model(), packed_trained_on=pack(ids[:7]), packed_tuned_on=pack(ids[7:10]))
     card = replace(card, trained_marks=box_hashes[:7], tuned_marks=box_hashes[7:10])
     runs = {
-        split: ModelRun(card, Dataset("copy", {split: disguise(splits["test"])}), "predcls")
+        split: model_run(card, Dataset("copy", {split: disguise(splits["test"])}), "predcls")
         for split in ("test", "val")
     }
     test, validation = (run.evaluate(split=split).provenance for split, run in runs.items())
@@ -72,7 +72,7 @@ def test_marks_never_change_and_boxes_that_many_images_share_mark_none(splits):
 
 
 def test_settings_are_not_chosen_on_validation_images_that_are_also_test_images(splits):
-    run = ModelRun(
+    run = model_run(
         find_model(),
         Dataset("d", {"val": splits["val"], "test": splits["val"].take(np.arange(15))}),
         "predcls",
@@ -82,16 +82,16 @@ def test_settings_are_not_chosen_on_validation_images_that_are_also_test_images(
 
 
 def test_scored_images_under_other_names_stay_out_of_the_training_counts(splits):
-    trial = ModelRun(find_model(), Dataset("d", splits), "predcls").trial()
+    trial = model_run(find_model(), Dataset("d", splits), "predcls").trial()
     half = np.arange(20)
     file = Predictions("file", renamed(trial.scenes.take(half)), trial.scores.take(half))
-    run = ImportedRun(file, dataset=Dataset("d", {"train": trial.scenes}))
+    run = imported_run(file, dataset=Dataset("d", {"train": trial.scenes}))
     assert run.counts.sum() == len(trial.scenes.predicates) - len(file.scenes.predicates)
 
 
 def test_a_split_of_only_training_images_is_refused(splits):
     card = replace(find_model(), packed_trained_on=pack(splits["test"].image_ids))
-    run = ModelRun(card, Dataset("seen", splits), "predcls")
+    run = model_run(card, Dataset("seen", splits), "predcls")
     with pytest.raises(InputError, match=r"Nothing is left to score.*40 images"):
         run.evaluate().result()
     with pytest.raises(InputError, match="not on train"):
@@ -100,13 +100,13 @@ def test_a_split_of_only_training_images_is_refused(splits):
 
 def test_a_scored_image_that_is_also_in_the_training_split_is_not_fitted_on(splits):
     repeated = splits["train"].take(np.arange(20))
-    run = ModelRun(find_model(), Dataset("overlap", splits | {"test": repeated}), "predcls")
+    run = model_run(find_model(), Dataset("overlap", splits | {"test": repeated}), "predcls")
     assert "(180 images" in run.evaluate("frontier").provenance.fitted_on
 
 
 def test_neither_factors_nor_the_chosen_setting_depend_on_test_labels(splits):
     changed = splits | {"test": with_other_labels(splits["test"])}
-    first, second = (ModelRun(find_model(), Dataset("d", each), "predcls") for each in (splits, changed))
+    first, second = (model_run(find_model(), Dataset("d", each), "predcls") for each in (splits, changed))
     for method in [*FITTED, "dlfe"]:
         assert np.array_equal(first.evaluate(method).fitted.factors, second.evaluate(method).fitted.factors)
     assert best_on_validation(first.evaluate()) == best_on_validation(second.evaluate())
@@ -114,7 +114,7 @@ def test_neither_factors_nor_the_chosen_setting_depend_on_test_labels(splits):
 
 def test_without_a_training_split_a_model_uses_what_it_carries(splits):
     card = find_model()
-    run = ModelRun(card, Dataset("only test", {"test": splits["test"]}), "predcls")
+    run = model_run(card, Dataset("only test", {"test": splits["test"]}), "predcls")
     assert run.evaluate("adaptive").provenance.fitted_on == card.evidence.source
 
 
@@ -122,20 +122,20 @@ def test_the_order_of_a_datasets_names_changes_no_figure(splits):
     names = splits["test"].vocabulary
     turned = Vocabulary(names.objects[::-1], names.predicates[::-1])
     other = {split: scenes.relabelled(turned) for split, scenes in splits.items()}
-    first, second = (ModelRun(find_model(), Dataset("d", each), "predcls") for each in (splits, other))
+    first, second = (model_run(find_model(), Dataset("d", each), "predcls") for each in (splits, other))
     assert first.evaluate("frontier").result().to_dict() == second.evaluate("frontier").result().to_dict()
 
 
 def test_a_vocabulary_that_does_not_fit_is_named():
     with pytest.raises(InputError, match=r"mine does not fit the model bundled.*'c0'"):
-        ModelRun(find_model(), Dataset("mine", {"test": generated_trial(0).scenes}), "predcls")
+        model_run(find_model(), Dataset("mine", {"test": generated_trial(0).scenes}), "predcls")
 
 
 @pytest.mark.parametrize("method", FITTED)
 def test_a_cross_fitted_image_never_shapes_its_own_adjustment(method):
     file = predictions(1)
     changed = replace(file, scenes=with_other_labels(file.scenes, file.scenes.triplet_images == 0))
-    first, second = (ImportedRun(each).evaluate(method) for each in (file, changed))
+    first, second = (imported_run(each).evaluate(method) for each in (file, changed))
     same = [
         np.array_equal(*(adjustment_of(e.fitted, image).factors for e in (first, second)))
         for image in range(60)
@@ -148,22 +148,22 @@ def test_a_cross_fitted_image_never_shapes_its_own_adjustment(method):
 def test_a_file_to_fit_on_loses_the_images_that_are_scored():
     file = predictions(1)
     half = Predictions("half", file.scenes.take(np.arange(30)), file.scores.take(np.arange(30)))
-    assert set(ImportedRun(half, file).scenes("val").image_ids).isdisjoint(half.scenes.image_ids)
+    assert set(imported_run(half, file).scenes("val").image_ids).isdisjoint(half.scenes.image_ids)
     for same_images in (file, replace(file, scenes=moved(file.scenes))):
         with pytest.raises(InputError, match="Every image of the file to fit on"):
-            ImportedRun(file, same_images)
+            imported_run(file, same_images)
 
 
 def test_a_file_to_fit_on_must_have_the_same_mode_and_predicates():
     with pytest.raises(InputError, match="is SGCls, but"):
-        ImportedRun(predictions(1), predictions(2, mode="sgcls"))
+        imported_run(predictions(1), predictions(2, mode="sgcls"))
     with pytest.raises(InputError, match="different predicates"):
-        ImportedRun(predictions(1), predictions(2, predicates=6))
+        imported_run(predictions(1), predictions(2, predicates=6))
 
 
 def test_imported_scores_take_counts_and_zero_shot_from_the_dataset_or_go_without():
     file, training = predictions(1), generated_trial(200, images=4).scenes
-    alone, with_data = ImportedRun(file), ImportedRun(file, dataset=Dataset("d", {"train": training}))
+    alone, with_data = imported_run(file), imported_run(file, dataset=Dataset("d", {"train": training}))
     assert "zR@100" not in alone.evaluate().result().metrics
     assert "zR@100" in with_data.evaluate().result().metrics
     assert (with_data.counts == training.predicate_counts).all()
@@ -171,7 +171,7 @@ def test_imported_scores_take_counts_and_zero_shot_from_the_dataset_or_go_withou
 
 
 def test_imported_scores_get_neither_dlfe_nor_tde_nor_a_choice_on_test_images():
-    run = ImportedRun(predictions(1))
+    run = imported_run(predictions(1))
     for method, reason in ("dlfe", "Use Train-Est"), ("tde", "needs the logits"):
         with pytest.raises(InputError, match=reason):
             run.evaluate(method)

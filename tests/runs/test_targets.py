@@ -51,5 +51,5 @@ def test_frontier_debiases_imported_predictions():
 def test_what_a_model_carries_equals_a_fresh_fit_on_its_training_split(method):
     evaluation = open_run(SLICE, alpha=5).evaluate(method)
     fresh = evaluation.run.scored_fitting("test", "softmax").fit(evaluation.setting)
-    assert evaluation.run.fitting(evaluation.setting).evidence[0].bounds is None
+    assert evaluation.run.fitting(evaluation.setting).evidence[0].examples is None
     assert evaluation.trial.outcome(fresh).headline(100) == pytest.approx(evaluation.headline, abs=0.02)

@@ -13,6 +13,7 @@ import torch
 
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.debias.adaptive import carried
 from sgg_core.debias.evidence import Evidence
 from sgg_core.errors import InputError
 from sgg_core.models import store
@@ -138,9 +139,9 @@ def describe(
     stored = from_bytes(rounded, recipe, training_data.shape).to(choose_device())
     source = f"the model's own training images ({dataset.name}{', simulated' if dataset.simulated else ''})"
     with folders.scratch() as folder, taking_means(stored):
-        evidence = Evidence.of(
-            training_data.trial(stored, folder=folder), source, trained.label_record
-        ).carried()
+        evidence = carried(
+            Evidence.of(training_data.trial(stored, folder=folder), source, trained.label_record)
+        )
     weights, pixels = to_bytes(stored, recipe.half_precision), training_data.inputs.pixels
     # Whoever watches the validation curve may choose a recipe by it.
     tuned = dataset.splits.get("val") if recipe.learned else None

@@ -49,7 +49,13 @@ def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
     _write_json(sgbench.truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
 
 
-def why_no_adjustment(setting: Setting) -> str | None:
+def why_no_adjustment(evaluation: Evaluation | Setting) -> str | None:
+    setting = evaluation if isinstance(evaluation, Setting) else evaluation.setting
+    if isinstance(evaluation, Evaluation) and evaluation.run.underived:
+        return (
+            "A derived α is not a set of factors, and these factors fit only the derived scores. Export the "
+            "adjusted predictions instead, or choose an α that was trained."
+        )
     if setting.method.rescore:
         return f"{setting.title} is a function, not factors. Export the adjusted predictions instead."
     if setting.method.fit is None and setting.method.name != "none":
@@ -60,13 +66,8 @@ def why_no_adjustment(setting: Setting) -> str | None:
 def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
     """Where the metrics are cross-fitted, this is one fit on all the images, for use on others."""
     run, setting, made = evaluation.run, evaluation.setting, evaluation.provenance
-    if reason := why_no_adjustment(setting):
+    if reason := why_no_adjustment(evaluation):
         raise InputError(reason)
-    if run.underived:
-        raise InputError(
-            "A derived α is not a set of factors, and these factors fit only the derived scores. Export the "
-            "adjusted predictions instead, or choose an α that was trained."
-        )
     evidence = run.pooled_evidence(setting)
     description = {
         "setting": made.setting,

@@ -60,10 +60,10 @@ def found(truth: Objects, predicted: Objects, any_class: bool = False) -> np.nda
     return np.diff(match_objects(truth, predicted, any_class).offsets) > 0
 
 
-def same_ends(wanted: np.ndarray, offered: np.ndarray) -> np.ndarray:
+def same_ends(wanted: Pairs, offered: Pairs) -> np.ndarray:
     """For each wanted pair, the first offered one between the very same objects, or −1."""
-    objects = max(wanted.max(initial=0), offered.max(initial=0)) + 1
-    return _first_with_ends(wanted, offered, int(objects))
+    objects = max(wanted.ends.max(initial=0), offered.ends.max(initial=0)) + 1
+    return _first_with_ends(wanted.ends, offered.ends, int(objects))
 
 
 def most_confident(

@@ -71,7 +71,7 @@ class Trial:
         """The candidate pairs that carry each true triplet's label: DLFE's valid examples."""
         if self.scores.mode == "sgdet":
             return matching.most_confident(self.matches, self.scores.pair_confidence)
-        rows = matching.same_ends(self.scenes.pairs.ends, self.scores.pairs.ends)
+        rows = matching.same_ends(self.scenes.pairs, self.scores.pairs)
         return Matches(ragged.offsets_of(rows >= 0), rows[rows >= 0])
 
     @cached_property
@@ -112,13 +112,13 @@ class Trial:
 
     @cached_property
     def _first_of_pair(self) -> np.ndarray:
-        return matching.same_ends(self.scenes.pairs.ends, self.scenes.pairs.ends)
+        return matching.same_ends(self.scenes.pairs, self.scenes.pairs)
 
     @cached_property
     def annotated(self) -> "Trial":
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scenes, scores = self.scenes, self.scores
-        kept = np.flatnonzero(matching.same_ends(scores.pairs.ends, scenes.pairs.ends) >= 0)
+        kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
         ends, foreground, background = (
             rows.take(kept, 0) for rows in (scores.pairs.ends, scores.foreground, scores.background)
         )
@@ -149,12 +149,17 @@ class Trial:
         objects = np.diff(scenes.objects.offsets)
         if self.scores.mode == "sgdet" or not 0 < predicted.sum() < (objects * (objects - 1)).sum():
             return False
-        scored, annotated = self.scores.pairs.ends[predicted], scenes.pairs.ends
+        scored = Pairs(
+            ragged.offsets_of(predicted)[self.scores.pairs.offsets], self.scores.pairs.ends[predicted]
+        )
 
-        def share(wanted: np.ndarray, offered: np.ndarray) -> float:
-            return float((matching.same_ends(wanted, np.r_[offered, offered[:, ::-1]]) >= 0).mean())
+        def share(wanted: Pairs, offered: Pairs) -> float:
+            turned = Pairs(offered.offsets, offered.ends[:, ::-1].copy())
+            return float(
+                np.maximum(*(matching.same_ends(wanted, each) >= 0 for each in (offered, turned))).mean()
+            )
 
-        return share(scored, annotated) >= _NEARLY_ALL and share(annotated, scored) >= _MOST
+        return share(scored, scenes.pairs) >= _NEARLY_ALL and share(scenes.pairs, scored) >= _MOST
 
 
 @kernel

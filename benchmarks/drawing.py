@@ -15,7 +15,7 @@ from sgg_core.graphs.graph import SceneGraph, nodes_of
 from sgg_core.graphs.render import layout
 from sgg_core.graphs.scene import SceneView
 from sgg_core.models.store import find_model
-from sgg_core.runs.imported_run import ImportedRun
+from sgg_core.runs.imported_run import imported_run
 
 SIZES = [(10, 10), (100, 200), (300, 2_000), (500, 20_000)]  # objects, and ground truth triplets
 IMAGES, SIZE = 2, (1024, 768)
@@ -46,7 +46,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def measure(predictions: Predictions) -> dict[str, float]:
-    run = ImportedRun(predictions)
+    run = imported_run(predictions)
     comparison = Comparison(run.evaluate(), run.evaluate("prior"))
     first = predictions.scenes.take(np.array([0]))
     boxes = SceneGraph(*SIZE, nodes_of(first.objects, first.vocabulary))

@@ -38,10 +38,6 @@ small, p { opacity: .7; font-size: .8rem }
 """
 
 
-def theme() -> str:
-    return st.context.theme.type or "light"
-
-
 def show(drawing: Drawing, photo: bool = True) -> None:
     """The panels stand side by side where they fit, and one under another where they do not."""
     figures = [_figure(drawing, panel) for panel in drawing.panels]

@@ -38,9 +38,8 @@ class Answers:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return rank_triplets(
-            self.trial.scores, self.adjustment, self.evaluation.k, self.evaluation.graph_constraint
-        )
+        evaluation = self.evaluation
+        return rank_triplets(self.trial.scores, self.adjustment, evaluation.k, evaluation.graph_constraint)
 
     @cached_property
     def hits(self) -> np.ndarray:
@@ -53,9 +52,7 @@ class Answers:
         of_pair, best = np.full(len(self.trial.scores.pairs), none), np.full(len(self.hits), none)
         np.minimum.at(of_pair, self.ranking.pairs, np.arange(none))
         np.minimum.at(best, matches.triplets, of_pair[matches.pairs])
-        return np.where(
-            self.hits, self.evaluation.outcome.ranks[self._triplets], np.where(best < none, best, -1)
-        )
+        return np.select([self.hits, best < none], [self.evaluation.outcome.ranks[self._triplets], best], -1)
 
     @property
     def unannotated(self) -> list[int]:
@@ -92,14 +89,9 @@ class Answers:
 
     def shares(self, triplet: int) -> np.ndarray | None:
         """(K,): the adjusted scores of the pair that answers a true triplet, summing to 1."""
-        if self.ranks[triplet] >= 0:
-            pairs = self.ranking.pairs[[self.ranks[triplet]]]
-        else:
-            triplets, own_pairs = self.trial.own_pairs
-            pairs = own_pairs[triplets == triplet]
-        if not len(pairs):
-            return None
-        adjusted = self.adjustment.apply(self.trial.scores.foreground[pairs])[0]
+        rank, (triplets, own_pairs) = self.ranks[triplet], self.trial.own_pairs
+        pairs = self.ranking.pairs[[rank]] if rank >= 0 else own_pairs[triplets == triplet]
+        adjusted = self.adjustment.apply(self.trial.scores.foreground[pairs]).ravel()
         return adjusted / adjusted.sum() if adjusted.any() else None
 
     @cached_property

@@ -1,6 +1,7 @@
 """An annotated image's ground truth beside what two evaluations predict for it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -63,10 +64,8 @@ class SceneView:
         nodes = list(nodes_of(self.scene.objects, self.scene.vocabulary))
         predicted = [self._answers(side, true) + self._others(side, nodes, others) for side in self.sides]
         width, height = self.scene.sizes[0].tolist()
-        annotated, before, after = (
-            SceneGraph(width, height, tuple(nodes), _merged(edges))
-            for edges in [[*true.values()], *predicted]
-        )
+        graph = partial(SceneGraph, width, height, tuple(nodes))
+        annotated, before, after = map(graph, map(_merged, [[*true.values()], *predicted]))
         last, labels = self.comparison.after, labels_apart(self.comparison.before, self.comparison.after)
         source = f"{'Simulated scene' if last.run.simulated else 'Image'} {self.scene.image_ids[0]}"
         part = (

@@ -12,8 +12,8 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
 from sgg_core.models.store import find_model
-from sgg_core.runs.imported_run import ImportedRun
-from sgg_core.runs.model_run import ModelRun
+from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.model_run import model_run
 from tests.app_support import SMALL
 from tests.support import DATA, needs_data
 from tests.vision.support import RIDER
@@ -79,7 +79,7 @@ def test_a_prediction_that_hits_one_of_two_coinciding_men_is_not_crossed_out():
         Pairs(np.array([0, 3]), np.int32([[0, 2], [1, 2], [2, 0]])),
         np.int32([vocabulary.predicates.index(name) for name in ("wearing", "eating", "eating")]),
     )
-    evaluation = ModelRun(find_model(), Dataset("twins", {"test": scenes}), "predcls").evaluate()
+    evaluation = model_run(find_model(), Dataset("twins", {"test": scenes}), "predcls").evaluate()
     truth, _, after = SceneView(Comparison(evaluation, evaluation), 0).drawing(None, others=0).graphs
     assert [edge.verdict for edge in truth.edges] == ["hit", "missed", "missed"]
     verdicts = {edge.ends: edge.verdict for edge in after.edges}
@@ -146,7 +146,7 @@ def test_choosing_a_triplet_moves_no_node():
 def test_a_score_of_zero_is_not_drawn(constrained):
     run = SMALL.open()
     scenes, scores = run.scenes("test").take(np.arange(5)), run.trial().scores.take(np.arange(5))
-    silent = ImportedRun(Predictions("silent", scenes, replace(scores, foreground=0 * scores.foreground)))
+    silent = imported_run(Predictions("silent", scenes, replace(scores, foreground=0 * scores.foreground)))
     view = SceneView(Comparison(*[silent.evaluate(graph_constraint=constrained)] * 2), 0)
     assert not view.drawing(None).graph.edges and view.pair_scores(0) is None
     assert set(view.to_frame({})["after"]) == {"–"}

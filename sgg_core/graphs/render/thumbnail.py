@@ -13,7 +13,7 @@ from sgg_core.vision.photo import read_photo
 SIZE = (240, 180)
 
 
-def thumbnail(scenes: Scenes, triplet: int, photo: Path | None, theme: str = "") -> str:
+def thumbnail(scenes: Scenes, triplet: int, photo: Path | None) -> str:
     """SVG of a row of `scenes.pairs`, at one size. Without a readable photo, the boxes alone."""
     objects, picture = scenes.objects, None
     nodes = tuple(

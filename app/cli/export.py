@@ -26,6 +26,7 @@ from .device import device_option
 )
 def command(source: RunSpec, setting: Setting, split: str | None, out: Path, kind: str | None) -> None:
     """Write the adjusted predictions, or the fitted adjustment."""
-    exports.check_target(out, kind, source)
+    groups = click.get_current_context().params["groups"]
+    exports.check_target(out, kind, [*source.files(), *filter(None, [groups])])
     for path in exports.export(source.open().evaluate(setting, split=split), out, kind):
         click.echo(path)

@@ -10,11 +10,13 @@ import numpy as np
 
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.steps import CandidatePairs
-from sgg_core.support.compiled import in_parts, jit, read_only
+from sgg_core.support.compiled import in_parts, index, jit, read_only
 from sgg_core.support.lazy import cached_property
 
 ROUNDS = 3  # more move R and mR by less than 0.1
-_LANES = 64  # pairs that are worked on side by side, so that every loop is SIMD
+_LANES = 128  # pairs that are worked on side by side, so that every loop is SIMD
+_ROUNDING, _TINY = np.float32(1e-7), np.float32(1e-30)
+_inner = jit(error_model="numpy", fastmath={"nnan", "nsz", "contract"}, _nrt=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,50 +55,54 @@ def _derive(
     new_foreground: np.ndarray,
     new_background: np.ndarray,
 ) -> None:
-    width, tiny = foreground.shape[1] + 1, np.float32(1e-30)
-    p, q = np.zeros((width, _LANES), np.float32), np.empty((width, _LANES), np.float32)
-    ratios, scale = np.empty((width, _LANES), np.float32), np.empty(_LANES, np.float32)
+    width = foreground.shape[1] + 1
+    p, q, ratios, work = [np.zeros((width, _LANES), np.float32) for _ in range(4)]
+    p_sums, q_sums, ratio_sums = [np.empty(_LANES, np.float32) for _ in range(3)]
     for start in starts:
         pairs = min(_LANES, len(background) - start)
-        for pair in range(pairs):
-            p[0, pair] = background[start + pair]
-            for c in range(1, width):
-                p[c, pair] = foreground[start + pair, c - 1]
+        p[0, :pairs] = background[start : start + pairs]
+        for c in range(index(1), index(width)):
+            for pair in range(index(pairs)):
+                p[c, pair] = foreground[index(start) + pair, c - index(1)]
+        _sum_rows(p, p_sums)
         for round_ in range(rounds):
-            _multiply(q if round_ else p, rows, columns, excess, ratios)
-            _divide(p, ratios, ratios)
-            _multiply(ratios, columns, rows, excess, q)
-            _divide(p, q, q)
-        scale[:] = p.sum(axis=0) / np.maximum(q.sum(axis=0), tiny)  # a round does not depend on q's scale
-        for pair in range(pairs):
-            new_background[start + pair] = q[0, pair] * scale[pair]
-            for c in range(1, width):
-                new_foreground[start + pair, c - 1] = q[c, pair] * scale[pair]
+            _sum_rows(q if round_ else p, q_sums)
+            _divide_by_product(p, rows, columns, excess, q if round_ else p, q_sums, work, ratios)
+            _sum_rows(ratios, ratio_sums)
+            _divide_by_product(p, columns, rows, excess, ratios, ratio_sums, work, q)
+        _sum_rows(q, q_sums)  # a round does not depend on q's scale, so it is put right only now
+        for pair in range(index(pairs)):
+            scale, row = p_sums[pair] / max(q_sums[pair], _TINY), index(start) + pair
+            new_background[row] = q[0, pair] * scale
+            for c in range(index(1), index(width)):
+                new_foreground[row, c - index(1)] = q[c, pair] * scale
 
 
-@jit(error_model="numpy")
-def _multiply(
-    x: np.ndarray, rows: np.ndarray, columns: np.ndarray, excess: np.ndarray, out: np.ndarray
+@_inner
+def _sum_rows(x: np.ndarray, sums: np.ndarray) -> None:
+    sums[:] = 0
+    for c in range(index(len(x))):
+        for lane in range(index(_LANES)):
+            sums[lane] += x[c, lane]
+
+
+@_inner
+def _divide_by_product(
+    p: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    excess: np.ndarray,
+    x: np.ndarray,
+    sums: np.ndarray,
+    work: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """M x, as the sum of x plus the few entries of M − 1."""
-    total = np.zeros(_LANES, np.float32)
-    for c in range(len(x)):
-        for lane in range(_LANES):
-            total[lane] += x[c, lane]
-    for c in range(len(x)):
-        for lane in range(_LANES):
-            out[c, lane] = total[lane]
+    """p / (M x), where M x is the sum of x plus the few entries of M − 1. `work` holds zeros before and after."""
     for entry in range(len(excess)):
-        target, source, factor = out[rows[entry]], x[columns[entry]], excess[entry]
-        for lane in range(_LANES):
-            target[lane] += factor * source[lane]
-    for c in range(len(x)):
-        for lane in range(_LANES):  # where the sum all but cancels, rounding must not leave 0 or less
-            out[c, lane] = max(out[c, lane], total[lane] * np.float32(1e-7), np.float32(1e-30))
-
-
-@jit(error_model="numpy")
-def _divide(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    for c in range(len(a)):
-        for lane in range(_LANES):
-            out[c, lane] = a[c, lane] / b[c, lane]
+        row, column, factor = index(rows[entry]), index(columns[entry]), excess[entry]
+        for lane in range(index(_LANES)):
+            work[row, lane] += factor * x[column, lane]
+    for c in range(index(len(x))):
+        for lane in range(index(_LANES)):  # where the sum all but cancels, rounding must not leave 0 or less
+            out[c, lane] = p[c, lane] / max(sums[lane] + work[c, lane], sums[lane] * _ROUNDING + _TINY)
+            work[c, lane] = 0

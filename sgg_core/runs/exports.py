@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
@@ -13,7 +13,6 @@ from sgg_core.evaluation.metrics import KS
 from sgg_core.formats.predictions import plain
 from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.spec import RunSpec
 from sgg_core.version import VERSION
 from sgg_core.workspace import folders
 
@@ -89,16 +88,16 @@ FORMATS: dict[str, Writer] = {"plain": write_plain, "sgbench": write_sgbench, "a
 def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
     """By default a .npz is 'plain' and a .json 'sgbench', whose ground truth goes beside it. Returns the paths."""
     writers = _writers(Path(path), kind)
-    folders.check_outputs(writers)
+    folders.check_outputs(writers, evaluation.run.files)
     for target, writer in writers.items():
         with folders.writing(target) as file:
             writer(evaluation, file)
     return list(writers)
 
 
-def check_target(path: Path, kind: str | None, spec: RunSpec) -> None:
+def check_target(path: Path, kind: str | None, inputs: Iterable[Path]) -> None:
     """Refuse, before any long work, a wrong ending or a file that must not be replaced."""
-    folders.check_outputs(_writers(path, kind), spec.files())
+    folders.check_outputs(_writers(path, kind), inputs)
 
 
 def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:

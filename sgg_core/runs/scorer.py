@@ -1,6 +1,7 @@
 """A model's scores on its splits, and the rules that keep fitting and scoring apart."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -48,6 +49,7 @@ class Scorer:
     carried: Evidence | None = None  # the card's, where it stands for the fitting images
     has_probabilities: bool = True
     conventions: Conventions = BENCHMARK
+    files: tuple[Path, ...] = ()  # the user's own that it is read from, which no output may replace
     underived: "Scorer | None" = None  # the run whose scores this one's α is derived from
 
     @property

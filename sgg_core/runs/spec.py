@@ -117,7 +117,7 @@ class RunSpec:
         mode = self.mode or card.mode
         photos = _photos_key(dataset) if mode != "predcls" or card.pixels else ()
         key = _dataset_key(dataset), card.name, card.key, mode, photos
-        return _shared(_Recipe(key, lambda: model_run(card, dataset, mode)))
+        return _shared(_Recipe(key, lambda: self._with_files(model_run(card, dataset, mode))))
 
     def _open_predictions(self) -> Run:
         """The file that was trained with this α and these populations, or else the one with the lowest α."""
@@ -128,7 +128,14 @@ class RunSpec:
         source, dataset = self.fit or stored_context(self.predictions)[1], scored.dataset
         fit = open_predictions(source, dataset, self.mode, scored.alpha) if source else None
         files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
-        return _shared(_Recipe((_dataset_key(dataset), *files), lambda: imported_run(scored, fit, dataset)))
+        return _shared(
+            _Recipe(
+                (_dataset_key(dataset), *files), lambda: self._with_files(imported_run(scored, fit, dataset))
+            )
+        )
+
+    def _with_files(self, run: Run) -> Run:
+        return replace(run, files=tuple(self.files()))
 
     def _open_file(self, alpha: int | None) -> Predictions:
         assert self.predictions is not None

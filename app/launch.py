@@ -38,7 +38,9 @@ def _warm_up() -> None:
     from .state import address
     from .state.selection import Selection
 
-    background.start("warm-up", lambda: Selection(address.read("tune", {})[0]).comparison)
+    background.start(
+        "warm-up", lambda: Selection(Selection(address.read("tune", {})[0]).settled()[0]).comparison
+    )
 
 
 def _routes() -> list[Any]:

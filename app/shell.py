@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from sgg_assets import ASSETS
+from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
 
@@ -27,12 +28,17 @@ def run() -> None:
     ui.to_the_top(name)
     with ui.progress(st.container(key="progress")), positions.page_at_work():
         refused = session.begin(name)
-        session.write_address()
+        remarks = [f"This app cannot show {', '.join(refused)}, so it left that out."] if refused else []
         selection = Selection(session.view())
+        settled, changes = selection.settled()
+        if settled != selection.view:
+            session.amend(settled)
+            selection = Selection(settled)
+        session.write_address()
         sidebar(selection)
         notices = st.container()
-        if refused:
-            notices.warning(f"This app cannot show {ui.plain(', '.join(refused))}, so it left that out.")
+        for remark in remarks + changes:
+            notices.warning(ui.plain(remark))
         _check_baseline(selection, notices)
         _page(selection, notices)
     if session.view() != selection.view:
@@ -53,6 +59,7 @@ def _check_baseline(selection: Selection, notices: DeltaGenerator) -> None:
     if selection.view.baseline and PAGES[selection.view.page].shows_data:
         try:
             spec_of(selection.view.baseline)
+            Setting.parse(selection.view.baseline.setting)
         except InputError as problem:
             notices.warning(f"The pinned baseline is not used. {ui.plain(problem)}")
             notices.button("Unpin it", on_click=lambda: session.change(baseline=None))
@@ -64,9 +71,10 @@ def _page(selection: Selection, notices: DeltaGenerator) -> None:
         st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
         if st.session_state[ui.SIMULATED]:
             notices.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
-        import_module(f".pages.{name}", __package__).show(selection)
-    except NotTrained as missing:
-        _offer_training(selection, missing)
+        try:
+            import_module(f".pages.{name}", __package__).show(selection)
+        except NotTrained as missing:
+            _offer_training(selection, missing)
     except Gone as gone:
         ui.error(Gone(f"{gone} Choose another in the sidebar."))
     except (InputError, OSError) as error:
@@ -74,14 +82,23 @@ def _page(selection: Selection, notices: DeltaGenerator) -> None:
 
 
 def _offer_training(selection: Selection, missing: NotTrained) -> None:
+    dataset, name = selection.dataset, ui.plain(missing.name)
+    trainable = bool(dataset and "train" in dataset.splits)
     if alphas := selection.source.alphas:
         st.info(
-            f"{ui.plain(missing.name)} is trained at α {', '.join(map(str, alphas))}, and not yet at α "
-            f"{missing.alpha}. α changes training, so each position of the slider is a model of its own."
+            f"{name} is trained with α {', '.join(map(str, alphas))} only, and other values of α are derived "
+            "from a model with α 0. Move α back, or train the model with this α."
+        )
+    elif trainable:
+        st.info(
+            "No model knows this dataset's predicates yet. Train one, or import predictions on the Data page."
         )
     else:
-        st.info("No model knows this dataset's classes and predicates yet. The Long tail page needs none.")
-    if is_owner() and selection.source.data:
+        st.info(
+            "No model knows this dataset's predicates, and it has no training split to train one on. "
+            "Import your own model's predictions for it on the Data page."
+        )
+    if is_owner() and trainable and selection.source.data:
         from .widgets.training import offer_training
 
         offer_training(selection.source.data, missing.name, missing.alpha)

@@ -21,3 +21,17 @@ def open_page(monkeypatch, name, source=SMALL, address="127.0.0.1", **query):
     app.run()
     assert not app.exception, app.exception
     return app
+
+
+def metrics(app):
+    return {metric.label: metric.value for metric in app.metric}
+
+
+def text_of(app):
+    return " ".join(each.value for each in [*app.markdown, *app.caption, *app.info, *app.warning, *app.error])
+
+
+def press(app, label, nth=0):
+    [button for button in app.button if button.label == label][nth].click().run()
+    assert not app.exception, app.exception
+    return app

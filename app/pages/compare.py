@@ -80,7 +80,7 @@ def _differences(selection: Selection) -> None:
         (lambda name: navigation.go("gallery", predicate=name, status=CHANGED)) if everywhere else None
     )
     ui.chart(bars.change_per_predicate(frame, "points of recall"), "change", open_gallery)
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for status in STATUSES[2:0:-1]:
             label = f"**{frame[status].sum():,}** triplets {status}"
             if everywhere:
@@ -105,8 +105,8 @@ def _grid(selection: Selection) -> None:
         raise InputError(f"This run has no {metric}. Choose another metric.")
 
     def use(cell: list) -> None:
-        session.change(setting=setting.with_values(beta=cell[1]), alpha=cell[0])
+        session.change(setting=setting.with_values(beta=cell[1]), alpha=cell[0] or 0)
         st.rerun()
 
-    current = after.run.alpha, after.setting.values.get("beta")
+    current = selection.view.alpha, after.setting.values.get("beta")
     ui.chart(heatmaps.alpha_beta(grid, after.metric_name(metric), current), "grid", use)

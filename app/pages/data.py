@@ -28,7 +28,7 @@ from ..widgets import controls, ui
 from ..widgets.sidebar import choose_dataset, choose_model
 from ..widgets.standard import offer_vg150
 
-_NO_DATASET = "None: the file holds its own ground truth"
+_NO_DATASET = "None (the file's ground truth)"
 _MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
 _ACTION, _MESSAGE, _ROUND = "data-action", "data-message", "data-round"  # in the session's state
 

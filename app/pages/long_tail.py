@@ -56,7 +56,7 @@ def show(selection: Selection) -> None:
 
 
 def _counts(scenes: Scenes) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         view = controls.views("counts", ["Predicates", "Objects", "Triplets"])
         logarithmic = controls.toggle("Logarithmic scale", "log")
     if view == "Predicates":

@@ -1,71 +1,116 @@
 import streamlit as st
 
 from sgg_core.analysis import neighbours
+from sgg_core.analysis.confusion import mistakes_of
 from sgg_core.analysis.feature_map import feature_map
-from sgg_core.debias.populations import PAPER_ALPHA
+from sgg_core.debias.populations import KINDS, PAPER_ALPHA
 from sgg_core.figures import maps
 
 from ..state import navigation, session
 from ..state.selection import Selection
 from ..widgets import controls, ui
-from ..widgets.glossary import HELP
 from ..widgets.pickers import pick_predicate
+
+MEANINGS = {
+    "psi": ("ψ, as in the paper", "These are the predicates whose subject and object boxes lie most alike."),
+    "context": ("Context", "These are the predicates that most often join the same two object classes."),
+}
+MARGIN = (
+    "P-Loss adds the margin to a member's logit when this predicate is true. It is the logarithm of how much "
+    "commoner the member is."
+)
 
 
 def show(selection: Selection) -> None:
     ui.header(
         "Populations",
-        "TsCM trains each predicate against its *population*: the α predicates whose boxes lie most like its own. "
-        "An arrow leads from a predicate to each member; click a node to see its triplets.",
+        "P-Loss trains each predicate against its *population*, the α predicates that are most like it. That "
+        "helps only if the population holds the predicates that it is really mistaken for. There are two ways "
+        "to find populations, and the sidebar chooses between them.",
     )
-    before, run = selection.before, selection.run
+    run = selection.run
     alpha = run.alpha or PAPER_ALPHA
     if not run.alpha:
-        st.info(
-            f"This model was trained without populations. Those of the paper's α, {PAPER_ALPHA}, are shown."
+        st.info(f"There are no populations at α 0, so those of the paper's α, {PAPER_ALPHA}, are shown.")
+    predicate = pick_predicate(run.vocabulary, run.counts)
+    st.markdown(_explanation(selection, predicate, alpha))
+    for column, kind in zip(st.columns(2, gap="medium"), KINDS):
+        with column:
+            _population(selection, predicate, alpha, kind)
+    st.caption(
+        f"The populations were found in {ui.plain(run.populations_source)}, and the mistakes are those of "
+        f"{ui.plain(selection.before.label)}. {MARGIN}"
+    )
+
+    kind, names = selection.view.populations, run.vocabulary.predicates
+    if controls.views("view", ["Graph", "Feature map"]) == "Graph":
+        st.caption(
+            f"This graph has all the {KINDS[kind]}. An arrow leads from a predicate to each member of its "
+            "population. Click a predicate to see its triplets."
         )
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        predicate = pick_predicate(run.vocabulary, run.counts)
-        view = controls.views("view", ["Graph", "Feature map"])
-    names, members = run.vocabulary.predicates, neighbours.members_of(run, before, predicate, alpha)
-    if view == "Graph":
-        places = neighbours.population_layout(run.populations, alpha)
-        graph = maps.population_graph(places, run.populations.members(alpha), names, run.counts, predicate)
+        populations = run.populations_of(kind)
+        places = neighbours.population_layout(populations, alpha)
+        graph = maps.population_graph(places, populations.members(alpha), names, run.counts, predicate)
         ui.chart(graph, "populations", lambda name: navigation.go("gallery", predicate=name))
     else:
+        members = neighbours.members_of(run, selection.before, predicate, alpha, kind)
         _feature_map(selection, [names[predicate], *members["member"]])
 
-    table, held = st.columns([3, 2], gap="medium")
-    with table:
-        ui.section(
-            f"The population of *{ui.plain(names[predicate])}*",
-            f"{HELP['populations']} The loss margin is what P-Loss adds to the member's logit when this "
-            "predicate is true: the log of how much commoner the member is.",
+
+def _explanation(selection: Selection, predicate: int, alpha: int) -> str:
+    name = ui.plain(selection.run.vocabulary.predicates[predicate])
+    mistakes, _ = mistakes_of(selection.before, predicate)
+    if mistakes.empty:
+        return f"The baseline never mistakes *{name}* for another predicate here."
+    label, (rival, count) = mistakes.index[0], mistakes.iloc[0]
+    held = {kind: selection.run.populations_of(kind).members(alpha)[predicate, label] for kind in KINDS}
+    verdict = {
+        (True, True): "Both populations hold it.",
+        (
+            False,
+            True,
+        ): "The two join the same classes, so context finds it. ψ does not, since the boxes of other "
+        "predicates lie more alike.",
+        (True, False): "Their boxes lie alike, so ψ finds it. Context does not.",
+        (False, False): "Neither population holds it, so P-Loss does nothing about this mistake.",
+    }[held["psi"], held["context"]]
+    total = mistakes["count"].sum()
+    return f"*{name}* is most often mistaken for *{ui.plain(rival)}*, in {count:,} of {total:,} mistakes. {verdict}"
+
+
+def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> None:
+    (title, meaning), run = MEANINGS[kind], selection.run
+    ui.section(
+        f"{title} :blue-badge[in the sidebar]" if kind == selection.view.populations else title, meaning
+    )
+    shares = neighbours.confusion_held(run, selection.before, alpha, kind)
+    held = f"**{shares['held'][predicate]:.0f}%**" if predicate in shares.index else "none"
+    if len(shares):
+        st.markdown(
+            f"It holds {held} of this predicate's mistakes. The mean over all predicates is "
+            f"**{shares['held'].mean():.0f}%**, where chance would give {shares['chance'].mean():.0f}%."
         )
-        two_places = st.column_config.NumberColumn(format="%.2f")
-        ui.table(members, **{"distance": two_places, "loss margin": two_places})
-    with held:
-        ui.section("Do populations hold the real mistakes?", f"The mistakes of {ui.plain(before.label)}.")
-        shares = neighbours.confusion_held(run, before, alpha)
-        own = shares[shares.index == predicate]
-        for column, label, rows in zip(st.columns(2), ("This predicate", "Mean of all"), (own, shares)):
-            value, chance = (f"{rows[name].mean():.0f}%" if len(rows) else "–" for name in ("held", "chance"))
-            column.metric(
-                label, value, border=True, help="The share of its mistakes that are in its population."
-            )
-            column.caption(f"By chance: {chance}" if len(rows) else "It is never mistaken here.")
+    two_places = st.column_config.NumberColumn(format="%.2f")
+    members = neighbours.members_of(run, selection.before, predicate, alpha, kind)
+    ui.table(members, **{"distance": two_places, "loss margin": two_places})
 
 
 def _feature_map(selection: Selection, highlighted: list[str]) -> None:
     points = feature_map(selection.training)
     umap = session.task(("umap", selection.training.fingerprint), points.umap)
-    if ready := umap.done():
-        st.caption("UMAP of the relationship features ψ. A point is a kind of triplet; click one to see it.")
-    else:
-        st.caption("PCA of the relationship features ψ. UMAP is on its way, and takes about a minute, once.")
-        ui.follow(umap, "Working out UMAP")
+    projection = "UMAP" if umap.done() and not umap.exception() else "PCA"
+    st.caption(
+        f"This is a {projection} map of the relationship features ψ. Each point is a kind of triplet, and a "
+        "click opens its training triplets."
+    )
+    if not umap.done():
+        ui.follow(umap, "Working out UMAP. The first time takes about a minute.")
+    elif failure := umap.exception():
+        st.caption(f"UMAP could not be worked out. {ui.plain(failure)}")
     ui.chart(
-        maps.feature_points(points.kinds, umap.result() if ready else points.pca(), highlighted),
+        maps.feature_points(
+            points.kinds, umap.result() if projection == "UMAP" else points.pca(), highlighted
+        ),
         "features",
         lambda names: navigation.go(
             "gallery", among="Training", subject=names[0], predicate=names[1], object=names[2]

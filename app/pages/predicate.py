@@ -1,10 +1,17 @@
+from collections.abc import Callable
+from functools import partial
+from math import isnan
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
 from sgg_core.analysis import estimators, neighbours
 from sgg_core.analysis.confusion import mistakes_of
+from sgg_core.analysis.cost import predicate_costs
 from sgg_core.analysis.predicates import recall_by_method
 from sgg_core.analysis.search import Query
-from sgg_core.debias.label_frequency import MOMENTUM
+from sgg_core.debias.label_frequency import DLFE, MOMENTUM
 from sgg_core.debias.populations import PAPER_ALPHA
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures import bars
@@ -18,7 +25,10 @@ from ..widgets.pickers import pick_predicate
 
 
 def show(selection: Selection) -> None:
-    ui.header("One predicate", "How common it is, how each method does on it, and what it is mixed up with.")
+    ui.header(
+        "One predicate",
+        "See how common a predicate is, how each method does on it, and what it is mixed up with.",
+    )
     before, after, run = selection.before, selection.after, selection.run
     predicate = pick_predicate(run.vocabulary, run.counts)
     name = run.vocabulary.predicates[predicate]
@@ -29,17 +39,21 @@ def show(selection: Selection) -> None:
     with population:
         alpha = run.alpha or PAPER_ALPHA
         ui.section(f"Its population at α {alpha}", HELP["populations"])
-        ui.table(neighbours.members_of(run, before, predicate, alpha))
+        ui.table(neighbours.members_of(run, before, predicate, alpha, selection.view.populations))
     taken_for, taken_as = mistakes_of(after, predicate)
     left, right = st.columns(2, gap="medium")
+    open_gallery = partial(navigation.go, "gallery")
     with left:
-        ui.section("It is mistaken for", "After the adjustment. Click a bar to see the triplets.")
-        chart = bars.ranked(taken_for, "triplets", 6)
-        ui.chart(chart, "mistaken-for", lambda said: navigation.go("gallery", predicate=name, after=said))
+        _mistakes(
+            "It is mistaken for",
+            taken_for,
+            "mistaken-for",
+            lambda as_: open_gallery(predicate=name, after=as_),
+        )
     with right:
-        ui.section("Mistaken for it", "After the adjustment. Click a bar to see the triplets.")
-        chart = bars.ranked(taken_as, "triplets", 6)
-        ui.chart(chart, "mistaken-as", lambda true: navigation.go("gallery", predicate=true, after=name))
+        _mistakes(
+            "Mistaken for it", taken_as, "mistaken-as", lambda true: open_gallery(predicate=true, after=name)
+        )
     ui.section("Examples")
     cards.show(selection, cards.find(selection, Query(predicate=name))[:4])
     navigation.link("gallery", "All of them in the gallery →", predicate=name)
@@ -47,7 +61,7 @@ def show(selection: Selection) -> None:
     with methods:  # last, since the first time it takes longest
         ui.section(
             "Recall by method",
-            "On this model. The sidebar's method as it is set, the others at their defaults.",
+            "The sidebar's method is as it is set there, and the others are at their defaults.",
         )
         chart = bars.sideways(
             recall_by_method(after, predicate), after.metric_name("recall"), {"recall": SIDES["after"]}
@@ -56,31 +70,52 @@ def show(selection: Selection) -> None:
 
 
 def _tiles(selection: Selection, predicate: int) -> None:
-    row = selection.comparison.per_predicate().loc[predicate]
-    momentum = selection.setting.values.get(MOMENTUM.name, MOMENTUM.default)
-    estimator, frequencies = next(iter(estimators.frequencies(selection.run, momentum).items()))
-    count, support, recall, frequency = st.columns(4)
-    count.metric(
-        f"In {selection.run.counted_in}",
-        f"{row['count']:,} · {row['group']}",
-        help=HELP["groups"],
-        border=True,
-        height="stretch",
-    )
-    support.metric("Scored images", f"{row['images']:,}", help=HELP["support"], border=True, height="stretch")
-    recall.metric(
-        selection.after.metric_name("Recall"),
-        f"{row['after']:.1f}",
-        f"{row['change']:+.1f}",
-        delta_description=f"from {row['before']:.1f}",
-        border=True,
-    )
-    frequency.metric(
-        f"Label frequency ({estimator})",
-        f"{frequencies[predicate]:.3f}",
-        help=HELP["label frequency"],
-        border=True,
-        height="stretch",
-    )
+    row, run = selection.comparison.per_predicate().loc[predicate], selection.run
+    tile = partial(st.metric, border=True, height="stretch")
+    count, recall, precision, frequency = st.columns(4)
+    with count:
+        tile(f"Triplets in {run.counted_in} ({row['group']})", f"{row['count']:,}", help=HELP["groups"])
+    with recall:
+        tile(
+            selection.after.metric_name("Recall"),
+            **_change(row["before"], row["after"]),
+            help=HELP["R of one"],
+        )
+    with precision:
+        sides = (
+            predicate_costs(side)["precision"][predicate] for side in (selection.before, selection.after)
+        )
+        tile("Precision", **_change(*sides), help=HELP["precision"])
+    if run.has_probabilities:
+        momentum = selection.setting.values.get(MOMENTUM.name) if selection.setting.method is DLFE else None
+        estimates = estimators.frequencies(run, momentum or MOMENTUM.default)
+        estimator, frequencies = next(iter(estimates.items()))
+        with frequency:
+            tile(
+                f"Label frequency ({estimator})",
+                f"{frequencies[predicate]:.3f}",
+                help=HELP["label frequency"],
+            )
     if row["images"] < TRUSTED_SUPPORT:
-        st.warning(f"Only {row['images']} scored images hold this predicate: too few to trust its recall.")
+        st.warning(f"It occurs in only {row['images']} of the scored images, too few to trust its recall.")
+    else:
+        st.caption(f"It occurs in {row['images']:,} of the scored images.")
+
+
+def _change(before: float, after: float) -> dict[str, Any]:
+    """A predicate that is never predicted has no precision."""
+    if isnan(before) or isnan(after):
+        return {"value": "–" if isnan(after) else f"{after:.1f}"}
+    return {
+        "value": f"{after:.1f}",
+        "delta": f"{after - before:+.1f}",
+        "delta_description": f"from {before:.1f}",
+    }
+
+
+def _mistakes(title: str, frame: pd.DataFrame, key: str, on_click: Callable[[str], None]) -> None:
+    ui.section(title, "These are counted after the adjustment. Click a bar to see its triplets.")
+    if frame.empty:
+        st.caption("There is no such mistake.")
+    else:
+        ui.chart(bars.ranked(frame, "triplets", 6), key, on_click)

@@ -26,7 +26,7 @@ def show(selection: Selection) -> None:
             f"**({number})** The source disagrees with itself on the rows with this mark. {ui.plain(note)}"
         )
     pinned = {name: st.column_config.TextColumn(pinned=True) for name in ("backbone", "method")}
-    ui.table(table.drop(columns=["paper", "mode", "note", "tables"]), height=600, **pinned)
+    ui.table(table.drop(columns=["paper", "mode", "note"]), height=600, **pinned)
     st.download_button(
         "Download all as CSV", published_figures().to_csv(index=False), "published.csv", "text/csv"
     )

@@ -55,14 +55,14 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
     reader = _Reader(address)
     data = reader.take("data", str, None) or next(iter(choices.datasets()))
     model = choices.model_or_first(data, reader.take("model", str, None))
-    alpha = reader.take("alpha", _whole(0, MAX_ALPHA), None)
+    opening = choices.opening(data, model)
     modes = {label: mode for mode in choices.modes() for label in (mode or _OWN_MODE, mode_label(mode))}
     view = View(
         page,
         data,
         model,
-        choices.alpha_for(data, model, alpha),
-        reader.take("populations", _one_of(PopulationKind), "psi"),
+        reader.take("alpha", _whole(0, MAX_ALPHA), opening["alpha"]),
+        reader.take("populations", _one_of(PopulationKind), opening["populations"]),
         reader.take("mode", modes.__getitem__, choices.modes()[0]),
         _setting(reader),
         reader.take("split", _one_of(Split), "test"),

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sgg_core.catalog.datasets import dataset_names, open_dataset
 from sgg_core.catalog.imports import run_names
 from sgg_core.data.scores import MODE_NAMES, MODES, Mode
-from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.models.store import model_names
+from sgg_core.models.store import find_model, model_names
+from sgg_core.runs.alphas import kind_of
 from sgg_core.runs.spec import RunSpec
 
 from .. import launch
@@ -68,29 +69,33 @@ def modes() -> list[Mode | None]:
     return list(dict.fromkeys([launch.launched.mode, None, *(MODES if is_owner() else ())]))
 
 
-def alpha_for(data: str, model: str, wanted: int | None = None) -> int | None:
-    """Where the slider stands for a model: at the wanted α if that can apply, or else where it opens."""
+def opening(data: str, model: str) -> dict[str, Any]:
+    """The α and the populations that a model opens with."""
+    given = launch.launched
     try:
-        spec = replace(_scorer(data, model), alpha=launch.launched.alpha)
-        if spec.predictions and not spec.alphas:
-            return None
-        return spec.opening_alpha if wanted is None else wanted
-    except (InputError, OSError):
-        return wanted  # the page says what is wrong
+        spec = _scorer(data, model)
+        if model == next(iter(scorers(data))) and given.alpha is not None:
+            spec = spec.at(given.alpha)
+        own = kind_of(find_model(spec.model)) if spec.model and spec.alphas else "psi"
+        return {"alpha": spec.opening_alpha, "populations": given.populations or own}
+    except (InputError, OSError):  # the page says what is wrong
+        return {"alpha": 0, "populations": "psi"}
 
 
 def spec_of(pick: Pick) -> RunSpec:
     """Every run that the app opens is named here, so an address can start nothing that the sidebar forbids."""
     spec = _scorer(pick.data, pick.model)
-    if pick.alpha is not None and not 0 <= pick.alpha <= MAX_ALPHA:
-        raise InputError(f"α must be from 0 to {MAX_ALPHA}, not {pick.alpha}.")
-    if spec.predictions:
-        return spec.at(pick.alpha)
-    if pick.mode and pick.mode not in modes():
+    if not spec.predictions and pick.mode and pick.mode not in modes():
         raise InputError(
             f"{MODE_NAMES[pick.mode]} is not on offer in this shared app. Its owner can start it with --mode."
         )
-    return replace(spec, alpha=pick.alpha, mode=pick.mode)
+    return replace(
+        spec,
+        alpha=pick.alpha,
+        populations=pick.populations,
+        mode=spec.mode if spec.predictions else pick.mode,
+        conventions=launch.launched.conventions,
+    )
 
 
 def _scorer(data: str, model: str) -> RunSpec:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any, NoReturn
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -66,6 +67,13 @@ def current_page() -> str:
 def link(name: str, label: str, **choices: object) -> None:
     """A link to a page with exactly these choices. It holds the sidebar too, so it opens in a new tab."""
     st.page_link(page(name), label=label, query_params=address.write(session.view().on(name, choices)))
+
+
+def href(name: str, **choices: object) -> str:
+    """The same for our own HTML. An anchor of class "in-app" follows it without leaving the session."""
+    return (
+        f"/{name.replace('_', '-')}?{urlencode(address.write(session.view().on(name, choices)), doseq=True)}"
+    )
 
 
 def go(name: str, **choices: object) -> NoReturn:

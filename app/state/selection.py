@@ -1,22 +1,24 @@
 """The runs and evaluations that follow from a view."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scenes import Scenes
+from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
-from sgg_core.models.store import NotTrained, find_model
+from sgg_core.models.store import NotTrained
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support.lazy import cached_property
 
 from . import choices
-from .view import Pick, View
+from .view import Pick, Split, View
 from .waiting import wait_for
 
 
@@ -56,14 +58,43 @@ class Selection:
         return choices.spec_of(self.pick)
 
     @cached_property
-    def why_no_alpha(self) -> str | None:
-        return "α changes training, so it cannot move for saved scores." if self.view.alpha is None else None
+    def trained(self) -> Run | None:
+        """The model or file with the lowest α, which tells the sidebar what to offer. None if it cannot open."""
+        try:
+            return _opened(replace(self.source, alpha=None, populations=None))
+        except (InputError, OSError):
+            return None
+
+    @cached_property
+    def alphas(self) -> list[int]:
+        """Where the α slider can stand."""
+        if self.trained is None:
+            return [self.view.alpha]
+        if not self.trained.why_not_derived():
+            return list(range(MAX_ALPHA + 1))
+        return sorted({self.view.alpha, *(self.source.possible_alphas or [self.trained.alpha or 0])})
 
     @property
-    def idle_parameters(self) -> set[str]:
-        """Those that the chosen variant of the method does not read."""
-        values = self.setting.values
-        return {each.replaces for each in self.setting.method.choices if values[each.name] != each.default}
+    def why_no_alpha(self) -> str | None:
+        """Why the α slider cannot move, if it cannot."""
+        if len(self.alphas) > 1:
+            return None
+        return self.trained.why_not_derived() if self.trained else "α needs a model that can be scored."
+
+    def settled(self) -> tuple[View, list[str]]:
+        """The view with a split and a method that its run has, and a sentence on each that was changed."""
+        view, run, changes = self.view, self.trained, []
+        if run and view.split not in run.splits:
+            if view.split != "test":
+                changes.append(f"{run.name} has no {view.split} split, so {run.splits[-1]} is shown.")
+            view = replace(view, split=cast(Split, run.splits[-1]))
+        if run and not run.has_probabilities and view.setting.method.fit:
+            changes.append(
+                f"{view.setting.title} needs a probability for every predicate, and {run.name} only lists "
+                "triplets, so it is shown with no adjustment."
+            )
+            view = replace(view, setting=UNADJUSTED)
+        return view, changes
 
     @cached_property
     def dataset(self) -> Dataset | None:
@@ -72,14 +103,14 @@ class Selection:
 
     @property
     def simulated(self) -> bool:
-        return (
-            self.run.simulated if self.source.predictions else bool(self.dataset and self.dataset.simulated)
-        )
+        if self.source.predictions:
+            return (self.trained or self.run).simulated
+        return bool(self.dataset and self.dataset.simulated)
 
     @property
     def card(self) -> ModelCard | None:
         """None for imported predictions."""
-        return None if self.source.predictions else find_model(self.source.model, self.source.alpha)
+        return self.run.card
 
     @cached_property
     def run(self) -> Run:
@@ -89,10 +120,10 @@ class Selection:
 
     @cached_property
     def training(self) -> Scenes:
-        """What to describe the data by. It needs no model where the dataset has a training split."""
-        if self.source.alpha in self.source.alphas or not (self.dataset and "train" in self.dataset.splits):
-            return self.run.reference_scenes
-        return self.dataset.splits["train"]
+        """What to describe the data by. It needs no model."""
+        if self.trained is None and self.dataset and not self.source.predictions:
+            return self.dataset.splits.get("train") or next(iter(self.dataset.splits.values()))
+        return (self.trained or self.run).reference_scenes
 
     @cached_property
     def after(self) -> Evaluation:
@@ -101,15 +132,13 @@ class Selection:
     @cached_property
     def before(self) -> Evaluation:
         """The pinned baseline or else the unadjusted α = 0 model, if it is of the very same scenes."""
-        at_zero = self.pick.but(alpha=0, setting="none") if 0 in self.source.alphas else None
-        for candidate in filter(None, [self.view.baseline, at_zero]):
-            try:
-                before = self.evaluate_pick(candidate)
-                if before.scenes.has_triplets_of(self.after.scenes):
-                    return before
-            except InputError:
-                continue  # the Compare page says what is wrong with a pin
-        return self.evaluate(self.run, UNADJUSTED)
+        after, pin = self.after, self.view.baseline
+        with suppress(InputError):  # the Compare page says what is wrong with a pin
+            if pin and (pinned := self.evaluate_pick(pin)).scenes.has_triplets_of(after.scenes):
+                return pinned
+        plain = _opened(self.source.baseline)
+        same = after.split in plain.splits and plain.scenes(after.split).has_triplets_of(after.scenes)
+        return self.evaluate(plain if same else self.run, UNADJUSTED)
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -117,7 +146,11 @@ class Selection:
 
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:
         evaluation = run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
-        wait_for((run, self.split, setting.readout), f"Scoring with {run.label}", lambda: evaluation.trial)
+        wait_for(
+            (run, self.split, setting.readout),
+            f"Scoring with {run.label}",
+            lambda: run.trial(self.split, setting.readout),
+        )
         wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
         return evaluation
 

@@ -68,9 +68,14 @@ def choose(**choices: object) -> None:
     move_to(view().choosing(choices))
 
 
+def amend(new: View) -> None:
+    """Correct the view while the script runs. It is no action of the user's, so nothing runs again."""
+    st.session_state[_KEY].view = new
+
+
 def shown(**choices: object) -> None:
     """Record what the page shows where the address did not say, so that a copied link shows it too."""
-    st.session_state[_KEY].view = view().choosing(choices)
+    amend(view().choosing(choices))
 
 
 def task(key: Hashable, work: Callable[[], T]) -> Task[T]:

@@ -10,7 +10,7 @@ from sgg_core.data.scores import Mode
 from sgg_core.debias.setting import TSCM, Setting
 
 PopulationKind = Literal["psi", "context"]
-Split = Literal["test", "val"]
+Split = Literal["test", "val", "train", "fit"]  # the last two only for a file that predictions are fitted on
 MAX_K = 10_000
 MOST_ROWS = 24
 
@@ -49,7 +49,7 @@ class View:
     page: str
     data: str
     model: str
-    alpha: int | None = None
+    alpha: int = 0
     populations: PopulationKind = "psi"
     mode: Mode | None = None  # None is the model's own
     setting: Setting = TSCM

@@ -1,6 +1,8 @@
-"""True triplets as a grid of pictures, each with what was predicted for it and a link to its scene."""
+"""Ground-truth triplets as a grid of pictures, each with what was predicted for it and a link to its scene."""
 
+import base64
 from functools import lru_cache
+from html import escape
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,6 @@ from sgg_core.workspace.cache import stamp
 
 from ..state import navigation
 from ..state.selection import Selection
-from . import ui
-
-COLOURS = dict(zip(STATUSES, ("gray", "orange", "blue", "green")))
 
 
 def find(selection: Selection, query: Query, training: bool = False, with_photo: bool = False) -> np.ndarray:
@@ -28,42 +27,48 @@ def find(selection: Selection, query: Query, training: bool = False, with_photo:
 
 
 def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> None:
-    scenes, split = _scenes(selection, training)
-    dataset, vocabulary = selection.dataset, scenes.vocabulary
-    columns = [column for _ in range(0, len(triplets), 4) for column in st.columns(4)]
-    for column, triplet in zip(columns, triplets.tolist()):
-        image = scenes.triplet_images[triplet]
-        photo = dataset.photo(split, scenes.file_names[image]) if dataset else None
-        subject, predicate, object_ = scenes.triplet_labels[triplet]
-        names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
-        lines = ["{} **{}** {}".format(*map(ui.plain, names))]
-        with column.container(border=True, gap="xsmall", height="stretch"):
-            st.image(_picture(scenes, triplet, photo, photo and stamp(photo)), width="stretch")
-            if training:
-                st.markdown(f"{lines[0]}  \n:small[:gray[image {ui.plain(scenes.image_ids[image])}]]")
-                continue
-            st.markdown("  \n".join(lines + _verdict(selection, triplet)))
-            position = triplet - scenes.pairs.offsets[image]
-            navigation.link("scenes", "Open the scene →", image=scenes.image_ids[image], triplet=position)
+    """As one piece of HTML, which a browser draws far sooner than sixty of Streamlit's elements."""
+    cards = "".join(_card(selection, triplet, training) for triplet in triplets.tolist())
+    st.html(f'<div class="cards">{cards}</div>')
 
 
-@lru_cache(maxsize=240)
+def _card(selection: Selection, triplet: int, training: bool) -> str:
+    (scenes, split), dataset = _scenes(selection, training), selection.dataset
+    image, vocabulary = scenes.triplet_images[triplet], scenes.vocabulary
+    photo = dataset.photo(split, scenes.file_names[image]) if dataset else None
+    subject, predicate, object_ = scenes.triplet_labels[triplet]
+    names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
+    picture = _picture(scenes, triplet, photo, photo and stamp(photo))
+    lines = [f'<img alt="" src="{picture}">', "<p>{} <b>{}</b> {}</p>".format(*map(escape, names))]
+    if training:
+        lines.append(f"<small>image {escape(scenes.image_ids[image])}</small>")
+    else:
+        position = triplet - scenes.pairs.offsets[image]
+        link = navigation.href("scenes", image=scenes.image_ids[image], triplet=position)
+        lines += [
+            _verdict(selection, triplet),
+            f'<a class="in-app" href="{escape(link)}">Open the scene →</a>',
+        ]
+    return f"<article>{''.join(lines)}</article>"
+
+
+@lru_cache(maxsize=240)  # a slider shows the same pictures again, and each decodes a photo
 def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> str:
-    return thumbnail(scenes, triplet, photo)
-
-
-def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:
     return (
-        (selection.training, "train")
-        if training
-        else (selection.after.scenes, selection.after.provenance.split)
+        "data:image/svg+xml;base64," + base64.b64encode(thumbnail(scenes, triplet, photo).encode()).decode()
     )
 
 
-def _verdict(selection: Selection, triplet: int) -> list[str]:
+def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:
+    if training:
+        return selection.training, "train"
+    return selection.after.scenes, selection.split
+
+
+def _verdict(selection: Selection, triplet: int) -> str:
     names, status = selection.run.vocabulary.predicates, STATUSES[selection.comparison.status[triplet]]
-    said = (side.said[triplet] for side in (selection.before, selection.after))
-    before, after = (ui.plain(names[label]) if label >= 0 else "no pair" for label in said)
+    predicted = (side.answers[triplet] for side in (selection.before, selection.after))
+    before, after = (escape(names[label]) if label >= 0 else "no pair" for label in predicted)
     cause = miss_kinds(selection.after)[triplet]
-    lines = [f":{COLOURS[status]}-badge[{status}] :small[{before} → {after}]"]
-    return lines + ([] if cause == HIT else [f":small[:gray[{MISSES[cause]}]]"])
+    verdict = f'<p><mark class="{status.replace(" ", "-")}">{status}</mark> {before} → {after}</p>'
+    return verdict if cause == HIT else f"{verdict}<small>{MISSES[cause]}</small>"

@@ -3,6 +3,8 @@
 HELP = {
     "R": "Recall is the share of an image's ground-truth triplets that are among its top k predictions, "
     "averaged over images. Common predicates dominate it.",
+    "R of one": "This is the share of the predicate's ground-truth triplets in an image that are among the top k "
+    "predictions, averaged over the images that hold it.",
     "mR": "Mean recall is the recall of each predicate on its own, averaged over predicates. A rare predicate "
     "counts as much as a common one.",
     "F": "F is the harmonic mean of R and mR. It is high only if both are.",

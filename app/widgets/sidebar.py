@@ -1,16 +1,20 @@
 """The one sidebar: the part of the view that is the same on every page."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
-from typing import NoReturn
 
 import streamlit as st
 
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
+from sgg_core.models.store import BUNDLED
+from sgg_core.runs.alphas import kind_of
 from sgg_core.support.devices import fallback_note
 
-from ..state import address, choices, session
+from ..access import is_owner
+from ..state import address, choices, navigation, session
 from ..state.selection import Selection
 from ..state.view import MAX_K, View
 from . import ui
@@ -18,10 +22,7 @@ from .controls import bound
 from .glossary import HELP
 from .sliders import sliders
 
-
-def move(setting: Setting) -> NoReturn:
-    session.change(setting=setting)
-    st.rerun()
+_POPULATIONS = {"psi": "ψ (paper)", "context": "Context"}
 
 
 def sidebar(selection: Selection) -> None:
@@ -31,9 +32,8 @@ def sidebar(selection: Selection) -> None:
         _source(view)
         _method(view.setting)
         sliders(selection)
-        if selection.why_no_alpha:
-            st.caption(selection.why_no_alpha)
-        _scoring(view)
+        _alpha(selection)
+        _scoring(selection)
         _variants(view)
         if note := fallback_note():
             st.caption(ui.plain(note))
@@ -48,7 +48,8 @@ def choose_dataset(data: str) -> None:
 
 
 def choose_model(model: str, alpha: int | None = None) -> None:
-    session.change(model=model, alpha=choices.alpha_for(session.view().data, model, alpha))
+    opening = choices.opening(session.view().data, model)
+    session.change(model=model, **opening if alpha is None else opening | {"alpha": alpha})
 
 
 def _source(view: View) -> None:
@@ -92,10 +93,44 @@ def _choose_method(name: str) -> None:
     session.change(setting=Setting.of(name, **shared))
 
 
-def _scoring(view: View) -> None:
+def _alpha(selection: Selection) -> None:
+    """Where this α comes from, or why it cannot move, and which populations it uses."""
+    view = selection.view
+    if reason := selection.why_no_alpha:
+        st.caption(ui.plain(reason))
+        return
+    st.radio(
+        "Populations",
+        list(_POPULATIONS),
+        format_func=_POPULATIONS.__getitem__,
+        horizontal=True,
+        help=HELP["populations"],
+        **_field("populations", "populations"),
+    )
+    with suppress(InputError, OSError):  # the page says what is wrong
+        run = selection.run
+        if run.alpha_source != "derived":
+            st.caption(
+                f"α {view.alpha} was **trained**." if run.alpha_source else "α 0 is the file's own scores."
+            )
+            return
+        st.caption(f"α {view.alpha} is **derived** from α 0, with no training.")
+        if run.card and is_owner() and selection.dataset and "train" in selection.dataset.splits:
+            joins = kind_of(run.card) == view.populations and run.card.name != BUNDLED
+            form = {
+                "train-family": run.card.name if joins else None,
+                "train-alpha": view.alpha,
+                "train-backbone": run.card.backbone,
+                "train-populations": "context" if view.populations == "context" else "present",
+            }
+            navigation.link("train", "Train it to confirm", **form)
+
+
+def _scoring(selection: Selection) -> None:
+    view, splits = selection.view, selection.trained.splits[::-1] if selection.trained else [selection.split]
     left, right = st.columns(2, vertical_alignment="bottom")
     left.number_input("k", 1, MAX_K, step=10, help=HELP["k"], **_field("k", "k"))
-    right.selectbox("Split", ["test", "val"], help=HELP["split"], **_field("split", "split"))
+    right.selectbox("Split", splits, help=HELP["split"], **_field("split", "split"))
     st.toggle("Graph constraint", help=HELP["constraint"], **_field("constraint", "graph_constraint"))
     if view.model not in choices.imported():
         modes = {address.mode_label(mode): mode for mode in choices.modes()}

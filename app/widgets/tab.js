@@ -12,11 +12,12 @@
     acted = false
   }
 
-  // Drawings are made for one theme, and a switch does not run the page again. A popstate does.
-  let scheme
-  setInterval(() => {
-    const app = document.querySelector("[data-testid=stApp]"), last = scheme
-    scheme = app && getComputedStyle(app).colorScheme
-    if (last && scheme && scheme != last) dispatchEvent(new PopStateEvent("popstate"))
-  }, 300)
+  // A link in our own HTML would load the app afresh, and lose the tab's uploads. Streamlit follows a popstate.
+  addEventListener("click", event => {
+    const link = event.target.closest?.("a.in-app")
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return
+    event.preventDefault()
+    history.pushState({}, "", link.href)
+    dispatchEvent(new PopStateEvent("popstate"))
+  })
 }

@@ -14,7 +14,6 @@ from sgg_core.support.background import Task
 from sgg_core.support.progress import reporting_to
 
 from ..access import is_owner
-from .controls import views as views
 
 SIMULATED = "page-is-simulated"  # in the session's state, set by the shell
 PATIENCE = 0.4  # seconds of work before a progress bar appears

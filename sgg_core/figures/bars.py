@@ -3,9 +3,9 @@
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from sgg_core.figures import style
+from sgg_core.figures.chart import Chart
 from sgg_core.figures.style import (
     GAIN,
     GROUP_COLOURS,
@@ -26,7 +26,7 @@ def per_predicate(
     columns: dict[str, str] = SIDES,
     height: int = 340,
     logarithmic: bool = False,
-) -> go.Figure:
+) -> Chart:
     """The given columns, in the given colours, side by side for each predicate. A click names the predicate."""
     hover, names = _described(frame), frame["predicate"].tolist()
     traces = [bars(frame[column], column, colour, hover, names) for column, colour in columns.items()]
@@ -40,7 +40,7 @@ def per_predicate(
     )
 
 
-def change_per_predicate(frame: pd.DataFrame, title: str) -> go.Figure:
+def change_per_predicate(frame: pd.DataFrame, title: str) -> Chart:
     colours = [GAIN if change >= 0 else LOSS for change in frame["change"]]
     hover = [
         f"{about}<br>{fixed:,} triplets fixed and {broken:,} broken"
@@ -50,7 +50,7 @@ def change_per_predicate(frame: pd.DataFrame, title: str) -> go.Figure:
     return figure([trace], 340, style.predicate_axis(frame), title, shapes=_group_bands(frame))
 
 
-def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> go.Figure:
+def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> Chart:
     hover, names, counts = texts(frame["predicate"]), frame["predicate"].tolist(), frame["count"]
     traces = [
         bars(counts.where(frame["group"] == group), group, colour, hover, names)
@@ -68,21 +68,19 @@ def counts(
     logarithmic: bool,
     clicks: list,
     hover: list[str] | None = None,
-) -> go.Figure:
+) -> Chart:
     """A bar for each name, in the order given. A click gives its entry of `clicks`."""
     trace = bars(values, title, PALETTE[5], texts(hover or names), clicks)
     return figure([trace], 420, slanted_axis(names), _value_axis(title, logarithmic))
 
 
-def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> go.Figure:
+def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> Chart:
     """The first rows of a frame of names and counts. A click gives the name."""
     shown = frame.head(most).set_index("name")
     return sideways(shown, title, {"count": PALETTE[5]}, ",d")
 
 
-def sideways(
-    frame: pd.DataFrame, title: str, columns: dict[str, str] = SIDES, digits: str = ".1f"
-) -> go.Figure:
+def sideways(frame: pd.DataFrame, title: str, columns: dict[str, str] = SIDES, digits: str = ".1f") -> Chart:
     """A row of labelled bars for each row of the frame. A click gives the row's name."""
     names = frame.index.tolist()
     written: dict[str, Any] = {
@@ -97,10 +95,12 @@ def sideways(
     reach = 1.15 * max(frame[list(columns)].to_numpy().max(initial=0), 1)
     rows = named_axis(names, range=[len(names) - 0.5, -0.5], tickfont={"size": 12})
     height = 90 + len(names) * (8 + 18 * len(columns))
-    return figure(traces, height, style.titled(title, range=[0, reach]), rows, showlegend=len(columns) > 1)
+    legend = style.LEGEND | {"xref": "container"}  # long names leave the plot itself too narrow for it
+    values = style.titled(title, range=[0, reach])
+    return figure(traces, height, values, rows, showlegend=len(columns) > 1, legend=legend)
 
 
-def true_choice(frame: pd.DataFrame, most: int = 10) -> go.Figure:
+def true_choice(frame: pd.DataFrame, most: int = 10) -> Chart:
     shown = frame.head(most)
     hover = [f"choice {place}" for place in shown.index]
     traces = [bars(shown[column], column, colour, hover) for column, colour in zip(frame, PALETTE[4:])]

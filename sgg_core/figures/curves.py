@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from sgg_core.debias import METHODS
+from sgg_core.figures.chart import Chart
 from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figure, scatter, text, titled
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
@@ -17,7 +17,7 @@ def plane(
     before: Evaluation,
     after: Evaluation,
     published: pd.DataFrame | None = None,
-) -> go.Figure:
+) -> Chart:
     """Each method's trade-off. A click gives a setting's key. `published` has columns label, R and mR."""
     traces = [
         scatter(
@@ -52,7 +52,7 @@ def plane(
     return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), wide=True, margin={"t": 92})
 
 
-def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray, chosen: float) -> go.Figure:
+def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray, chosen: float) -> Chart:
     """The weight of the bounds that each possible factor satisfies."""
     ends = min(values.min(initial=1), chosen) / 1.5, max(values.max(initial=1), chosen) * 1.5
     factors = np.unique(np.r_[np.geomspace(*ends, 300), chosen])
@@ -78,14 +78,14 @@ def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray,
     )
 
 
-def courses(estimates: dict[str, pd.Series]) -> go.Figure:
+def courses(estimates: dict[str, pd.Series]) -> Chart:
     lines = zip(estimates.items(), PALETTE * len(estimates))
     traces = [_line(course.index, course, name, colour) for (name, course), colour in lines]
     y = titled("DLFE's estimate", rangemode="tozero")
     return figure(traces, 320, "% of the predicate's training batches", y, showlegend=True, margin={"t": 52})
 
 
-def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> go.Figure:
+def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> Chart:
     """From `predicate_costs`. Counts of 0 stand at the axis' foot. A click gives the predicate."""
     most = 1.5 * max(frame[["true", "predicted"]].to_numpy().max(initial=1) for frame in (before, after))
     traces = [_line([0.5, most], [0.5, most], "equal", FAINT)]

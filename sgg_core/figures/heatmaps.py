@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from sgg_core.evaluation.groups import commonest_first
+from sgg_core.figures.chart import Chart
 from sgg_core.figures.style import (
     DIVERGING,
     LOSS,
@@ -29,7 +29,7 @@ def confusion(
     names: tuple[str, ...],
     counts: np.ndarray,
     unit: str,
-) -> go.Figure:
+) -> Chart:
     """Commonest predicates first. A click gives the true and the predicted label.
 
     `details` has the hover text of each cell with triplets behind it. Every other cell answers as empty.
@@ -51,7 +51,7 @@ def confusion(
     return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y, margin=_BESIDE_THE_SCALE)
 
 
-def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go.Figure:
+def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> Chart:
     """The K × β table on its side. A click gives the predicate's name and the rank, from 1."""
     order = commonest_first(counts)
     values, shown = table[order].T, [names[label] for label in order]
@@ -77,7 +77,7 @@ def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> go
     )
 
 
-def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int | None]) -> go.Figure:
+def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int | None]) -> Chart:
     """A click gives α and β. The current pair is outlined."""
     alphas, betas = [None if pd.isna(alpha) else int(alpha) for alpha in grid.index], grid.columns.tolist()
     rows, columns = (axis.ravel().tolist() for axis in np.indices(grid.shape))

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
+from sgg_core.figures.chart import Chart
 from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LOSS, PALETTE, Spec, figure, scatter, text
 
 _HIDDEN = {"visible": False}
@@ -12,7 +12,7 @@ _HIDDEN = {"visible": False}
 
 def population_graph(
     places: np.ndarray, members: np.ndarray, names: tuple[str, ...], counts: np.ndarray, focus: int
-) -> go.Figure:
+) -> Chart:
     """An arrow from each predicate to each member of its population. A click gives the predicate."""
     sources, targets = np.nonzero(members)
     outward, inward = sources == focus, targets == focus
@@ -39,7 +39,7 @@ def population_graph(
     )
 
 
-def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) -> go.Figure:
+def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) -> Chart:
     """Some predicates in colour over all the others. A click gives the subject, predicate and object."""
     triplets, predicates = kinds[["subject", "predicate", "object"]].to_numpy(), kinds["predicate"].to_numpy()
     layers = [("other predicates", ~np.isin(predicates, highlighted), {"size": 5, "color": FAINT})]

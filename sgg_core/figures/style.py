@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
+from sgg_core.figures.chart import Chart
 
 SIDES = {"before": "#9AA3AE", "after": "#1B7FC4"}
 GROUP_COLOURS = {"head": "#E69F00", "middle": "#009E73", "tail": "#CC79A7"}
@@ -21,6 +21,7 @@ DIVERGING = [
     [0.501, "rgba(27,127,196,0.03)"],
     [1, "rgba(27,127,196,1)"],
 ]
+LEGEND = {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0}
 LETTER = 5.6  # pixels, on average, in a label
 LONGEST_LABEL = 36  # letters; a longer name is whole in the hover text
 FEW_NAMES = 16  # as many as fit side by side on a phone
@@ -31,7 +32,7 @@ Spec = dict[str, Any]  # a trace or an axis, as Plotly's JSON
 
 def figure(
     traces: Iterable[Spec], height: int, x: Spec | str, y: Spec | str, wide: bool = False, **layout: Any
-) -> go.Figure:
+) -> Chart:
     """An axis may be just its title. `margin` overrides single sides. A `wide` chart scrolls on a phone."""
     x, y = (titled(axis) if isinstance(axis, str) else axis for axis in (x, y))
     # Left to measure its labels and fit the margins, Plotly takes longer than all else that a slider starts.
@@ -41,14 +42,14 @@ def figure(
     base = {
         "height": height,
         "margin": margin | layout.pop("margin", {}),
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0, "xref": "container"},
+        "legend": LEGEND,
         "xaxis": unmeasured | x,
         "yaxis": unmeasured | y,
         "hovermode": "closest",
         "meta": {"wide": wide or len(x.get("ticktext", ())) > FEW_NAMES},
     }
     # Plotly's checks cost more than the evaluation behind a chart, so the tests run them instead.
-    return go.Figure({"data": list(traces), "layout": base | layout}, _validate=False)
+    return Chart({"data": list(traces), "layout": base | layout}, _validate=False)
 
 
 def _room(axis: Spec, upright: bool) -> int:
@@ -60,11 +61,11 @@ def _room(axis: Spec, upright: bool) -> int:
     return round(labels) + 26 * bool(axis.get("title", {}).get("text"))
 
 
-def is_wide(chart: go.Figure) -> bool:
+def is_wide(chart: Chart) -> bool:
     return bool(chart.layout.meta and chart.layout.meta["wide"])
 
 
-def stamp(chart: go.Figure, note: str) -> None:
+def stamp(chart: Chart, note: str) -> None:
     """Put a note in its corner that stays in a saved copy, such as that the data is simulated."""
     corner = {"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom", "pad": {"r": 6, "b": 3}}
     chart.layout["title"] = {"text": text(note), "font": {"size": 11, "color": "#C77700"}} | corner

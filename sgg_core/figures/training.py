@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-import plotly.graph_objects as go
-
+from sgg_core.figures.chart import Chart
 from sgg_core.figures.style import PALETTE, Spec, figure, scatter, titled
 from sgg_core.models.card import Epoch
 
 _PANELS = {"loss": "Training loss", "R": "Validation R@100", "mR": "Validation mR@100"}
 
 
-def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> go.Figure:
+def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> Chart:
     """A panel for each measure, and a line for each α."""
     traces: list[Spec] = []
     axes: dict[str, Spec] = {}

@@ -9,25 +9,17 @@ from sgg_app.widgets import ui
 from sgg_core import open_run, save_predictions
 from sgg_core.debias import METHODS
 from sgg_core.runs.spec import RunSpec
-from sgg_core.runs.tuning import best_on_validation
-from tests.app_support import SMALL, open_page
+from tests.app_support import SMALL, metrics, open_page, text_of
 from tests.generated import generated_trial
+from tests.live.support import sliders
 
-ANALYSES = [name for name in PAGES if name not in ("photo", "data", "train", "published")]
+ANALYSES = [name for name in PAGES if name not in ("photo", "own_graphs", "data", "train", "published")]
 MARKUP = "![x](http://127.0.0.1:9/x) <b>__y__</b>"
-
-
-def metrics(app):
-    return {metric.label: metric.value for metric in app.metric}
 
 
 def charts(app):
     """Each is also put through Plotly's own checks, which the app skips."""
     return [go.Figure(json.loads(chart.proto.spec)) for chart in app.get("plotly_chart")]
-
-
-def text_of(app):
-    return " ".join(element.value for element in [*app.markdown, *app.caption, *app.info, *app.error])
 
 
 @pytest.fixture
@@ -52,7 +44,8 @@ def test_each_page_opens_and_says_that_its_data_is_simulated(monkeypatch, name):
 def test_each_page_opens_on_imported_scores_and_keeps_names_as_text(monkeypatch, imported, name):
     app = open_page(monkeypatch, name, imported, predicate=MARKUP, focus=MARKUP)
     assert not app.error
-    assert app.slider(key="alpha").disabled
+    assert sliders(app)["alpha"]["disabled"] and "training annotations" in text_of(app)
+    assert not any("<b>__y" in html.proto.body for html in app.get("html"))
     assert "![x]" not in text_of(app)
     assert not any("<b>__y" in chart.layout.to_json() for chart in charts(app))
 
@@ -72,38 +65,34 @@ def test_the_address_opens_another_view(monkeypatch, name, query):
     assert charts(open_page(monkeypatch, name, **query)) != charts(open_page(monkeypatch, name))
 
 
-def test_tune_opens_on_tscm_and_follows_the_sliders(monkeypatch):
-    app = open_page(monkeypatch, "tune")
-    assert (app.slider(key="alpha").value, app.slider(key="beta").value) == (5, 3)
-    for alpha, beta in (5, 3), (5, 1), (0, 6):
-        app.slider(key="alpha").set_value(alpha)
-        app.slider(key="beta").set_value(beta).run()
-        expected = open_run(SMALL.data, alpha=alpha).evaluate("adaptive", beta=beta).headline
-        assert metrics(app) == {f"{name}@100": f"{value:.1f}" for name, value in expected.items()}
-
-
-def test_simulated_figures_stand_beside_the_cards_real_ones(monkeypatch):
-    real = open_run(SMALL.data, alpha=5).card.figures[
-        "adaptive beta=3 tail_weight=0.5 bounds=weighted readout=softmax"
-    ]
-    assert f"**{real['mR@100']:.1f}**" in text_of(open_page(monkeypatch, "tune"))
-    assert "On real data" not in text_of(open_page(monkeypatch, "tune", k=7))
-
-
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_can_be_chosen(monkeypatch, method):
-    app = open_page(monkeypatch, "tune", method=METHODS[method].label, k=20, constraint="false")
+def test_every_method_can_be_chosen_by_its_label(monkeypatch, method):
+    app = open_page(monkeypatch, "misses", method=METHODS[method].label, k=20, constraint="false")
     expected = open_run(SMALL.data, alpha=5).evaluate(method, k=20, graph_constraint=False)
-    assert metrics(app)["ng-mR@20"] == f"{expected.headline['mR']:.1f}"
-    assert len(charts(app)) >= 4
+    assert f"ng-mR@20 is {expected.headline['mR']:.1f}" in text_of(app)
 
 
-def test_the_button_moves_the_sliders_to_the_best_setting_on_validation(monkeypatch):
-    app = open_page(monkeypatch, "tune", method="Frontier", tail_weight=0)
-    next(button for button in app.button if "best setting" in button.label).click().run()
-    best = best_on_validation(open_run(SMALL.data, alpha=5).evaluate("frontier"), any_method=False)
-    assert app.slider(key="tail_weight").value == best.setting.values["tail_weight"] > 0
-    assert "Chosen on validation" in text_of(app)
+def test_the_method_box_names_the_variant(monkeypatch):
+    box = open_page(monkeypatch, "how_it_works", bounds="eq26").selectbox(key="method")
+    assert "Eq. 26" in box.options[box.index]
+
+
+def test_a_derived_alpha_says_so_and_offers_a_training_to_confirm_it(monkeypatch):
+    assert "α 5 was **trained**" in text_of(open_page(monkeypatch, "misses"))
+    app = open_page(monkeypatch, "misses", populations="context")
+    assert "α 5 is **derived**" in text_of(app)
+    expected = open_run(SMALL.data, alpha=5, populations="context").evaluate("adaptive").headline["mR"]
+    assert f"mR@100 is {expected:.1f}" in text_of(app)
+    assert "train-populations=context" in app.sidebar.get("page_link")[0].proto.query_string
+
+
+def test_populations_stand_side_by_side(monkeypatch):
+    app, run = open_page(monkeypatch, "populations", focus="wears"), open_run(SMALL.data, alpha=5)
+    names = run.vocabulary.predicates
+    for table, kind in zip(app.dataframe, ("psi", "context"), strict=True):
+        members = run.populations_of(kind).members(5)[names.index("wears")]
+        assert set(table.value["member"]) == {name for name, member in zip(names, members) if member}
+    assert "*wears* is most often mistaken for *wearing*" in text_of(app)
 
 
 def test_a_pinned_baseline_is_in_the_address_and_holds_on_other_pages(monkeypatch):
@@ -111,15 +100,19 @@ def test_a_pinned_baseline_is_in_the_address_and_holds_on_other_pages(monkeypatc
     next(button for button in app.button if "Pin" in button.label).click().run()
     assert metrics(app)["Change in mR@100"] == "+0.0"
     token = app.query_params["baseline"]
-    elsewhere = open_page(monkeypatch, "tune", baseline=token if isinstance(token, str) else token[0])
+    elsewhere = open_page(monkeypatch, "cost", baseline=token)
     assert {metric.delta for metric in elsewhere.metric} == {"+0.0"}
 
 
 @pytest.mark.parametrize(
     "token", ["{", '["/etc","bundled",0,null,"none"]', '["simulated","bundled",0,null,"prior tau=x"]']
 )
-def test_a_stale_or_mistyped_pin_is_passed_over(monkeypatch, token):
-    assert metrics(open_page(monkeypatch, "tune", baseline=token)) == metrics(open_page(monkeypatch, "tune"))
+def test_a_stale_or_mistyped_pin_is_named_and_passed_over(monkeypatch, token):
+    app = open_page(monkeypatch, "cost", baseline=token)
+    assert app.warning
+    assert [tile.delta for tile in app.metric] == [
+        tile.delta for tile in open_page(monkeypatch, "cost").metric
+    ]
 
 
 def test_kept_rows_gather_in_the_report(monkeypatch):
@@ -158,4 +151,4 @@ def test_the_server_is_private_unless_a_host_is_named():
         ["127.0.0.1", "localhost"],
     )
     assert private["browser.gatherUsageStats"] is served["browser.gatherUsageStats"] is False
-    assert served["client.showErrorDetails"] == "none"
+    assert private["client.showErrorDetails"] == served["client.showErrorDetails"] == "none"

@@ -6,7 +6,7 @@ from sgg_app.widgets import training
 from sgg_core.catalog import training_jobs
 from sgg_core.catalog.training_jobs import Order, Status
 from sgg_core.models.recipe import Recipe
-from tests.app_support import open_page
+from tests.app_support import open_page, press
 
 
 @pytest.fixture
@@ -14,11 +14,6 @@ def started(monkeypatch):
     orders = []
     monkeypatch.setattr(training, "start_job", orders.append)
     return orders
-
-
-def press(app, label):
-    next(button for button in app.button if button.label == label).click().run()
-    assert not app.exception, app.exception
 
 
 def test_the_form_becomes_the_order(monkeypatch, started):

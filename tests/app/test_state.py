@@ -1,0 +1,125 @@
+"""The view and its address."""
+
+import random
+from urllib.parse import parse_qs, urlencode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sgg_core
+from sgg_app import access, launch
+from sgg_app.state import address
+from sgg_app.state.navigation import PAGES
+from sgg_app.state.view import MAX_K, Pick, Row, View
+from sgg_core.data.scores import MODES
+from sgg_core.debias import METHODS
+from sgg_core.debias.setting import Setting
+from sgg_core.runs.spec import RunSpec
+from tests.app_support import SMALL, metrics, open_page, text_of
+
+names, modes = st.text(min_size=1, max_size=8), st.sampled_from([None, *MODES])
+alphas, kinds, splits = (
+    st.integers(0, 10),
+    st.sampled_from(["psi", "context"]),
+    st.sampled_from(["val", "test"]),
+)
+
+
+@st.composite
+def settings(draw):
+    method = draw(st.sampled_from(list(METHODS.values())))
+    values = {each.name: draw(st.sampled_from(each.grid())) for each in method.parameters}
+    values |= {each.name: draw(st.sampled_from(list(dict(each.options)))) for each in method.choices}
+    return Setting.of(method.name, **values)
+
+
+of_a_pick = names, names, alphas, modes, settings().map(lambda setting: setting.key), kinds
+pins = st.none() | st.builds(Pick, *of_a_pick)
+rows = st.lists(st.builds(Row, *of_a_pick, splits, pins), max_size=3, unique=True).map(tuple)
+views = st.builds(
+    View,
+    *(st.sampled_from(list(PAGES)), names, names, alphas, kinds, modes, settings(), splits),
+    *(st.integers(1, MAX_K), st.booleans(), pins, rows),
+)
+choices = st.dictionaries(
+    st.sampled_from(["image", "focus", "page"]), st.text() | st.lists(names, max_size=3)
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def as_the_owner():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(access, "address", "127.0.0.1")
+        patch.setattr(launch, "launched", SMALL)
+        yield
+
+
+def through_a_link(view):
+    link = urlencode(address.write(view), doseq=True)
+    return address.read(view.page, parse_qs(link, keep_blank_values=True))
+
+
+@given(views, choices)
+def test_any_view_survives_its_address(view, chosen):
+    assert through_a_link(view.choosing(chosen)) == (view.choosing(chosen), [])
+
+
+def test_a_link_means_the_same_when_the_defaults_have_changed(monkeypatch):
+    view, _ = address.read("tune", {})
+    monkeypatch.setattr(
+        launch, "launched", RunSpec("simulated:900", alpha=2, mode="sgcls", populations="context")
+    )
+    assert address.read("tune", {})[0] != view == through_a_link(view)[0]
+
+
+@pytest.mark.parametrize(
+    ("link", "fields"),
+    [
+        ("method=Prior+adjustment&alpha=0&tau=0.65", {"alpha": 0, "setting": Setting.of("prior", tau=0.65)}),
+        ("method=dlfe&mode=SGDet&constraint=false", {"setting": Setting.of("dlfe"), "mode": "sgdet"}),
+        ("mode=As+the+model+was+trained&beta=2", {"mode": None, "setting": Setting.of("adaptive", beta=2)}),
+        ('kept=["a","b",0,null,"none"]', {"kept": (Row("a", "b", 0, None, "none"),)}),
+    ],
+)
+def test_links_of_the_first_release_still_open(link, fields):
+    view, refused = address.read("tune", parse_qs(link))
+    assert {name: getattr(view, name) for name in fields} == fields and not refused
+
+
+@given(st.dictionaries(st.sampled_from(["alpha", "k", "beta", "method", "mode", "kept", "baseline"]), names))
+def test_a_mistyped_address_gives_a_view_that_can_be_written(typed):
+    view, _ = address.read("tune", {name: [value] for name, value in typed.items()})
+    assert through_a_link(view) == (view, [])
+
+
+def test_a_users_parameter_cannot_collide_with_the_sidebar_or_a_page(monkeypatch):
+    @sgg_core.method(kept=(1, 5), threshold=(0.0, 1.0))
+    def mine(pairs, kept=2, threshold=0.5):
+        return pairs.scores
+
+    monkeypatch.setitem(METHODS, "mine", Setting.of(mine).method)
+    setting = Setting.of("mine", kept=4, threshold=0.25)
+    view = View("photo", "simulated", "bundled", setting=setting, k=50).choosing({"threshold": 0.75})
+    assert through_a_link(view) == (view, [])
+
+
+@pytest.mark.parametrize(("seed", "page"), [(0, "gallery"), (1, "confusion"), (2, "compare")])
+def test_any_clicks_give_a_page_that_its_address_reproduces(monkeypatch, seed, page):
+    chance, app = random.Random(seed), open_page(monkeypatch, page)
+    slow = ("data", "mode", "view", "readout")  # each scores the images again
+    for _ in range(4):
+        for _ in range(3):
+            widgets = [*app.selectbox, *app.toggle, *app.main.button, *app.main.segmented_control]
+            widget = chance.choice([each for each in widgets if each.key not in slow and not each.disabled])
+            if widget.type == "button":
+                widget.click()
+            elif widget.type == "toggle":
+                widget.set_value(not widget.value)
+            else:
+                options = ["none", "prior", "frontier"] if widget.key == "method" else widget.options
+                widget.set_value(chance.choice(options[:3]))
+            assert not app.run().exception
+        fresh = open_page(monkeypatch, page, **app.query_params)
+        assert fresh.session_state["tab"].view == app.session_state["tab"].view
+        assert (text_of(fresh), metrics(fresh)) == (text_of(app), metrics(app))

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOO_OLD := import sys; sys.exit(sys.version_info >= (3, 11))
 
-.PHONY: run test lint
+.PHONY: run test lint gpu
 
 run: .venv/installed
 	$(BIN)/sgg-lens $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+gpu: .venv/installed-dev
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -65,12 +65,41 @@ def seen(scenes, mode="predcls", pixels=False):
     return TrainingData(scenes, ModelInputs(mode, scenes.sizes, objects, label_scores, features), None)
 
 
-def trainer_of(recipe, scenes=None, device="cpu"):
+def trainer_of(recipe, scenes=None, device="cpu", kind=Trainer):
     training_data = seen(scenes or ruled_scenes(), recipe.mode, recipe.pixels)
     examples = Examples(training_data.scenes, training_data.inputs, recipe)
-    return Trainer(new_network(recipe, training_data), examples, torch.device(device))
+    return kind(new_network(recipe, training_data), examples, torch.device(device))
 
 
 def first_batch(trainer):
     random = np.random.default_rng(0)
     return trainer.examples.batch(trainer.examples.epoch(random)[0], random)
+
+
+def as_dicts(trial, device="cpu"):
+    """A prediction and a target for each image, as a training loop has them."""
+
+    def by_image(objects, pairs, **of_pairs):
+        for image in range(len(trial.scenes)):
+            rows, pair_rows = ragged.span(objects.offsets, image), ragged.span(pairs.offsets, image)
+            arrays = {"boxes": objects.xyxy[rows], "labels": objects.labels[rows].astype(np.int64)}
+            arrays |= {
+                "object_scores": objects.confidence[rows],
+                "pairs": pairs.ends[pair_rows].astype(np.int64) - rows.start,
+            }
+            arrays |= {name: values[pair_rows] for name, values in of_pairs.items()}
+            yield {name: torch.tensor(array, device=device) for name, array in arrays.items()}
+
+    scenes, scores = trial.scenes, trial.scores
+    predictions = by_image(
+        scores.objects, scores.pairs, scores=np.column_stack([scores.background, scores.foreground])
+    )
+    targets = [
+        {
+            "boxes": image["boxes"],
+            "labels": image["labels"],
+            "triplets": torch.column_stack([image["pairs"], image["predicates"]]),
+        }
+        for image in by_image(scenes.objects, scenes.pairs, predicates=scenes.predicates)
+    ]
+    return list(predictions), targets

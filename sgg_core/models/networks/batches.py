@@ -1,6 +1,7 @@
 """Images with equally many objects, as tensors. No network here needs padding or a mask."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,19 +14,16 @@ from sgg_core.data.objects import Objects
 
 @dataclass(frozen=True)
 class Tensors:
+    def map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        return replace(
+            self, **{name: change(value) for name, value in vars(self).items() if value is not None}
+        )
+
     def to(self, device: torch.device) -> Self:
         """On the device. From pinned memory, the copy does not wait for a GPU's queue."""
-        if device.type == "cpu":
-            return self
-        pinned = device.type == "cuda"
-        present = {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
-        return replace(
-            self,
-            **{
-                k: (v.pin_memory() if pinned else v).to(device, non_blocking=pinned)
-                for k, v in present.items()
-            },
-        )
+        if device.type == "cuda":
+            return self.map(lambda tensor: tensor.pin_memory().to(device, non_blocking=True))
+        return self.map(lambda tensor: tensor.to(device))
 
 
 @dataclass(frozen=True)

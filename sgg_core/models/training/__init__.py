@@ -24,6 +24,7 @@ from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import processes
 from sgg_core.models.training.examples import Examples
 from sgg_core.models.training.loop import Trainer
+from sgg_core.models.training.replay import trainer_for
 from sgg_core.models.training.text_start import name_embeddings
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import build_network, from_bytes, key_of, to_bytes
@@ -60,7 +61,7 @@ def train(
             examples = Examples(training_data.scenes, training_data.inputs, recipe)
             summary = TrainingSummary(source, name, recipe) if source else None
             trained = fit(
-                Trainer(trained.network, examples, choose_device()), watched, checkpoint, watcher, summary
+                trainer_for(trained.network, examples, choose_device()), watched, checkpoint, watcher, summary
             )
 
         def finish() -> ModelCard:

@@ -1,4 +1,4 @@
-"""Training batches: augmented images, and what the truth says about their objects and pairs."""
+"""Training batches: augmented images, and what the ground truth says about their objects and pairs."""
 
 from dataclasses import replace
 
@@ -23,10 +23,11 @@ from sgg_core.models.training.augmentation import Distractors, flippable, flippe
 from sgg_core.support import ragged
 
 REPEAT_BELOW = 0.07  # resampling repeats the images of a predicate that is in a smaller share of them
-PAIR_STEP = 128  # pair counts are multiples of this, since matrix kernels are compiled for each shape
 
 
 class Examples:
+    pair_step = 128  # pair counts are multiples of this, since matrix kernels are compiled for each shape
+
     def __init__(self, scenes: Scenes, inputs: ModelInputs, recipe: Recipe) -> None:
         self.scenes, self.inputs, self.recipe = scenes, inputs, recipe
         self.distractors = Distractors(inputs.objects)
@@ -58,7 +59,9 @@ class Examples:
         candidates = distinct_pairs(*rows.shape)
         negatives = candidates[~related.flat[candidates]]
         wanted = len(positives) + max(1, round(self.recipe.negatives * len(positives)))
-        sampled = random.permutation(negatives)[: -(-wanted // PAIR_STEP) * PAIR_STEP - len(positives)]
+        sampled = random.permutation(negatives)[
+            : -(-wanted // self.pair_step) * self.pair_step - len(positives)
+        ]
 
         counts = np.zeros((len(positives) + len(sampled), 1 + len(self.scenes.predicate_counts)), np.float32)
         np.add.at(counts, (places, 1 + self.scenes.predicates[triplets]), 1)

@@ -86,15 +86,17 @@ class Trainer:
         total, objects = torch.zeros((), device=self.device), 0
         for step, images in enumerate(track(groups, f"{EPOCH_DESCRIPTION} {epoch + 1} of {recipe.epochs}")):
             done = (epoch + (step + 0.5) / len(groups)) / recipe.epochs
-            rate = recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-            for optimizer in self.optimizers.values():
-                for group in optimizer.param_groups:
-                    group["lr"] = rate
+            self.set_rate(recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
             batch, targets = self.examples.batch(images, random)
             total += self.step(batch.to(self.device), targets.to(self.device))
             objects += batch.labels.numel()
         self.examples.ever_valid[:] = np.any(processes.gathered(self.examples.ever_valid), axis=0)
         return float(np.mean(processes.gathered(total.item() / objects)))
+
+    def set_rate(self, rate: float) -> None:
+        for optimizer in self.optimizers.values():
+            for group in optimizer.param_groups:
+                group["lr"] = rate
 
     def step(self, batch: Batch, targets: Targets) -> Tensor:
         """The batch's summed loss. Nothing here waits for a GPU."""

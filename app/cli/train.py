@@ -34,7 +34,7 @@ def _option(name: str, text: str = "", **settings: Any) -> Any:
 @_option("backbone", type=click.Choice(list(BACKBONES)))
 @_option("alpha", "The size of P-Loss's populations.", type=click.IntRange(0, MAX_ALPHA))
 @_option("loss", "P-Loss at α 0 is cross-entropy.", type=click.Choice(list(LOSSES)))
-@_option("populations", "How P-Loss finds its populations.", type=click.Choice(list(POPULATIONS)))
+@_option("populations", "How P-Loss finds them; present is psi.", type=click.Choice(["psi", *POPULATIONS]))
 @click.option(
     "--as-printed", is_flag=True, help="TsCM's first stage exactly as the paper prints it: Eq. 15 and α 5."
 )

@@ -7,7 +7,7 @@ from torch import Tensor, distributed, nn
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias.label_frequency import MOMENTUM, dlfe_frequencies
 from sgg_core.errors import InputError
-from sgg_core.models.losses import as_weights
+from sgg_core.models.losses import IGNORED, as_weights
 
 
 class LabelFrequencyEstimator(nn.Module):
@@ -18,8 +18,9 @@ class LabelFrequencyEstimator(nn.Module):
     In `.eval()` mode it records nothing, so training and validation can share a step.
     """
 
-    def __init__(self, predicates: int) -> None:
+    def __init__(self, predicates: int, ignore_index: int = IGNORED) -> None:
         super().__init__()
+        self.ignore_index = ignore_index
         self.settled = torch.empty(0, 2, predicates)  # on the CPU: each step's summed p_r, and its examples
         self.pending: list[Tensor] = []
 
@@ -27,8 +28,9 @@ class LabelFrequencyEstimator(nn.Module):
     def forward(self, logits: Tensor, truth: Tensor) -> None:
         if not self.training:
             return
-        labelled = as_weights(truth, logits)[:, 1:]
-        sums = torch.stack([(logits.float().softmax(-1)[:, 1:] * labelled).sum(0), labelled.sum(0)])
+        labelled = as_weights(truth, logits, self.ignore_index)[:, 1:]
+        probabilities = logits.float().softmax(-1)[:, 1:].nan_to_num()  # an ignored pair may hold anything
+        sums = torch.stack([(probabilities * labelled).sum(0), labelled.sum(0)])
         if distributed.is_initialized():
             distributed.all_reduce(sums)
         self.pending.append(sums)

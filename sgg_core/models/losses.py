@@ -1,8 +1,10 @@
 """Losses on predicate logits (pairs, 1 + K), with background in column 0, for any training loop.
 
 Each takes the pairs' labels (pairs,), 0 for background, or weights (pairs, 1 + K) for pairs with several
-predicates or soft targets, and gives the weighted mean over the pairs.
+predicates or soft targets. `ignore_index` and `reduction` mean what they do in `torch.nn.CrossEntropyLoss`.
 """
+
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -11,49 +13,71 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sgg_core.data.scenes import Scenes
-from sgg_core.debias.populations import Populations, loss_margins
+from sgg_core.debias.populations import loss_margins
 from sgg_core.evaluation.groups import priors
 from sgg_core.models.recipe import Recipe
 
+IGNORED = -100  # torch's default
 
-def as_weights(truth: Tensor, logits: Tensor) -> Tensor:
+
+def as_weights(labels: Tensor, logits: Tensor, ignore_index: int = IGNORED) -> Tensor:
     """Labels or weights, as weights."""
-    if logits.ndim != 2 or truth.shape not in (logits.shape, logits.shape[:1]):  # or they would broadcast
+    if logits.ndim != 2 or labels.shape not in (logits.shape, logits.shape[:1]):  # or they would broadcast
         raise ValueError(
             "Expected logits (pairs, 1 + K), with labels (pairs,) or weights (pairs, 1 + K), "
-            f"not {tuple(logits.shape)} with {tuple(truth.shape)}."
+            f"not {tuple(logits.shape)} with {tuple(labels.shape)}."
         )
-    if truth.ndim == 2:
-        return truth
-    return torch.zeros_like(logits, dtype=torch.float32).scatter_(1, truth[:, None].long(), 1.0)
+    if labels.ndim == 2:
+        return labels
+    counted = labels[:, None] != ignore_index
+    return torch.zeros_like(logits, dtype=torch.float32).scatter_(
+        1, labels[:, None].long() * counted, counted.float()
+    )
 
 
 class CrossEntropy(nn.Module):
+    def __init__(
+        self, ignore_index: int = IGNORED, reduction: Literal["mean", "sum", "none"] = "mean"
+    ) -> None:
+        super().__init__()
+        if reduction not in ("mean", "sum", "none"):
+            raise ValueError(f"reduction must be 'mean', 'sum' or 'none', not {reduction!r}.")
+        self.ignore_index, self.reduction = ignore_index, reduction
+
     def by_class(self, logits: Tensor) -> Tensor:
-        """(pairs, 1 + K): the loss if the truth were each column."""
+        """(pairs, 1 + K): the loss if the label were each column."""
         return -logits.log_softmax(-1)
 
     def forward(self, logits: Tensor, truth: Tensor) -> Tensor:
-        weights = as_weights(truth, logits)
+        weights = as_weights(truth, logits, self.ignore_index)
+        if truth.ndim == 1:  # padding may hold anything, even NaN
+            logits = logits.masked_fill(truth[:, None] == self.ignore_index, 0)
         with torch.autocast(logits.device.type, enabled=False):
-            return (weights * self.by_class(logits.float())).sum() / weights.sum().clamp_min(1e-9)
+            losses = weights * self.by_class(logits.float())
+        if self.reduction == "none":
+            return losses.sum(-1)
+        return losses.sum() if self.reduction == "sum" else losses.sum() / weights.sum().clamp_min(1e-9)
 
 
 class PLoss(CrossEntropy):
-    """TsCM's loss: log(π_c′ / π_y) is added to the logit of each c′ in the population of the truth y."""
+    """TsCM's loss: log(π_c′ / π_y) is added to the logit of each c′ in the population of the label y."""
 
     factors: Tensor
 
-    def __init__(self, members: ArrayLike, counts: ArrayLike) -> None:
+    def __init__(self, members: ArrayLike, counts: ArrayLike, **options: Any) -> None:
         """`members` (K, K) says whether c′ is in the population of c; `counts` (K,) are training triplets."""
-        super().__init__()
+        super().__init__(**options)
         margins = loss_margins(np.asarray(members, bool), priors(np.asarray(counts)))
         self.register_buffer("factors", functional.pad(torch.tensor(margins).float(), (1, 0, 1, 0)).exp())
 
     @staticmethod
-    def of(scenes: Scenes, alpha: int, as_printed: bool = False) -> "PLoss":
-        """With the populations and counts of training scenes."""
-        return PLoss(Populations.of(scenes, as_printed).members(alpha), scenes.predicate_counts)
+    def of(
+        scenes: Scenes, alpha: int, as_printed: bool = False, *, populations: str = "psi", **options: Any
+    ) -> "PLoss":
+        """With the counts of training scenes, and their populations: "psi" (the paper's) or "context"."""
+        kind = "eq15" if as_printed else populations
+        members = Recipe(populations=kind).populations_of(scenes).members(alpha)
+        return PLoss(members, scenes.predicate_counts, **options)
 
     def by_class(self, logits: Tensor) -> Tensor:
         log_p = logits.log_softmax(-1)

@@ -23,12 +23,12 @@ LOSSES = {
     "logit-adjusted": "Logit-adjusted loss",
 }
 POPULATIONS = {
-    "present": "Over the class pairs that occur",
+    "present": "The paper's ψ, over the class pairs that occur",
     "context": "By context: the classes that a predicate joins",
     "eq15": "Eq. 15: over all class pairs",
     "random": "Random, as a control",
 }
-# TsCM to the letter: the options of its first stage, and those of the adaptive method for its second.
+# TsCM as the paper prints it: the options of its first stage, and those of the adaptive method for its second.
 AS_PRINTED: dict[str, Any] = {"loss": "p-loss", "populations": "eq15", "alpha": PAPER_ALPHA}
 AS_PRINTED_SETTING = {"bounds": "eq26", "readout": "augmented"}
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -60,10 +60,12 @@ class Recipe:
     batch_objects: int = 512  # in each process; a batch takes as many images as have that many objects
     negatives: float = 2  # unannotated pairs sampled for each annotated one
     jitter: float = 0.03  # of a box's side
-    stranger_share: float = 0.25  # of the batches, those that gain unrelated objects
+    stranger_share: float = 0.25  # of the batches, those that gain distractors; models store this name
     half_precision: bool = False  # of the stored weights
 
     def __post_init__(self) -> None:
+        if self.populations == "psi":  # as every other command calls the paper's
+            object.__setattr__(self, "populations", "present")
         choices: dict[str, Mapping[Any, object]]
         choices = {"backbone": BACKBONES, "loss": LOSSES, "populations": POPULATIONS, "mode": MODE_NAMES}
         for name, known in choices.items():

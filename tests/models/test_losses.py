@@ -30,6 +30,23 @@ def test_p_loss_without_populations_is_cross_entropy():
     )
 
 
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+@pytest.mark.parametrize("ignored", [-100, -1, 0])
+def test_ignore_index_and_reduction_mean_what_they_do_in_torch(ignored, reduction):
+    labels = LABELS.masked_fill(torch.arange(40) % 7 == 0, ignored)
+    logits = LOGITS.masked_fill(labels[:, None] == ignored, torch.nan).requires_grad_()
+    options = {"ignore_index": ignored, "reduction": reduction}
+    loss = PLoss(MEMBERS * 0, COUNTS, **options)(logits, labels)
+    torch.testing.assert_close(loss, functional.cross_entropy(LOGITS, labels, **options))
+    loss.sum().backward()
+    assert logits.grad.isfinite().all() and not logits.grad[labels == ignored].any()
+
+    padded, plain = LabelFrequencyEstimator(3, ignored), LabelFrequencyEstimator(3)
+    padded(logits, labels)
+    plain(LOGITS[labels != ignored], labels[labels != ignored])
+    torch.testing.assert_close(padded.frequencies(), plain.frequencies())
+
+
 def test_baseline_losses_match_their_definitions():
     plain = functional.cross_entropy(LOGITS, LABELS, reduction="none")
     shares = torch.tensor([0.8, 0.15, 0.05])
@@ -66,9 +83,11 @@ def test_p_loss_is_finite_for_huge_half_precision_logits():
 def test_each_kind_of_population_gives_its_own_loss():
     scenes = simulate(500)
     factors = [
-        loss_of(Recipe(alpha=5, populations=kind), scenes).factors for kind in ("present", "eq15", "random")
+        loss_of(Recipe(alpha=5, populations=kind), scenes).factors
+        for kind in ("psi", "context", "eq15", "random")
     ]
-    assert not any(torch.equal(factors[i - 1], factors[i]) for i in range(3))
+    assert not any(torch.equal(factors[i - 1], factors[i]) for i in range(4))
+    assert torch.equal(PLoss.of(scenes, 5, populations="context").factors, factors[1])
     assert all((table != 1).sum(1).max() == 5 for table in factors)
 
 

@@ -2,20 +2,29 @@
 
 import re
 
+import pytest
 import torch
 
 from tests.support import ROOT
 
 
-def test_p_loss_and_dlfe_in_a_loop_of_ones_own():
+class ByClass(torch.nn.Embedding):
+    def forward(self, target, pairs):
+        return 10 * super().forward(target["labels"][pairs[:, 0]])
+
+
+def image(withheld=()):
+    """Object i + 1 has predicate i with object 0, unless the annotator has left that out."""
+    boxes = torch.tensor([[20.0 * i, 0, 20 * i + 10, 10] for i in range(3)])
+    triplets = [[1 + i, 0, i] for i in range(2) if i not in withheld]
+    return {"boxes": boxes, "labels": torch.arange(3), "triplets": torch.tensor(triplets)}
+
+
+def test_p_loss_dlfe_and_recall_in_a_loop_of_ones_own():
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "training.md").read_text("utf-8"), re.S)
-    torch.manual_seed(0)
-    truth = torch.arange(51).repeat(4)
-    inputs = torch.eye(51)[truth] * 10
-    withheld = (truth == 7) & (torch.arange(len(truth)) >= 51)  # three in four
-    names = {"DATA": "simulated:300", "model": torch.nn.Linear(51, 51)}
-    names["batches"] = [(inputs, truth.masked_fill(withheld, 0))] * 200
+    names = {"DATA": "simulated:300", "model": ByClass(3, 51, _weight=torch.zeros(3, 51))}
+    names |= {"training": [image(), *[image(withheld=[1])] * 3] * 100, "validation": [image()]}
     exec(example, names)
-    frequencies = names["estimator"].frequencies()
-    assert frequencies[6] < 0.5 < 0.9 < frequencies.median()
-    assert (names["unbiased"][truth > 0].argmax(-1) + 1 == truth[truth > 0]).all()
+    assert names["frequencies"][1] < names["frequencies"][0] / 2
+    assert names["recall"].compute()["ng-R@100"] > 0
+    assert names["recall"].compute()["mR@100"].item() == pytest.approx(100 * 2 / 50)

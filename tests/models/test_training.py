@@ -244,7 +244,7 @@ def test_the_standard_job_holds_what_is_still_missing():
     assert standard_order("vg150", standard) is None
 
 
-def test_two_processes_share_their_weights_and_their_label_frequencies(tmp_path, monkeypatch):
+def test_two_processes_share_their_weights_label_frequencies_and_recall(tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
     meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
@@ -253,5 +253,6 @@ def test_two_processes_share_their_weights_and_their_label_frequencies(tmp_path,
     )
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
     assert first == second
+    assert first["recalls"][0] == pytest.approx(first["recalls"][1])
     assert first["pooled"] == pytest.approx([(0.5 + 3 * 0.75) / 4])
     assert store.find_model("shared").key == first["stored"]

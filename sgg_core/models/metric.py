@@ -1,0 +1,123 @@
+"""Recall as a torchmetrics metric, for the validation step of any training loop."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import MODES, Mode
+from sgg_core.errors import InputError
+from sgg_core.evaluation.metrics import KS, recall_metrics
+from sgg_core.evaluation.recall import HitRanks, Tally
+from sgg_core.evaluation.trial import Trial
+from sgg_core.formats.predictions.alignment import in_mode
+from sgg_core.models.tensors import as_scenes, as_scores
+
+_ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
+
+
+class SceneGraphRecall(Metric):
+    """R, mR and F at each k, with and without the graph constraint, in percent and as `evaluate` gives them.
+
+    `update` takes one prediction and one target for each image, as dicts of tensors or arrays on any device. A
+    prediction is what `scores_from_arrays` takes. A target has `boxes` (n, 4), `labels` (n,) and `triplets`
+    (t, 3): the subject's position, the object's position and the predicate, all from 0.
+
+    >>> objects = dict(boxes=[[0, 0, 9, 9], [5, 5, 20, 20]], labels=[3, 1])
+    >>> recall = SceneGraphRecall(predicates=2)
+    >>> prediction = dict(objects, pairs=[[0, 1]], scores=[[0.1, 0.3, 0.6]])
+    >>> recall.update([prediction], [dict(objects, triplets=[[0, 1, 1]])])
+    >>> recall.compute()["R@100"].item(), recall.compute()["mR@100"].item()
+    (100.0, 50.0)
+    """
+
+    higher_is_better, is_differentiable, full_state_update = True, False, False
+    # (graph constraint off and on, 3, K, len(ks) + 1): for the true triplets of each predicate that are hit
+    # within each k, or later: their shares of their image, of their predicate there, and of its zero-shot ones.
+    shares: Tensor
+
+    def __init__(
+        self,
+        predicates: int,
+        ks: Sequence[int] = KS,
+        mode: Mode | None = None,
+        training: Scenes | None = None,
+        **options: Any,
+    ) -> None:
+        """`training` adds zero-shot recall and the head, body and tail. A stated `mode` is checked."""
+        super().__init__(**options)
+        if predicates < 1 or min(ks, default=0) < 1 or mode not in (None, *MODES):
+            raise InputError(f"predicates and each k must be 1 or more, and mode one of {', '.join(MODES)}.")
+        if training is not None and len(training.vocabulary.predicates) != predicates:
+            raise InputError(
+                f"The training scenes have {len(training.vocabulary.predicates)} predicates, not {predicates}."
+            )
+        self.predicates, self.ks, self.mode = predicates, sorted(set(ks)), mode
+        self.counts = None if training is None else training.predicate_counts
+        self.seen_triplets = None if training is None else np.unique(_codes(training))
+        self.add_state("shares", torch.zeros(2, 3, predicates, len(self.ks) + 1, dtype=torch.int64), "sum")
+
+    def update(self, predictions: Sequence[Mapping[str, Any]], targets: Sequence[Mapping[str, Any]]) -> None:
+        if len(predictions) != len(targets):
+            raise InputError(
+                f"There are {len(predictions)} predictions and {len(targets)} targets. Give one of each an image."
+            )
+        if not len(targets):
+            return
+        scenes, scores = as_scenes(targets, self.predicates), as_scores(predictions, self.predicates)
+        if not len(scenes.predicates):
+            return
+        trial = Trial(scenes, in_mode(scores, scenes, self.mode or "sgdet", "The batch"))
+        weights = trial.tally.of_image, trial.tally.of_predicate, self._zero_shot_shares(scenes)
+        sums, columns = [], len(self.ks) + 1
+        for graph_constraint in (False, True):
+            within = np.searchsorted(self.ks, trial.outcome(None, graph_constraint).ranks, "right")
+            cells = scenes.predicates * columns + within
+            sums += [np.bincount(cells, weight, self.predicates * columns) for weight in weights]
+        whole = np.rint(np.reshape(sums, self.shares.shape) * _ONE).astype(np.int64)
+        self.shares += torch.from_numpy(whole).to(self.shares.device)
+
+    def compute(self) -> dict[str, Tensor]:
+        """By name, such as mR@100 and ng-R@50. Empty if no image has had a true triplet."""
+        shares = self.shares.cpu().numpy() / _ONE
+        if not shares.any():
+            return {}
+        values = self._metrics(shares, self.counts)
+        if shares[:, 2].any():
+            zero_shot = self._metrics(shares[:, [2, 1]], None)
+            values |= {
+                name.replace("R@", "zR@"): zero_shot[name]
+                for name in values
+                if name.startswith(("R@", "ng-R@"))
+            }
+        return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
+
+    def _metrics(self, shares: np.ndarray, counts: np.ndarray | None) -> dict[str, float]:
+        """All the true triplets in one cell of `shares` stand as one triplet, with their shares summed."""
+        predicates, within = np.indices(shares.shape[2:]).reshape(2, -1)
+        support, images = shares[0, 1].sum(axis=1).round(), round(shares[0, 0].sum())
+        occurs, ranks = support[predicates] > 0, np.array([0, *self.ks])[within]
+        outcomes = {}
+        for graph_constraint in (True, False):
+            of_image, of_predicate = (row.ravel()[occurs] for row in shares[int(graph_constraint), :2])
+            tally = Tally(
+                np.zeros(occurs.sum(), int), predicates[occurs], of_image, of_predicate, support, images, {}
+            )
+            outcomes[graph_constraint] = HitRanks(tally, ranks[occurs])
+        return recall_metrics(outcomes, self.ks, counts, None)
+
+    def _zero_shot_shares(self, scenes: Scenes) -> np.ndarray:
+        if self.seen_triplets is None:
+            return np.zeros(len(scenes.predicates))
+        codes, images = _codes(scenes), scenes.triplet_images
+        unseen = self.seen_triplets.take(np.searchsorted(self.seen_triplets, codes), mode="clip") != codes
+        return unseen / np.maximum(np.bincount(images, unseen), 1)[images]
+
+
+def _codes(scenes: Scenes) -> np.ndarray:
+    """One number for each (subject class, predicate, object class), whatever the vocabulary."""
+    return scenes.triplet_labels.astype(np.int64) @ np.array([1 << 42, 1 << 21, 1])

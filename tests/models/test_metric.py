@@ -1,0 +1,91 @@
+"""SceneGraphRecall and candidate_pairs, as a training loop uses them."""
+
+import numpy as np
+import pytest
+import torch
+
+from sgg_core import InputError, open_run
+from sgg_core.models.metric import SceneGraphRecall
+from sgg_core.models.tensors import candidate_pairs
+from tests.models.support import as_dicts
+from tests.support import DATA, needs_data
+
+OBJECTS = {"boxes": [[0, 0, 9, 9], [5, 5, 20, 20], [30, 30, 60, 60]], "labels": [3, 1, 1]}
+TARGET = OBJECTS | {"triplets": [[0, 1, 1], [0, 1, 0], [2, 0, 1], [2, 2, 0]]}
+PREDICTION = OBJECTS | {"pairs": [[0, 1], [2, 0]], "scores": [[0.1, 0.3, 0.6], [0.2, 0.7, 0.1]]}
+
+
+def validated(recall, trial, batch=16):
+    predictions, targets = as_dicts(trial)
+    for start in range(0, len(targets), batch):
+        recall.update(predictions[start : start + batch], targets[start : start + batch])
+    return {name: value.item() for name, value in recall.compute().items()}
+
+
+def test_it_gives_every_recall_that_evaluate_does_in_a_state_that_does_not_grow():
+    run = open_run("simulated:300", alpha=0)
+    recall, evaluation = SceneGraphRecall(50, training=run.training), run.evaluate()
+    size, values = recall.shares.numel(), validated(recall, evaluation.trial, 7)
+    assert {"mR@100", "ng-R@20", "F@AVG", "tail-mR@50"} <= values.keys()
+    expected = evaluation.result().metrics
+    for name, value in values.items():
+        assert "zR" in name or value == pytest.approx(expected[name], abs=1e-6), name
+    unseen = ~np.isin(evaluation.scenes.triplet_codes, run.training.triplet_codes)
+    assert values["zR@50"] == pytest.approx(evaluation.outcome.recall_among(unseen, 50))
+    assert [state.numel() for state in recall.metric_state.values()] == [size]
+
+
+@needs_data
+@pytest.mark.parametrize("stated", [False, True])
+@pytest.mark.parametrize("mode", ["predcls", "sgcls", "sgdet"])
+def test_it_agrees_with_evaluate_in_every_mode(mode, stated):
+    evaluation = open_run(predictions=DATA / "reference" / mode / "eval_results.pytorch").evaluate()
+    values = validated(SceneGraphRecall(50, mode=mode if stated else None), evaluation.trial)
+    expected = evaluation.result().metrics
+    assert values == pytest.approx({name: expected[name] for name in values}, abs=1e-6)
+
+
+def test_a_call_gives_the_batchs_values_and_reset_forgets(home):
+    recall, nothing = SceneGraphRecall(2, ks=[1, 2]), {name: [] for name in PREDICTION}
+    halved = {name: torch.tensor(value) for name, value in PREDICTION.items()}
+    halved["scores"] = halved["scores"].bfloat16().requires_grad_()
+    assert [recall([halved], [TARGET])[name].item() for name in ("R@1", "R@2", "ng-R@2")] == [0, 25, 25]
+    assert recall([nothing], [TARGET])["R@2"] == 0
+    assert recall([PREDICTION], [OBJECTS | {"triplets": []}]) == {}
+    assert recall.compute()["R@2"] == 3 * 25 / 4
+    recall.reset()
+    assert not recall.shares.any() and not home.exists()
+
+
+@pytest.mark.parametrize(
+    ("prediction", "target", "cause"),
+    [
+        ({"scores": [[0.3, 0.6], [0.7, 0.1]]}, {}, "first column of scores is the background"),
+        ({"scores": [[0.1, -0.3, 0.6], [0.2, 0.7, 0.1]]}, {}, "If they are logits"),
+        ({"scores": [[0.1, 0.3, 0.6]]}, {}, "more or fewer scores than pairs"),
+        ({"pairs": [[0, 1], [3, 0]]}, {}, "an object that it does not have"),
+        ({"boxes": [[0.5, 0.5, 0.6, 0.7]] * 3}, {}, "in pixels"),
+        ({}, {"boxes": [[50, 50, 10, 10]] * 3}, "x1, y1, x2, y2"),
+        ({}, {"triplets": [[0, 1, 2]]}, "Predicates count from 0"),
+        ({}, {"triplets": [[-1, 1, 0]]}, "an object that it does not have"),
+        ({}, {"labels": [1, 2]}, "more or fewer labels than boxes"),
+    ],
+)
+def test_what_would_give_a_wrong_number_is_refused(prediction, target, cause):
+    with pytest.raises(InputError, match=cause):
+        SceneGraphRecall(2).update([PREDICTION | prediction], [TARGET | target])
+
+
+def test_candidate_pairs_have_one_of_their_labels_or_all_of_them():
+    pairs, weights = candidate_pairs(TARGET, predicates=2)
+    assert pairs.tolist() == [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]]
+    assert weights.tolist() == [[0, 1, 1], *[[1, 0, 0]] * 3, [0, 0, 1], [1, 0, 0]]
+    torch.manual_seed(0)
+    drawn = {tuple(candidate_pairs(TARGET)[1].tolist()) for _ in range(20)}
+    assert drawn == {(1, 0, 0, 0, 2, 0), (2, 0, 0, 0, 2, 0)}
+    assert [part.shape for part in candidate_pairs(dict.fromkeys(TARGET, ()))] == [(0, 2), (0,)]
+
+
+def test_detected_pairs_take_the_labels_of_the_triplets_that_they_match():
+    detections = {"boxes": [[31, 29, 60, 62], [0, 0, 9, 10], [5, 5, 20, 20]], "labels": [1, 3, 2]}
+    assert candidate_pairs(TARGET, detections)[1].tolist() == [2, 0, 0, 0, 0, 0]

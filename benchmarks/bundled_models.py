@@ -33,6 +33,7 @@ from sgg_core.models.training.text_start import encode_names
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import from_bytes
 from sgg_core.support.devices import choose_device
+from sgg_core.workspace import code
 from sgg_core.workspace.checkpoints import Checkpoint
 
 BASE = Recipe(text_encoder=TEXT_ENCODER, epochs=10, muon=True, learning_rate=4e-3, half_precision=True)
@@ -108,7 +109,14 @@ def learn(
     network: RelationModel, examples: Renamed, after: object = (), teacher: Teacher | None = None
 ) -> Trained:
     """`after` names the stages before this one. The finished checkpoint stays, so a rerun skips the work."""
-    checkpoint = Checkpoint((examples.scenes.fingerprint, after, examples.recipe, examples.share))
+    key = (
+        code.digest("sgg_core.models.training"),
+        examples.scenes.fingerprint,
+        after,
+        examples.recipe,
+        examples.share,
+    )
+    checkpoint = Checkpoint(key)
     return fit(Trainer(copy.deepcopy(network), examples, choose_device(), teacher), checkpoint=checkpoint)
 
 
@@ -146,7 +154,7 @@ def main(dataset: Dataset) -> None:
         card, weights = describe(store.BUNDLED, recipe, dataset, training_data, replace(trained, history=()))
         figures = measure(card, test.trial(from_bytes(weights, recipe, card.shape)))
         folder = store.member_folder(store.BUNDLED, recipe.alpha)
-        shutil.rmtree(folder, ignore_errors=True)  # a record's files are numbered, so none may be left over
+        shutil.rmtree(folder, ignore_errors=True)
         store.write_member(replace(card, figures=figures), weights, folder)
         print(f"Wrote {folder}", flush=True)
 

@@ -1,6 +1,7 @@
 """The wheel alone must hold all that the app and the commands need."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -63,7 +64,7 @@ def test_it_serves_the_app_from_another_folder(command, tmp_path):
         browsing() as page,
     ):
         page.goto(address)
-        expect(page.get_by_test_id("stMetric")).to_have_count(3)
+        expect(page.get_by_test_id("live-mR")).to_contain_text(re.compile(r"\d"))
 
 
 def test_it_draws_a_graph_from_another_folder(command, tmp_path):

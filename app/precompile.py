@@ -29,21 +29,28 @@ def _use_every_kernel() -> Compiled:
         os.nice(19)  # the first page is being scored meanwhile
 
     from sgg_core.analysis.comparison import Comparison
+    from sgg_core.data.dataset import Dataset
     from sgg_core.data.label_record import LabelRecord
     from sgg_core.data.objects import Pairs
     from sgg_core.data.predictions import Predictions
     from sgg_core.data.scores import Scores
     from sgg_core.graphs.scene import SceneView
-    from sgg_core.runs.imported_run import ImportedRun
+    from sgg_core.runs.imported_run import imported_run
     from sgg_core.simulation import simulate
+    from sgg_core.vision.proposals import Proposals
+    from sgg_core.vision.reading import Reading
 
-    scenes = simulate(10)
+    scenes, dataset = simulate(10), Dataset("tiny", {"train": simulate(100, 1)})
     pairs = Pairs.between(scenes.objects)
     values = np.random.default_rng(0).random((len(pairs), len(scenes.vocabulary.predicates)), np.float32)
     scores = Scores("predcls", scenes.objects, pairs, values, values[:, 0])
-    run = ImportedRun(Predictions("tiny", scenes, scores, label_record=LabelRecord.from_batches(values)))
+    record = LabelRecord.from_batches(values)
+    run = imported_run(Predictions("tiny", scenes, scores, label_record=record), None, dataset)
     comparison = Comparison(run.evaluate("dlfe"), run.evaluate("adaptive"))
     comparison.headline()
     SceneView(comparison, 0).drawing(None).svg()
     _ = comparison.after.said, comparison.after.result()
+    _ = run.derived(5, "psi").evaluate().headline
+    patches = np.ones((50, 4), np.float32)
+    Reading(Proposals(patches, patches[:, :2], patches, patches[:, :2]), patches, patches[:, 0]).detect()
     return Compiled()

@@ -17,6 +17,8 @@ from sgg_core.support.compiled import kernel
 from sgg_core.support.top_predicates import MAX_BETA
 
 BALANCED = "eq26"
+# The tail weights and bounds whose factors a model carries. Stored models rely on this order.
+CARRIED = (*((step / 20, "weighted") for step in range(21)), (0.0, BALANCED))
 _BEYOND = 1.05  # an interval with one open end has no middle, so go just past its bound
 
 
@@ -103,22 +105,23 @@ def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjus
     """Cells are independent, so the first columns of one table serve every β."""
     if evidence.examples is not None:
         return Adjustment(_table(evidence, tail_weight, bounds)[:, :beta])
-    if not is_carried(tail_weight, bounds):
+    if evidence.carried_factors is None or not is_carried(tail_weight, bounds):
         raise InputError(
             f"The model carries TsCM's factors only for tail weights in steps of {TAIL_WEIGHT.step}. Choose one of "
             "those, or give a dataset with a training split to fit on."
         )
-    return Adjustment(evidence.tables[_key(tail_weight, bounds)][:, :beta])
+    position = CARRIED.index((0.0 if bounds == BALANCED else tail_weight, bounds))
+    return Adjustment(evidence.carried_factors[position, :, :beta])
 
 
 def is_carried(tail_weight: float, bounds: str, beta: int = MAX_BETA) -> bool:
-    return bounds == BALANCED or tail_weight in TAIL_WEIGHT.grid()
+    return bounds == BALANCED or (tail_weight, bounds) in CARRIED
 
 
 def carried(evidence: Evidence) -> Evidence:
     """Small enough to travel with a model: the table at each slider position, in place of the examples."""
-    positions = [*((tail_weight, "weighted") for tail_weight in TAIL_WEIGHT.grid()), (0.0, BALANCED)]
-    return replace(evidence, examples=None, tables={_key(*at): _table(evidence, *at) for at in positions})
+    factors = np.stack([_table(evidence, *setting) for setting in CARRIED])
+    return replace(evidence, examples=None, carried_factors=factors)
 
 
 def explain(
@@ -127,10 +130,6 @@ def explain(
     """The bounds behind one factor in rising order, which of them are lower bounds, and their weights."""
     values, true = _bounds(evidence, bounds).cell(predicate, rank)
     return values, true == predicate, _weights(evidence, tail_weight, bounds)[true]
-
-
-def _key(tail_weight: float, bounds: str) -> str:
-    return BALANCED if bounds == BALANCED else f"{tail_weight:.10g}"
 
 
 @lru_cache(maxsize=10)  # the folds of two runs

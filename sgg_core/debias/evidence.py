@@ -1,6 +1,6 @@
 """All that the built-in methods need to know of the fitting images, so that their scores need not be kept."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Evidence:
     valid_share: np.ndarray  # (K,): of r's true triplets, those with a valid example
     label_record: LabelRecord | None = None
     examples: Examples | None = None  # too large to travel with a model
-    tables: dict[str, np.ndarray] = field(default_factory=dict)  # what a model carries in their place
+    carried_factors: np.ndarray | None = None  # (settings, K, depth): TsCM's, which travel in their place
 
     @staticmethod
     def of(

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -10,6 +11,7 @@ from sgg_core.data.identity import ImageKeys
 from sgg_core.data.model_inputs import Pixels
 from sgg_core.data.scores import Mode, Readout
 from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.debias.adaptive import BALANCED, CARRIED
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.models.recipe import Recipe, Shape
@@ -36,7 +38,7 @@ class TrainingSummary:
 
 @dataclass(frozen=True, eq=False)
 class ModelCard:
-    name: str  # of its family, which has a member for each α
+    name: str  # shared by the models that differ from it only in α
     key: str  # changes with the weights, so it can key a cache
     recipe: Recipe
     shape: Shape
@@ -50,13 +52,21 @@ class ModelCard:
     seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
     evidence: Evidence  # carried from its training images, with the DLFE record
     # Sorted `identity.box_hashes`, which tell the same images when they come under other names.
-    trained_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
-    tuned_marks: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    training_box_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    tuning_box_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     history: tuple[Epoch, ...] = ()
     figures: Figures = field(default_factory=dict)  # measured on its dataset's test split
     detector_signature: np.ndarray | None = None  # with pixels
     # By kind, from its training images. A card of format 1 has none.
     populations: dict[str, Populations] = field(default_factory=dict)
+
+    @staticmethod
+    def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+        tables = fields["evidence"]["tables"]
+        names = [bounds if bounds == BALANCED else f"{tail_weight:g}" for tail_weight, bounds in CARRIED]
+        fields["evidence"]["carried_factors"] = [tables[name] for name in names]
+        renamed = {"trained_marks": "training_box_hashes", "tuned_marks": "tuning_box_hashes"}
+        return {renamed.get(name, name): value for name, value in fields.items()}
 
     @property
     def backbone(self) -> str:
@@ -98,11 +108,11 @@ class ModelCard:
 
     @property
     def training_keys(self) -> ImageKeys:
-        return ImageKeys(self.trained_on, self.trained_marks)
+        return ImageKeys(self.trained_on, self.training_box_hashes)
 
     @property
     def tuning_keys(self) -> ImageKeys:
-        return ImageKeys(self.tuned_on, self.tuned_marks)
+        return ImageKeys(self.tuned_on, self.tuning_box_hashes)
 
 
 def pack(image_ids: np.ndarray) -> bytes:

@@ -1,8 +1,9 @@
 import pytest
 
-from sgg_core import Setting, open_run
+from sgg_core import Setting, open_dataset, open_run
 from sgg_core.debias.setting import TSCM
 from sgg_core.models.store import BUNDLED, BUNDLED_FOLDER, find_model, model_alphas
+from sgg_core.models.training import populations_to_carry
 from tests.support import SLICE, needs_data
 
 
@@ -21,3 +22,12 @@ def test_a_cards_figures_are_what_evaluating_gives(alpha):
     for setting in (Setting.of("none"), TSCM, Setting.of("dlfe"), Setting.of("frontier")):
         for name, value in run.evaluate(setting).headline.items():
             assert value == pytest.approx(card.figures[setting.key][f"{name}@100"], abs=0.2)
+
+
+@needs_data
+def test_the_cards_carry_the_populations_of_the_split_that_they_were_trained_on():
+    scenes = open_dataset(SLICE).split("train")
+    for kind, populations in populations_to_carry(find_model().recipe, scenes).items():
+        for card in (find_model(alpha=alpha) for alpha in range(11)):
+            assert card.fingerprint == scenes.fingerprint
+            assert (card.populations[kind].members(10) == populations.members(10)).all()

@@ -39,7 +39,10 @@ def test_a_family_is_stored_listed_and_removed():
     assert (card.key, card.recipe, card.history) == (first.key, first.recipe, first.history)
     assert set(card.trained_on) == set(DATASET.split("train").image_ids)
     assert set(card.tuned_on) == set(DATASET.split("val").image_ids)
-    assert set(card.trained_marks) == set(DATASET.split("train").keys.box_hashes)
+    assert set(card.training_box_hashes) == set(DATASET.split("train").keys.box_hashes)
+    for kind in ("present", "context"):
+        found = Recipe(populations=kind).populations_of(DATASET.split("train"))
+        np.testing.assert_array_equal(card.populations[kind].distances, found.distances)
     assert store.find_model("mine").alpha == 0 and store.find_model("mine").key != card.key
     assert store.model_names(VOCABULARY) == ["mine"]
     assert store.describe_models()[0]["α"] == "0, 2"

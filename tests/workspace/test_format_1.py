@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sgg_core import load_adjustment, open_dataset, open_run
-from sgg_core.models.store import find_model
+from sgg_core import Setting, load_adjustment, open_dataset, open_run
+from sgg_core.models.store import find_model, member_folder
 from sgg_core.models.training import train
 from tests.support import cli_json
 
@@ -38,7 +38,12 @@ def test_the_model_still_knows_its_images_and_carries_its_factors():
     for keys, split in [(card.training_keys, "train"), (card.tuning_keys, "val")]:
         assert set(keys.ids) == set(splits[split].image_ids)
         assert set(keys.box_hashes) == set(splits[split].keys.box_hashes)
-    assert len(card.history) == 20
+    record = json.loads((folder := member_folder("small", 2)).joinpath("record.json").read_text())["record"]
+    for key, file in record["evidence"]["tables"].items():
+        setting = Setting.of(
+            "adaptive", beta=10, **{"bounds": key} if key == "eq26" else {"tail_weight": float(key)}
+        )
+        np.testing.assert_array_equal(setting.fit(card.evidence).factors, np.load(folder / file))
 
 
 def test_the_adjustment_gives_the_same_scores():

@@ -13,8 +13,10 @@ import torch
 
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.scenes import Scenes
 from sgg_core.debias.adaptive import carried
 from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.populations import Populations
 from sgg_core.errors import InputError
 from sgg_core.models import store
 from sgg_core.models.card import Epoch, ModelCard, TrainingSummary, pack
@@ -164,5 +166,12 @@ def describe(
         np.sort(tuned.keys.box_hashes) if tuned else np.empty(0, np.uint64),
         trained.history,
         detector_signature=pixels.signature if pixels else None,
+        populations=populations_to_carry(recipe, training_data.scenes),
     )
     return card, weights
+
+
+def populations_to_carry(recipe: Recipe, scenes: Scenes) -> dict[str, Populations]:
+    """Its own, and those that an α can be derived with."""
+    kinds = dict.fromkeys(["present", "context", recipe.populations])
+    return {kind: Recipe(populations=kind, seed=recipe.seed).populations_of(scenes) for kind in kinds}

@@ -21,6 +21,8 @@ from sgg_core.models.networks.batches import (
     make_batch,
     object_rows,
 )
+from sgg_core.models.networks.widening import widened
+from sgg_core.models.new_names import WidenedCard
 from sgg_core.models.weights import load_network
 from sgg_core.support import ragged
 from sgg_core.support.devices import choose_device
@@ -58,7 +60,10 @@ def predict(
         raise InputError(f"Model {card.name!r} only counts, so it has no logits for TDE or Eq. 19.")
     if not card.reads(inputs.pixels):
         raise InputError(f"Model {card.name!r} needs photos, seen by the detector that it was trained with.")
-    network = load_network(card, choose_device())
+    if isinstance(card, WidenedCard):
+        network = widened(load_network(card.trained, choose_device()), card.mixtures())
+    else:
+        network = load_network(card, choose_device())
     return score(network, inputs, card.shape.predicates, readout, folder)
 
 

@@ -14,6 +14,7 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
+from sgg_core.models.new_names import for_dataset
 from sgg_core.models.recipe import Recipe
 from sgg_core.workspace import cache, folders, records
 from sgg_core.workspace.shelves import MODELS
@@ -147,7 +148,7 @@ def _family(name: str) -> Path:
 
 def _fits(name: str, vocabulary: Vocabulary) -> bool:
     try:
-        return vocabulary.mismatch(find_model(name).vocabulary) is None
+        return vocabulary.mismatch(for_dataset(find_model(name), vocabulary.objects).vocabulary) is None
     except InputError:
         return False  # one damaged model must not keep the others from being listed
 

@@ -3,20 +3,32 @@
 import errno
 import os
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import numpy as np
 
 from sgg_core.errors import InputError
 from sgg_core.support import background, progress
 from sgg_core.workspace import cache
 from sgg_core.workspace.folders import expanded
 
-Network = TypeVar("Network")
+Network = TypeVar("Network", bound="Embedder")
 _WEIGHTS = "model.safetensors"
 _loading = threading.Lock()  # visitors who arrive together share one copy
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    embeddings: np.ndarray
 
 
 class NoModel(InputError):
@@ -29,7 +41,7 @@ class NoDetector(NoModel):
 
 @dataclass(frozen=True)
 class Checkpoint(Generic[Network]):
-    """Only `network` ever downloads or loads anything."""
+    """Nothing is downloaded or loaded until it is asked to compute something."""
 
     name: str = ""  # on Hugging Face, or of a folder
 
@@ -60,6 +72,14 @@ class Checkpoint(Generic[Network]):
         folder = self.fetch()
         with _loading:
             return _network(self, folder, self.key)
+
+    def embeddings(self, texts: tuple[str, ...]) -> np.ndarray:
+        """(texts, D), from the network's text encoder, which is loaded only if they are not stored yet."""
+        self.fetch()  # the key names the revision only once there is one
+        module = self.loader.rpartition(".")[0]
+        return cache.cached(
+            Texts, (self.key, texts), lambda _: Texts(self.network.embed(texts)), made_by=module
+        ).embeddings
 
     def fetch(self) -> Path:
         if folder := local_folder(self.name):

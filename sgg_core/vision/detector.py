@@ -1,23 +1,15 @@
 """The detector by name. It is loaded only when something asked of it is not stored yet."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sgg_core.vision.checkpoint import Checkpoint, NoDetector
-from sgg_core.workspace import cache
 
 if TYPE_CHECKING:
     from sgg_core.vision.owl import Owl  # noqa: F401
 
 BARE = "{}"
-
-
-@dataclass(frozen=True, eq=False)
-class Queries:
-    embeddings: np.ndarray  # (classes, D) float32, of unit length
 
 
 class Detector(Checkpoint["Owl"]):
@@ -27,12 +19,7 @@ class Detector(Checkpoint["Owl"]):
 
     def queries(self, names: tuple[str, ...], prompt: str = BARE) -> np.ndarray:
         """What the detector looks for when asked for each name. On datasets, bare names do best."""
-
-        def build(_: Path) -> Queries:
-            return Queries(self.network.embed([prompt.format(name.replace("_", " ")) for name in names]))
-
-        self.fetch()  # the key names the revision only once there is one
-        return cache.cached(Queries, (self.key, names, prompt), build).embeddings
+        return self.embeddings(tuple(prompt.format(name.replace("_", " ")) for name in names))
 
     @property
     def signature(self) -> np.ndarray:

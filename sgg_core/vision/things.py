@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgg_core.vision.boxes import areas, intersections, ious
+from sgg_core.vision.names import kind_of, stand_ins
 from sgg_core.vision.reading import Reading
 
 # Asked in a phrase, the detector is surer of close-ups, and misses streets and buildings. So both are asked.
@@ -15,6 +16,26 @@ MOST_THINGS = 24
 KIN, SYNONYM = 0.5, 0.75  # how alike names are to the detector: man and boy; man and guy
 ANY_IOU, KIN_IOU = 0.85, 0.45  # above which two boxes hold one thing: under any names, and under kin names
 PART = 0.85  # of a box within one of a synonym, which makes it a piece of that thing, or the other a crowd
+
+# The detector finds every wheel and face, and guesses wildly at rare things. People mostly name others.
+KIND_WEIGHTS = {
+    "person": 1,
+    "animal": 0.8,
+    "vehicle": 0.8,
+    "place": 1,
+    "furniture": 1,
+    "thing": 0.65,
+    "clothes": 0.6,
+    "part": 0.45,
+}
+RARER = 0.7  # for a name that VG150 lacks
+
+
+def name_weights(names: tuple[str, ...]) -> np.ndarray:
+    return np.array(
+        [KIND_WEIGHTS[kind_of(name)] * (1 if name in stand_ins(name) else RARER) for name in names],
+        np.float32,
+    )
 
 
 def distinct_things(bare: Reading, phrased: Reading, threshold: float) -> tuple[np.ndarray, ...]:

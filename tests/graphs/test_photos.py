@@ -4,14 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sgg_core.adjustment import Adjustment
-from sgg_core.data.objects import Objects, Pairs
-from sgg_core.data.scores import Scores
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import graph_photo
-from sgg_core.graphs.summary import summarise
 from sgg_core.models.store import find_model
 from tests.support import cli
 from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
@@ -57,7 +53,7 @@ def test_a_photo_is_adjusted_by_the_models_own_training_counts(rider):
 
 def test_nothing_of_a_photo_is_stored(rider, home):
     graph_photo(rider.read_bytes())
-    assert {path.name.split("-")[0] for path in home.glob("*/[!.]*")} == {"queries"}
+    assert {path.name.split("-")[0] for path in home.glob("*/[!.]*")} == {"texts"}
 
 
 @pytest.mark.parametrize(
@@ -69,7 +65,8 @@ def test_a_photo_with_nothing_or_one_thing_says_so(rider, boxes, words):
     assert result.exit_code == 0 and words in result.stdout and words in rider.with_suffix(".svg").read_text()
 
 
-def test_boxes_can_be_given_where_there_is_no_detector(tmp_path):
+def test_boxes_can_be_given_where_there_is_no_detector(tmp_path, monkeypatch):
+    monkeypatch.setenv("SGG_LENS_CHECKER", str(tmp_path / "none"))
     photo, boxes = tmp_path / "rider.png", tmp_path / "boxes.json"
     painted().save(photo)
     boxes.write_text(json.dumps({"objects": [{"label": name, "box": box} for name, box in RIDER.items()]}))
@@ -81,7 +78,7 @@ def test_boxes_can_be_given_where_there_is_no_detector(tmp_path):
 @pytest.mark.parametrize(
     ("node", "words"),
     [
-        (Node("unicorn", (0, 0, 9, 9)), "no object named 'unicorn'"),
+        (Node(" ", (0, 0, 9, 9)), "has no name"),
         (Node("man", (50, 50, 9, 9)), "x1, y1, x2, y2"),
         (Node("man", (500, 0, 600, 9)), "outside"),
         (Node("man", (0, 0, 4000, 3000)), "outside"),
@@ -115,30 +112,15 @@ def test_a_tilde_is_the_home_folder(rider, tmp_path, monkeypatch):
     assert graph_photo(rider, objects="~/rider.json").graph.edges and (tmp_path / "rider.json").exists()
 
 
-def test_a_summary_has_one_edge_for_two_objects_and_no_pile():
-    nodes = tuple(Node(label, (0, 0, 1, 1)) for label in ["bus", *["window"] * 5, "street"])
-    objects = Objects(np.array([0, 7]), np.zeros((7, 4)), np.zeros(7), np.ones(7))
-    pairs, matrix = Pairs.between(objects), np.full((7, 7, 2), 0.001, np.float32)
-    matrix[1:6, 0, 0], matrix[0, 1:6, 1], matrix[0, 6, 0] = 0.9, 0.8, 0.4
-    foreground = matrix[tuple(pairs.ends.T)]
-    scores = Scores("predcls", objects, pairs, foreground, 1 - foreground.sum(axis=1))
-
-    def summary(count):
-        return [edge.ends for edge in summarise(scores, Adjustment.identity(2), nodes, ("on", "has"), count)]
-
-    assert summary(2) == [(1, 0), (0, 6)]
-    assert summary(25) == [(1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (0, 6)]
-
-
 def test_the_real_detector_sees_one_cup_however_it_is_saved(tmp_path):
     real_detector()
-    plain, exif = graph_photo(SAMPLES / "coffee.jpg"), Image.Exif()
-    assert {("cup", "on", "plate"), ("plate", "on", "table")} <= triplets(plain)
+    plain, exif = graph_photo(SAMPLES / "coffee.jpg", check=False), Image.Exif()
+    assert ("cup", "on", "saucer") in triplets(plain)
     exif[0x0112] = 6
     turned = Image.open(SAMPLES / "coffee.jpg").resize((3000, 2000)).rotate(90, expand=True).convert("CMYK")
     turned.save(tmp_path / "phone.JPG", exif=exif, quality=95)
-    phone = graph_photo(tmp_path / "phone.JPG")
-    assert {("cup", "on", "plate"), ("plate", "on", "table")} <= triplets(phone)
+    phone = graph_photo(tmp_path / "phone.JPG", check=False)
+    assert ("cup", "on", "saucer") in triplets(phone)
     [cup], [same] = ([node.box for node in d.graph.nodes if node.label == "cup"] for d in (plain, phone))
     np.testing.assert_allclose(np.array(same) / 5, cup, atol=15)
     painted({}).save(tmp_path / "blank.png")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import string
 from functools import cache
 from pathlib import Path
@@ -69,9 +70,15 @@ class ColourFinder:
 
     def __init__(self):
         self.looks, self.batch = 0, 2
+        self.crops, self.posture = 0, "riding"
+
+    def look(self, picture):
+        """As the check, which sees everyone in one posture."""
+        self.crops += 1
+        return 100 * direction(f"{self.posture}.")
 
     def embed(self, texts):
-        return np.array([direction(text.split()[-1]) for text in texts])
+        return np.array([direction(re.sub(r"a photo of an? (person |animal )?", "", text)) for text in texts])
 
     def propose(self, pictures):
         return [self._propose(picture) for picture in pictures]
@@ -92,7 +99,8 @@ class ColourFinder:
 
 def use_colour_finder(monkeypatch):
     finder = ColourFinder()
-    monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/colours")
+    for role in ("DETECTOR", "CHECKER", "TEXT_ENCODER"):
+        monkeypatch.setenv(f"SGG_LENS_{role}", "tests/colours")
     monkeypatch.setattr(checkpoint, "local_folder", lambda name: Path("first-revision"))
     monkeypatch.setattr(checkpoint, "_network", lambda *_: finder)
     return finder

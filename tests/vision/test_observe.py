@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from sgg_core import open_run
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.model_inputs import GRID, union_shares
 from sgg_core.errors import InputError
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
-from sgg_core.runs.spec import open_run
 from sgg_core.vision import checkpoint, passes
 from sgg_core.vision.boxes import ious
 from sgg_core.vision.observe import inputs_key, observe
@@ -88,6 +88,17 @@ def test_damaged_photos_are_left_out_by_name(folder):
     )
     (folder / "test" / "rider3.png").write_bytes(whole)
     assert readable(dataset, "test", dataset.split("test"))[0].image_ids.tolist() == ["rider0", "rider3"]
+
+
+def test_evaluation_and_training_go_on_around_a_damaged_photo(folder, finder, home, caplog):
+    for image in range(10, 14):
+        painted().save(folder / "train" / f"rider{image}.png")
+    for name in ("test/rider2.png", "train/rider11.png"):
+        (folder / name).write_bytes(b"cut off")
+    result = cli_json("evaluate", "--data", folder, "--mode", "sgdet")
+    assert result["images"] == 2 and "damaged: rider2.png" in " ".join(result["notes"])
+    card = train(open_dataset(folder), "seeing", Recipe(mode="sgcls", epochs=1))
+    assert card.trained_on.tolist() == ["rider10", "rider12", "rider13"] and "rider11.png" in caplog.text
 
 
 def test_a_key_and_a_dataset_without_photos_download_nothing(folder, monkeypatch):

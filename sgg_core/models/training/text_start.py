@@ -24,17 +24,16 @@ def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int)
 @lru_cache(maxsize=1)
 def encode_names(names: tuple[str, ...], encoder: str) -> Tensor:
     """(classes, D), each of unit length."""
-    from transformers import AutoModel, AutoTokenizer
+    from sgg_core.vision.sentences import Sentences
 
     try:
-        tokenizer, model = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder)
+        network = Sentences(encoder)
     except (OSError, ValueError) as error:
         reason = " ".join(str(error).split())
-        raise InputError(f"The text encoder {encoder!r} could not be loaded: {reason}") from error
+        raise InputError(
+            f"The text encoder {encoder!r} could not be loaded. Check its name. ({reason})"
+        ) from error
     try:
-        tokens = tokenizer(list(names), padding=True, truncation=True, return_tensors="pt")
-        with torch.no_grad():
-            states = model(**tokens).last_hidden_state.float() * tokens["attention_mask"][..., None]
+        return torch.from_numpy(network.embed(names))
     except (AttributeError, TypeError, ValueError) as error:  # it wants pictures or a decoder, or cannot pad
         raise InputError(f"{encoder!r} is no plain text encoder. Choose one like {TEXT_ENCODER}.") from error
-    return torch.nn.functional.normalize(states.sum(1), dim=-1)

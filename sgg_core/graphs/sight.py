@@ -1,0 +1,177 @@
+"""One photo, what the detector and the check see in it, and its graphs. None of it is ever stored."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.data.model_inputs import ModelInputs, Pixels
+from sgg_core.data.objects import Objects
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.debias.setting import UNADJUSTED, Setting
+from sgg_core.errors import InputError
+from sgg_core.graphs.describer import Describer
+from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.graph import Box, Node, SceneGraph, nodes_of
+from sgg_core.graphs.summary import SUMMARY, Wanted, summarise
+from sgg_core.models.card import ModelCard
+from sgg_core.models.new_names import TextEncoder, needs_text_encoder
+from sgg_core.runs.spec import RunSpec
+from sgg_core.support import progress
+from sgg_core.support.lazy import cached_property
+from sgg_core.vision import boxes
+from sgg_core.vision.checking import SUBJECTS, Checker, claims_of
+from sgg_core.vision.checkpoint import NoModel
+from sgg_core.vision.detector import BARE, Detector
+from sgg_core.vision.names import everyday_names, kind_of
+from sgg_core.vision.photo import Photo
+from sgg_core.vision.proposals import Proposals
+from sgg_core.vision.reading import Reading, class_weights
+from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things, name_weights
+
+OVERHANG = 0.25  # of the photo's side. A given box that reaches further past its edge is for another size
+UNCHECKED = "not checked in the picture"
+
+
+@dataclass(eq=False)
+class Sight:
+    photo: Photo
+    detector: Detector = field(default_factory=Detector)
+    checker: Checker = field(default_factory=Checker)
+    check_problem: NoModel | None = None  # why nothing can be checked. Clear it to try again
+    _claims: dict[tuple[str, Box], frozenset[str]] = field(default_factory=dict)
+    _checking: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def proposals(self) -> Proposals:
+        return self.detector.network.propose([self.photo.picture])[0]
+
+    def objects(self, threshold: float = THRESHOLD, names: Sequence[str] | None = None) -> tuple[Node, ...]:
+        """Under these names, or else the everyday ones."""
+        patches, labels, scores = distinct_things(
+            self._reading(names), self._reading(names, PHRASE), threshold
+        )
+        xyxy = boxes.in_pixels(self.proposals.xyxy[patches], self.photo.size)
+        found = Objects(np.array([0, len(xyxy)]), xyxy, labels, scores)
+        return nodes_of(found, Vocabulary(tuple(names or everyday_names()), ()))
+
+    def name_of(self, box: Sequence[float], names: Sequence[str] | None = None) -> str:
+        """The detector's guess for a box that a user drew, from any corner to the opposite one."""
+        xyxy = np.sort(np.reshape(box, (2, 2)), axis=0).reshape(1, 4)
+        scores = self._reading(names).classify(boxes.fractions(xyxy, self.photo.size))
+        return (names or everyday_names())[int(scores.argmax())]
+
+    def is_checked(self, nodes: Sequence[Node]) -> bool:
+        return not self._unchecked(nodes)
+
+    def check(self, nodes: Sequence[Node]) -> None:
+        """Look at the boxes that were not looked at yet. Without the model for it, set `check_problem`."""
+        with self._checking:
+            try:
+                for node in progress.track(
+                    [] if self.check_problem else self._unchecked(nodes), "Checking the picture"
+                ):
+                    look = self.checker.look(
+                        self.photo.picture, boxes.fractions(np.array(node.box), self.photo.size)
+                    )
+                    self._claims[node.label, node.box] = self.checker.claims(look, kind_of(node.label))
+            except NoModel as problem:
+                self.check_problem = problem
+
+    def needs_download(self, spec: RunSpec, nodes: Sequence[Node]) -> bool:
+        """Whether relating these objects, unchecked, would fetch a model."""
+        card = Describer.of(spec, UNADJUSTED).card
+        encodes = needs_text_encoder(card, {node.label for node in nodes})
+        return (encodes and not TextEncoder().is_here) or (card.pixels and not self.detector.is_here)
+
+    def compare(
+        self,
+        spec: RunSpec,
+        setting: Setting,
+        nodes: Sequence[Node],
+        wanted: Wanted = SUMMARY,
+        check: bool = True,
+    ) -> Drawing:
+        """Beside the unadjusted graph of `spec.baseline`, unless that is what was asked for."""
+        nodes, chosen, baseline = (
+            tuple(nodes),
+            Describer.of(spec, setting),
+            Describer.of(spec.baseline, UNADJUSTED),
+        )
+        wanted.among(chosen.card.vocabulary.predicates)
+        limits.OBJECTS.check(len(nodes), self.photo.name, "Give fewer.")
+        for node in nodes:
+            self._validate(node)
+        if check:
+            self.check(nodes)
+        checked = check and self.is_checked(nodes)
+        remark = f" · {UNCHECKED}" if not checked and self._to_check(nodes) else ""
+
+        before = self._graph(baseline, nodes, wanted, checked)
+        if chosen.caption == baseline.caption:
+            return Drawing((Panel("Scene graph", before, chosen.caption + remark),), self.photo.picture)
+        after = self._graph(chosen, nodes, wanted, checked).marked_against(before)
+        panels = (
+            Panel("Before", before, baseline.caption + remark),
+            Panel("After", after, chosen.caption + remark),
+        )
+        return Drawing(panels, self.photo.picture)
+
+    def _graph(
+        self, describer: Describer, nodes: tuple[Node, ...], wanted: Wanted, checked: bool
+    ) -> SceneGraph:
+        if len(nodes) < 2:
+            return SceneGraph(*self.photo.size, nodes)
+        describer = describer.knowing([node.label for node in nodes])
+        beliefs, adjusted = describer.score(self._inputs(describer.card, nodes), self.photo.name)
+        predicates, allowed = describer.card.vocabulary.predicates, np.ones(adjusted.shape, bool)
+        if checked:
+            claims = claims_of(predicates)
+            holds = [np.isin(claims, ["", *self._claims.get((node.label, node.box), ())]) for node in nodes]
+            allowed = np.array(holds)[beliefs.pairs.ends[:, 0]]
+        return SceneGraph(
+            *self.photo.size, nodes, summarise(beliefs, adjusted, allowed, nodes, predicates, wanted)
+        )
+
+    def _to_check(self, nodes: Sequence[Node]) -> list[Node]:
+        return [node for node in nodes if kind_of(node.label) in SUBJECTS and len(nodes) > 1]
+
+    def _unchecked(self, nodes: Sequence[Node]) -> list[Node]:
+        return [node for node in self._to_check(nodes) if (node.label, node.box) not in self._claims]
+
+    def _reading(self, names: Sequence[str] | None, prompt: str = BARE) -> Reading:
+        sought = tuple(names or everyday_names())
+        weights = np.ones(len(sought), np.float32) if names else name_weights(sought)
+        return Reading(self.proposals, self.detector.queries(sought, prompt), weights)
+
+    def _inputs(self, card: ModelCard, nodes: tuple[Node, ...]) -> ModelInputs:
+        """The labels stand as given, since the user may have chosen them."""
+        names, pixels = card.vocabulary.objects, None
+        labels = np.array([names.index(node.label) for node in nodes], np.int32)
+        xyxy = np.array([node.box for node in nodes], np.float32)
+        objects = Objects(np.array([0, len(nodes)]), xyxy, labels, np.ones(len(nodes), np.float32))
+        if card.pixels:  # read under the names that it was trained with
+            own = card.shape.classes
+            reading = Reading(
+                self.proposals, self.detector.queries(names[:own]), class_weights(card.object_counts[:own])
+            )
+            pixels = Pixels(*reading.pixels(boxes.fractions(xyxy, self.photo.size)), self.detector.signature)
+        return ModelInputs("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
+
+    def _validate(self, node: Node) -> None:
+        (x1, y1, x2, y2), (width, height) = node.box, self.photo.size
+        if not node.label.strip():
+            raise InputError(f"The object at {node.box} has no name. Give it one.")
+        limits.NAME_LENGTH.check(len(node.label), f"An object of {self.photo.name}", "Shorten its name.")
+        if not (np.isfinite(node.box).all() and x1 <= x2 and y1 <= y2):
+            raise InputError(f"The box of {node.label!r} must be x1, y1, x2, y2, not {node.box}.")
+        beyond = max(-x1 / width, -y1 / height, x2 / width - 1, y2 / height - 1)
+        if beyond > OVERHANG or x1 > width or y1 > height or min(x2, y2) < 0:
+            raise InputError(
+                f"The box of {node.label!r} reaches outside {self.photo.name} ({width} × {height}). "
+                "Give it in the photo's pixels."
+            )
+        if not 0 <= node.score <= 1:
+            raise InputError(f"The score of {node.label!r} must be from 0 to 1, not {node.score}.")

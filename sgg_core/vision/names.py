@@ -1,0 +1,108 @@
+"""Object names: the everyday ones that a photo is searched for, and those that a user gives."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from sgg_assets import ASSETS
+from sgg_core import limits
+from sgg_core.errors import InputError
+from sgg_core.workspace.folders import expanded
+
+Kind = Literal["person", "animal", "vehicle", "place", "furniture", "thing", "clothes", "part"]
+Names = str | Path | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    stand_ins: tuple[str, ...]  # the VG150 names that enter relations as this one does
+    sought: bool
+
+
+def everyday_names() -> tuple[str, ...]:
+    return tuple(sorted(name for name, entry in _entries().items() if entry.sought))
+
+
+def plain(name: str) -> str:
+    """
+    >>> plain(" Hot_Dog ")
+    'hot dog'
+    """
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def stand_ins(name: str) -> tuple[str, ...]:
+    """Empty for a name that is not in the list."""
+    return entry.stand_ins if (entry := _entries().get(plain(name))) else ()
+
+
+def kind_of(name: str) -> Kind:
+    """By the name itself, or else by its last word.
+
+    >>> kind_of("hot dog"), kind_of("Old man"), kind_of("shoes"), kind_of("theremin")
+    ('thing', 'person', 'clothes', 'thing')
+    """
+    whole, entries = plain(name), _entries()
+    forms = (form for words in (whole, whole.rpartition(" ")[2]) for form in (words, words.removesuffix("s")))
+    return next((entries[form].kind for form in forms if form in entries), "thing")
+
+
+def read_names(names: Names) -> tuple[str, ...]:
+    """From a sequence, from text with commas between them, or from a file with commas or line breaks.
+
+    >>> read_names("stove, hot dog,,stove")
+    ('stove', 'hot dog')
+    """
+    if isinstance(names, str | Path):
+        names = re.split(r"[,\n]", _text_of(names))
+    found = tuple(dict.fromkeys(filter(None, (" ".join(name.split()).strip('"') for name in names))))
+    if not found:
+        raise InputError('No name is given. Give names with commas between them, such as "stove,hot dog".')
+    limits.OBJECT_CLASSES.check(len(found), "The list of names", "Give fewer.")
+    limits.NAME_LENGTH.check(
+        max(map(len, found)), "The list of names", "Put commas or line breaks between them."
+    )
+    return found
+
+
+def file_of(names: object) -> Path | None:
+    """The file that `read_names` would read."""
+    if isinstance(names, Path) or (isinstance(names, str) and "," not in names and len(names) < 255):
+        path = expanded(names)
+        if isinstance(names, Path) or path.is_file() or path.suffix.lower() in (".txt", ".csv", ".json"):
+            return path
+    return None
+
+
+def _text_of(names: str | Path) -> str:
+    if (path := file_of(names)) is None:
+        return str(names)
+    try:
+        text = path.read_text("utf-8-sig")
+        return (
+            "\n".join(msgspec.json.decode(text, type=list[str])) if path.suffix.lower() == ".json" else text
+        )
+    except msgspec.MsgspecError as error:
+        raise InputError(f'{path} is not a JSON list of names. Write it as ["stove", "hot dog"].') from error
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened ({error.strerror}). Check the path.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as that, with one name on each line.") from error
+
+
+@cache
+def _entries() -> dict[str, Entry]:
+    kinds = tomllib.loads((ASSETS / "everyday_names.toml").read_text("utf-8"))
+    return {
+        name: Entry(kind, (name,) if key in ("own", "unsought") else tuple(key.split()), key != "unsought")  # type: ignore[arg-type]
+        for kind, groups in kinds.items()
+        for key, names in groups.items()
+        for name in names.split(", ")
+    }

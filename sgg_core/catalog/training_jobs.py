@@ -30,7 +30,7 @@ OBJECTS_A_SECOND = 12_000  # a cautious guess for one core; a running job measur
 
 @dataclass(frozen=True)
 class Order:
-    """Members of one family to train, one after another."""
+    """Models of one name to train, one after another."""
 
     source: str
     name: str
@@ -56,7 +56,7 @@ class Order:
 
 
 def standard_order(source: str, dataset: Dataset) -> Order | None:
-    """What is still to train for figures that compare with the papers', on standard VG150."""
+    """What is still to train for metrics that compare with the papers', on standard VG150."""
     missing = [alpha for alpha in (0, PAPER_ALPHA) if alpha not in store.model_alphas(STANDARD_MODEL)]
     try:
         return Order.of(source, STANDARD_MODEL, missing) if dataset.standard and missing else None

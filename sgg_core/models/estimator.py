@@ -25,10 +25,10 @@ class LabelFrequencyEstimator(nn.Module):
         self.pending: list[Tensor] = []
 
     @torch.no_grad()
-    def forward(self, logits: Tensor, truth: Tensor) -> None:
+    def forward(self, logits: Tensor, labels: Tensor) -> None:
         if not self.training:
             return
-        labelled = as_weights(truth, logits, self.ignore_index)[:, 1:]
+        labelled = as_weights(labels, logits, self.ignore_index)[:, 1:]
         probabilities = logits.float().softmax(-1)[:, 1:].nan_to_num()  # an ignored pair may hold anything
         sums = torch.stack([(probabilities * labelled).sum(0), labelled.sum(0)])
         if distributed.is_initialized():

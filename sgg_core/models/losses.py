@@ -48,10 +48,10 @@ class CrossEntropy(nn.Module):
         """(pairs, 1 + K): the loss if the label were each column."""
         return -logits.log_softmax(-1)
 
-    def forward(self, logits: Tensor, truth: Tensor) -> Tensor:
-        weights = as_weights(truth, logits, self.ignore_index)
-        if truth.ndim == 1:  # padding may hold anything, even NaN
-            logits = logits.masked_fill(truth[:, None] == self.ignore_index, 0)
+    def forward(self, logits: Tensor, labels: Tensor) -> Tensor:
+        weights = as_weights(labels, logits, self.ignore_index)
+        if labels.ndim == 1:  # padding may hold anything, even NaN
+            logits = logits.masked_fill(labels[:, None] == self.ignore_index, 0)
         with torch.autocast(logits.device.type, enabled=False):
             losses = weights * self.by_class(logits.float())
         if self.reduction == "none":

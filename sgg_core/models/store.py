@@ -1,4 +1,4 @@
-"""The bundled models and the user's. A name is a family: a folder with a member for each α."""
+"""The bundled models and the user's. Models that share a name differ only in α, and lie in one folder."""
 
 from contextlib import nullcontext
 from dataclasses import replace
@@ -70,20 +70,6 @@ def member_folder(name: str, alpha: int) -> Path:
     return _family(name) / f"alpha-{alpha}"
 
 
-def describe_models() -> list[dict[str, object]]:
-    """A row for each of the user's families. A damaged one is listed too, so that it can be removed."""
-    rows = []
-    for name in MODELS.names():
-        row: dict[str, object] = {"name": name, "α": ", ".join(map(str, model_alphas(name)))}
-        try:
-            card = find_model(name)
-            row |= {"backbone": card.backbone, "loss": card.loss, "mode": card.mode, "dataset": card.dataset}
-        except InputError:
-            row["backbone"] = "damaged"
-        rows.append(row)
-    return rows
-
-
 def remove_model(name: str) -> None:
     """With all its members."""
     if name == BUNDLED:
@@ -112,7 +98,10 @@ def _check_member(name: str, recipe: Recipe, fingerprint: str, image_ids: np.nda
         raise InputError(f"Model {name!r} was trained on other data ({sibling.dataset}). {advice}")
     theirs, ours = vars(sibling.recipe.at(0)), vars(recipe.at(0))
     if differences := [f"{option} {value}" for option, value in theirs.items() if value != ours[option]]:
-        raise InputError(f"Model {name!r} has {', '.join(differences)}; a family differs only in α. {advice}")
+        raise InputError(
+            f"Model {name!r} has {', '.join(differences)}; models that share a name differ only in α. "
+            f"{advice}"
+        )
     if not np.array_equal(sibling.trained_on, np.sort(image_ids)):
         raise InputError(
             f"Model {name!r} was trained on the {len(sibling.trained_on):,} images that had a photo then, "

@@ -45,7 +45,7 @@ def test_a_family_is_stored_listed_and_removed():
         np.testing.assert_array_equal(card.populations[kind].distances, found.distances)
     assert store.find_model("mine").alpha == 0 and store.find_model("mine").key != card.key
     assert store.model_names(VOCABULARY) == ["mine"]
-    assert store.describe_models()[0]["α"] == "0, 2"
+    assert store.model_alphas("mine") == [0, 2]
     with pytest.raises(store.NotTrained):
         store.find_model("mine", 1)
     store.remove_model("mine")

@@ -67,7 +67,7 @@ class ContextNetwork(RelationModel, Generic[Layout]):
     def layout_loss(self, layout: Layout, targets: Targets) -> Tensor | float:
         return 0.0
 
-    def decode(self, context: Tensor, layout: Layout, prior: Tensor, truth: Tensor | None) -> Tensor:
+    def decode(self, context: Tensor, layout: Layout, prior: Tensor, true_labels: Tensor | None) -> Tensor:
         """Label logits (images, n, 1 + classes), from the context and the detector's `prior` logits."""
         assert self.relabel is not None
         return prior + self.relabel(context)

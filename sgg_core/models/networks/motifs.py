@@ -21,17 +21,17 @@ class Motifs(ContextNetwork[Tensor]):
         """Each image's objects by centre x."""
         return (batch.boxes[..., 0] + batch.boxes[..., 2]).argsort(dim=1, stable=True)
 
-    def decode(self, context: Tensor, layout: Tensor, prior: Tensor, truth: Tensor | None) -> Tensor:
+    def decode(self, context: Tensor, layout: Tensor, prior: Tensor, true_labels: Tensor | None) -> Tensor:
         """One label after another, each knowing the one before: the true one, in training."""
         context, prior = reordered(context, layout), reordered(prior, layout)
-        truth = None if truth is None else truth.gather(1, layout)
+        true_labels = None if true_labels is None else true_labels.gather(1, layout)
         previous, state, logits = torch.zeros_like(context[:, 0]), None, []
         for step, own in enumerate(context.unbind(1)):
             state = self.decoder(torch.cat([own, previous], -1), state)
             logits.append(super().decode(own + state[0], layout, prior[:, step], None))
             label = logits[-1][:, 1:].argmax(-1)
-            if truth is not None:
-                label = torch.where(truth[:, step] < 0, label, truth[:, step])
+            if true_labels is not None:
+                label = torch.where(true_labels[:, step] < 0, label, true_labels[:, step])
             previous = self.embedding(label)
         return reordered(torch.stack(logits, 1), layout.argsort(1))
 

@@ -7,18 +7,18 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.matching import Matches, match, match_objects, most_confident
 
 
-def true_labels(truth: Objects, found: Objects) -> np.ndarray:
+def true_labels(true: Objects, found: Objects) -> np.ndarray:
     """What each detection should be called, or -1 if it is no true object.
 
     A true object goes to the detections on it that name it rightly, or failing those to all that are on it.
     """
-    overlaps = match_objects(truth, found, any_class=True)
+    overlaps = match_objects(true, found, any_class=True)
     owners, detections = overlaps.triplets, overlaps.pairs
-    right = truth.labels[owners] == found.labels[detections]
+    right = true.labels[owners] == found.labels[detections]
     orphaned = ~np.isin(owners, owners[right])
     labels = np.full(len(found), -1, np.int32)
     for chosen in (orphaned, right):
-        labels[detections[chosen]] = truth.labels[owners[chosen]]
+        labels[detections[chosen]] = true.labels[owners[chosen]]
     return labels
 
 

@@ -1,4 +1,4 @@
-"""What makes each pass over the training images differ: flips, loose boxes and unrelated objects."""
+"""What makes each pass over the training images differ: flips, loose boxes and distractors."""
 
 from dataclasses import replace
 
@@ -44,7 +44,7 @@ class Distractors:
         self.label_offsets = ragged.offsets_of(np.bincount(objects.labels))
 
     def draw(self, rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-        """The rows of `count` strangers for each image's objects `rows` (images, n)."""
+        """The rows of `count` distractors for each image's objects `rows` (images, n)."""
 
         def one_of(offsets: np.ndarray, runs: np.ndarray) -> np.ndarray:
             return random.integers(offsets[runs], offsets[runs + 1])

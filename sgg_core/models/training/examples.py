@@ -49,7 +49,7 @@ class Examples:
         if random.random() < self.recipe.stranger_share:
             rows = np.hstack([rows, self.distractors.draw(rows, -(-rows.shape[1] // 2), random)])
         boxes = loosened(self.boxes[rows], self.recipe.jitter, random)
-        labels, triplets, annotated = self._truth(images, rows, boxes, random)
+        labels, triplets, annotated = self._ground_truth(images, rows, boxes, random)
         self.ever_valid[triplets] = True
 
         shape = (*rows.shape, rows.shape[1])
@@ -71,7 +71,7 @@ class Examples:
         flips = self.flippable[images] & (random.random(len(images)) < 0.5)
         return flipped(batch, flips), Targets(*map(torch.from_numpy, targets))
 
-    def _truth(
+    def _ground_truth(
         self, images: np.ndarray, rows: np.ndarray, boxes: np.ndarray, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The objects' true labels; and for each valid example, its triplet's row and its pair."""
@@ -86,9 +86,9 @@ class Examples:
                 detected.labels[rows.flat],
                 detected.confidence[rows.flat],
             )
-            truth = scenes.take(images)
-            labels = true_labels(truth.objects, found)
-            matches, candidates = valid_examples(truth, replace(found, labels=labels), random)
+            true = scenes.take(images)
+            labels = true_labels(true.objects, found)
+            matches, candidates = valid_examples(true, replace(found, labels=labels), random)
             triplets, ends = triplets[matches.triplets], candidates.ends[matches.pairs].astype(np.int64)
         else:
             labels, image = scenes.objects.labels[rows], ragged.owners(offsets)

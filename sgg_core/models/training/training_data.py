@@ -1,4 +1,4 @@
-"""The images of a split that a recipe can use, as their truth and as what the model sees of them."""
+"""The images of a split that a recipe can use, as ground truth and as the model's inputs."""
 
 import logging
 from dataclasses import dataclass

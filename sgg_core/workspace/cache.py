@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,6 +17,7 @@ T = TypeVar("T")
 LIMIT_VARIABLE = "SGG_LENS_CACHE_GB"
 DEFAULT_GIGABYTES = 10
 _OVERSHOOT = 0.005  # the share of the limit that a process may write before it measures the cache again
+_ENTRY = re.compile(r"\w+(-[0-9a-f]{12,})+|vg150-(files|browsed)")
 
 _bytes_until_trim: dict[Path, float] = {}  # by cache folder
 
@@ -113,7 +115,7 @@ def trim() -> None:
     """Drop the entries that newer ones have replaced, and then the least recently used, down to the limit."""
     folders.sweep()
     entries = []
-    for entry in root().glob("[!.]*"):
+    for entry in _entries():
         with suppress(FileNotFoundError):  # another process may be trimming too
             entries.append((entry.stat().st_mtime_ns, entry, folders.size(entry)))
     entries.sort()
@@ -131,7 +133,7 @@ def drop_owned(owner: str) -> None:
 
 
 def clear() -> None:
-    for folder in root().glob("[!.]*"):
+    for folder in _entries():
         folders.discard(folder)
     folders.sweep()
 
@@ -140,6 +142,11 @@ def stamp(path: Path) -> tuple[object, ...]:
     """A part of a key that changes with the file, even if its size and modification time are put back."""
     status = path.stat()
     return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def _entries() -> list[Path]:
+    """Only our own, in case the workspace is a folder that had a cache of the user's."""
+    return [path for path in root().glob("*") if _ENTRY.fullmatch(path.name)]
 
 
 def _source_of(entry: Path) -> tuple[str, ...]:

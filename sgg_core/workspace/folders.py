@@ -17,6 +17,7 @@ from platformdirs import user_data_path
 from sgg_core.errors import InputError
 from sgg_core.workspace import open_files
 
+_OWN_FOLDERS = ("cache", "checkpoints", "datasets", "models", "runs", "scratch")
 # Beside an item lie its lock, the folder in which it is built, and the note that it awaits removal.
 _COMPANION = re.compile(r"\.(.+)\.(lock|partial|removed)")
 _UNFINISHED_FILE = re.compile(r"\.[0-9a-f]{16}\.writing")
@@ -124,7 +125,8 @@ def scratch() -> Iterator[Path]:
 
 def sweep() -> None:
     """Remove what killed writers left behind. A living writer holds its lock."""
-    for folder in (*home().glob("*/"), *home().glob("datasets/[!.]*/"), *home().glob("models/[!.]*/")):
+    below = (*home().glob("datasets/[!.]*/"), *home().glob("models/[!.]*/"))
+    for folder in (*(home() / name for name in _OWN_FOLDERS), *below):
         with suppress(OSError):
             _sweep_unfinished_files(folder)
             for name in {match[1] for match in _named_like(_COMPANION, folder)}:

@@ -1,7 +1,10 @@
+import ast
 import re
+from unittest.mock import patch
 
 import pytest
 
+from sgg_core.debias import METHODS
 from tests.support import ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,3 +34,21 @@ def test_the_commands_of_the_metrics_page_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = blocks("metrics.md", "sh")[0].replace("simulated", "simulated:1500").splitlines()
     assert [cli(*line.split()[1:]).exit_code for line in lines] == [0, 0, 0]
+
+
+def test_the_page_on_your_own_method_runs_also_as_a_plugin(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, names = "".join(blocks("your-method.md", "python")), {}
+    exec(code, names)
+    plain, aware = (
+        names["run"].evaluate(each, tail_weight=0.6) for each in ("frontier", names["image_frontier"])
+    )
+    assert aware.headline == pytest.approx(plain.headline, abs=3)
+    declarations = [
+        part for part in ast.parse(code).body if not re.match(r"print|run =|softer", ast.unparse(part))
+    ]
+    (tmp_path / "mine.py").write_text("\n".join(map(ast.unparse, declarations)), encoding="utf-8")
+    for line in blocks("your-method.md", "sh")[0].splitlines():
+        with patch.dict(METHODS):
+            assert cli(*line.split()[1:]).exit_code == 0
+            assert "mass" in METHODS

@@ -1,5 +1,6 @@
 import gc
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -28,10 +29,8 @@ def broken(pairs):
 
 @pytest.fixture(autouse=True)
 def only_built_in_methods():
-    built_in = set(METHODS)
-    yield
-    for name in set(METHODS) - built_in:
-        del METHODS[name]
+    with patch.dict(METHODS):
+        yield
 
 
 @pytest.fixture

@@ -8,14 +8,17 @@ import numpy as np
 
 from benchmarks.results_runs import Metrics, measured, trained, vrd_photos
 from benchmarks.support import DATA, SLICE
+from sgg_core.analysis.neighbours import confusion_held
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import MODE_NAMES, MODES
+from sgg_core.debias.populations import KINDS
 from sgg_core.debias.setting import TSCM, UNADJUSTED, Setting
 from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
 from sgg_core.models.store import BUNDLED, find_model, model_alphas
 from sgg_core.models.training.loop import cpu_has_bfloat16
+from sgg_core.runs.model_run import model_run
 
 HERE = Path(__file__).parent
 SEEDS = 3  # for the Transformer at α 0 and 5
@@ -103,6 +106,39 @@ def bundled(dataset: Dataset) -> dict[str, object]:
     }
 
 
+def derived_against_trained(datasets: list[Dataset]) -> dict[str, list[Metrics]]:
+    """Trained, then derived from α 0; first unadjusted, then with TsCM's second stage."""
+    rows = {
+        ("Slice", "Bundled", alpha, "psi"): (datasets[0], find_model(), find_model(alpha=alpha))
+        for alpha in (1, 3, 5, 10)
+    }
+    for name, dataset in zip(("Slice", "VRD"), datasets):
+        for backbone in ("transformer", "motifs", "vctree"):
+            cards = (trained(dataset, Recipe(backbone, alpha)) for alpha in (0, 5))
+            rows[name, BACKBONES[backbone].title, 5, "psi"] = (dataset, *cards)
+        by_context = trained(dataset, replace(P_LOSS, populations="context"))
+        rows[name, "Transformer", 5, "context"] = dataset, trained(dataset, PLAIN), by_context
+    return {
+        f"{name} | {model} | {alpha} | {KINDS[kind].split()[0]}": [
+            row
+            for setting in (UNADJUSTED, TSCM)
+            for row in (measured(data, card, setting), measured(data, plain, setting, derived=(alpha, kind)))
+        ]
+        for (name, model, alpha, kind), (data, plain, card) in rows.items()
+    }
+
+
+def kinds_of_population(dataset: Dataset) -> dict[str, Metrics]:
+    """For the bundled model, with α 5 derived."""
+    plain = model_run(find_model(), dataset, "predcls").evaluate()
+    return {
+        label: measured(dataset, find_model(), derived=(5, kind))
+        | {"with TsCM": measured(dataset, find_model(), TSCM, derived=(5, kind))}
+        | confusion_held(plain.run, plain, 5, kind).mean().to_dict()
+        for kind, label in KINDS.items()
+    }
+
+
 def on_detections(dataset: Dataset) -> dict[str, list[Metrics]]:
     models = {
         "Transformer without loose boxes or unrelated objects": Recipe(jitter=0, stranger_share=0),
@@ -153,6 +189,8 @@ def main() -> None:
         estimators=estimators(photos),
         detections=on_detections(slice_),
         bundled=bundled(slice_),
+        derived=derived_against_trained([slice_, vrd]),
+        populations=kinds_of_population(slice_),
         sizes={
             data.name: {split: len(s) for split, s in data.splits.items()} for data in (slice_, vrd, photos)
         },

@@ -1,4 +1,4 @@
-"""Models and their figures for the results page, each made once and kept in the workspace."""
+"""Models and their metrics for the results page, each made once and kept in the workspace."""
 
 import hashlib
 from dataclasses import dataclass
@@ -42,15 +42,20 @@ def measured(
     setting: Setting = UNADJUSTED,
     split: str = "test",
     mode: Mode | None = None,
+    derived: tuple[int, str] | None = None,
 ) -> Metrics:
-    """What `sgg-lens evaluate` gives."""
+    """What `sgg-lens evaluate` gives. `derived` is an α and a kind of populations."""
     card = trained(dataset, model) if isinstance(model, Recipe) else model
     mode = mode or card.mode
 
     def measure(_: object) -> Measured:
-        return Measured(model_run(card, dataset, mode).evaluate(setting, split=split).result().metrics)
+        run = model_run(card, dataset, mode)
+        return Measured(
+            (run.derived(*derived) if derived else run).evaluate(setting, split=split).result().metrics
+        )
 
-    return cached(Measured, (card.key, dataset.split(split).fingerprint, mode, setting.key), measure).metrics
+    key = card.key, dataset.split(split).fingerprint, mode, setting.key, derived
+    return cached(Measured, key, measure).metrics
 
 
 def vrd_photos(vrd: Dataset) -> Dataset:

@@ -65,9 +65,11 @@ class Bounds:
         kept = place < sizes.reshape(-1, 2).min(axis=1)[cells]
         return Bounds(ragged.offsets_of(kept)[self.offsets], self.values[kept], self.true[kept], self.depth)
 
-    def best_factors(self, weights: np.ndarray) -> np.ndarray:
-        """(K, depth): the factors that satisfy the most weight. A bound weighs what its true predicate does."""
-        return _sweep(self.offsets, self.values, self.true, weights, self.depth).reshape(-1, self.depth)
+    def best_factors(self, weights: np.ndarray, beta: int = MAX_BETA) -> np.ndarray:
+        """(K, β): the factors that satisfy the most weight. A bound weighs what its true predicate does."""
+        return _sweep(self.offsets, self.values, self.true, weights, self.depth, beta).reshape(
+            -1, self.depth
+        )[:, :beta]
 
 
 def bound_weights(priors: np.ndarray, tail_weight: float) -> np.ndarray:
@@ -76,11 +78,13 @@ def bound_weights(priors: np.ndarray, tail_weight: float) -> np.ndarray:
 
 @kernel
 def _sweep(
-    offsets: np.ndarray, values: np.ndarray, true: np.ndarray, weights: np.ndarray, depth: int
+    offsets: np.ndarray, values: np.ndarray, true: np.ndarray, weights: np.ndarray, depth: int, beta: int
 ) -> np.ndarray:
     factors = np.ones(len(offsets) - 1, np.float32)
     for cell in range(len(factors)):
         predicate, rank = divmod(cell, depth)
+        if rank >= beta:
+            continue
         start, stop = offsets[cell], offsets[cell + 1]
         # Raise the factor past each bound in turn: a lower bound becomes satisfied, an upper one broken.
         gain, best, passed, lower = 0.0, 0.0, start, 0
@@ -102,14 +106,14 @@ def _sweep(
 
 
 def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjustment:
-    """Cells are independent, so the first columns of one table serve every β."""
     if evidence.examples is not None:
-        return Adjustment(_table(evidence, tail_weight, bounds)[:, :beta])
+        return Adjustment(_table(evidence, tail_weight, bounds, beta))
     if evidence.carried_factors is None or not is_carried(tail_weight, bounds):
         raise InputError(
             f"The model carries TsCM's factors only for tail weights in steps of {TAIL_WEIGHT.step}. Choose one of "
             "those, or give a dataset with a training split to fit on."
         )
+    # Cells are independent, so the first columns of one table serve every β.
     position = CARRIED.index((0.0 if bounds == BALANCED else tail_weight, bounds))
     return Adjustment(evidence.carried_factors[position, :, :beta])
 
@@ -139,9 +143,8 @@ def _bounds(evidence: Evidence, bounds: str) -> Bounds:
     return every.balanced() if bounds == BALANCED else every
 
 
-@lru_cache(maxsize=32)
-def _table(evidence: Evidence, tail_weight: float, bounds: str) -> np.ndarray:
-    return _bounds(evidence, bounds).best_factors(_weights(evidence, tail_weight, bounds))
+def _table(evidence: Evidence, tail_weight: float, bounds: str, beta: int = MAX_BETA) -> np.ndarray:
+    return _bounds(evidence, bounds).best_factors(_weights(evidence, tail_weight, bounds), beta)
 
 
 def _weights(evidence: Evidence, tail_weight: float, bounds: str) -> np.ndarray:

@@ -13,6 +13,7 @@ from sgg_core.debias.evidence import Evidence
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
+from sgg_core.models.new_names import WidenedCard
 from sgg_core.runs.images import Images
 from sgg_core.support.lazy import cached_property
 from sgg_core.vision.observe import inputs_key, observe
@@ -37,7 +38,8 @@ class ModelImages(Images):
     @property
     def notes(self) -> list[str]:
         trained = ["The model was trained on simulated scenes."] if self.card.simulated else []
-        return [*self._chosen[1], *trained, *self.dataset.notes]
+        new_names = [self.card.note] if isinstance(self.card, WidenedCard) else []
+        return [*self._chosen[1], *trained, *new_names, *self.dataset.notes]
 
     @property
     def name(self) -> str:

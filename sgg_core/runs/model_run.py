@@ -6,12 +6,14 @@ from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
+from sgg_core.models.new_names import for_dataset
 from sgg_core.runs.alphas import kind_of
 from sgg_core.runs.model_images import ModelImages
 from sgg_core.runs.run import Run
 
 
 def model_run(card: ModelCard, dataset: Dataset, mode: Mode) -> Run:
+    card = for_dataset(card, dataset.vocabulary.objects)
     if problem := dataset.vocabulary.mismatch(card.vocabulary):
         raise InputError(
             f"The vocabulary of {dataset.name} does not fit the model {card.name}: {problem}. "
@@ -58,6 +60,3 @@ def model_run(card: ModelCard, dataset: Dataset, mode: Mode) -> Run:
         card=card,
         carried=carried,
     )
-
-
-ModelRun = model_run

@@ -53,7 +53,7 @@ def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_
 ):
     ids, box_hashes = splits["test"].image_ids, splits["test"].keys.box_hashes
     card = replace(find_model(), packed_trained_on=pack(ids[:7]), packed_tuned_on=pack(ids[7:10]))
-    card = replace(card, trained_marks=box_hashes[:7], tuned_marks=box_hashes[7:10])
+    card = replace(card, training_box_hashes=box_hashes[:7], tuning_box_hashes=box_hashes[7:10])
     runs = {
         split: model_run(card, Dataset("copy", {split: disguise(splits["test"])}), "predcls")
         for split in ("test", "val")
@@ -66,7 +66,7 @@ def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_
     ]
 
 
-def test_marks_never_change_and_boxes_that_many_images_share_mark_none(splits):
+def test_box_hashes_never_change_and_boxes_that_many_images_share_have_none(splits):
     assert generated_trial(1).scenes.keys.box_hashes.max() == 18350494522465785524
     assert (splits["val"].take(np.array([0, 1, 0])).keys.box_hashes != 0).tolist() == [False, True, False]
 
@@ -127,7 +127,7 @@ def test_the_order_of_a_datasets_names_changes_no_figure(splits):
 
 
 def test_a_vocabulary_that_does_not_fit_is_named():
-    with pytest.raises(InputError, match=r"mine does not fit the model bundled.*'c0'"):
+    with pytest.raises(InputError, match=r"mine does not fit the model bundled.*'p0'"):
         model_run(find_model(), Dataset("mine", {"test": generated_trial(0).scenes}), "predcls")
 
 

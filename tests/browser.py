@@ -56,6 +56,8 @@ def browsing(width=1280, height=900, theme="light"):
 def settle(page):
     """Wait until the script has run to its end and all that it sent is drawn."""
     page.wait_for_timeout(400)
-    page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning] [data-testid=stHeading]")
+    page.wait_for_selector(
+        "[data-testid=stApp][data-test-script-state=notRunning] [data-testid=stHeading]", timeout=PATIENCE_MS
+    )
     page.wait_for_function("!document.querySelector('[data-testid=stSkeleton]')")
     page.wait_for_timeout(400)

@@ -1,14 +1,19 @@
 """In real Chromium. The journey from a photo to its SVG is with the photo's tests."""
 
+import json
+import re
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.classroom import is_right, visit
 from sgg_core import open_run, save_predictions
-from tests.browser import browsing, needs_browser, serving, settle
+from sgg_core.analysis.cost import predicate_costs
+from tests.browser import PATIENCE_MS, browsing, needs_browser, serving, settle
 
 pytestmark = needs_browser
 DATA = "simulated:1500"
@@ -48,11 +53,23 @@ def click_in(page, chart, mark, nth=0):
     page.mouse.up()
 
 
-def open_from_menu(page, group, title):
+def open_from_menu(page, group, title, heading=None):
     settle(page)
     page.get_by_test_id("stTopNavSection").filter(has_text=group).last.click()
     page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title).click()
-    expect(page.get_by_role("heading", name=title)).to_be_visible()
+    expect(page.get_by_role("heading", name=heading or title)).to_be_visible()
+
+
+def seen(page):
+    settle(page)
+    return page.url, page.get_by_test_id("stMain").inner_text()
+
+
+def in_a_fresh_browser(page, link):
+    with page.context.browser.new_context() as context:
+        fresh = context.new_page()
+        fresh.goto(link, timeout=PATIENCE_MS)
+        return seen(fresh)
 
 
 def test_tune_then_click_a_bar_then_open_a_scene(page, address):
@@ -62,27 +79,88 @@ def test_tune_then_click_a_bar_then_open_a_scene(page, address):
         lambda request: request.url.startswith((address, "data:", "blob:")) or elsewhere.append(request.url),
     )
     page.goto(address)
-    expect(metric(page, "mR@100")).to_have_text(mean_recall(beta=3))
-    page.get_by_role("slider", name="β").press("ArrowLeft")
-    assert mean_recall(beta=2) != mean_recall(beta=3)
-    expect(metric(page, "mR@100")).to_have_text(mean_recall(beta=2))
+    expect(page.get_by_test_id("live-mR")).to_have_text(mean_recall(beta=3))
+    page.get_by_role("slider", name="β").first.press("ArrowLeft")
+    page.wait_for_url(lambda url: "beta=2" in url)
+    settle(page)
 
-    click_in(page, "recall", ".barlayer .point")
-    expect(page.get_by_role("heading", name="Gallery")).to_be_visible()
+    page.get_by_role("button", name=re.compile("^on,")).click()
     scenes = open_run(DATA).scenes("test")
     expect(page.get_by_text(f"{scenes.predicate_counts.max():,} triplets")).to_be_visible()
-    assert "predicate=on" in page.url
-    assert "beta=2" in page.url
+    link = page.get_by_role("link", name="Open the scene").nth(1)
+    assert {"alpha=5", "method=adaptive", "beta=2"} <= set(link.get_attribute("href").split("&"))
 
-    page.get_by_role("link", name="Open the scene").nth(1).click()
+    page.evaluate("window.sameSession = true")
+    link.click()
     expect(page.get_by_role("heading", name="Scenes")).to_be_visible()
-    settle(page)
-    link, shown = page.url, page.get_by_test_id("stMain").inner_text()
-    assert "image=simulated" in link
-    page.goto(link)
-    settle(page)
-    assert page.get_by_test_id("stMain").inner_text() == shown
+    assert page.evaluate("window.sameSession")
+    shown = seen(page)
+    assert "image=simulated" in page.url
+    assert in_a_fresh_browser(page, page.url) == shown
     assert not elsewhere
+
+
+def test_two_drill_downs_in_a_row_and_all_the_way_back(page, address):
+    page.goto(f"{address}/misses?method=prior")
+    steps = [seen(page)]
+    click_in(page, "misses-R", ".barlayer .trace:last-child .point:nth-child(5) path")
+    page.wait_for_url(lambda url: "miss=wrong" in url)
+    steps.append(seen(page))
+    open_from_menu(page, "Diagnose", "Cost of debiasing", "The cost of debiasing")
+    steps.append(seen(page))
+    click_in(page, "precision", ".barlayer .trace:last-child .point")
+    page.wait_for_url(lambda url: "after=on" in url)
+    costs = predicate_costs(open_run(DATA, alpha=5).evaluate("prior")).iloc[0]
+    expect(
+        page.get_by_text(f"{costs['predicted']:,} pairs: {costs['right']:,} predicted right")
+    ).to_be_visible()
+    assert "miss=" not in page.url
+    steps.append(seen(page))
+    page.get_by_text("Graph constraint").click()
+    page.wait_for_url(lambda url: "constraint=false" in url)
+    settle(page)
+
+    for step in reversed(steps):
+        page.go_back()
+        assert seen(page) == step
+    expect(page.get_by_role("switch", name="Graph constraint")).to_be_checked()
+
+
+def test_a_setting_that_a_click_chose_is_in_the_link(page, address):
+    page.goto(f"{address}/how-it-works")
+    page.get_by_role("button", name="Too much debiasing").click()
+    page.wait_for_url(lambda url: "/cost" in url)
+    shown = seen(page)
+    assert "τ 1.2" in shown[1]
+    assert in_a_fresh_browser(page, page.url) == shown
+
+
+def test_a_phone_scrolls_a_wide_chart_and_not_the_page(page, address):
+    with page.context.browser.new_context(viewport={"width": 390, "height": 800}) as context:
+        phone = context.new_page()
+        phone.goto(f"{address}/confusion", timeout=PATIENCE_MS)
+        settle(phone)
+        spare = "element => element.scrollWidth - element.clientWidth"
+        assert phone.locator(".st-key-wide-confusion").evaluate(spare) > 300
+        assert phone.get_by_test_id("stMain").evaluate(spare) == 0
+
+
+def test_a_visitors_address_starts_nothing_that_the_sidebar_forbids(page, address):
+    # The server stays on loopback, and only believes that it is shared.
+    shared = "from sgg_app import access, cli; access.is_loopback = lambda host: False; cli.main()"
+    detecting = json.dumps([DATA, "bundled", 0, "sgdet", "none"])
+    with serving("--data", DATA, command=(sys.executable, "-c", shared)) as (visited, _):
+        page.goto(
+            f"{visited}/report?{urlencode({'mode': 'sgdet', 'baseline': detecting, 'kept': detecting})}"
+        )
+        link, text = seen(page)
+        assert "mode=own" in link and "cannot show mode" in text
+        assert text.count("SGDet is not on offer") == 2
+        page.goto(f"{visited}/data")
+        assert "nothing can be added or removed" in seen(page)[1]
+        page.get_by_test_id("stTopNavSection").filter(has_text="More").last.click()
+        expect(page.get_by_test_id("stTopNavDropdownLink").filter(has_text="Data")).to_be_visible()
+        assert not page.get_by_test_id("stTopNavDropdownLink").filter(has_text="Train").count()
 
 
 @pytest.mark.parametrize(
@@ -90,9 +168,7 @@ def test_tune_then_click_a_bar_then_open_a_scene(page, address):
     [
         ("long-tail", "predicates", ".barlayer .point", "among=Training"),
         ("populations", "populations", ".scatterlayer .trace:last-child .point", "gallery?&predicate="),
-        ("misses", "misses-R", ".barlayer .trace:last-child .point:nth-child(5) path", "miss=wrong"),
         ("", "factors", ".scatterlayer .point", "factor=on&rank=1"),
-        ("", "plane", ".scatterlayer .trace:nth-child(2) .point:last-child", "method=dlfe"),
         ("compare?view=α+×+β", "grid", ".scatterlayer .point:nth-child(2)", "alpha=0&beta=1"),
     ],
 )

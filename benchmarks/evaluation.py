@@ -13,12 +13,12 @@ from sgbench.pred import parse_pred
 
 from benchmarks.support import DATA, SLICE, best_time, empty_workspace, measured_command, store_standard_size
 from sgg_core import open_dataset, open_run
-from sgg_core.data.objects import Pairs
+from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scores import Scores
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import Setting
-from sgg_core.evaluated.trial import Trial
 from sgg_core.evaluation.intervals import intervals
+from sgg_core.evaluation.trial import Trial
 from sgg_core.formats.writers import sgbench
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
@@ -86,22 +86,25 @@ def new_alpha(name: str, run: Run) -> None:
     )
 
 
-def crowded() -> None:
-    """Simulated scenes of several hundred objects, and then one at the limits."""
-    for images, objects in ((20, 300), (1, 500)):
-        scenes = simulate(images, objects=objects)
-        pairs, random = Pairs.between(scenes.objects), np.random.default_rng(0)
-        if images == 1:
-            related = Pairs(np.array([0, 20_000]), pairs.ends[random.choice(len(pairs), 20_000)])
-            scenes = replace(
-                scenes, pairs=related, predicates=random.integers(50, size=20_000, dtype=np.int32)
-            )
-        values = random.random((len(pairs), 50), np.float32)
-        scores = Scores("predcls", scenes.objects, pairs, values, values[:, 0].copy())
-        seconds = best_time(lambda: open_run(scenes, predictions=scores).evaluate().result(), repeats=2)  # noqa: B023
-        print(
-            f"{images} × {objects} objects, {len(scenes.pairs):,} true triplets: all metrics take {seconds:.2f} s"
-        )
+def crowded(images: int, objects: int, triplets: int) -> None:
+    """Random boxes, triplets and scores, with so many objects and true triplets in each image."""
+    random, like, total = np.random.default_rng(0), simulate(images), images * objects
+    corners = random.uniform(0, 300, (total, 2))
+    xyxy = np.hstack([corners, corners + random.uniform(9, 99, (total, 2))]).astype(np.float32)
+    labels, offsets = random.integers(150, size=total, dtype=np.int32), np.arange(images + 1)
+    boxes = Objects(objects * offsets, xyxy, labels, np.ones(total, np.float32))
+    pairs = Pairs.between(boxes)
+    rows = random.integers(pairs.offsets[:-1], pairs.offsets[1:], (triplets, images)).T.ravel()
+    predicates = random.integers(50, size=len(rows), dtype=np.int32)
+    scenes = replace(
+        like, objects=boxes, pairs=Pairs(triplets * offsets, pairs.ends[rows]), predicates=predicates
+    )
+    values = random.random((len(pairs), 50), np.float32)
+    scores = Scores("predcls", boxes, pairs, values, values[:, 0].copy())
+    seconds = best_time(lambda: open_run(scenes, predictions=scores).evaluate().result(), repeats=2)
+    print(
+        f"{images} × {objects} objects and {triplets:,} true triplets: opening and all metrics take {seconds:.2f} s"
+    )
 
 
 def ten_times(trial: Trial) -> None:
@@ -163,7 +166,8 @@ def main() -> None:
         against_a_pass(name, open_run(**source))
     for name, source in sources.items():
         new_alpha(name, open_run(**{"data": SLICE} | source))
-    crowded()
+    crowded(20, 300, 200)
+    crowded(1, 500, 20_000)
     for name, source in sources.items():
         whole_process(name, *(part for option, value in source.items() for part in (f"--{option}", value)))
     standard = open_run(**sources["standard size"]).evaluate()

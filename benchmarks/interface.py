@@ -58,12 +58,16 @@ def slider_time(page: Page, address: str) -> tuple[float, int]:
     return statistics.median(times), page.locator(CHARTS).count() + bool(page.locator(PICTURES).count())
 
 
-def launch_time(page: Page, *arguments: object, **options: object) -> float:
-    start = time.perf_counter()
+def launch_times(page: Page, *arguments: object, **options: object) -> tuple[float, float]:
+    """Seconds to the first chart, which may be of a sample, and to the chart of the whole split."""
+    start, bar = time.perf_counter(), page.locator(".js-plotly-plot .barlayer .point")
+    whole = bar if options else page.locator("[data-testid=live-view][aria-busy=false]")
     with serving(*arguments, **options) as (address, _):
         page.goto(address)
-        page.wait_for_selector(".js-plotly-plot .barlayer .point", timeout=30 * 60_000)
-        return time.perf_counter() - start
+        bar.or_(whole).first.wait_for(state="attached", timeout=30 * 60_000)
+        first = time.perf_counter() - start
+        whole.first.wait_for(state="attached", timeout=30 * 60_000)
+        return first, time.perf_counter() - start
 
 
 def source_of(name: str) -> tuple[object, ...]:
@@ -80,14 +84,11 @@ def main(inputs: list[str]) -> None:
         floors: dict[int, float] = {}
         for name in inputs:
             source = source_of(name)
-            first = launch_time(page, *source)
-            again, bare = (
-                min(launch_time(page, *a, **o) for _ in range(3))
-                for a, o in [(source, {}), ((), {"command": BARE})]
-            )
-            print(
-                f"{name}: first chart in {first:.1f} s, then {again:.1f} s, {again / bare:.2f}× a bare page (≤ 2×)"
-            )
+            sample, first = launch_times(page, *source)
+            again = min(launch_times(page, *source)[1] for _ in range(3))
+            bare = min(launch_times(page, command=BARE)[1] for _ in range(3))
+            print(f"{name}: first chart in {sample:.1f} s, and that of the whole split in {first:.1f} s")
+            print(f"  later launches {again:.1f} s, {again / bare:.2f}× a bare page")
             with serving(*source) as (address, _):
                 for number, path in enumerate(PAGES.split()):
                     # Its own λ, so that no page finds another's results.

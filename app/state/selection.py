@@ -3,23 +3,30 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, cast
+from weakref import WeakSet
 
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Readout
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
+from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
 from sgg_core.models.store import NotTrained
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
+from sgg_core.runs.scorer import Scorer
 from sgg_core.runs.spec import RunSpec
+from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
 
 from . import choices
 from .view import Pick, Split, View
-from .waiting import wait_for
+from .waiting import result_of, wait_for
+
+_finished = WeakSet[Evaluation]()  # these need no thread
 
 
 @dataclass(frozen=True)
@@ -144,14 +151,16 @@ class Selection:
     def comparison(self) -> Comparison:
         return Comparison(self.before, self.after)
 
+    def scoring(self, run: Scorer, readout: Readout) -> background.Task[Trial]:
+        return background.start((run, self.split, readout), lambda: run.trial(self.split, readout))
+
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:
         evaluation = run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
-        wait_for(
-            (run, self.split, setting.readout),
-            f"Scoring with {run.label}",
-            lambda: run.trial(self.split, setting.readout),
-        )
-        wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
+        if evaluation not in _finished:
+            for each in filter(None, [run.underived, run]):
+                result_of(self.scoring(each, setting.readout), f"Scoring with {each.label}")
+            wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
+            _finished.add(evaluation)
         return evaluation
 
     def evaluate_pick(self, pick: Pick) -> Evaluation:

@@ -7,6 +7,7 @@ import html
 import io
 import re
 import threading
+from itertools import compress
 from typing import Any
 
 import matplotlib
@@ -258,7 +259,8 @@ def _cells(axes: Axes, trace: Spec) -> None:
     scale = axes.figure.colorbar(mesh, ax=axes, label=title, fraction=0.04, pad=0.02, aspect=30)
     scale.outline.set_visible(False)
     if "ticktext" in bar:
-        scale.set_ticks(bar["tickvals"], labels=bar["ticktext"])
+        shown = [mesh.norm(tick) == np.clip(mesh.norm(tick), 0, 1) for tick in bar["tickvals"]]
+        scale.set_ticks(list(compress(bar["tickvals"], shown)), labels=list(compress(bar["ticktext"], shown)))
 
 
 _DRAW = {"bar": _bars, "scatter": _points, "heatmap": _cells}

@@ -7,7 +7,7 @@ from sgg_core.analysis.comparison import Comparison
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.analysis.published import published_points
 from sgg_core.debias.setting import UNADJUSTED
-from sgg_core.evaluation.groups import commonest_first, group_recalls
+from sgg_core.evaluation.groups import commonest_first
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures.curves import METHOD_COLOURS
 from sgg_core.figures.style import SIDES
@@ -25,7 +25,8 @@ def layout(comparison: Comparison, sliders: list[Slider]) -> Json:
     return {
         "sliders": [slider.name for slider in sliders],
         "metrics": {name: after.metric_name(name) for name in (*after.headline, "recall")},
-        "groups": frame["group"].unique().tolist(),
+        "groups": list(group_values(after)),
+        "scored_on": " ".join(filter(None, [after.provenance.lines()[0] + ".", after.provenance.caveat])),
         "predicates": [
             {
                 "name": name,
@@ -88,11 +89,19 @@ def holds_at(after: Evaluation, method: str, values: Values) -> Values:
     return {name: values[name] for name in (ALPHA, *(parameter.name for parameter in own)) if name in values}
 
 
+def group_values(evaluation: Evaluation) -> dict[str, float]:
+    """The mean recall of the head, middle and tail, and of the user's own groups."""
+    groups = {
+        name.removesuffix("-mR"): value for name, value in evaluation.recalls.items() if name.endswith("-mR")
+    }
+    return {name: value for name, value in groups.items() if name != "present"}
+
+
 def _side(side: Evaluation, after: Evaluation) -> Json:
     recall, counts = side.per_predicate, after.run.counts
     return {name: round(value, 1) for name, value in side.headline.items()} | {
         "point": _point(side.headline),
-        "groups": {group: round(value, 1) for group, value in group_recalls(recall, counts).items()},
+        "groups": {group: round(value, 1) for group, value in group_values(side).items()},
         "recall": [round(value, 1) for value in recall[commonest_first(counts)].tolist()],
     }
 

@@ -1,0 +1,78 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from sgg_core import Comparison, open_run
+from sgg_core.analysis.cost import predicate_costs
+from sgg_core.figures import bars, curves, heatmaps, maps
+from sgg_core.figures.training import training_curves
+from sgg_core.models.card import Epoch
+from sgg_core.reports.plots import PLOTS, plot
+from tests.support import cli
+
+SMALL = "simulated:1500"
+
+
+@pytest.fixture(scope="module")
+def comparison():
+    return Comparison(open_run(SMALL, alpha=0).evaluate(), open_run(SMALL, alpha=5).evaluate("tscm"))
+
+
+def texts_of(svg):
+    return ["".join(text.itertext()) for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_each_chart_is_a_column_wide_with_text_as_text_and_says_that_it_is_simulated(comparison, name):
+    svg = plot(name, comparison, top=8).printed(".svg")
+    assert ElementTree.fromstring(svg).get("width") == "234pt"
+    assert "simulated data" in texts_of(svg)
+
+
+def test_the_other_charts_of_the_library_can_be_saved_too(comparison):
+    names, counts = ("on", "has", "of"), np.array([3, 2, 1])
+    charts = {
+        "1,000": curves.predicted_against_true(*map(predicate_costs, [comparison.before] * 2)),
+        "factor": curves.factor_bounds(np.array([0.5, 2.0]), np.array([True, False]), np.ones(2), 1.0),
+        "members of on": maps.population_graph(np.eye(3)[:, :2], ~np.eye(3, dtype=bool), names, counts, 0),
+        "4.0": heatmaps.alpha_beta(pd.DataFrame([[1.0, 2], [3, 4]]), "F@100", (0, 1)),
+        "100": heatmaps.confusion(np.diag([300, 2, 1]), {}, names, counts, "triplets"),
+        "Training loss": training_curves({0: [Epoch(loss=1.0, validation={"R": 60, "mR": 20})] * 2}),
+    }
+    for text, chart in charts.items():
+        assert text in texts_of(chart.printed(".svg", "page"))
+
+
+def test_bars_have_their_values_and_names_stay_as_they_were_typed(tmp_path):
+    names = ["$x_1$ <b>a</b> & b", "b"]
+    bars.sideways(pd.DataFrame({"before": [10, 40], "after": [20, 30]}, names), "R").save(tmp_path / "a.svg")
+    svg = (tmp_path / "a.svg").read_text("utf-8")
+    assert {*names, "10.0", "30.0"} <= set(texts_of(svg))
+    ends = re.findall(
+        r'd="M ([\d.]+) [\d.]+\s+L ([\d.]+) [^"]*" clip-path="[^"]*" style="fill: #(?:9aa3ae|1b7fc4)', svg
+    )
+    lengths = np.diff(np.array(ends, float)).ravel()
+    assert 10 * lengths / lengths[0] == pytest.approx([10, 40, 20, 30])
+
+
+def test_the_command_writes_each_format_at_the_width_asked_for(tmp_path):
+    def run(*options):
+        source = "--data", SMALL, "--alpha", "5", "--method", "tscm"
+        return cli("plot", "groups", *source, *options)
+
+    assert run("--width", 2, "--height", 1.5, "--out", tmp_path / "a.png").exit_code == 0
+    assert Image.open(tmp_path / "a.png").size == (1200, 900)
+    assert run("--width", "page", "--out", tmp_path / "a.pdf").exit_code == 0
+    pdf = (tmp_path / "a.pdf").read_bytes()
+    assert b"/MediaBox [ 0 0 495 " in pdf and b"/FontFile2" in pdf and b"/Type3" not in pdf
+    assert run("--legend", "Motifs", "+ TsCM", "--ng", "-k", 50, "--out", tmp_path / "a.svg").exit_code == 0
+    middle = open_run(SMALL, alpha=5).evaluate("tscm", k=50, graph_constraint=False).recalls["middle-mR"]
+    assert {"Motifs", "+ TsCM", "ng-mR@50", f"{middle:.1f}"} <= set(
+        texts_of((tmp_path / "a.svg").read_bytes())
+    )
+    for options in ["--out", tmp_path / "a.jpg"], ["--width", "wide", "--out", tmp_path / "b.svg"]:
+        assert run(*options).exit_code == 1

@@ -1,12 +1,16 @@
+from functools import partial
+
 import streamlit as st
 
 from sgg_core.runs import tuning
 
 from ..state import session
 from ..state.selection import Selection
+from ..state.waiting import wait_for
 from ..widgets import controls, ui
-from ..widgets.downloads import export_buttons
+from ..widgets.downloads import downloads
 from ..widgets.factors import factors
+from ..widgets.first_look import first_look
 from ..widgets.glossary import HELP
 from ..widgets.live_view import live_view
 from ..widgets.standard import offer_vg150
@@ -14,25 +18,30 @@ from ..widgets.training import offer_standard_training
 
 _CHOSEN = "tune-chosen"  # in the session's state: the last pick, and what it gave on validation
 # A small heading leaves room for every live chart on a laptop's screen.
-_STYLE = "<style>[data-testid=stMain] h2 {font-size: 1.5rem; padding: .4rem 0 .5rem}</style>"
+_STYLE = (
+    "<style>[data-testid=stMain] h2 {font-size: 1.5rem !important; padding: .2rem 0 .4rem !important}</style>"
+)
 
 
 def show(selection: Selection) -> None:
     st.html(_STYLE)
     st.header("Scene graph models say *on* where they mean *parked on*", anchor=False)
+    first_look(selection)
     live_view(selection)
     _choose_on_validation(selection)
     factors(selection.after)
     ui.provenance(selection.after)
-    export_buttons(selection)
+    downloads(selection)
     offer_vg150()
     if selection.source.data:
         offer_standard_training(selection.source.data)
 
 
 def _choose_on_validation(selection: Selection) -> None:
-    ui.section("Choose on validation", "Tries the sliders' positions on the validation images.")
-    if "val" not in selection.run.splits:
+    ui.section(
+        "Choose on validation", "This tries every position of the sliders, α too, on the validation images."
+    )
+    if selection.run.validation_split is None:
         st.caption("There are no validation images. For predictions, import a second file to fit on.")
         return
     goal, scope, button = st.columns(3, vertical_alignment="bottom")
@@ -42,12 +51,16 @@ def _choose_on_validation(selection: Selection) -> None:
     with scope:
         any_method = controls.select("Among", "among", ["this method", "all methods"]) == "all methods"
     if button.button("Pick the best setting", type="primary", width="stretch"):
-        with ui.progress():
-            best = tuning.best_on_validation(selection.after, metric, any_method)
-        session.change(setting=best.setting)
-        value = f"{selection.after.metric_name(metric)} {best.recalls[metric]:.1f}"
-        st.session_state[_CHOSEN] = session.view(), value
-        st.rerun()
+        _pick(selection, metric, any_method)
     view, value = st.session_state.get(_CHOSEN, (None, ""))
     if view == session.view():
         st.caption(f"This setting was chosen on the validation images, where it gives {value}.")
+
+
+def _pick(selection: Selection, metric: str, any_method: bool) -> None:
+    after, spec = selection.after, None if selection.why_no_alpha else selection.source
+    search = partial(tuning.best_on_validation, after, metric, any_method, spec)
+    best = wait_for((after, spec, metric, any_method), "Trying settings on validation", search)
+    session.change(alpha=best.alpha or 0, setting=best.setting)
+    st.session_state[_CHOSEN] = session.view(), f"{after.metric_name(metric)} {best.recalls[metric]:.1f}"
+    st.rerun()

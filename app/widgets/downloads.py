@@ -1,15 +1,20 @@
 """Buttons that take the current result home."""
 
+import re
 from functools import partial
 
 import streamlit as st
 
+from sgg_core.figures.chart import FORMATS, WIDTHS
+from sgg_core.reports.plots import plot
 from sgg_core.runs import exports
+from sgg_core.runs.evaluation import Evaluation
 
 from ..state.selection import Selection
 
 _LARGEST_DOWNLOAD = 1e9  # bytes; a download is put together in memory
-_BUTTONS = {
+_CHARTS = {"recall": "Recall of each predicate", "trade-off": "Trade-off", "groups": "Groups"}
+_EXPORTS = {
     "adjustment.json": (
         "Fitted adjustment",
         exports.write_adjustment,
@@ -18,29 +23,70 @@ _BUTTONS = {
     "predictions.npz": (
         "Adjusted predictions",
         exports.write_plain,
-        "Every pair's adjusted scores with the true graphs, as NumPy arrays.",
+        "Every pair's adjusted scores and the ground truth, as NumPy arrays.",
     ),
     "sgbench.json": ("SGBench triplets", exports.write_sgbench, "Each image's best triplets, in order."),
-    "sgbench.psg.json": ("SGBench truth", exports.write_sgbench_truth, "What sgbench compares them with."),
+    "sgbench.psg.json": (
+        "SGBench ground truth",
+        exports.write_sgbench_truth,
+        "The annotations that sgbench compares those triplets with.",
+    ),
 }
+_button = partial(st.download_button, icon=":material/download:", on_click="ignore")
 
 
-def export_buttons(selection: Selection) -> None:
+def file_stem(evaluation: Evaluation) -> str:
+    """A download's name, such as bundled-alpha5-vg150-test-predcls-adaptive-beta3-tail_weight0.5-weighted."""
+    run, setting = evaluation.run, evaluation.setting
+    values = [value if isinstance(value, str) else f"{name}{value:g}" for name, value in setting.items]
+    alpha = [f"alpha{run.alpha}"] if run.alpha is not None else []
+    if run.alpha:
+        alpha += [each for each in (run.alpha_source, run.population_kind) if each in ("derived", "context")]
+    data = [run.dataset.name] if run.dataset else []
+    if run.simulated and "simulated" not in "".join(data):
+        data.append("simulated")
+    parts = [
+        run.name[:50],
+        *alpha,
+        *(each[:40] for each in data),
+        evaluation.split,
+        run.mode,
+        setting.method.name,
+    ]
+    return re.sub(r"[^\w.]+", "-", " ".join([*parts, *values])).strip("-.")[:180]
+
+
+def downloads(selection: Selection) -> None:
     """Each file is made only when its button is clicked."""
-    evaluation, obstacles = selection.after, {}
-    if reason := exports.why_no_adjustment(evaluation.setting):
-        obstacles["adjustment.json"] = reason
+    evaluation, stem = selection.after, file_stem(selection.after)
+    obstacles = {"adjustment.json": exports.why_no_adjustment(evaluation)}
     if evaluation.trial.scores.foreground.nbytes > _LARGEST_DOWNLOAD:
-        obstacles["predictions.npz"] = "Too large for a browser. The command `sgg-lens export` writes it."
+        obstacles["predictions.npz"] = (
+            "This is too large for a browser. The command `sgg-lens export` writes it."
+        )
     with st.container(horizontal=True):
-        for name, (label, writer, purpose) in _BUTTONS.items():
-            st.download_button(
-                label,
-                partial(exports.as_bytes, writer, evaluation),
-                f"{'simulated-' * selection.simulated}{evaluation.setting.method.name}-{name}",
-                help=obstacles.get(name, purpose),
-                disabled=name in obstacles,
-                icon=":material/download:",
-                on_click="ignore",
-                key=f"export-{name}",
+        with st.popover("Charts for a paper", icon=":material/bar_chart:"):
+            _charts(selection, stem)
+        for name, (label, writer, purpose) in _EXPORTS.items():
+            content, obstacle = partial(exports.as_bytes, writer, evaluation), obstacles.get(name)
+            help = obstacle or purpose
+            _button(
+                label, content, f"{stem}-{name}", help=help, disabled=bool(obstacle), key=f"export-{name}"
             )
+
+
+def _charts(selection: Selection, stem: str) -> None:
+    def printed(name: str, suffix: str) -> bytes:
+        return plot(name, selection.comparison).printed(suffix)
+
+    st.caption(
+        f"Each is {WIDTHS['column']} inches wide. The command `sgg-lens plot` has more charts and sizes."
+    )
+    for name, title in _CHARTS.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(title, width=170)
+            for suffix, mime in FORMATS.items():
+                file = f"{stem}-{name}-{selection.after.metric_name('at').replace('@', '')}{suffix}"
+                _button(
+                    suffix[1:].upper(), partial(printed, name, suffix), file, mime, key=f"save-{name}{suffix}"
+                )

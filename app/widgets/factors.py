@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from sgg_core.adjustment import CrossFitted, adjustment_of
+from sgg_core.adjustment import adjustment_of
 from sgg_core.analysis.confusion import true_choice
-from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.debias.adaptive import explain
 from sgg_core.debias.setting import UNADJUSTED
-from sgg_core.figures import bars, curves, heatmaps
-from sgg_core.figures.style import SIDES
+from sgg_core.figures import bars, curves
+from sgg_core.reports.plots import factor_chart
 from sgg_core.runs.evaluation import Evaluation
 
 from ..state import session
@@ -16,27 +15,24 @@ from . import ui
 
 
 def factors(after: Evaluation) -> None:
-    fitted, run = adjustment_of(after.fitted, 0).factors, after.run
     ui.section(
-        "The fitted factors of one fold" if isinstance(after.fitted, CrossFitted) else "The fitted factors",
-        "Each score is multiplied by its predicate's factor. TsCM has one for each of a pair's first β ranks: "
-        "blue raises a score and orange lowers it.",
+        "The fitted factors of one fold" if after.cross_fitted else "The fitted factors",
+        "Each score is multiplied by its predicate's factor. TsCM has a factor for each of a pair's first β "
+        "ranks. Blue raises a score, and orange lowers it.",
     )
-    if after.setting.method.fit is None or not fitted.size:
+    if (chart := factor_chart(after)) is None:
         st.caption("This setting fits no factors. Choose TsCM with β above 0 to see its table.")
-    elif fitted.ndim == 1:
-        frame = predicate_frame(after, factor=fitted)
-        ui.chart(
-            bars.per_predicate(frame, "factor", {"factor": SIDES["after"]}, 280, logarithmic=True), "weights"
-        )
+    elif (fitted := adjustment_of(after.fitted, 0).factors).ndim == 1:
+        ui.chart(chart, "weights")
     else:
-        ui.chart(heatmaps.factors(fitted, run.vocabulary.predicates, run.counts), "factors", _open_factor)
+        ui.chart(chart, "factors", _open_factor)
         _bounds(after, fitted.shape[1])
-    ui.section(
-        "Where the true predicate stands",
-        "Before any adjustment, on the annotated pairs. β reaches only this far down a pair's choices.",
-    )
-    ui.chart(bars.true_choice(true_choice(after.but(UNADJUSTED))), "choices")
+    if after.run.has_probabilities:
+        ui.section(
+            "Where the ground-truth predicate ranks",
+            "This is on the annotated pairs, before any adjustment. TsCM can change only a pair's first β choices.",
+        )
+        ui.chart(bars.true_choice(true_choice(after.but(UNADJUSTED))), "choices")
 
 
 def _open_factor(cell: list) -> None:
@@ -58,7 +54,7 @@ def _bounds(after: Evaluation, beta: int) -> None:
     )
     fitting = after.run.scored_fitting(after.split, after.setting.readout)
     evidence = fitting.evidence[0 if fitting.fold_of_image is None else fitting.fold_of_image[0]]
-    if evidence.bounds is None:
+    if evidence.examples is None:
         st.caption("These factors came with the model, without their bounds.")
         return
     chosen = float(adjustment_of(after.fitted, 0).factors[predicate, place])

@@ -45,7 +45,6 @@ def _positions(selection: Selection, sliders: list[Slider]) -> tuple[Positions, 
     """The same positions for as long as only the sliders move."""
     view = selection.view
     lowest = changes(view, {slider.name: slider.stops[0] for slider in sliders})
-    lowest["alpha"] = None
     fixed = replace(view, **lowest, choices=(), kept=()), selection.before.run, selection.source.alphas
     if st.session_state.get(_KEPT, [None])[0] != fixed:
         positions = Positions(sliders, lambda values: selection.but(**changes(view, values)).comparison)

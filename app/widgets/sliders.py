@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.reports.sliders import ALPHA, Slider, Values, alpha_slider, browser_code, parameter_sliders
 
 from ..state import session
@@ -31,18 +30,18 @@ def sliders(selection: Selection) -> None:
 
 
 def sliders_of(selection: Selection) -> list[Slider]:
-    stops: list[float] = list(range(MAX_ALPHA + 1))
     reason = selection.why_no_alpha
-    alpha = alpha_slider(stops, selection.view.alpha, reason or HELP["α"], disabled=bool(reason))
+    alpha = alpha_slider(
+        list(selection.alphas), selection.view.alpha, reason or HELP["α"], disabled=bool(reason)
+    )
     return [alpha, *parameter_sliders(selection.setting)]
 
 
 def changes(view: View, values: Values) -> dict[str, Any]:
     """The fields of the view with its sliders at these values. Values of other sliders are ignored."""
-    alpha = int(values.get(ALPHA, view.alpha or 0))
     own = {name: value for name, value in values.items() if name in view.setting.values}
     return {
-        "alpha": view.alpha if alpha == (view.alpha or 0) else alpha,
+        "alpha": int(values.get(ALPHA, view.alpha)),
         "setting": view.setting.with_values(**own),
     }
 

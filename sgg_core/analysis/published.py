@@ -1,9 +1,12 @@
 """The results that the TsCM paper and the DLFE talk publish, all on the standard VG150 test split."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from sgg_assets import ASSETS
 from sgg_core.data.scores import Mode
+from sgg_core.errors import InputError
 from sgg_core.runs.evaluation import Evaluation
 
 SOURCES = {
@@ -12,6 +15,22 @@ SOURCES = {
     "DLFE": "Chiou, Ding, Yan, Wang, Zimmermann and Feng, Recovering the Unbiased Scene Graphs from the "
     "Biased Ones (the authors' slides), Tables 1 to 4",
 }
+CITATIONS = {"TsCM": "Sun et al. (TsCM)", "DLFE": "Chiou et al. (DLFE)"}
+
+
+def published_rows(choices: Sequence[str]) -> pd.DataFrame:
+    """Each choice is PAPER, PAPER:BACKBONE or PAPER:BACKBONE:METHOD, in any case."""
+    table, chosen = published_figures(), []
+    for choice in [choices] if isinstance(choices, str) else choices:
+        rows = table
+        for column, wanted in zip(("paper", "backbone", "method"), choice.split(":", 2)):
+            offered, rows = rows[column].unique(), rows[rows[column].str.lower() == wanted.strip().lower()]
+            if rows.empty:
+                raise InputError(
+                    f"No published row has the {column} {wanted!r}. Choose from {', '.join(offered)}."
+                )
+        chosen += rows.index.tolist()
+    return table.loc[list(dict.fromkeys(chosen))]
 
 
 def published_figures(mode: Mode | None = None, paper: str | None = None) -> pd.DataFrame:

@@ -6,31 +6,38 @@ from pathlib import Path
 
 from sgg_core.errors import InputError
 from sgg_core.reports import csv, html, latex
+from sgg_core.reports.entries import Entry
 from sgg_core.reports.report import Report
+from sgg_core.reports.table import Table
 from sgg_core.workspace.folders import write_file
 
-__all__ = ["FORMATS", "Report", "format_of", "save_report"]
+__all__ = ["FORMATS", "Entry", "Report", "Table", "format_of", "save_report"]
 
 
 @dataclass(frozen=True)
 class Format:
     label: str
     mime: str
-    write: Callable[[Report], bytes]
+    of_report: Callable[[Report], bytes]
+    of_table: Callable[[Table], bytes]
+
+    def write(self, content: Report | Table) -> bytes:
+        return self.of_table(content) if isinstance(content, Table) else self.of_report(content)
 
 
 FORMATS = {
-    ".html": Format("HTML report", "text/html", html.write),
-    ".csv": Format("CSV", "text/csv", csv.write),
-    ".tex": Format("LaTeX", "application/x-tex", latex.write),
+    ".html": Format("HTML report", "text/html", html.write, html.write_table),
+    ".csv": Format("CSV", "text/csv", csv.write, csv.write_table),
+    ".tex": Format("LaTeX", "application/x-tex", latex.write, latex.write_table),
 }
 
 
 def format_of(path: Path) -> Format:
     if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path} must end in {', '.join(FORMATS)}.")
+        raise InputError(f"A report is written as {', '.join(FORMATS)}, so give {path} one of these endings.")
     return FORMATS[path.suffix.lower()]
 
 
-def save_report(report: Report, path: str | Path) -> None:
-    write_file(Path(path), format_of(Path(path)).write(report))
+def save_report(content: Report | Table, path: str | Path) -> None:
+    """Write a whole report, or one table, in the format of the file's suffix."""
+    write_file(Path(path), format_of(Path(path)).write(content))

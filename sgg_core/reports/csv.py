@@ -1,29 +1,53 @@
-"""One row an evaluation, unrounded, with where it comes from."""
+"""Unrounded values for a spreadsheet."""
 
 from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 
 from sgg_core.reports.report import Report
+from sgg_core.reports.table import Table
 
 
 def write(report: Report) -> bytes:
+    """One line for each evaluation, with where it comes from."""
     rows = []
-    for result in report.results:
+    for entry, result in zip(report.entries, report.results):
         source = result.provenance
         about = asdict(source) | {"notes": " ".join(filter(None, [source.caveat, *source.notes]))}
         del about["parameters"]
-        about |= {"model": report.model_name or source.model, **source.parameters}
+        about |= {"model": entry.name or source.model, "run": source.model, "chosen_by": entry.chosen_by}
         ends = {
             f"{metric} {end}": value
             for metric, interval in result.intervals.items()
             for end, value in zip(("low", "high"), interval)
         }
-        rows.append(({name: _as_text(value) for name, value in about.items()}, result.metrics | ends))
-    frame = pd.concat([pd.DataFrame(part, dtype=object) for part in zip(*rows)], axis=1)
+        rows.append((about, source.parameters, result.metrics | ends))
+    return _file(*zip(*rows))
+
+
+def write_table(table: Table) -> bytes:
+    """One line for each cell."""
+    lines = []
+    for row in table.rows:
+        for column, cell in row.cells.items():
+            fields = asdict(cell)
+            fields["low"], fields["high"] = fields.pop("interval") or (None, None)
+            about = {
+                "published_by": row.paper,
+                "marks": row.marks,
+                "notes": " ".join([table.title, *table.notes]),
+            }
+            lines.append({"model": row.model, "method": row.method, **column._asdict(), **fields, **about})
+    return _file(lines)
+
+
+def _file(*parts: Any) -> bytes:
+    frame = pd.concat([pd.DataFrame(part, dtype=object) for part in parts], axis=1)
+    frame = frame.map(_as_text, na_action="ignore").rename(columns=_as_text)
     return frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")  # Excel needs the mark for α
 
 
-def _as_text(value: object) -> object:
+def _as_text(value: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value

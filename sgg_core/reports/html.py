@@ -1,39 +1,113 @@
-"""One page that holds its own scripts, so it opens offline."""
+"""One page that holds its own scripts and numbers, so it opens offline."""
 
-from importlib.resources import files
+import math
+from itertools import product
+from typing import Any
 
-from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.analysis.comparison import Comparison
+from sgg_core.debias import METHODS
+from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, TRUSTED_SUPPORT
+from sgg_core.reports import live
+from sgg_core.reports.live import Json
 from sgg_core.reports.report import Report
+from sgg_core.reports.sliders import ALPHA, Slider, alpha_slider, browser_code, parameter_sliders, values_of
+from sgg_core.reports.table import Table
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.scorer import Scorer
+from sgg_core.support.progress import track
+
+MOST_SETTINGS = 250  # for each α. A method with more has its sliders' stops thinned out.
 
 
 def write(report: Report) -> bytes:
-    import jinja2
-    from plotly.offline import get_plotlyjs
-
-    template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True).render(
+    return _page(
+        tables=report.tables().values(),
         report=report,
-        charts=[_chart(report, number) for number in range(len(report.evaluations))],
-        plotly=get_plotlyjs(),
-        level=LEVEL,
-        resamples=RESAMPLES,
-        trusted=TRUSTED_SUPPORT,
-        zip=zip,
+        live=_live_view(report),
+        charts=[_recall_chart(report, each) for each in report.evaluations],
+        script=browser_code("sliders.js", "live.js"),
     )
-    return page.encode()
 
 
-def _chart(report: Report, number: int) -> dict:
-    """An evaluation's recall of each predicate, beside the first one's if that is of the same images."""
-    from sgg_core.figures import bars, style
+def write_table(table: Table) -> bytes:
+    return _page(tables=[table])
 
-    first, this = report.evaluations[0], report.evaluations[number]
-    sides = {"row 1": first} if number and first.scenes.has_triplets_of(this.scenes) else {}
-    sides[f"row {number + 1}"] = this
-    frame = predicate_frame(this, **{name: side.per_predicate for name, side in sides.items()})
-    colours = dict(zip(sides, list(style.SIDES.values())[-len(sides) :]))
-    chart = bars.per_predicate(frame, this.metric_name("recall"), colours)
-    if this.run.simulated:
-        style.stamp(chart, "simulated data")
-    return chart.to_plotly_json()
+
+def _page(**content: Any) -> bytes:
+    import jinja2
+
+    template = jinja2.Template(browser_code("report.html.jinja"), autoescape=True, trim_blocks=True)
+    template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    constants = {"level": LEVEL, "resamples": RESAMPLES, "trusted": TRUSTED_SUPPORT, "zip": zip}
+    return template.render(style=browser_code("sliders.css", "live.css"), **constants, **content).encode()
+
+
+def _baseline(report: Report, after: Evaluation) -> Evaluation:
+    """The first row of the same images and protocol, at the same k."""
+    alike = (each for each in report.evaluations if _is_like(each.run, each.split, after))
+    first = next(alike, after)
+    return after.but(first.setting, run=first.run)
+
+
+def _is_like(run: Scorer, split: str, evaluation: Evaluation) -> bool:
+    counted_alike = (run.protocol, run.conventions) == (evaluation.run.protocol, evaluation.run.conventions)
+    return (
+        counted_alike and split == evaluation.split and run.scenes(split).has_triplets_of(evaluation.scenes)
+    )
+
+
+def _recall_chart(report: Report, after: Evaluation) -> Json:
+    before = _baseline(report, after)
+    comparison = Comparison(before, after)
+    layout = live.layout(comparison, [])
+    sides = {
+        "before": layout["baseline"],
+        "after": live.position(comparison, {}, layout["baseline"])["after"],
+    }
+    if (before.run, before.setting) == (after.run, after.setting):
+        del sides["before"]
+    return {"layout": layout, "sides": sides, "before": before.label if "before" in sides else ""}
+
+
+def _live_view(report: Report) -> Json | None:
+    """Of the last row whose method has parameters. With no server to ask, it holds every position."""
+    shown = [each for each in report.evaluations if each.setting.method.parameters] or report.evaluations
+    after, setting = shown[-1], shown[-1].setting
+    runs = {
+        run.alpha or 0: run
+        for run in [*report.more_alphas, *(each.run for each in report.evaluations), after.run]
+        if run.name == after.run.name
+        and (not run.alpha or run.population_kind == after.run.population_kind)
+        and after.split in run.splits
+        and _is_like(run, after.split, after)
+        and not run.why_not(setting)
+    }
+    sliders = _thinned(parameter_sliders(setting))
+    if len(runs) > 1:
+        sliders.insert(0, alpha_slider(list(runs), after.run.alpha))
+    if not sliders:
+        return None
+    before = _baseline(report, after)
+    before = before.but(UNADJUSTED) if (before.run, before.setting) == (after.run, setting) else before
+    layout, found, curves = live.layout(Comparison(before, after), sliders), [], set()
+    places = list(product(*(slider.nearest_first(slider.value) for slider in sliders)))
+    for place in track(places, "Working out the sliders' positions"):
+        values = dict(zip(values_of(sliders), place))
+        run = runs[int(values[ALPHA])] if ALPHA in values else after.run
+        moved = after.but(setting.with_values(**{k: v for k, v in values.items() if k != ALPHA}), run=run)
+        found.append(live.position(Comparison(before, moved), values, layout["baseline"]))
+        for method in dict.fromkeys([*METHODS, setting.method.name]):
+            if (key := (method, *live.holds_at(moved, method, values).items())) not in curves:
+                curves.add(key)
+                found.append(live.curve(moved, method, values))
+    return {"layout": layout, "sliders": list(map(vars, sliders)), "found": list(filter(None, found))}
+
+
+def _thinned(sliders: list[Slider]) -> list[Slider]:
+    while math.prod(len(slider.stops) for slider in sliders if not slider.disabled) > MOST_SETTINGS:
+        longest = max(sliders, key=lambda slider: len(slider.stops))
+        longest.stops = (
+            sorted({*longest.stops[::2], longest.value}) if len(longest.stops) > 3 else [longest.value]
+        )
+    return sliders

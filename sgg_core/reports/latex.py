@@ -1,8 +1,10 @@
 """Booktabs tables, in a file that compiles alone and can also be \\input into a paper."""
 
-import pandas as pd
+import unicodedata
+from itertools import groupby
 
-from sgg_core.reports.report import Report, Table
+from sgg_core.reports.report import Report
+from sgg_core.reports.table import Cell, Table
 
 _OPENING = r"""% Compile this file, or \input it into a paper that loads booktabs and graphicx.
 \expandafter\ifx\csname @nodocument\endcsname\relax\def\sggend{}\else
@@ -11,19 +13,30 @@ _OPENING = r"""% Compile this file, or \input it into a paper that loads booktab
 \def\sggend{\end{document}}
 \begin{document}\fi
 """
+_GREEK = "αβγδεζηθικλμνξπρστυφχψω"
 _SPELLED = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{mark: f"{{{mark}}}" for mark in "[]*`"},  # these would be read as part of the command before them
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "×": r"$\times$"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
-    **{"α": r"$\alpha$", "β": r"$\beta$", "λ": r"$\lambda$", "τ": r"$\tau$"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "},
+    **{"“": "``", "”": "''", "’": "'", "–": "--", "—": "---", "†": r"$^\dagger$", "‡": r"$^\ddagger$"},
+    **{"×": r"$\times$", "±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$"},
+    **{
+        each: "$\\" + unicodedata.name(each).split()[-1].lower().replace("lamda", "lambda") + "$"
+        for each in _GREEK
+    },
 }
+COLUMN_LETTERS = 62  # a wider table spans both columns of a two-column paper
 
 
 def write(report: Report) -> bytes:
     sources = [rf"\item {escaped(source)}" for source in report.sources()]
     notes = [r"{\footnotesize\raggedright\begin{enumerate}", *sources, r"\end{enumerate}}"]
-    return "\n".join([_OPENING, *map(_table, report.tables().values()), *notes, r"\sggend", ""]).encode()
+    return _file([*map(_table, report.tables().values()), *notes])
+
+
+def write_table(table: Table) -> bytes:
+    return _file([*("% " + " ".join(source.split()) for source in table.sources), _table(table)])
 
 
 def escaped(text: str) -> str:
@@ -38,30 +51,65 @@ def _is_latin(letter: str) -> bool:
     return " " <= letter <= "~" or ("À" <= letter <= "ÿ" and letter not in "ÐÞðþ")
 
 
+def _file(parts: list[str]) -> bytes:
+    return "\n".join([_OPENING, *parts, r"\sggend", ""]).encode()
+
+
 def _table(table: Table) -> str:
-    frame = table.frame
-    modes = list(dict.fromkeys(frame.columns.get_level_values(0)))
-    width = len(frame.columns) // len(modes)
-    body = [
-        [*map(escaped, row), *("--" if pd.isna(value) else f"{value:.1f}" for value in values)]
-        for row, values in zip(frame.index, frame.to_numpy())
-    ]
+    flat, count = table.flat(), len(table.columns)
+    letters = sum(int(flat.iloc[:, n].str.len().max()) + 2 for n in range(count + 2))
+    environment = "table*" if letters > COLUMN_LETTERS else "table"
+    columns = {at: [row.cells[at] for row in table.rows if at in row.cells] for at in table.columns}
+    alignment = "".join("l" if any(cell.spread for cell in cells) else "c" for cells in columns.values())
+    *upper, lowest = table.headings()
     lines = [
-        r"\begin{table}[!htbp]\centering\small",
-        rf"\caption{{{escaped(table.title)}, in percent.}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{ll{'r' * len(frame.columns)}}}",
+        rf"\begin{{{environment}}}[!htbp]\centering\small\setlength\tabcolsep{{4.5pt}}",
+        rf"\caption{{{escaped(' '.join([table.title, *table.notes]))}}}",
+        *([rf"\label{{{table.label}}}"] if table.label else []),
+        r"\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{@{{}}ll{alignment}}}",
         r"\toprule",
-        _row(["", "", *(rf"\multicolumn{{{width}}}{{c}}{{{mode}}}" for mode in modes)]),
-        " ".join(rf"\cmidrule(lr){{{3 + n * width}-{2 + (n + 1) * width}}}" for n in range(len(modes))),
-        _row(["Model", "Method", *(name.split("@")[-1] for _, name in frame.columns)]),
-        r"\midrule",
-        *map(_row, body),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\end{table}",
+        *(f"{_row(['', '', *map(_heading, line)])} {_rules(line)}" for line in upper),
+        _row(["Model", "Method", *map(_heading, lowest)]),
     ]
-    return "\n".join(lines) + "\n"
+    for paper, rows in groupby(table.rows, lambda row: row.paper):
+        lines.append(r"\midrule")
+        if paper:
+            lines.append(
+                _row([rf"\multicolumn{{{count + 2}}}{{@{{}}l}}{{\emph{{As published by {escaped(paper)}}}}}"])
+            )
+        for row in rows:
+            cells = (_cell(row.cells.get(at), column) for at, column in columns.items())
+            lines.append(
+                _row([escaped(row.model), escaped(row.method + row.marks).replace("$$^", "{}^"), *cells])
+            )
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", rf"\end{{{environment}}}", ""])
+
+
+def _heading(heading: tuple[str, int]) -> str:
+    return rf"\multicolumn{{{heading[1]}}}{{c}}{{{escaped(heading[0])}}}"
+
+
+def _rules(headings: list[tuple[str, int]]) -> str:
+    rules, first = [], 3
+    for _, span in headings:
+        rules.append(rf"\cmidrule(lr){{{first}-{first + span - 1}}}")
+        first += span
+    return "".join(rules)
+
+
+def _cell(cell: Cell | None, column: list[Cell]) -> str:
+    """Short numbers are padded and an arrow takes no room, so that a column's numbers stay in line."""
+    if cell is None:
+        return "--"
+    padding = "0" * (max(len(other.number) for other in column) - len(cell.number))
+    parts = [
+        rf"\phantom{{{padding}}}" if padding else "",
+        rf"\textbf{{{cell.number}}}" if cell.best else cell.number,
+        rf"\rlap{{$^{escaped(cell.arrow)[1:]}}}" if cell.arrow else "",
+        rf"\hspace{{.7em}}{{\scriptsize {escaped(cell.spread)}}}" if cell.spread else "",
+    ]
+    return "".join(parts)
 
 
 def _row(cells: list[str]) -> str:

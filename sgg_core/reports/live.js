@@ -14,23 +14,15 @@ class LiveView {
     Object.assign(this, { layout, thumbs });
     const root = (this.root = add(parent, "div", { class: "live", "data-testid": "live-view" }));
     root.classList.toggle("clickable", Boolean(on.predicate));
-    for (const side of SIDES) root.style.setProperty(`--${side}`, layout.colours[side]);
     this.story = add(root, "p", { class: "story" });
     this.sides = add(root, "p", { class: "sides" });
     const panels = add(root, "div", { class: "panels" });
-    const section = (name, title) => {
-      const element = add(panels, "section", { class: name });
-      const heading = add(name == "recall" ? add(element, "header") : element, "h3", {}, title);
-      if (layout.help?.[name]) addHelp(heading, layout.help[name]);
-      return element;
-    };
     const scores = add(panels, "div", { class: "scores" }), tip = new Tip(root);
     this.tiles = new Tiles(scores, layout);
     this.sliders = add(scores, "div", { class: "sliders" });
-    this.groups = new Groups(section("groups", `Head, middle and tail, ${layout.metrics.mR}`), layout);
-    if (layout.sliders.length) this.plane = new Plane(section("trade-off", "Each method's trade-off"), layout, tip, on);
-    const title = `${layout.metrics.recall} of each predicate, commonest first`;
-    this.bars = new Bars(section("recall", title.replace(/^r/, "R")), layout, tip, on);
+    this.groups = new Groups(panels, layout);
+    this.plane = new Plane(panels, layout, tip, on);
+    this.bars = new Bars(panels, layout, tip, on);
     this.spoken = add(root, "p", { class: "spoken", role: "status" });
     thumbs.view = this;
     thumbs.watchers.set(root, () => this.redraw());
@@ -53,7 +45,7 @@ class LiveView {
     const { values } = this.thumbs, position = this.positions.get(this.key(values));
     const sides = position?.after && { before: position.before ?? this.layout.baseline, after: position.after };
     this.root.setAttribute("aria-busy", !sides);
-    this.plane?.draw(this.curves, values, sides);
+    this.plane.draw(this.curves, values, sides);
     if (!sides) {
       const failed = "These values give no result. Release the slider to see why.";
       write(this.sides, position ? failed : `Working out these values… ${this.progress}`);
@@ -106,6 +98,21 @@ class Tip {
   }
 }
 
+function addSection(parent, layout, name, title) {
+  const section = add(parent, "section", { class: name });
+  for (const side of SIDES) section.style.setProperty(`--${side}`, layout.colours[side]);
+  const heading = add(add(section, "header"), "h3", {}, title);
+  if (layout.help?.[name]) addHelp(heading, layout.help[name]);
+  return section;
+}
+
+// The bars alone, for one row of a report. `sides` may lack "before".
+function drawRecall(root, { layout, sides }) {
+  const bars = new Bars(root, layout, new Tip(root), {}, SIDES.filter((side) => side in sides));
+  bars.draw(sides);
+  bars.name();
+}
+
 function addLegend(list, entries) {
   for (const [label, colour, mark] of entries) add(list, "li", { style: `--colour: ${colour}`, "data-mark": mark }, label);
 }
@@ -138,7 +145,8 @@ class Tiles {
 
 class Groups {
   constructor(parent, layout) {
-    const list = add(parent, "dl");
+    const title = `${layout.metrics.mR} of each group of predicates`;
+    const list = add(addSection(parent, layout, "groups", title), "dl");
     this.bars = layout.groups.flatMap((group) => {
       add(list, "dt", {}, group);
       const cell = add(list, "dd");
@@ -158,22 +166,25 @@ class Groups {
 }
 
 class Bars {
-  constructor(parent, layout, tip, on) {
-    const header = parent.firstChild;
-    addLegend(add(header, "ul", { class: "legend" }), SIDES.map((side) => [side, layout.colours[side], "■"]));
+  constructor(root, layout, tip, on, names = SIDES) {
+    this.names = names;
+    const title = `${layout.metrics.recall.replace(/^r/, "R")} of each predicate, commonest first`;
+    const parent = addSection(root, layout, "recall", title), header = parent.firstChild;
+    const legend = names.length > 1 ? names.map((side) => [side, layout.colours[side], "■"]) : [];
+    addLegend(add(header, "ul", { class: "legend" }), legend);
     if (layout.simulated) add(header, "span", { class: "stamp" }, "simulated data");
     const chart = add(parent, "div", { class: `bars ${layout.predicates.length <= 55 ? "slanted" : ""}` });
     const scale = add(chart, "div", { class: "scale", "aria-hidden": true });
     for (const tick of [100, 75, 50, 25, 0]) add(scale, "span", {}, tick);
     const scroll = add(chart, "div", { class: "scroll", role: "toolbar", "aria-label": "Predicates" });
-    const bands = Object.fromEntries(layout.groups.map((group) => {
+    const bands = Object.fromEntries([...new Set(layout.predicates.map(({ group }) => group))].map((group) => {
       const size = layout.predicates.filter((predicate) => predicate.group == group).length;
       return [group, add(scroll, "div", { class: "band", style: `flex: ${size}`, role: "group", "aria-label": group })];
     }));
     this.bars = layout.predicates.map((predicate, n) => {
       // One stop for the Tab key, and the arrow keys from there.
       const button = add(bands[predicate.group], "button", { class: "bar", tabindex: n ? -1 : 0 });
-      const [before, after] = SIDES.map((side) => add(button, "i", { class: side }));
+      const columns = Object.fromEntries(names.map((side) => [side, add(button, "i", { class: side })]));
       add(button, "span", {}, predicate.label);
       button.onclick = () => on.predicate?.(predicate.name);
       button.onkeydown = ({ key }) => this.bars[n + { ArrowLeft: -1, ArrowRight: 1 }[key]]?.button.focus();
@@ -182,12 +193,12 @@ class Bars {
         const box = button.getBoundingClientRect();
         tip.show(this.described(n).join("\n"), box.left + box.width / 2, box.top + 8);
       };
-      return { predicate, button, before, after };
+      return { predicate, button, ...columns };
     });
   }
 
   draw(sides) {
-    for (const side of sides ? SIDES : []) {
+    for (const side of sides ? this.names : []) {
       const now = sides[side].recall, was = this.sides?.[side].recall;
       this.bars.forEach((bar, n) => now[n] === was?.[n] || (bar[side].style.transform = `scaleY(${now[n] / 100})`));
     }
@@ -196,7 +207,7 @@ class Bars {
 
   described(n) {
     const { name, group, images } = this.bars[n].predicate;
-    const recalls = SIDES.map((side) => `${side} ${this.sides?.[side].recall[n].toFixed(1) ?? "…"}`);
+    const recalls = this.names.map((side) => `${this.names[1] ? side : "recall"} ${this.sides?.[side].recall[n].toFixed(1) ?? "…"}`);
     return [`${name}, ${group}, in ${images.toLocaleString("en")} image${images == 1 ? "" : "s"}`, recalls.join(", ")];
   }
 
@@ -210,8 +221,9 @@ class Plane {
   range = [[100, 0], [100, 0]]; // of R and mR. It only grows, so the axes hold still during a drag.
   targets = [];
 
-  constructor(parent, layout, tip, on) {
+  constructor(root, layout, tip, on) {
     this.layout = layout;
+    const parent = addSection(root, layout, "trade-off", "Each method's trade-off");
     this.legend = add(parent, "ul", { class: "legend" });
     const frame = add(parent, "div", { class: "plane" });
     const svg = add(frame, "svg", { role: "img", "aria-label": `${layout.metrics.mR} against ${layout.metrics.R}` });

@@ -37,7 +37,14 @@ def parameter_sliders(setting: Setting) -> list[Slider]:
     values = setting.values
     idle = {choice.replaces for choice in setting.method.choices if values[choice.name] != choice.default}
     return [
-        Slider(p.name, f"{p.symbol}, {p.meaning}", p.help, p.grid(), values[p.name], p.name in idle)
+        Slider(
+            p.name,
+            ", ".join(filter(None, [p.symbol, p.meaning])),
+            p.help,
+            p.grid(),
+            values[p.name],
+            p.name in idle,
+        )
         for p in setting.method.parameters
     ]
 
@@ -46,10 +53,6 @@ def values_of(sliders: list[Slider]) -> Values:
     return {slider.name: slider.value for slider in sliders}
 
 
-def setting_at(setting: Setting, values: Values) -> Setting:
-    return setting.with_values(**{name: value for name, value in values.items() if name != ALPHA})
-
-
 def browser_code(*names: str) -> str:
-    """The named scripts or style sheets of this folder, as one."""
+    """The named scripts, style sheets or templates of this folder, as one."""
     return "\n".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)

@@ -1,42 +1,110 @@
 """Every combination of several models, α, modes, prediction files and methods."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from sgg_core.data.scores import Mode
-from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.runs.spec import RunSpec
 
 
-def sources_of(
+@dataclass(frozen=True)
+class MethodRow:
+    """A method as a table's row. What is None here is as for all rows."""
+
+    setting: Setting
+    alpha: int | None = None
+    best: str | None = None  # the validation metric by which its parameters are to be chosen
+    label: str | None = None
+
+
+def specs_of(
     data: Sequence[str] = (),
     model: Sequence[str] = (),
     alpha: Sequence[int] = (),
     mode: Sequence[Mode] = (),
     predictions: Sequence[str] = (),
     fit: Sequence[str] = (),
-) -> list[RunSpec]:
-    """The nth file to fit on goes with the nth predictions."""
+    name: Sequence[str] = (),
+    **shared: Any,
+) -> list[tuple[RunSpec, str | None]]:
+    """Each with its name. The nth file to fit on goes with the nth predictions, and so does the nth name."""
     if fit and len(fit) != len(predictions):
         raise InputError(f"Give one file to fit on for each of the {len(predictions)} predictions, or none.")
-    scorers = [{"model": name} for name in model]
-    scorers += [
-        {"predictions": name, "fit": fit[n]} if fit else {"predictions": name}
-        for n, name in enumerate(predictions)
-    ]
     unnamed: Any = [None]
-    choices: Any = product(data or unnamed, scorers or [{}], alpha or unnamed, mode or unnamed)
-    return [RunSpec(data=d, alpha=a, mode=m, **scorer) for d, scorer, a, m in choices]
-
-
-def settings_of(methods: Sequence[str], values: dict[str, Any]) -> list[Setting]:
-    """Each method takes those of the values that apply to it."""
-    takes = {name: {control.name for control in METHODS[name].controls} for name in methods or ["none"]}
-    if unused := sorted(values.keys() - set().union(*takes.values())):
-        raise InputError(f"{', '.join(unused)} applies to none of the methods {', '.join(takes)}.")
-    return [
-        Setting.of(name, **{key: values[key] for key in keys & values.keys()}) for name, keys in takes.items()
+    scorers: list[dict[str, Any]] = [{"model": each} for each in model]
+    scorers += [
+        {"predictions": file, "fit": other}
+        for file, other in zip(predictions, fit or unnamed * len(predictions))
     ]
+    scorers = scorers or [{}]
+    if len(name) > 1 and (len(name) != len(scorers) or (model and predictions)):
+        raise InputError("Give one name for all, or one for each model, or one for each predictions file.")
+    names = name if len(name) > 1 else [*(name or unnamed)] * len(scorers)
+    choices: Any = product(data or unnamed, zip(scorers, names), alpha or unnamed, mode or unnamed)
+    return [
+        (RunSpec(data=d, alpha=a, mode=m, **scorer, **shared), called)
+        for d, (scorer, called), a, m in choices
+    ]
+
+
+def rows_of(
+    methods: Sequence[str], values: Mapping[str, Sequence[Any]], best: str | None = None
+) -> list[MethodRow]:
+    """Each method at every combination of the values that apply to it, and that it does not state itself.
+
+    `best` applies to the methods for which no value is given.
+
+    >>> [row.setting.key for row in rows_of(["prior tau=1", "frontier"], {"tail_weight": [0.3, 0.7]})]
+    ['prior tau=1.0', 'frontier tail_weight=0.3', 'frontier tail_weight=0.7']
+    """
+    rows, used = [], set[str]()
+    for text in methods or ["none"]:
+        method, stated = _parsed(text)
+        declared = Setting.of(method).values.keys()
+        about = {
+            word: stated.pop(word) for word in ("alpha", "best", "label") if word in stated.keys() - declared
+        }
+        shared = {name: given for name, given in values.items() if name in declared - stated.keys()}
+        used |= shared.keys()
+        fixed = {p.name for p in Setting.of(method).method.parameters} & {*stated, *shared}
+        if fixed and "best" in about:
+            raise InputError(
+                f"{text!r} is to be chosen on validation, so leave out {', '.join(sorted(fixed))}."
+            )
+        if "alpha" in about and not about["alpha"].isdecimal():
+            raise InputError(f"alpha must be a whole number in {text!r}.")
+        for combination in product(*shared.values()):
+            setting = Setting.of(
+                method, **{k: _number(v) for k, v in stated.items()}, **dict(zip(shared, combination))
+            )
+            alpha = int(about["alpha"]) if "alpha" in about else None
+            rows.append(
+                MethodRow(setting, alpha, about.get("best", None if fixed else best), about.get("label"))
+            )
+    if unused := sorted(values.keys() - used):
+        raise InputError(
+            f"{', '.join(unused)} applies to none of the methods {', '.join(methods or ['none'])}."
+        )
+    return rows
+
+
+def _parsed(text: str) -> tuple[str, dict[str, str]]:
+    with suppress(ValueError):
+        method, *items = shlex.split(text)
+        stated = [(name.replace("-", "_"), value) for name, value in (item.split("=", 1) for item in items)]
+        if len(dict(stated)) == len(stated):
+            return method.lower(), dict(stated)
+    raise InputError(f"{text!r} must be a method and then each of its values once, such as 'prior tau=0.3'.")
+
+
+def _number(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,95 @@
+"""The evaluations of a report, and the row in which each one stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sgg_core.errors import InputError
+from sgg_core.runs import tuning
+from sgg_core.runs.evaluation import Evaluation
+
+RowName = tuple[str, str]  # model and method
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """An evaluation, with what a table should call it.
+
+    Runs that are given one `name` share their rows. In different modes they fill different columns, and in
+    the same mode they are seeds of one model.
+    """
+
+    evaluation: Evaluation
+    name: str | None = None  # of the model
+    label: str | None = None  # of the method
+    baseline: Evaluation | None = None  # whose row its differences are marked against; by default the first
+    chosen_by: str | None = None  # the validation metric that chose its parameters
+
+    def at_its_best(self, metric: str = "F") -> "Entry":
+        """With the method's parameters that give the highest metric on validation. α stays as it is."""
+        evaluation = self.evaluation
+        if not evaluation.setting.method.parameters:
+            return self
+        best = tuning.best_on_validation(evaluation, metric, any_method=False)
+        return replace(
+            self, evaluation=evaluation.but(best.setting), chosen_by=evaluation.metric_name(metric)
+        )
+
+    def is_of(self, other: Evaluation) -> bool:
+        """Whether that is the same evaluation, at any k and with or without the graph constraint."""
+        own = self.evaluation
+        return (own.run, own.setting, own.split) == (other.run, other.setting, other.split)
+
+    @property
+    def model(self) -> str:
+        run = self.evaluation.run
+        return (self.name or run.name) + run.label.removeprefix(run.name)
+
+    @property
+    def method(self) -> str:
+        """Chosen parameters differ between seeds and modes, so they are not a part of the row's name."""
+        evaluation = self.evaluation
+        label = evaluation.setting_label
+        if self.chosen_by:
+            label = label.replace(evaluation.setting.label, f"{evaluation.setting.title}, tuned")
+        return self.label or label
+
+    def source(self) -> str:
+        """Where its numbers come from, in a few sentences."""
+        provenance = self.evaluation.provenance
+        lines = provenance.lines()
+        if self.chosen_by:
+            lines.append(f"The parameters are those with the highest {self.chosen_by} on validation")
+        return " ".join(line.rstrip(".") + "." for line in [*lines, f"SGG Lens {provenance.version}"])
+
+
+def row_names(entries: Sequence[Entry]) -> list[RowName]:
+    """A name for each entry. Two entries of one protocol have the same name only if they are seeds."""
+    places = [(each.evaluation.provenance.dataset, each.evaluation.provenance.split) for each in entries]
+    differing = [part for part in zip(*places) if len(set(part)) > 1]
+    taken: dict[tuple[str, str, str], list[Entry]] = {}
+    names = []
+    for number, entry in enumerate(entries):
+        place = ", ".join(part[number] for part in differing)
+        model, protocol = f"{entry.model} ({place})" if place else entry.model, entry.evaluation.run.protocol
+        others = taken.setdefault((model, entry.method, protocol), [])
+        if all(_are_seeds(entry, other) for other in others):
+            others.append(entry)
+        else:
+            model += f" [{number + 1}]"
+        names.append((model, entry.method))
+    return names
+
+
+def _are_seeds(entry: Entry, other: Entry) -> bool:
+    first, second = other.evaluation, entry.evaluation
+    alike = first.setting == second.setting or (
+        entry.chosen_by and first.setting.title == second.setting.title
+    )
+    if not (entry.name and other.name and alike and first.run is not second.run):
+        return False
+    if not first.scenes.has_triplets_of(second.scenes):
+        raise InputError(
+            f"{first.run.name} and {second.run.name} are both named {entry.name}, which makes them seeds of one "
+            "model, but they are scored on different images or annotations. Give them different names."
+        )
+    return True

@@ -1,0 +1,97 @@
+"""A table of results, as every format writes it."""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+import pandas as pd
+
+from sgg_core.evaluation.intervals import Interval
+
+ARROWS = {1: "↑", -1: "↓"}
+
+
+class Column(NamedTuple):
+    protocol: str  # such as "PredCls"
+    metric: str  # such as "ng-mR@50"
+
+
+@dataclass
+class Cell:
+    value: float  # with several seeds, their mean
+    seeds: int = 1
+    deviation: float | None = None  # the seeds' sample standard deviation
+    interval: Interval | None = None
+    best: bool = False
+    difference: int | None = None  # from the baseline: 1 or −1 if it is real, 0 if not, None if untested
+
+    @property
+    def number(self) -> str:
+        return f"{self.value:.1f}"
+
+    @property
+    def arrow(self) -> str:
+        return ARROWS.get(self.difference or 0, "")
+
+    @property
+    def spread(self) -> str:
+        if self.deviation is not None:
+            return f"± {self.deviation:.1f}"
+        return "[{:.1f}, {:.1f}]".format(*self.interval) if self.interval else ""
+
+    def __str__(self) -> str:
+        return f"{self.number}{self.arrow} {self.spread}".strip()
+
+
+@dataclass
+class Row:
+    model: str
+    method: str
+    cells: dict[Column, Cell] = field(default_factory=dict)
+    paper: str = ""  # that published it
+    marks: str = ""  # which the notes explain
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    title: str  # the caption
+    columns: list[Column]
+    rows: list[Row]
+    notes: list[str]  # what a reader needs to read it rightly
+    sources: list[str]  # where each evaluation comes from
+    label: str = ""  # LaTeX's
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """Unrounded. Rows by model and method, columns by protocol and metric, and NaN where there is no run."""
+        values = [
+            [row.cells[at].value if at in row.cells else None for at in self.columns] for row in self.rows
+        ]
+        rows = pd.MultiIndex.from_tuples([(row.model, row.method) for row in self.rows])
+        return pd.DataFrame(values, rows, pd.MultiIndex.from_tuples(self.columns), float)
+
+    def flat(self) -> pd.DataFrame:
+        """As text, with its arrows and spreads, under a single line of headings."""
+        several = len({column.protocol for column in self.columns}) > 1
+        names = [" ".join(column) if several else column.metric for column in self.columns]
+        rows = [
+            [row.model, row.method + row.marks, *(str(row.cells.get(at, "–")) for at in self.columns)]
+            for row in self.rows
+        ]
+        return pd.DataFrame(rows, columns=["Model", "Method", *names])
+
+    def headings(self) -> list[list[tuple[str, int]]]:
+        """The lines above the columns. Each heading comes with the number of columns that it spans."""
+        paths = [
+            (protocol, metric[: metric.index("@")], metric[metric.index("@") :])
+            for protocol, metric in self.columns
+        ]
+        if len({path[:2] for path in paths}) == len(paths):  # no metric stands at several k
+            paths = self.columns  # type: ignore[assignment]
+        return [
+            [(path[-1], len(list(spanned))) for path, spanned in groupby(path[:depth] for path in paths)]
+            for depth in range(1, len(paths[0]) + 1)
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, "", self.flat().to_string(index=False), "", *self.notes]).strip()

@@ -14,8 +14,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS, recall_metrics
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.evaluation.trial import Trial
-from sgg_core.formats.predictions.alignment import in_mode
-from sgg_core.models.tensors import as_scenes, as_scores
+from sgg_core.models.tensors import as_scenes, as_scores, in_mode
 
 _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
 
@@ -71,7 +70,7 @@ class SceneGraphRecall(Metric):
         scenes, scores = as_scenes(targets, self.predicates), as_scores(predictions, self.predicates)
         if not len(scenes.predicates):
             return
-        trial = Trial(scenes, in_mode(scores, scenes, self.mode or "sgdet", "The batch"))
+        trial = Trial(scenes, in_mode(scores, scenes.objects, self.mode))
         weights = trial.tally.of_image, trial.tally.of_predicate, self._zero_shot_shares(scenes)
         sums, columns = [], len(self.ks) + 1
         for graph_constraint in (False, True):

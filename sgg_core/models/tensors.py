@@ -1,6 +1,7 @@
 """A training loop's dicts of tensors as `Scenes` and `Scores`, joined and checked a whole batch at a time."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import Scores
+from sgg_core.data.scores import MODE_NAMES, Mode, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.evaluation.matching import match
@@ -19,6 +20,7 @@ from sgg_core.formats.checks import check_scores, whole_numbers
 from sgg_core.support import ragged
 
 Image = Mapping[str, Any]
+_ROUNDING = 1.001  # pixels, for boxes that were resized and back
 
 
 def candidate_pairs(
@@ -59,7 +61,7 @@ def candidate_pairs(
 
 def as_scenes(targets: Sequence[Image], predicates: int) -> Scenes:
     objects, ids = _objects(targets, "target"), np.arange(len(targets)).astype(str)
-    sizes = np.full((len(targets), 2), objects.xyxy.max(initial=1) + 1, np.float32)  # unknown, but no smaller
+    sizes = np.full((len(targets), 2), np.nan, np.float32)
     return Scenes(_numbered(predicates), ids, ids, sizes, objects, *_triplets(targets, objects, predicates))
 
 
@@ -78,11 +80,29 @@ def as_scores(predictions: Sequence[Image], predicates: int) -> Scores:
     )
 
 
+def in_mode(scores: Scores, true: Objects, mode: Mode | None) -> Scores:
+    """As `evaluate` scores them: boxes that were given to the model are the ground truth's, to the pixel."""
+    objects = scores.objects
+    given = mode != "sgdet" and np.array_equal(objects.offsets, true.offsets)
+    given = given and bool(np.abs(objects.xyxy - true.xyxy).max(initial=0) <= _ROUNDING)
+    if mode in ("predcls", "sgcls") and not given:
+        raise InputError(
+            f"In {MODE_NAMES[mode]} a prediction's boxes must be its target's, in the same order and the same pixels."
+        )
+    if given:
+        objects = true if mode == "predcls" else replace(objects, xyxy=true.xyxy)
+    return replace(scores, objects=objects)
+
+
 def _objects(images: Sequence[Image], kind: str) -> Objects:
     xyxy, offsets = _joined(images, kind, "boxes", 4)
     labels = whole_numbers(_joined(images, kind, "labels", like=offsets)[0], f"A {kind}")
     confidence = np.ones(len(labels))
     if kind == "prediction" and any("object_scores" in image for image in images):
+        images = [
+            image if "object_scores" in image else {"object_scores": np.ones(len(image["labels"]))}
+            for image in images
+        ]
         confidence = _joined(images, kind, "object_scores", like=offsets)[0]
         check_scores(confidence, "A prediction, among its objects,")
     # Fractions of the image would all overlap, since a box includes its last pixel.

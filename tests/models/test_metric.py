@@ -76,6 +76,17 @@ def test_what_would_give_a_wrong_number_is_refused(prediction, target, cause):
         SceneGraphRecall(2).update([PREDICTION | prediction], [TARGET | target])
 
 
+def test_a_stated_mode_is_checked():
+    shifted = PREDICTION | {"boxes": np.add(OBJECTS["boxes"], 3)}
+    with pytest.raises(InputError, match="In SGCls a prediction's boxes must be its target's"):
+        SceneGraphRecall(2, mode="sgcls").update([shifted], [TARGET])
+    mislabelled = PREDICTION | {"labels": [0, 0, 0]}
+    recalls = [
+        SceneGraphRecall(2, mode=mode)([mislabelled], [TARGET])["R@20"] for mode in ("predcls", "sgcls")
+    ]
+    assert recalls == [25, 0]
+
+
 def test_candidate_pairs_have_one_of_their_labels_or_all_of_them():
     pairs, weights = candidate_pairs(TARGET, predicates=2)
     assert pairs.tolist() == [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.support import DATA, SLICE, best_time, empty_workspace
 from sgg_core.catalog import datasets
-from sgg_core.formats.table import dataset_reader
+from sgg_core.formats.table import dataset_sources
 from sgg_core.workspace import cache
 
 DEFAULTS = [SLICE, DATA / "vrd", DATA / "formats" / "gqa"]
@@ -32,7 +32,7 @@ def forget_all() -> None:
 def main(paths: list[Path]) -> None:
     print(f"{'dataset':<16}{'json.load':>12}{'first (≤ 2×)':>16}{'again (≤ 0.1×)':>18}")
     for path in paths:
-        files = [file for file in dataset_reader(path)[1] if file.suffix == ".json"]
+        files = [file for file in dataset_sources(path) if file.suffix == ".json"]
         bare, read = best_time(partial(load_all, files)), partial(datasets.open_dataset, path)
         first, again = best_time(read, forget_all), best_time(read, forget)
         print(f"{path.name:<16}{bare * 1e3:>9.0f} ms{first / bare:>15.2f}×{again / bare:>17.3f}×")

@@ -9,23 +9,26 @@ from sgg_core.errors import InputError
 class Limit:
     most: int
     unit: str
+    advice: str = ""
 
     def check(self, amount: float, source: object, advice: str = "") -> None:
         if amount > self.most:
             raise InputError(
-                f"{source} has {amount:,.0f} {self.unit}; the limit is {self.most:,}. {advice}".strip()
+                f"{source} has {amount:,.0f} {self.unit}; the limit is {self.most:,}. {advice or self.advice}".strip()
             )
 
 
-OBJECTS = Limit(500, "objects in one image")
-PAIRS = Limit(OBJECTS.most**2, "candidate pairs in one image")
-TRIPLETS = Limit(20_000, "true triplets in one image")
-OBJECT_CLASSES = Limit(5_000, "object classes")
-PREDICATES = Limit(1_000, "predicates")
-NAME_LENGTH = Limit(500, "characters in one name or id")
-TABLE_ROWS = Limit(20_000_000, "rows in one table")
-ARRAY_SIZE = Limit(1_000, "MB in an array that is read whole")
-JSON_SIZE = Limit(2_000, "MB of JSON")
-UPLOAD_SIZE = Limit(2_000, "MB")
-UNPACKED_SIZE = Limit(8_000, "MB when unpacked")
-ARCHIVE_FILES = Limit(200_000, "files")
+OBJECTS = Limit(500, "objects in one image", "Keep fewer of them.")
+PAIRS = Limit(OBJECTS.most**2, "candidate pairs in one image", "Keep the most confident ones.")
+TRIPLETS = Limit(20_000, "triplets in one image", "Keep fewer of them.")
+# A one-stage model gives each triplet two boxes of its own.
+PREDICTED_OBJECTS = Limit(2 * TRIPLETS.most, "predicted boxes in one image", "Keep the most confident ones.")
+OBJECT_CLASSES = Limit(100_000, "object classes", "Keep the commonest ones.")  # VG1800 has 70,098
+PREDICATES = Limit(2_000, "predicates", "Keep the commonest ones.")  # and 1,807
+NAME_LENGTH = Limit(500, "characters in one name or id", "Shorten it.")
+TABLE_ROWS = Limit(20_000_000, "rows in one table", "Divide it into smaller files.")
+ARRAY_SIZE = Limit(1_000, "MB in an array that is read whole", "Divide it into smaller files.")
+JSON_SIZE = Limit(2_000, "MB of text", "Divide it or, if it is a triplet list, save it as JSON Lines.")
+UPLOAD_SIZE = Limit(2_000, "MB", "Give the path of the files instead.")
+UNPACKED_SIZE = Limit(8_000, "MB when unpacked", "Unpack it, and give the path of the folder.")
+ARCHIVE_FILES = Limit(200_000, "files", UNPACKED_SIZE.advice)

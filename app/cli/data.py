@@ -9,7 +9,9 @@ from sgg_core.catalog import datasets, inventory, vg150
 from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.formats.datasets.annotations import Choices
+from sgg_core.formats.writers.datasets import FORMATS, write_dataset
 from sgg_core.runs.importing import import_run
+from sgg_core.runs.zero_shot import write_zero_shot
 from sgg_core.workspace import cache, folders
 
 from . import options
@@ -19,11 +21,15 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def _choice_options(command: options.Command) -> options.Command:
-    @click.option("--validation-images", type=click.IntRange(0), help="Where the format has no such split.")
-    @click.option("--object-classes", type=click.IntRange(1), help="Keep only so many, the commonest.")
-    @click.option("--predicates", type=click.IntRange(1), help="Keep only so many, the commonest.")
+    @click.option(
+        "--validation-images",
+        type=click.IntRange(0),
+        help="How many training images to set aside, if there is no validation split.",
+    )
+    @click.option("--object-classes", type=click.IntRange(1), help="Keep only this many, the commonest ones.")
+    @click.option("--predicates", type=click.IntRange(1), help="Keep only this many, the commonest ones.")
     @click.option("--drop", multiple=True, metavar="NAME", help="Leave out a class or predicate. Repeatable.")
-    @click.option("--photo-folder", "photos", metavar="FOLDER", help="Where else the photos are.")
+    @click.option("--photo-folder", "photos", metavar="FOLDER", help="One more folder to look for photos in.")
     @wraps(command)
     def with_choices(**given: Any) -> Any:
         return command(choices=Choices(*(given.pop(field.name) for field in fields(Choices))), **given)
@@ -33,7 +39,7 @@ def _choice_options(command: options.Command) -> options.Command:
 
 @click.group("data")
 def command() -> None:
-    """Inspect, download, store and remove datasets and imported runs."""
+    """Inspect, download, convert, store and remove datasets and imported runs."""
 
 
 @command.command()
@@ -51,11 +57,22 @@ def info(data: str, choices: Choices, as_json: bool) -> None:
 
 @command.command()
 @click.argument("name", type=click.Choice([vg150.NAME]))
-@click.option("--photos", type=click.IntRange(0), default=0, help="Also get so many photos, a seeded subset.")
-@click.option("--split", type=click.Choice(SPLITS), default="test", show_default=True, help="Of the photos.")
+@click.option(
+    "--photos",
+    type=click.IntRange(0),
+    default=0,
+    help="Also download this many photos, chosen by a fixed seed.",
+)
+@click.option(
+    "--split",
+    type=click.Choice(SPLITS),
+    default="test",
+    show_default=True,
+    help="The split whose photos are downloaded.",
+)
 @click.option("--photo-folder", type=_FOLDER, help="Visual Genome's photos, if you have them.")
 def get(name: str, photos: int, split: str, photo_folder: Path | None) -> None:
-    """Download standard VG150, which then is the default dataset. Run it again to go on after a break."""
+    """Download standard VG150, which becomes the default dataset. Run it again to resume."""
     datasets.get_vg150()
     if photo_folder:
         datasets.link_photos(name, photo_folder)
@@ -79,9 +96,53 @@ def add(path: Path, name: str, choices: Choices) -> None:
 @options.data_option
 @click.option("--fit", type=_PATH, help="Predictions on other images to fit on.  [default: cross-fit]")
 @click.option("--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: the file's]")
-def import_(path: Path, name: str, data: str | None, fit: Path | None, mode: Mode | None) -> None:
-    """Store predictions, or a folder of them that differ in α, under a name."""
-    click.echo("\n".join(import_run(path, name, data, fit, mode)))
+@click.option("--photo-folder", type=_FOLDER, help="Where the photos are, if there is no ground truth.")
+def import_(
+    path: Path, name: str, data: str | None, fit: Path | None, mode: Mode | None, photo_folder: Path | None
+) -> None:
+    """Store predictions under a name. Without ground truth they can be browsed, but not scored."""
+    click.echo("\n".join(import_run(path, name, data, fit, mode, photo_folder)))
+
+
+@command.command()
+@click.argument("data", metavar="D")
+@click.option(
+    "--to",
+    "kind",
+    required=True,
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    help="COCO-SGG, or VG150's HDF5.",
+)
+@click.option(
+    "--out", required=True, type=click.Path(path_type=Path), metavar="FOLDER", help="A new or empty folder."
+)
+@click.option("--with-photos", is_flag=True, help="Copy the photos too.")
+@_choice_options
+def convert(data: str, kind: str, out: Path, with_photos: bool, choices: Choices) -> None:
+    """Write a dataset in a format that other projects read."""
+    dataset = datasets.open_dataset(data, choices)
+    for path in write_dataset(dataset, kind, out, with_photos):
+        click.echo(path)
+    if kind == "h5":
+        images = len(dataset.splits.get("val", ()))
+        click.echo(f"Scene-Graph-Benchmark finds the validation split with num_val_im={images}.", err=True)
+
+
+@command.command("zero-shot")
+@click.argument("data", metavar="D")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .json, or a .pytorch for the benchmark.",
+)
+@click.option("--split", type=click.Choice(["val", "test"]), default="test", show_default=True)
+@_choice_options
+def zero_shot(data: str, out: Path, split: str, choices: Choices) -> None:
+    """Write the kinds of triplet that a split has and the training split lacks."""
+    folders.check_outputs([out], datasets.dataset_files(data))
+    count = write_zero_shot(datasets.open_dataset(data, choices), out, split)
+    click.echo(f"Zero-shot triplets written to {out}: {count:,}.")
 
 
 @command.command("list")
@@ -102,7 +163,9 @@ def list_(as_json: bool) -> None:
 @click.argument("name")
 def remove(kind: str, name: str) -> None:
     """Remove a stored dataset, model or run. Your own files are not touched."""
+    consequences = inventory.dependants(kind, name)
     inventory.KINDS[kind][1](name)
+    click.echo("\n".join([f"Removed the {kind} {name}.", *consequences]))
 
 
 @command.command()

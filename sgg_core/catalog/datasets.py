@@ -8,16 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_core.catalog import vg150
+from sgg_core.catalog import uploads, vg150
 from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.datasets.assembly import assemble
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.table import dataset_reader
-from sgg_core.support.progress import track
+from sgg_core.formats.table import dataset_sources, read_dataset
 from sgg_core.workspace import cache, folders, records
-from sgg_core.workspace.downloads import NotOnHost
 from sgg_core.workspace.shelves import DATASETS
 
 SIMULATED = "simulated"
@@ -25,6 +23,7 @@ _PHOTOS = "photos"  # in a stored dataset: those that were uploaded with it, or 
 _LINKED_PHOTOS = "photo-folder.txt"  # and where the user keeps others
 
 
+@uploads.by_given_names()
 def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
     """A path in any format, a stored name, 'vg150', 'simulated' or 'simulated:N'.
 
@@ -32,16 +31,18 @@ def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
     """
     if isinstance(source, str) and is_name(source):
         if choices not in (None, Choices()):
-            raise InputError(f"{source} is read already; choices apply only to a dataset given by its path.")
+            raise InputError(
+                f"{source} has been read already. To choose its classes or splits, give the path of its files."
+            )
         if is_simulated(source):
             return _simulated(source)
         folder = DATASETS.folder / source
         return _stored(folder, cache.stamp(folder / "record.json"), _linked_photos(folder))
     if source == vg150.NAME and not Path(source).exists():
         raise InputError("VG150 is not downloaded yet. Run: sgg-lens data get vg150")
-    path, choices = _located(source), choices or Choices()
+    path, choices = uploads.unzipped(_located(source)), choices or Choices()
     if choices.photos:
-        choices = replace(choices, photos=str(_photo_folder(Path(choices.photos))))
+        choices = replace(choices, photos=str(photo_folder(Path(choices.photos))))
     return _parsed(path, choices, tuple(map(cache.stamp, dataset_files(path))), folders.home())
 
 
@@ -49,7 +50,8 @@ def dataset_files(source: str | Path) -> list[Path]:
     """The user's own files that a source is read from."""
     if isinstance(source, str) and is_name(source):
         return []
-    return list(filter(Path.exists, dataset_reader(_located(source))[1]))
+    path = _located(source)
+    return [path] if uploads.is_zip(path) else list(filter(Path.exists, dataset_sources(path)))
 
 
 def dataset_names() -> list[str]:
@@ -59,13 +61,14 @@ def dataset_names() -> list[str]:
 
 
 def fetch_photo(dataset: Dataset, split: str, file_name: str, may_download: bool = True) -> Path | None:
-    """For browsing only: `Dataset.photo` never sees what this downloads, so no figure depends on it."""
+    """For browsing only: `Dataset.photo` never sees what this downloads, so no metric depends on it."""
     if photo := dataset.photo(split, file_name):
         return photo
     downloaded = str(DATASETS.folder / vg150.NAME / _PHOTOS) in dataset.photo_folders.get(split, ())
     return vg150.browsed_photo(file_name, may_download) if downloaded else None
 
 
+@uploads.by_given_names()
 def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_photos: bool = False) -> Dataset:
     """Keep the annotations under a name. Photos stay where they are, unless their folder will not last."""
     if name.casefold() == vg150.NAME or is_simulated(name.casefold()):
@@ -74,14 +77,10 @@ def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_phot
     with DATASETS.adding(name) as stage:
         if choices.photos:
             _link_photos(stage, Path(choices.photos))
-        dataset = _read(_located(path), choices)
+        dataset = _read(uploads.unzipped(_located(path)), choices)
+        copy_photos = copy_photos or uploads.is_zip(_located(path))
         records.save(_with_own_photos(dataset, stage) if copy_photos else dataset, stage)
     return open_dataset(name)
-
-
-def remove_dataset(name: str) -> None:
-    """Only the workspace's copy goes."""
-    DATASETS.remove(name)
 
 
 def link_photos(name: str, folder: Path) -> None:
@@ -97,20 +96,17 @@ def get_vg150() -> Dataset:
             with DATASETS.adding(vg150.NAME) as stage:
                 dataset = _read(files, Choices())
                 records.save(replace(dataset, photo_folders=dict.fromkeys(dataset.splits, (_PHOTOS,))), stage)
+                vg150.keep_photo_addresses(files, stage)
             folders.discard(files)
     return open_dataset(vg150.NAME)
 
 
 def get_vg150_photos(count: int, split: str = "test") -> list[str]:
     """Download the first `count` of a seeded order of the split. Returns those that the host lacks."""
-    dataset, lacking = open_dataset(vg150.NAME), []
+    dataset = open_dataset(vg150.NAME)
     names = np.random.RandomState(0).permutation(dataset.split(split).file_names)[:count].tolist()
-    for name in track([name for name in names if not dataset.photo(split, name)], "Downloading photos"):
-        try:
-            vg150.download_photo(name, DATASETS.path(vg150.NAME) / _PHOTOS)
-        except NotOnHost:
-            lacking.append(name)
-    return lacking
+    absent = [name for name in names if not dataset.photo(split, name)]
+    return vg150.download_photos(absent, DATASETS.path(vg150.NAME) / _PHOTOS)
 
 
 def is_name(source: str) -> bool:
@@ -137,7 +133,10 @@ def _located(source: str | Path) -> Path:
     path = folders.expanded(source)
     if not str(source) or not path.exists():
         names = ", ".join(dataset_names())
-        raise InputError(f"There is no dataset at {source}, and none of that name ({names}).")
+        raise InputError(
+            f"There is no dataset at {source}, and none is stored under that name. Check the path, or "
+            f"name one of these: {names}."
+        )
     # A linked file's companions lie beside the link.
     return path.parent.resolve() / path.name if path.is_file() else path.resolve()
 
@@ -150,9 +149,8 @@ def _parsed(path: Path, choices: Choices, stamps: tuple[object, ...], home: Path
 
 
 def _read(path: Path, choices: Choices) -> Dataset:
-    read, files = dataset_reader(path)
     notes = Notes()
-    return assemble(read(files, choices, notes), path, choices, notes)
+    return assemble(read_dataset(path, choices, notes), path, choices, notes)
 
 
 @lru_cache(maxsize=8)
@@ -166,7 +164,7 @@ def _stored(folder: Path, stamp: tuple[object, ...], linked: str | None) -> Data
 
 
 def _link_photos(stored: Path, folder: Path) -> None:
-    folders.write_file(stored / _LINKED_PHOTOS, bytes(_photo_folder(folder)))
+    folders.write_file(stored / _LINKED_PHOTOS, bytes(photo_folder(folder)))
 
 
 def _linked_photos(folder: Path) -> str | None:
@@ -174,9 +172,9 @@ def _linked_photos(folder: Path) -> str | None:
     return os.fsdecode(link.read_bytes()) if link.is_file() else None
 
 
-def _photo_folder(folder: Path) -> Path:
+def photo_folder(folder: Path) -> Path:
     if not folders.expanded(folder).is_dir():
-        raise InputError(f"There is no folder of photos at {folder}.")
+        raise InputError(f"There is no folder of photos at {folder}. Check the path.")
     return folders.expanded(folder).resolve()
 
 
@@ -198,3 +196,8 @@ def _with_own_photos(dataset: Dataset, stage: Path) -> Dataset:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(photo, copy)
     return replace(dataset, photo_folders={split: (f"{_PHOTOS}/{split}",) for split in dataset.splits})
+
+
+def holds_photos(name: str) -> bool:
+    """Whether a stored dataset has photos of its own, which go when it is removed."""
+    return (DATASETS.path(name) / _PHOTOS).is_dir()

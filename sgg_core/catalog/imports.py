@@ -1,23 +1,28 @@
 """Predictions by path or by name: opening, storing and removing them."""
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from sgg_core.catalog.datasets import is_name, open_dataset
+from sgg_core.catalog import kept_datasets, uploads
+from sgg_core.catalog.datasets import is_name, open_dataset, photo_folder
 from sgg_core.data.dataset import Dataset
-from sgg_core.data.predictions import Predictions
+from sgg_core.data.predictions import Predictions, UnannotatedPredictions
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
 from sgg_core.formats.predictions import plain
-from sgg_core.formats.predictions.raw import RawPredictions
+from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.raw import NoGroundTruth, RawPredictions
 from sgg_core.formats.predictions.resolving import resolve
-from sgg_core.formats.table import prediction_files, prediction_reader
+from sgg_core.formats.predictions.unannotated import unannotated
+from sgg_core.formats.table import prediction_family, prediction_sources, read_predictions
 from sgg_core.workspace import cache, folders, records
 from sgg_core.workspace.shelves import RUNS
 
 _FIT = "fit"  # a stored run's fitting predictions are the source NAME/fit
-Members = dict[int | None, Path]  # by α
+_PHOTOS = "photos"  # in a stored run without ground truth: those that were uploaded with it
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,32 @@ class _Context:
 
     dataset: str | None = None
     mode: Mode | None = None
+    annotated: bool = True
+    photo_folders: tuple[str, ...] = ()  # of a run without ground truth
 
 
+@dataclass(frozen=True)
+class _Member:
+    """A file of predictions, or a stored run's folder for one. Equal for as long as it does not change."""
+
+    path: Path
+    source: str
+    key: tuple[object, ...]
+    owners: tuple[str, ...] = ()
+
+    def read(self) -> RawPredictions:
+        if self.path.is_dir():
+            return records.load(RawPredictions, self.path)
+        return cache.cached(RawPredictions, self.key, lambda folder: _read(self.path, folder), self.key[0])
+
+    def name(self, found: RawPredictions) -> str:
+        if not self.path.is_dir():
+            return self.path.stem if plain.files(self.path) else _file_name(self.path)
+        run, _, is_fit = self.source.partition("/")
+        return (found.file or f"the second file imported with {run}") if is_fit else run
+
+
+@uploads.by_given_names()
 def open_predictions(
     source: str | Path, dataset: Dataset | None = None, mode: Mode | None = None, alpha: int | None = None
 ) -> Predictions:
@@ -35,63 +64,163 @@ def open_predictions(
 
     A file is read once and then mapped from the cache. An unchanged source gives the very same object.
     """
-    members, alphas = _members(source), prediction_alphas(source)
-    if alphas and alpha is not None and alpha not in alphas:
-        raise InputError(f"{source} has no run with α {alpha}; it has α {', '.join(map(str, alphas))}.")
-    member = members[(alphas[0] if alpha is None else alpha) if alphas else None]
+    member = _member(source, alpha)
     if _stored_folder(source):
-        context = _context(source)
-        if dataset is None and context.dataset:
-            dataset = open_dataset(context.dataset)
-        stamp = cache.stamp(member / "record.json")
-        return _resolved(member, (stamp,), str(source), dataset, mode or context.mode, folders.home())
-    stamps = tuple(map(cache.stamp, _files_of(member)))
-    return _resolved(member, stamps, str(member), dataset, mode, folders.home())
+        dataset, mode = dataset or stored_dataset(str(source)), mode or _context(source).mode
+    return _resolved(member, dataset, mode, folders.home())
 
 
+@uploads.by_given_names()
+def open_unannotated(
+    source: str | Path, dataset: Dataset | None = None, alpha: int | None = None
+) -> UnannotatedPredictions:
+    """The same sources, with or without ground truth, for drawing and exporting."""
+    member = _member(source, alpha)
+    if folder := _stored_folder(source):
+        dataset = dataset or stored_dataset(str(source))
+        return _unannotated(member, dataset, (folder / _PHOTOS, *map(Path, _context(source).photo_folders)))
+    return _unannotated(member, dataset, _beside(member.path))
+
+
+def has_ground_truth(source: str | Path, dataset: Dataset | None = None) -> bool:
+    """Whether the predictions can be scored: on their own ground truth, or on the dataset's."""
+    if _stored_folder(source) and dataset is None:
+        return _context(source).annotated
+    try:
+        open_predictions(source, dataset)
+    except NoGroundTruth:
+        return False
+    except InputError:  # whoever scores them will be told, and may know what mends it, such as the mode
+        pass
+    return True
+
+
+@uploads.by_given_names()
 def prediction_alphas(source: str | Path) -> list[int]:
     """Empty if the run has no α."""
-    return sorted(alpha for alpha in _members(source) if alpha is not None)
+    return sorted(alpha for alpha in _family(source) if alpha is not None)
 
 
+@uploads.by_given_names()
 def run_files(source: str | Path) -> list[Path]:
     """The user's own files that a source is read from."""
-    return [file for member in _members(source).values() if member.is_file() for file in _files_of(member)]
+    if _stored_folder(source):
+        return []
+    if uploads.is_zip(path := folders.expanded(source)):
+        return [path]
+    return [file for member in _family(source).values() for file in _files_of(member)]
 
 
 def run_names() -> list[str]:
-    return RUNS.names()
+    """The stored runs that can be scored."""
+    return [name for name in RUNS.names() if _is_annotated(name)]
+
+
+def unannotated_names() -> list[str]:
+    return [name for name in RUNS.names() if not _is_annotated(name)]
 
 
 def stored_context(name: str | Path) -> tuple[str | None, str | None]:
-    """The dataset source and the fit source that a stored run was imported with."""
-    if (folder := _stored_folder(name)) is None:
-        return None, None
-    return _context(name).dataset, f"{name}/{_FIT}" if (folder / _FIT).is_dir() else None
+    return None, stored_fit(name)
 
 
+def stored_fit(source: str | Path) -> str | None:
+    """The source of the predictions to fit on, if this is a stored run that was imported with some."""
+    folder = _stored_folder(source)
+    return f"{source}/{_FIT}" if folder and (folder / _FIT).is_dir() else None
+
+
+def stored_dataset(name: str) -> Dataset | None:
+    """A stored run's dataset, as it was when the run was imported."""
+    run, source = RUNS.path(name.partition("/")[0]), _context(name).dataset
+    try:
+        return kept_datasets.kept(run, source) if source else None
+    except InputError as error:
+        if _member(name).read().truth is None:
+            raise InputError(
+                f"The run {name} needs its dataset. {error} Add the dataset again, or name another (--data)."
+            ) from error
+        return None
+
+
+def runs_on(dataset: str) -> list[str]:
+    """The stored runs that were imported with the dataset of that name."""
+    names = []
+    for name in RUNS.names():
+        with suppress(InputError):
+            names += [name] if _context(name).dataset == dataset else []
+    return names
+
+
+@uploads.by_given_names()
 def add_run(
-    path: Path, name: str, data: str | None = None, fit: Path | None = None, mode: Mode | None = None
-) -> Predictions:
+    path: Path,
+    name: str,
+    data: str | None = None,
+    fit: Path | None = None,
+    mode: Mode | None = None,
+    photos: Path | None = None,
+) -> None:
     """Keep predictions under a name, if they fit the dataset. The user's files are no longer needed."""
     dataset = open_dataset(data) if data else None
     if data and not is_name(data):
         data = str(folders.expanded(data).absolute())
+    context = _Context(data, mode)
     with RUNS.adding(name) as stage:
-        records.save(_Context(data, mode), stage)
-        for source, folder in [(path, stage), (fit, stage / _FIT)]:
-            for alpha, file in _members(source).items() if source else ():
-                member = folder / f"alpha-{alpha}"
-                member.mkdir(parents=True)
-                found = _read(file, member)
-                resolve(found, (cache.stamp(member),), str(file), dataset, mode)
-                records.save(found, member)
-    return open_predictions(name)
+        members = _store(path, stage, name)
+        try:
+            for member in members:
+                _resolve(member, dataset, mode)
+        except NoGroundTruth:
+            if fit:
+                raise
+            places = _keep_photos(members[0], dataset, next(iter(_family(path).values())), photos, stage)
+            context = replace(context, annotated=False, photo_folders=places)
+        for member in _store(fit, stage / _FIT, f"{name}/{_FIT}") if fit else ():
+            _resolve(member, dataset, mode)
+        if dataset:
+            kept_datasets.keep(dataset, stage)
+        records.save(context, stage)
 
 
 def remove_run(name: str) -> None:
     """Only the workspace's copy goes."""
     RUNS.remove(name)
+
+
+def _store(source: Path, folder: Path, name: str) -> list[_Member]:
+    """No array stays mapped afterwards, since Windows could then not rename the folder."""
+    members = []
+    for alpha, file in _family(source).items():
+        (member := folder / f"alpha-{alpha}").mkdir(parents=True)
+        records.save(replace(_read(file, member), file=_file_name(file)), member)
+        members.append(replace(_stored_member(member, name), source=str(file)))
+    return members
+
+
+def _keep_photos(
+    member: _Member, dataset: Dataset | None, file: Path, given: Path | None, stage: Path
+) -> tuple[str, ...]:
+    """The folders in which the photos stay. Those of an upload or a .zip are copied into the run."""
+    places = (*([photo_folder(given)] if given else ()), *_beside(file.absolute()))
+    passing = [place for place in places if uploads.is_temporary(place)]
+    found = unannotated(member.read(), Copies(member.key, member.owners), member.source, dataset, passing)
+    for image, name in enumerate(found.file_names.tolist() if passing else ()):
+        if (photo := found.photo(image)) and uploads.is_temporary(photo):
+            copy = (stage / _PHOTOS / name).with_name(photo.name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(photo, copy)
+    return tuple(str(place) for place in places if place not in passing)
+
+
+def _beside(file: Path) -> tuple[Path, ...]:
+    return tuple(file.parent / name for name in ("", "images", "photos"))
+
+
+def _file_name(file: Path) -> str:
+    """Every benchmark's file has the same name, so its folder tells runs apart."""
+    is_usual = file.stem in ("eval_results", "predictions", "custom_prediction")
+    return f"{file.parent.name}/{file.name}" if is_usual and file.parent.name != uploads.FOLDER else file.name
 
 
 def _stored_folder(source: str | Path) -> Path | None:
@@ -101,10 +230,17 @@ def _stored_folder(source: str | Path) -> Path | None:
 
 
 def _context(source: str | Path) -> _Context:
-    return records.load(_Context, RUNS.path(str(source).removesuffix(f"/{_FIT}")))
+    return records.load(_Context, RUNS.path(str(source).partition("/")[0]))
 
 
-def _members(source: str | Path) -> Members:
+def _is_annotated(name: str) -> bool:
+    with suppress(InputError):  # a damaged run says so when it is opened
+        return _context(name).annotated
+    return True
+
+
+def _family(source: str | Path) -> dict[int | None, Path]:
+    """By α."""
     if folder := _stored_folder(source):
         stored = {path.name.removeprefix("alpha-"): path for path in folder.glob("alpha-*")}
         if not stored:
@@ -112,38 +248,54 @@ def _members(source: str | Path) -> Members:
         return {int(alpha) if alpha.isdigit() else None: path for alpha, path in stored.items()}
     path = folders.expanded(source)
     if not str(source) or not path.exists():
-        raise InputError(f"There are no predictions at {source}, and no imported run has that name.")
-    files = prediction_files(path.absolute())
-    members = {plain.alpha_of(file) if plain.files(file) else None: file for file in files}
-    if len(files) > 1 and (None in members or len(members) < len(files)):
         raise InputError(
-            f"{source} holds {len(files)} files. To be one family, each needs an alpha of its own."
+            f"There are no predictions at {source}, and no imported run has that name. Check the path, or list "
+            "the runs with: sgg-lens data list"
         )
-    return members
+    return prediction_family(uploads.unzipped(path.absolute()))
 
 
-def _files_of(member: Path) -> list[Path]:
-    return list(filter(Path.exists, prediction_reader(member)[1]))
+def _member(source: str | Path, alpha: int | None = None) -> _Member:
+    family = _family(source)
+    alphas = sorted(each for each in family if each is not None)
+    if alphas and alpha is not None and alpha not in alphas:
+        raise InputError(f"{source} has no run with α {alpha}; it has α {', '.join(map(str, alphas))}.")
+    path = family[(alphas[0] if alpha is None else alpha) if alphas else None]
+    if _stored_folder(source):
+        return _stored_member(path, str(source))
+    return _Member(path, str(path), (str(path.resolve()), *map(cache.stamp, _files_of(path))))
+
+
+def _stored_member(folder: Path, source: str) -> _Member:
+    # The stamp leaves out the path, which changes when the import is finished.
+    key = (source, folder.name), cache.stamp(folder / "record.json")[1:]
+    return _Member(folder, source, key, (RUNS.owner(source.partition("/")[0]),))
+
+
+def _files_of(file: Path) -> list[Path]:
+    return list(filter(Path.exists, prediction_sources(file)))
 
 
 def _read(file: Path, folder: Path) -> RawPredictions:
-    read, files = prediction_reader(file)
     folders.sweep()
-    return read(files, folder)
+    return read_predictions(file, folder)
 
 
-@lru_cache(maxsize=32)
-def _resolved(
-    member: Path,
-    stamps: tuple[object, ...],
-    source: str,
-    dataset: Dataset | None,
-    mode: Mode | None,
-    home: Path,
-) -> Predictions:
-    if member.is_dir():
-        return resolve(records.load(RawPredictions, member), stamps, source, dataset, mode)
-    found = cache.cached(RawPredictions, stamps, lambda folder: _read(member, folder), str(member.resolve()))
-    # Every benchmark's file has the same name, so its folder tells runs apart.
-    name = member.stem if plain.files(member) else f"{member.parent.name}/{member.name}"
-    return replace(resolve(found, stamps, source, dataset, mode), name=name)
+def _resolve(member: _Member, dataset: Dataset | None, mode: Mode | None) -> Predictions:
+    found = member.read()
+    return replace(
+        resolve(found, member.key, member.source, dataset, mode, member.owners), name=member.name(found)
+    )
+
+
+@lru_cache(maxsize=32)  # runs know their predictions by identity
+def _resolved(member: _Member, dataset: Dataset | None, mode: Mode | None, home: Path) -> Predictions:
+    return _resolve(member, dataset, mode)
+
+
+@lru_cache(maxsize=4)  # a page opens them on every click
+def _unannotated(
+    member: _Member, dataset: Dataset | None, places: tuple[Path, ...]
+) -> UnannotatedPredictions:
+    found, copies = member.read(), Copies(member.key, member.owners)
+    return replace(unannotated(found, copies, member.source, dataset, places), name=member.name(found))

@@ -1,11 +1,12 @@
 """What a dataset holds and what the workspace holds, as plain rows for both interfaces."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from sgg_core.catalog.datasets import open_dataset, remove_dataset
-from sgg_core.catalog.imports import open_predictions, prediction_alphas, remove_run, stored_context
+from sgg_core.catalog import imports
+from sgg_core.catalog.datasets import holds_photos, open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import MODE_NAMES
 from sgg_core.errors import InputError
@@ -42,6 +43,33 @@ def headline(dataset: Dataset) -> str:
     return f"{dataset.name}{kind}: {objects:,} object classes, {predicates:,} predicates"
 
 
+def dependants(kind: str, name: str) -> list[str]:
+    """What removing a stored dataset, model or run would mean for the others, in sentences."""
+    if kind != "dataset":
+        return []  # nothing that is stored needs a model or a run
+    photos = ", but loses the photos that are stored with the dataset" if holds_photos(name) else ""
+    sentences = [
+        f"The run {run} was imported with it. It keeps its own copy of the annotations and its results{photos}."
+        for run in imports.runs_on(name)
+    ]
+    for model in MODELS.names():
+        with suppress(InputError):
+            if find_model(model).dataset == name:
+                sentences.append(
+                    f"The model {model} was trained on it. It stays, but needs the dataset to be scored on it "
+                    "or trained further."
+                )
+    return sentences
+
+
+def remove_dataset(name: str) -> None:
+    """Only the workspace's copy goes."""
+    for run in imports.runs_on(name):
+        with suppress(InputError):  # a damaged dataset can be removed too
+            imports.stored_dataset(run)  # a run of format 1 takes its copy now
+    DATASETS.remove(name)
+
+
 def _dataset_row(name: str) -> Row:
     dataset = open_dataset(name)
     return {
@@ -63,13 +91,15 @@ def _model_row(name: str) -> Row:
 
 
 def _run_row(name: str) -> Row:
-    predictions = open_predictions(name)
+    if not imports.has_ground_truth(name):
+        return {"mode": "no ground truth", "images": len(imports.open_unannotated(name))}
+    predictions, fit = imports.open_predictions(name), imports.stored_fit(name)
     return {
         "mode": MODE_NAMES[predictions.mode],
         "images": len(predictions.scenes),
-        "α": ", ".join(map(str, prediction_alphas(name))),
+        "α": ", ".join(map(str, imports.prediction_alphas(name))),
         "dataset": predictions.dataset.name if predictions.dataset else "",
-        "fitted": "on a second file" if stored_context(name)[1] else "cross-fitted",
+        "fitted": f"on {imports.open_predictions(fit).name}" if fit else "cross-fitted",
     }
 
 
@@ -88,5 +118,5 @@ def _rows(shelf: Shelf, describe: Callable[[str], Row]) -> list[Row]:
 KINDS: dict[str, tuple[Callable[[], list[Row]], Callable[[str], None]]] = {
     "dataset": (partial(_rows, DATASETS, _dataset_row), remove_dataset),
     "model": (partial(_rows, MODELS, _model_row), remove_model),
-    "run": (partial(_rows, RUNS, _run_row), remove_run),
+    "run": (partial(_rows, RUNS, _run_row), imports.remove_run),
 }

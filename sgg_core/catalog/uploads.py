@@ -1,6 +1,7 @@
-"""Uploaded files, laid out on disk for as long as it takes to import them."""
+"""Uploads and .zip files, laid out on disk so that they can be read like any folder."""
 
 import os
+import re
 import shutil
 import zipfile
 import zlib
@@ -12,7 +13,9 @@ from typing import IO
 from sgg_core import limits
 from sgg_core.errors import InputError
 from sgg_core.formats.names import inside_folder
-from sgg_core.workspace import folders
+from sgg_core.workspace import cache, folders
+
+FOLDER = "upload"
 
 
 @contextmanager
@@ -20,8 +23,7 @@ def unpacked(files: Sequence[IO[bytes]]) -> Iterator[Path]:
     """The one file, or the folder of several. Each has a `name`; a .zip is unpacked."""
     limits.UPLOAD_SIZE.check(sum(file.seek(0, os.SEEK_END) for file in files) / 1e6, "The upload")
     with folders.scratch() as scratch:
-        root = scratch / "upload"
-        root.mkdir()
+        (root := scratch / FOLDER).mkdir()
         try:
             for file in files:
                 file.seek(0)
@@ -31,9 +33,42 @@ def unpacked(files: Sequence[IO[bytes]]) -> Iterator[Path]:
                     _place(file, file.name, root)
             yield _innermost(root)
         except InputError as error:  # the user knows the files by their own names
-            raise InputError(
-                str(error).replace(f"{root}{os.sep}", "").replace(str(root), "The upload")
-            ) from error
+            error.args = (str(error).replace(f"{root}{os.sep}", "").replace(str(root), "The upload"),)
+            raise
+
+
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def unzipped(path: Path) -> Path:
+    """The one file or the folder that a .zip holds, in the cache. Any other path is itself."""
+    if not is_zip(path):
+        return path
+
+    def fill(folder: Path) -> None:
+        (folder / path.name).mkdir()
+        with path.open("rb") as file:
+            _unzip(file, folder / path.name)
+
+    return _innermost(cache.cached_folder(cache.stamp(path), fill, str(path.resolve())) / path.name)
+
+
+def is_temporary(path: Path) -> bool:
+    """Whether it came from an upload or a .zip, and so will not last."""
+    homes = folders.home(), folders.home().resolve()
+    return any(path.is_relative_to(home / name) for home in homes for name in ("scratch", "cache"))
+
+
+@contextmanager
+def by_given_names() -> Iterator[None]:
+    """A message names a file in a .zip as data.zip/train.json, and not by where it was unpacked."""
+    try:
+        yield
+    except InputError as error:
+        roots = "|".join(re.escape(str(root)) for root in (cache.root(), cache.root().resolve()))
+        error.args = (re.sub(rf"({roots}).files-\w+-\w+.", "", str(error)),)
+        raise
 
 
 def _unzip(file: IO[bytes], root: Path) -> None:
@@ -46,7 +81,9 @@ def _unzip(file: IO[bytes], root: Path) -> None:
                 with archive.open(member) as content:
                     _place(content, member.filename, root)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
-        raise InputError(f"{file.name} is cut off, damaged or encrypted ({error}).") from error
+        raise InputError(
+            f"{file.name} is cut off, damaged or encrypted ({error}). Copy it again, or give the unpacked files."
+        ) from error
 
 
 def _place(content: IO[bytes], name: str, root: Path) -> None:

@@ -1,6 +1,6 @@
 """The names of object classes and predicates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,8 @@ class Vocabulary:
 
     objects: tuple[str, ...]
     predicates: tuple[str, ...]
+    # The object classes' ids in a COCO file, which SGG-Benchmark uses as its labels.
+    category_ids: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
     def triplet_codes(self, subjects: np.ndarray, predicates: np.ndarray, objects: np.ndarray) -> np.ndarray:
         """One integer for each (subject class, predicate, object class)."""
@@ -41,7 +43,9 @@ class Vocabulary:
         """The label that each of these object classes, and each predicate, has in `known`."""
         if problem := self.mismatch(known):
             raise InputError(f"The vocabularies differ: {problem}.")
-        return (
-            np.array([known.objects.index(name) for name in self.objects], np.int32),
-            np.array([known.predicates.index(name) for name in self.predicates], np.int32),
-        )
+        return _positions(self.objects, known.objects), _positions(self.predicates, known.predicates)
+
+
+def _positions(names: tuple[str, ...], known: tuple[str, ...]) -> np.ndarray:
+    label = {name: position for position, name in enumerate(known)}
+    return np.array([label[name] for name in names], np.int32)

@@ -1,8 +1,8 @@
-"""The files that users bring and take home: one reader or writer a module, the readers listed in `table`.
+"""The files that users bring and take home. `table` lists the formats that are read, and tells them apart.
 
-A dataset reader gives `Annotations`. `cleaning` checks them into `Scenes`, and `assembly` makes the splits,
-with `choosing` (which names are kept) and `identity` (one id a photo).
-
-A prediction reader gives a `RawPredictions`, its arrays checked by `collecting`. `resolving` sets it against a
-dataset, with `naming` (the columns), `pairing` (the images) and `alignment` (the boxes and the mode).
+- `datasets/`: a reader gives `Annotations`, `cleaning` checks them into `Scenes`, and `assembly` makes the
+  splits of a `Dataset`.
+- `predictions/`: a reader gives `RawPredictions`, and `resolving` sets them against their ground truth.
+- `writers/`: one module for each format that is written.
+- The other modules here are the containers, names and checks that these share.
 """

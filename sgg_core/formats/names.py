@@ -8,6 +8,7 @@ import numpy as np
 
 from sgg_core.data.vocabulary import Vocabulary
 
+SPLIT_OF = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _NOT_CLASSES = ("__background__", "__no_relation__", "")
 _LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # no SVG may hold these
@@ -44,3 +45,21 @@ def stem(file_name: str) -> str:
     start, _, extension = name.rpartition(".")
     bare = start if start and extension[:1].isalpha() and len(extension) <= 4 else name
     return _ROBOFLOW_SUFFIX.sub("", bare) if ".rf." in bare else bare
+
+
+def folded(name: str) -> str:
+    """What spellings such as "Parked_On" and "parked on" have in common."""
+    return tidy(name.replace("_", " ")).casefold()
+
+
+def one_spelling(names: Sequence[str]) -> dict[str, str]:
+    """For each name, the plainest of the ways in which it is spelt among them."""
+    spellings = sorted(map(tidy, names), key=lambda name: ("_" not in name, name))  # lower case sorts last
+    plainest = {folded(name): name for name in spellings}
+    return {name: plainest[folded(name)] for name in names}
+
+
+def split_named_in(name: str, alone: bool = False) -> str | None:
+    """Such as "val" for "scenes_valid". With `alone`, the name must be nothing more."""
+    words = [name.strip().lower()] if alone else re.findall("[a-z]+", name.lower())
+    return next((SPLIT_OF[word] for word in words if word in SPLIT_OF), None)

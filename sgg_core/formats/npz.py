@@ -46,6 +46,9 @@ class Arrays:
             raise InputError(f"{self.path}: {name} must be one of {', '.join(options)}.")
         return self.words(name)[0].lower() if name in self else None
 
+    def flag(self, name: str, default: bool) -> bool:
+        return bool(self[name].any()) if name in self else default
+
     def counts(self, name: str, images: int) -> np.ndarray:
         counts = whole_numbers(self[name], self.path)
         if counts.shape != (images,) or (counts < 0).any():
@@ -87,7 +90,7 @@ class Arrays:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Arrays]:
-    with path.open("rb") as file, expecting("SGG Lens's plain format", path):
+    with path.open("rb") as file, expecting(path):
         try:
             yield Arrays(zipfile.ZipFile(file), path)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, TokenError) as error:

@@ -9,7 +9,6 @@ import numpy as np
 
 from sgg_core import limits
 
-_BOX_LIST_PACKAGES = ("maskrcnn_benchmark", "pysgg", "sgg_benchmark")
 BFLOAT16 = "<u2"  # numpy has no such type; it is the upper half of a float32
 _STORAGES = {
     "BFloat16": BFLOAT16,
@@ -74,6 +73,12 @@ class _NumpyArray(Instance):
         return _numbers(stored, content).reshape(shape, order="F" if fortran else "C")
 
 
+class _Mapping(dict[Any, Any]):
+    """An OrderedDict. A model's weights are one, with attributes."""
+
+    state: Any = None
+
+
 def _numbers(dtype: Instance, content: bytes) -> np.ndarray:
     return np.frombuffer(content, dtype.state[1] + dtype.arguments[0])  # refuses Python objects
 
@@ -81,14 +86,13 @@ def _numbers(dtype: Instance, content: bytes) -> np.ndarray:
 _STAND_INS = {
     "torch._utils._rebuild_tensor_v2": lambda *arguments: Tensor(*arguments[:4]),
     "torch.Size": tuple,
-    "collections.OrderedDict": dict,
+    "collections.OrderedDict": _Mapping,
     "_codecs.encode": lambda text, _: text.encode("latin-1"),  # how protocol 2 writes bytes
     "__builtin__.bytes": lambda: b"",
     "numpy.dtype": Instance,
     "numpy.ndarray": Instance,
     **{f"numpy.{core}.multiarray._reconstruct": _NumpyArray for core in ("core", "_core")},
     **{f"numpy.{core}.multiarray.scalar": lambda *given: _numbers(*given)[0] for core in ("core", "_core")},
-    **{f"{package}.structures.bounding_box.BoxList": Instance for package in _BOX_LIST_PACKAGES},
     **{f"torch.{name}Storage": np.dtype(code) for name, code in _STORAGES.items()},
 }
 
@@ -104,6 +108,10 @@ class Unpickler(pickle._Unpickler):
         self.storages: dict[str, Storage] = {}
 
     def find_class(self, module: str, name: str) -> Any:
+        if f".{module}.{name}".endswith(
+            ".structures.bounding_box.BoxList"
+        ):  # each fork names its package anew
+            return Instance
         if f"{module}.{name}" not in _STAND_INS:
             raise Forbidden(f"{module}.{name}"[:200])
         return _STAND_INS[f"{module}.{name}"]
@@ -114,7 +122,7 @@ class Unpickler(pickle._Unpickler):
 
     def _keep_state(self) -> None:
         state, target = self.stack.pop(), self.stack[-1]
-        if not isinstance(target, Instance):
+        if not isinstance(target, Instance | _Mapping):
             raise pickle.UnpicklingError("it sets attributes on something that is not a BoxList")
         target.state = state
 

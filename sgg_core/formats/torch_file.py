@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sgg_core.errors import InputError
+from sgg_core.formats.checks import WrongFile
 from sgg_core.formats.pickles import Forbidden, Unpickler
 
+SUFFIXES = (".pytorch", ".pth", ".pt")
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 
 
@@ -19,9 +21,10 @@ def load(path: Path) -> Any:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             return _from_zip(mapped, zipfile.ZipFile(file)) if mapped[:2] == b"PK" else _from_legacy(mapped)
         except Forbidden as name:
-            raise InputError(
-                f"{path} names {name}, which is no part of a prediction file. "
-                "Loading it could run code, so it is refused."
+            raise WrongFile(
+                f"{path} names {name}, which is no part of a prediction file, so it may be a model's checkpoint. "
+                "Loading it could run code, so it is refused. Give the file that testing the model wrote, such "
+                "as eval_results.pytorch, or save the predictions again with tensors and BoxLists only."
             ) from None
         except Exception as error:  # a damaged pickle can raise anything
             cause = str(error)[:200] or "it ends early"

@@ -7,12 +7,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
+from sgg_core.catalog.datasets import open_dataset
+from sgg_core.catalog.imports import open_unannotated
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
 from sgg_core.formats.predictions import plain
 from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench
+from sgg_core.formats.writers.unannotated import export_unannotated
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.spec import RunSpec
 from sgg_core.version import VERSION
 from sgg_core.workspace import folders
 
@@ -28,6 +32,7 @@ def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
         "mode": run.mode,
         "split": made.split,
         "simulated": run.simulated,
+        "has_probabilities": run.has_probabilities,
     }
     if run.alpha is not None:
         arrays |= {"alpha": run.alpha, "alpha_source": run.alpha_source, "populations": run.population_kind}
@@ -93,6 +98,21 @@ def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) ->
         with folders.writing(target) as file:
             writer(evaluation, file)
     return list(writers)
+
+
+def export_predictions(spec: RunSpec, path: Path, adjustment: Path | None = None) -> None:
+    """Saved predictions, with no need of ground truth, and with an exported adjustment if one is given."""
+    if not spec.predictions:
+        raise InputError("An exported adjustment is applied to saved predictions. Name them (--predictions).")
+    folders.check_outputs([path], [*spec.files(), *filter(None, [adjustment])])
+    predictions = open_unannotated(
+        spec.predictions, open_dataset(spec.data) if spec.data else None, spec.alpha
+    )
+    if spec.alpha is not None and spec.alpha not in spec.alphas:
+        raise InputError(
+            f"{spec.predictions} has no scores of α {spec.alpha}, and none are derived here. Leave α out."
+        )
+    export_unannotated(predictions, path, adjustment)
 
 
 def check_target(path: Path, kind: str | None, inputs: Iterable[Path]) -> None:

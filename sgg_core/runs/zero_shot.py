@@ -1,27 +1,70 @@
-"""A user's own list of zero-shot triplets."""
+"""Lists of zero-shot triplets, as Scene-Graph-Benchmark has them: subject class, object class, predicate."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 
+from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
-from sgg_core.formats.text import read_json
+from sgg_core.formats import torch_file
+from sgg_core.formats.checks import expecting, whole_numbers
+from sgg_core.formats.text import Position, read_json
 from sgg_core.runs.run import Run
+from sgg_core.workspace import folders
+
+_WANTED = (
+    "It was taken for a zero-shot list: a JSON list or a torch tensor whose rows are subject class, object class "
+    "and predicate, counted from 1. Give the benchmark's zeroshot_triplet.pytorch, or write a dataset's own "
+    "with: sgg-lens data zero-shot"
+)
 
 
 def read_zero_shot(path: Path, run: Run) -> np.ndarray:
-    """Triplet codes from a JSON list of [subject class, object class, predicate], counted from 1."""
+    """As triplet codes of the run's vocabulary."""
     vocabulary = run.dataset.vocabulary if run.dataset else run.vocabulary
-    rows = read_json(path, list[tuple[int, int, int]])
+    try:
+        rows = _rows(path)
+    except InputError as error:
+        raise InputError(f"{error} {_WANTED}") from error
     sizes = len(vocabulary.objects), len(vocabulary.objects), len(vocabulary.predicates)
-    for row in rows:
-        if not all(1 <= label <= size for label, size in zip(row, sizes)):
-            raise InputError(
-                f"{path}: {list(row)} points nowhere. Entries are [subject class, object class, predicate] "
-                f"counted from 1, and there are {sizes[0]} classes and {sizes[2]} predicates."
-            )
-    subjects, objects, predicates = np.array(rows, np.int64).reshape(-1, 3).T - 1
+    if (outside := ((rows < 1) | (rows > sizes)).any(axis=1)).any():
+        raise InputError(
+            f"{path}: {rows[outside.argmax()].tolist()} points nowhere, as there are {sizes[0]} classes and "
+            f"{sizes[2]} predicates. {_WANTED}"
+        )
+    subjects, objects, predicates = rows.T - 1
     object_label, predicate_label = vocabulary.positions_in(run.vocabulary)
     return run.vocabulary.triplet_codes(
         object_label[subjects], predicate_label[predicates], object_label[objects]
     )
+
+
+def write_zero_shot(dataset: Dataset, path: Path, split: str = "test") -> int:
+    """The kinds of triplet that a split has and the training split lacks. Returns their number."""
+    if path.suffix.lower() not in (".json", *torch_file.SUFFIXES):
+        raise InputError(f"{path} must end in .json or, for Scene-Graph-Benchmark, in .pytorch.")
+    scenes, training = dataset.split(split), dataset.split("train")
+    unseen = np.setdiff1d(scenes.triplet_codes, training.keep(~training.among(scenes.keys)).triplet_codes)
+    subjects, predicates, objects = dataset.vocabulary.triplet_classes(unseen)
+    rows = np.column_stack([subjects, objects, predicates]) + 1
+    with folders.writing(path) as file:
+        if path.suffix.lower() == ".json":
+            file.write(json.dumps(rows.tolist()).encode())
+        else:
+            import torch
+
+            torch.save(
+                torch.from_numpy(rows), file, _use_new_zipfile_serialization=False
+            )  # any torch reads this
+    return len(rows)
+
+
+def _rows(path: Path) -> np.ndarray:
+    if path.suffix.lower() not in torch_file.SUFFIXES:
+        return np.array(read_json(path, list[tuple[Position, Position, Position]]), np.int64).reshape(-1, 3)
+    with expecting(path):
+        rows = np.asarray(torch_file.load(path))
+        if rows.shape[1:] != (3,):
+            raise InputError(f"{path} does not hold one table of three columns.")
+        return whole_numbers(rows, path)

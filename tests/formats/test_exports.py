@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from sgg_core import open_run
 from sgg_core.catalog.imports import open_predictions
 from sgg_core.errors import InputError
 from sgg_core.formats.writers.adjustment_file import load_adjustment
-from sgg_core.runs.spec import open_run
 from tests.formats import writers
 from tests.support import cli, cli_json
 

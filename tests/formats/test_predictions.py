@@ -279,7 +279,10 @@ def test_images_and_names_in_the_files_own_order(tmp_path, dataset):
         ({"scores": np.ones((36, 3))}, "2 predicates beside background, not 3"),
         ({"scores": np.ones((35, 4))}, "35 rows"),
         ({"object_names": OBJECTS, "predicate_names": ["a", "b", "c"]}, "predicates are unknown"),
-        ({"objects_per_image": [10**9] * 6}, "the limit is 500"),
+        (
+            {"objects_per_image": [10**9] * 6},
+            "image 500, has 1,000,000,000 predicted boxes in one image; the limit is 40,000",
+        ),
         ({"format_version": 2}, "Upgrade"),
         ({"mode": "best"}, "mode must be"),
     ],

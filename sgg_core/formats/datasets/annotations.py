@@ -9,7 +9,7 @@ import numpy as np
 
 from sgg_core import limits
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import check_range, refuse_dangling
+from sgg_core.formats.checks import ImageOf, check_range, refuse_dangling
 from sgg_core.formats.text import Id
 from sgg_core.support import ragged
 
@@ -45,6 +45,7 @@ class Annotations:
     photo_folders: Sequence[Path] = ()  # these need not exist
     free_text: bool = False  # the names are whatever annotators typed, not a fixed list
     simulated: bool = False  # the file says that it was written from simulated scenes
+    category_ids: Sequence[int] = ()  # of object_names, where the file numbers them itself
 
 
 def numbers(rows: Iterable[Sequence[float]], width: int) -> np.ndarray:
@@ -80,14 +81,16 @@ def find(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
     return np.where(known[found] == wanted, found, -1)
 
 
-def look_up(wanted: Sequence[Id], known: Sequence[Id], path: Path, what: str) -> np.ndarray:
+def look_up(
+    wanted: Sequence[Id], known: Sequence[Id], path: Path, what: str, image_of: ImageOf = None
+) -> np.ndarray:
     """The position of each id among the known ones, which must hold it exactly once."""
     known_ids = id_column(known, path)
     values, counts = np.unique(known_ids, return_counts=True)
     if (counts > 1).any():
         raise InputError(f"{path} gives the id {values[counts > 1][0]} to more than one {what}.")
     found = find(id_column(wanted, path), known_ids)
-    refuse_dangling(found < 0, wanted, path, what)
+    refuse_dangling(found < 0, wanted, path, what, image_of)
     return found
 
 
@@ -109,9 +112,30 @@ def named(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
 
 
 def rows_of_positions(
-    ends: np.ndarray, triplet_counts: Sequence[int], object_counts: Sequence[int], path: Path
+    ends: np.ndarray,
+    triplet_counts: Sequence[int],
+    object_counts: Sequence[int],
+    path: Path,
+    names: Sequence[str],
 ) -> np.ndarray:
     """Ends that count within their image, as rows of all objects. Both are listed image by image."""
-    images = ragged.owners(ragged.offsets_of(triplet_counts))[:, None]
-    check_range(ends, np.array(object_counts, np.int64)[images], path, "object")
-    return ends.astype(np.int64) + ragged.offsets_of(object_counts)[images]
+    images = images_of(triplet_counts)
+    counts = np.array(object_counts, np.int64)[images, None]
+    check_range(ends, counts, path, "object", lambda row: names[images[row]])
+    return ends.astype(np.int64) + ragged.offsets_of(object_counts)[images, None]
+
+
+def images_of(counts: Sequence[int]) -> np.ndarray:
+    """The image of each row, from the number of rows that each image has."""
+    return np.repeat(np.arange(len(counts)), np.array(counts, np.int64))
+
+
+def photo_size(photo: Path | None) -> tuple[float, float]:
+    """As stored, whatever its EXIF rotation, since boxes refer to that. 0, 0 if there is no such photo."""
+    from PIL import Image
+
+    try:
+        with Image.open(photo or "") as image:
+            return image.size
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return 0, 0

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
     related = np.diff(whole.pairs.offsets) > 0
     notes.count("Images left out for having no relation", ~related)
     if not related.any():
-        raise InputError(f"{source} holds no image with a relation.")
+        raise InputError(f"{source} holds no image with a relation. Give a file that has the relations too.")
     splits[~related] = ""
     _carve_validation(splits, whole.image_ids, source, choices, notes)
 
@@ -48,7 +49,37 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
     for split, part in scenes.items():
         notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
     name = source.parent.name if source.name.startswith("_annotations.") else source.name
-    return Dataset(name, scenes, photo_folders, notes.sentences(), files[0].simulated, _is_standard(scenes))
+    dataset = Dataset(
+        name, scenes, photo_folders, notes.sentences(), files[0].simulated, _is_standard(scenes)
+    )
+    if all(np.all(found.splits == UNSPLIT) for found in files):
+        return replace(
+            dataset, file_order=np.concatenate([np.flatnonzero(splits == split) for split in scenes])
+        )
+    return dataset
+
+
+@lru_cache(maxsize=8)  # runs know their dataset by identity
+def undivided(dataset: Dataset) -> Dataset:
+    """For scoring alone: if the splits were only drawn, all images as one test split, in the file's order."""
+    if not has_drawn_splits(dataset):
+        return dataset
+    whole = cleaning.concatenate(list(dataset.splits.values()))
+    folders = tuple(dict.fromkeys(chain.from_iterable(dataset.photo_folders.values())))
+    return replace(
+        dataset,
+        splits={"test": whole if dataset.file_order is None else whole.take(np.argsort(dataset.file_order))},
+        photo_folders={"test": folders},
+        notes=tuple(note for note in dataset.notes if " split" not in note),
+        file_order=None,
+    )
+
+
+def has_drawn_splits(dataset: Dataset) -> bool:
+    # A dataset of format 1 has no `file_order`.
+    return dataset.file_order is not None or any(
+        note.startswith("The file has no splits") for note in dataset.notes
+    )
 
 
 def validation_size(pool: int, source: Path, choices: Choices) -> int:
@@ -57,7 +88,8 @@ def validation_size(pool: int, source: Path, choices: Choices) -> int:
         return min(STANDARD_VALIDATION_IMAGES, pool // 10)
     if not 0 <= choices.validation_images < max(pool, 1):
         raise InputError(
-            f"{source} has {pool:,} training images, so {choices.validation_images:,} cannot be set aside."
+            f"{source} has {pool:,} training images, so {choices.validation_images:,} cannot be set "
+            "aside. Ask for fewer."
         )
     return choices.validation_images
 
@@ -71,7 +103,10 @@ def _lots(names: Sequence[str] | np.ndarray) -> np.ndarray:
 def _splits(found: Annotations, notes: Notes) -> np.ndarray:
     splits = np.broadcast_to(found.splits, len(found.file_names)).astype("U8")
     if (splits == UNSPLIT).any():
-        notes.say("The file has no splits, so a seeded fifth of its images is the test split.")
+        notes.say(
+            "The file has no splits. For training on it, a seeded fifth of its images is the test split. "
+            "Anything else is scored on all of them."
+        )
         lots = _lots([stem(inside_folder(name)) for name in found.file_names])
         return np.where(lots >= 0.8, "test", "train")
     return splits
@@ -82,7 +117,10 @@ def _carve_validation(
 ) -> None:
     if own := (splits == "val").sum():
         if choices.validation_images not in (None, own):
-            raise InputError(f"{source} has a validation split of its own, so none can be set aside.")
+            raise InputError(
+                f"{source} has a validation split of its own, so none can be set aside. Leave out the "
+                "number of validation images."
+            )
         return
     pool = np.flatnonzero(splits == "train")
     drawn = pool[np.argsort(_lots(image_ids[pool]))[: validation_size(len(pool), source, choices)]]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -29,14 +30,15 @@ def chosen_vocabulary(
         every = Vocabulary(tuple(sorted(every.objects)), tuple(sorted(every.predicates)))
     dropped = set(map(tidy, choices.drop))
     if unknown := dropped - {*every.objects, *every.predicates}:
-        raise InputError(f"{source} has no object class or predicate named {min(unknown)!r} to leave out.")
+        raise InputError(
+            f"{source} has no object class or predicate named {min(unknown)!r} to leave out. Check its spelling."
+        )
     objects = tuple(name for name in every.objects if name not in dropped)
     predicates = tuple(name for name in every.predicates if name not in dropped)
     most_objects, most_predicates = choices.object_classes, choices.predicates
-    if files[0].free_text and len(objects) > limits.OBJECT_CLASSES.most:
-        most_objects = most_objects or _USUAL_OBJECTS
-    if files[0].free_text and len(predicates) > limits.PREDICATES.most:
-        most_predicates = most_predicates or _USUAL_PREDICATES
+    too_many = len(objects) > limits.OBJECT_CLASSES.most or len(predicates) > limits.PREDICATES.most
+    if files[0].free_text and too_many:
+        most_objects, most_predicates = most_objects or _USUAL_OBJECTS, most_predicates or _USUAL_PREDICATES
     if most_objects or most_predicates:
         object_counts, predicate_counts = _training_counts(files, splits)
         objects = _commonest(objects, object_counts, most_objects)
@@ -46,7 +48,12 @@ def chosen_vocabulary(
             f"Kept {len(objects):,} of {len(every.objects):,} object classes "
             f"and {len(predicates):,} of {len(every.predicates):,} predicates."
         )
-    return kept
+    ids = {tidy(name): id_ for name, id_ in zip(files[0].object_names, files[0].category_ids)}
+    return (
+        replace(kept, category_ids=tuple(map(ids.__getitem__, objects)))
+        if ids.keys() >= set(objects)
+        else kept
+    )
 
 
 def _training_counts(files: Sequence[Annotations], splits: list[np.ndarray]) -> tuple[Counter, Counter]:

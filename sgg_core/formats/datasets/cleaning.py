@@ -8,12 +8,13 @@ from sgg_core import limits
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.errors import InputError
-from sgg_core.formats.checks import LARGEST_COORDINATE, check_boxes, check_range
+from sgg_core.formats.checks import LARGEST_COORDINATE, check_boxes, check_counts, check_range
 from sgg_core.formats.datasets.annotations import Annotations, strings
 from sgg_core.formats.names import inside_folder, labels_in, stem
 from sgg_core.formats.notes import Notes
 from sgg_core.support import ragged
+
+UNKNOWN_SIZE = "Images of unknown size, taken to end where their boxes end"
 
 
 def check_limits(scenes: Scenes, source: object) -> None:
@@ -21,8 +22,8 @@ def check_limits(scenes: Scenes, source: object) -> None:
     limits.OBJECT_CLASSES.check(len(vocabulary.objects), source)
     limits.PREDICATES.check(len(vocabulary.predicates), source)
     limits.NAME_LENGTH.check(max(map(len, vocabulary.objects + vocabulary.predicates), default=0), source)
-    limits.OBJECTS.check(np.diff(scenes.objects.offsets).max(initial=0), source)
-    limits.TRIPLETS.check(np.diff(scenes.pairs.offsets).max(initial=0), source)
+    check_counts(limits.OBJECTS, np.diff(scenes.objects.offsets), scenes.file_names, source)
+    check_counts(limits.TRIPLETS, np.diff(scenes.pairs.offsets), scenes.file_names, source)
 
 
 def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip: bool = True) -> Scenes:
@@ -80,14 +81,15 @@ def concatenate(parts: Sequence[Scenes]) -> Scenes:
 
 
 def check(found: Annotations) -> None:
-    check_range(found.labels, len(found.object_names), found.path, "object class")
-    check_range(found.predicates, len(found.predicate_names), found.path, "predicate")
-    check_range(found.ends, len(found.labels), found.path, "object")
-    check_boxes(found.xyxy, found.object_images, found.file_names, found.path)
-    subject_images, object_images = found.object_images[found.ends].T
-    if (across := subject_images != object_images).any():
-        image = found.file_names[subject_images[across.argmax()]]
-        raise InputError(f"{found.path}: a relation of image {image} ends in another image.")
+    def image_of(row: int) -> str:
+        return found.file_names[found.object_images[row]]
+
+    path, subjects = found.path, found.ends[:, 0]
+    check_range(found.labels, len(found.object_names), path, "object class", image_of)
+    check_range(
+        found.predicates, len(found.predicate_names), path, "predicate", lambda row: image_of(subjects[row])
+    )
+    check_boxes(found.xyxy, found.object_images, found.file_names, path)
 
 
 def _grouped(kept: np.ndarray, owners: np.ndarray, images: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +103,7 @@ def _sizes(found: Annotations, notes: Notes) -> np.ndarray:
     known = ((found.sizes >= 1) & (found.sizes < LARGEST_COORDINATE)).all(axis=1)
     if known.all():
         return found.sizes
-    notes.count("Images of unknown size, taken to end where their boxes end", ~known)
+    notes.count(UNKNOWN_SIZE, ~known)
     extent = np.ones(found.sizes.shape)
     np.maximum.at(extent, found.object_images, np.maximum(found.xyxy[:, :2], found.xyxy[:, 2:]))
     return np.where(np.reshape(known, (-1, 1)), found.sizes, extent)

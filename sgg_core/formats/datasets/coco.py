@@ -1,6 +1,5 @@
 """COCO-SGG: `{train,val,test}/_annotations.coco.json` beside the photos."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import refuse_dangling
+from sgg_core.formats.checks import ImageOf, refuse_dangling
 from sgg_core.formats.datasets.annotations import (
     UNSPLIT,
     Annotations,
@@ -19,11 +18,12 @@ from sgg_core.formats.datasets.annotations import (
     look_up,
     numbers,
 )
+from sgg_core.formats.names import SPLIT_OF, split_named_in
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json
 
 FILE_NAME = "_annotations.coco.json"
-_SPLIT_OF = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+WANTED = "the lists images, annotations, categories, rel_annotations and rel_categories"
 
 
 class Category(Row):
@@ -61,12 +61,13 @@ class Detections(Row):
 class _File(Detections):
     rel_annotations: list[_Relation]
     rel_categories: list[Category]
+    simulated: bool = False
 
 
 def files(path: Path) -> list[Path]:
     if path.is_file():
         return [path] if path.name == FILE_NAME else []
-    folders = [path / name for split in _SPLIT_OF for name in (split, split.title())]
+    folders = [path / name for split in SPLIT_OF for name in (split, split.title())]
     found = {file.stat().st_ino: file for folder in folders if (file := folder / FILE_NAME).is_file()}
     return list(found.values()) or [file for file in [path / FILE_NAME] if file.is_file()]
 
@@ -78,7 +79,9 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
 def object_columns(file: Detections, path: Path) -> dict[str, Any]:
     """The fields of `Annotations` that plain COCO holds."""
     images, boxes = file.images, file.annotations
-    names, labels = _classes([box.category_id for box in boxes], file.categories, path, "category")
+    used = [box.category_id for box in boxes]
+    names, labels = _classes(used, file.categories, path, "category", lambda row: boxes[row].image_id)
+    category_ids = np.sort(id_column([category.id for category in file.categories], path))
     image_ids = [image.id for image in images]
     return {
         "file_names": [image.file_name or f"{image.id}.jpg" for image in images],
@@ -87,6 +90,7 @@ def object_columns(file: Detections, path: Path) -> dict[str, Any]:
         "object_images": look_up([box.image_id for box in boxes], image_ids, path, "image"),
         "xyxy": corners(numbers([box.bbox for box in boxes], 4)),
         "labels": labels,
+        "category_ids": category_ids.tolist() if category_ids.dtype.kind == "i" else (),
     }
 
 
@@ -100,29 +104,33 @@ def _read(path: Path) -> Annotations:
     wanted_images = np.concatenate([images, images, box_images])
     rows = find_in_image(wanted_images, end_ids + box_ids, box_images, box_ids, path)
     ends, first_rows = np.split(rows, [len(end_ids)])
-    refuse_dangling(ends < 0, end_ids, path, "annotation")
+    refuse_dangling(
+        ends < 0, end_ids, path, "annotation", lambda row: relations[row % len(relations)].image_id
+    )
     if (repeated := first_rows != np.arange(len(box_ids))).any():
-        raise InputError(f"{path} gives the id {box_ids[repeated.argmax()]} to two annotations of one image.")
+        box = file.annotations[repeated.argmax()]
+        raise InputError(f"{path} gives the id {box.id} to two annotations of the image {box.image_id}.")
     predicate_ids = [relation.predicate_id for relation in relations]
-    predicate_names, predicates = _classes(predicate_ids, file.rel_categories, path, "predicate")
+    predicate_names, predicates = _classes(
+        predicate_ids, file.rel_categories, path, "predicate", lambda row: relations[row].image_id
+    )
     return Annotations(
         path,
-        split_named_in(path.stem) or _SPLIT_OF.get(path.parent.name.lower(), UNSPLIT),
+        split_named_in(path.stem) or split_named_in(path.parent.name, alone=True) or UNSPLIT,
         **columns,
         predicate_names=predicate_names,
         ends=ends.reshape(2, -1).T,
         predicates=predicates,
         photo_folders=(path.parent, path.parent / "images"),
+        simulated=file.simulated,
     )
 
 
-def _classes(ids: list[Id], listed: list[Category], path: Path, what: str) -> tuple[list[str], np.ndarray]:
+def _classes(
+    ids: list[Id], listed: list[Category], path: Path, what: str, image_of: ImageOf
+) -> tuple[list[str], np.ndarray]:
     """Names in the order of their ids, which is the order of a model's columns, and each id's position."""
     order = np.argsort(id_column([category.id for category in listed], path), kind="stable")
     listed = [listed[position] for position in order]
-    return [category.name for category in listed], look_up(ids, [entry.id for entry in listed], path, what)
-
-
-def split_named_in(name: str) -> str | None:
-    words = re.findall("[a-z]+", name.lower())
-    return next((_SPLIT_OF[word] for word in words if word in _SPLIT_OF), None)
+    positions = look_up(ids, [category.id for category in listed], path, what, image_of)
+    return [category.name for category in listed], positions

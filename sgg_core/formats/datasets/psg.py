@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers, rows_of_positions
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.annotations import Annotations, Choices, images_of, numbers, rows_of_positions
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Position, Row, read_json
-from sgg_core.support import ragged
+
+WANTED = "the keys data, test_image_ids, thing_classes, stuff_classes and predicate_classes"
 
 
 class Box(Row):
@@ -40,10 +42,17 @@ def files(path: Path) -> list[Path]:
 
 
 def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
+    if len(paths) > 1:
+        raise InputError(
+            f"{paths[0].parent} holds {len(paths)} files, but one file holds all splits. Name it."
+        )
     path = paths[0]
     file = read_json(path, File)
-    notes.say("Matched by boxes. PSG's published figures match masks, so the two are not comparable.")
+    notes.say(
+        "Objects are matched by their boxes. PSG's published results match masks, so they are not comparable."
+    )
     images, test_ids = file.data, set(map(str, file.test_image_ids))
+    file_names = [image.file_name for image in images]
     boxes = [box for image in images for box in image.annotations]
     box_counts = [len(image.annotations) for image in images]
     triplets = numbers((triplet for image in images for triplet in image.relations), 3).astype(np.int64)
@@ -51,14 +60,16 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
         Annotations(
             path,
             np.array(["test" if str(image.image_id) in test_ids else "train" for image in images], str),
-            [image.file_name for image in images],
+            file_names,
             numbers(((image.width, image.height) for image in images), 2),
             file.thing_classes + file.stuff_classes,
             file.predicate_classes,
-            ragged.owners(ragged.offsets_of(box_counts)),
+            images_of(box_counts),
             numbers((box.bbox for box in boxes), 4),
             np.array([box.category_id for box in boxes], np.int64),
-            rows_of_positions(triplets[:, :2], [len(image.relations) for image in images], box_counts, path),
+            rows_of_positions(
+                triplets[:, :2], [len(image.relations) for image in images], box_counts, path, file_names
+            ),
             triplets[:, 2],
             (path.parent, path.parent / "coco", path.parent.parent / "coco"),
             simulated=file.simulated,

@@ -12,6 +12,10 @@ from sgg_core.formats.datasets.annotations import Annotations, Choices, look_up,
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Position, Row, read_json
 
+WANTED = (
+    "rel.json with rel_categories and each split's triplets, beside the COCO files train.json, val.json or "
+    "test.json"
+)
 _Triplets = dict[str, list[tuple[Position, Position, Position]]]  # by image id
 
 
@@ -49,7 +53,9 @@ def _read(path: Path, relations_path: Path, by_image: _Triplets, predicate_names
     triplets = numbers((triplet for part in listed for triplet in part), 3).astype(np.int64)
     box_counts = np.bincount(columns["object_images"], minlength=len(listed)).tolist()
     # The ends count among an image's annotations, which the file need not keep together.
-    rows = rows_of_positions(triplets[:, :2], list(map(len, listed)), box_counts, relations_path)
+    rows = rows_of_positions(
+        triplets[:, :2], list(map(len, listed)), box_counts, relations_path, columns["file_names"]
+    )
     return Annotations(
         path,
         path.stem,

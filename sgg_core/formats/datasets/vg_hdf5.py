@@ -15,6 +15,9 @@ from sgg_core.formats.text import Id, Row, read_json
 from sgg_core.support import ragged
 
 IMAGE_DATA = "image_data.json"
+WANTED = (
+    "the HDF5 file with its tables of boxes and relationships, beside VG-SGG-dicts.json and image_data.json"
+)
 _CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # listed in image_data.json, but not in the HDF5 file
 _SPLITS = np.array(["train", "val", "test"])
 _IMAGE_TABLES = ("split", "img_to_first_box", "img_to_last_box", "img_to_first_rel", "img_to_last_rel")
@@ -25,6 +28,7 @@ class ImageData(Row):
     image_id: Id
     width: float
     height: float
+    file_name: str | None = None
 
 
 class _Dictionary(Row):
@@ -63,17 +67,27 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             f"{path} has {len(tables['split']):,} images, but {images_path} has {len(images):,}."
         )
     sizes = numbers(((image.width, image.height) for image in images), 2)
-    if not (sizes >= 1).all():
-        raise InputError(f"{images_path} has an image without a size, so its boxes cannot be scaled.")
+    file_names = [image.file_name or f"{image.image_id}.jpg" for image in images]
+    if not (sized := (sizes >= 1).all(axis=1)).all():
+        raise InputError(
+            f"{images_path} gives the image {file_names[sized.argmin()]} no size to scale its boxes by."
+        )
 
     boxes, box_offsets = _rows(tables, "box", len(tables["labels"]), path)
     relations, relation_offsets = _rows(tables, "rel", len(tables["predicates"]), path)
     object_images, relation_images = ragged.owners(box_offsets), ragged.owners(relation_offsets)[:, None]
     ends = tables["relationships"][relations] - tables["img_to_first_box"][relation_images]
-    check_range(ends, np.diff(box_offsets)[relation_images], path, "an image's object")
+    check_range(
+        ends,
+        np.diff(box_offsets)[relation_images],
+        path,
+        "object",
+        lambda row: file_names[relation_images[row, 0]],
+    )
 
-    check_range(tables["split"], len(_SPLITS), path, "split")
-    splits = _SPLITS[tables["split"]]
+    codes = np.where(np.diff(relation_offsets) > 0, tables["split"], tables["split"].clip(0, 2))
+    check_range(codes, len(_SPLITS), path, "split", file_names.__getitem__)
+    splits = _SPLITS[codes]
     if not (splits == "val").any():
         pool = np.flatnonzero((splits == "train") & (np.diff(relation_offsets) > 0))
         splits[pool[: validation_size(len(pool), path, choices)]] = "val"
@@ -81,7 +95,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
         Annotations(
             path,
             splits,
-            [f"{image.image_id}.jpg" for image in images],
+            file_names,
             sizes,
             _names(dictionary.label_to_idx, dictionary_path),
             _names(dictionary.predicate_to_idx, dictionary_path),
@@ -100,13 +114,15 @@ def _tables(path: Path) -> dict[str, np.ndarray]:
     import h5py
 
     def table(file: h5py.File, name: str, width: int) -> np.ndarray:
+        if name == "split" and "split_rel" in file:  # as SGG-Benchmark prefers it
+            name = "split_rel"
         if not isinstance(file.get(name, getlink=True), h5py.HardLink):
             raise InputError(f"{path} has no table {name!r}.")
         stored = file[name]
         if stored.external or stored.is_virtual or stored.dtype.kind not in "iuf":
             raise InputError(f"{path}: the table {name!r} is not numbers stored in the file itself.")
         limits.TABLE_ROWS.check(stored.size / width, path)
-        values = whole_numbers(np.trunc(stored[()]) if name == "boxes_1024" else stored[()], path)
+        values = stored[()] if name == "boxes_1024" else whole_numbers(stored[()], path)
         return values.reshape((len(values), width) if width > 1 else len(values))
 
     try:
@@ -133,12 +149,14 @@ def _rows(tables: dict[str, np.ndarray], kind: str, total: int, path: Path) -> t
 
 
 def _xyxy(stored: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
-    """From integer centres and sizes at a long side of 1024, rounded and clipped as the benchmark does."""
-    top_left = np.trunc(stored[:, :2] - stored[:, 2:] / 2)
+    """From centres and sizes at a long side of 1024. The benchmark works in place, so integers are truncated."""
+    top_left = stored[:, :2].astype(np.float64) - stored[:, 2:] / 2
+    if stored.dtype.kind != "f":
+        top_left = np.trunc(top_left)
     xyxy = (
         np.concatenate([top_left, top_left + stored[:, 2:]], axis=1) / 1024 * sizes.max(axis=1, keepdims=True)
     )
-    clipped = np.clip(xyxy, 0, np.tile(sizes - 1, 2))
+    clipped = np.where(np.isfinite(xyxy), np.clip(xyxy, 0, np.tile(sizes - 1, 2)), xyxy)
     notes.count("Boxes clipped to the edge of their image", (clipped != xyxy).any(axis=1))
     return clipped
 

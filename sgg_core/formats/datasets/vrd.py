@@ -6,11 +6,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers
+from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers, photo_size
 from sgg_core.formats.names import inside_folder, stem
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Position, Row, read_json
 
+WANTED = (
+    "the lists of names objects.json and predicates.json, beside each photo's relations with a predicate, a "
+    "subject and an object"
+)
 _SPLIT_OF = {f"annotations_{split}.json": split for split in ("train", "val", "test")}
 
 
@@ -56,7 +60,7 @@ def _read(path: Path, object_names: list[str], predicate_names: list[str]) -> An
     photos = _photos(path, list(images))
     listed = read_json(_metadata(path), dict[str, _Size]) if _metadata(path).is_file() else {}
     sizes = [
-        (listed[name].width, listed[name].height) if name in listed else _size_of(photos.get(name))
+        (listed[name].width, listed[name].height) if name in listed else photo_size(photos.get(name))
         for name in images
     ]
     return Annotations(
@@ -90,16 +94,3 @@ def _photos(path: Path, names: list[str]) -> dict[str, Path]:
     by_stem = {stem(name): photo for name, photo in by_name.items()}
     found = {name: by_name.get(name) or by_stem.get(stem(inside_folder(name))) for name in names}
     return {name: photo for name, photo in found.items() if photo}
-
-
-def _size_of(photo: Path | None) -> tuple[float, float]:
-    """As stored, whatever its EXIF rotation: that is what the boxes refer to."""
-    if photo is None:
-        return 0, 0
-    from PIL import Image
-
-    try:
-        with Image.open(photo) as image:
-            return image.size
-    except (OSError, Image.DecompressionBombError):
-        return 0, 0

@@ -1,4 +1,4 @@
-"""A model's objects set against the truth's: one frame, one mode, and outside SGDet the same rows."""
+"""A model's objects set against the true ones: one frame, one mode, and outside SGDet the same rows."""
 
 from dataclasses import replace
 
@@ -9,125 +9,182 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Scores
 from sgg_core.errors import InputError
 from sgg_core.evaluation import matching
+from sgg_core.formats.notes import Notes
+from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.merging import merged
 from sgg_core.support import ragged
+from sgg_core.support.compiled import kernel
 
 _ROUNDING = 1.001  # pixels: given boxes have been resized and back, or clipped to the last pixel
-_SOME = 0.1
 _DRIFT = 0.05  # of the long side: how far they may be off when the user states the mode
+_SOME = 0.1
 
 
-def resized_frames(sizes: np.ndarray, short_side: int, longest_side: int) -> np.ndarray:
-    """The sizes to which Scene-Graph-Benchmark resizes photos, rounded as it rounds."""
-    sizes = sizes.astype(np.float64)
-    short, long = sizes.min(axis=1, keepdims=True), sizes.max(axis=1, keepdims=True)
-    target = np.where(
-        long / short * short_side > longest_side, np.round(longest_side * short / long), short_side
-    )
-    return np.floor(target * sizes / short)
+def aligned(scores: Scores, ground_truth: Scenes, mode: Mode | None, source: str) -> Scores:
+    """Scores in memory, of the same images in the same pixels: merged, checked and with their mode."""
+    scores = in_mode(scores, ground_truth, mode, source)
+    if mode is None:
+        check_objects(scores, ground_truth, source)
+    return scores
 
 
-def check_frames(scores: Scores, frames: np.ndarray, resized: tuple[int, int], source: str) -> None:
-    if (scores.objects.xyxy[:, 2:] > 1.02 * frames[ragged.owners(scores.objects.offsets)]).any():
-        raise InputError(
-            f"{source} has boxes outside the frame that its format implies (the dataset's image at a "
-            f"short side of {resized[0]}, a long side of at most {resized[1]:,}), so their scale is unknown."
-        )
+def rescaled(objects: Objects, frames: np.ndarray, sizes: np.ndarray) -> Objects:
+    """With boxes in images of the given sizes. A frame of NaN is that size already."""
+    scale = np.tile(np.nan_to_num(sizes / frames, nan=1), 2)[ragged.owners(objects.offsets)]
+    return replace(objects, xyxy=(objects.xyxy * scale).astype(np.float32))
 
 
-def check_objects(scores: Scores, truth: Scenes, source: str) -> None:
+def check_objects(scores: Scores, ground_truth: Scenes, source: str, any_class: bool = False) -> None:
     """A wrong order of images, box convention or numbering would pass for a very poor model."""
+    if scores.mode == "predcls":
+        return
     xyxy = scores.objects.xyxy
-    if (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).mean() > _SOME:
-        problem = "many of its boxes end before they begin, so they are not x1, y1, x2, y2"
-    elif (share := matching.found(truth.objects, scores.objects).mean()) < _SOME:
-        problem = (
-            f"its boxes and labels find only {share:.0%} of the true objects. Check the images' order, that "
-            "boxes are in pixels, and the labels' numbering"
+    if (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).sum() > _SOME * len(xyxy):
+        problem = "many of its boxes end before they begin. Write them as x1, y1, x2, y2"
+    elif (share := found_share(scores.objects, ground_truth, any_class)) < _SOME:
+        problem = f"it finds only {share:.0%} of the true objects. Check " + (
+            "that its boxes are x1, y1, x2, y2 in pixels, or give the width and height that they refer to"
+            if any_class
+            else "the images' order, that boxes are in pixels, and the labels' numbering"
         )
     else:
         return
     raise InputError(
-        f"{source} does not seem to fit: {problem}. If it is right, state the mode {scores.mode}."
+        f"{source} does not seem to fit its ground truth: {problem}. If all that is right, state the mode "
+        f"(--mode {scores.mode})."
     )
 
 
-def rescaled(scores: Scores, frames: np.ndarray, truth: Scenes, source: str) -> Scores:
-    """With boxes in the truth's pixels, from frames of the given sizes."""
-    if not (np.isfinite(frames) & (frames > 0)).all():
-        raise InputError(f"{source} has an image whose size is not a positive number.")
-    scale = np.tile(truth.sizes / frames, 2)[ragged.owners(scores.objects.offsets)]
-    xyxy = (scores.objects.xyxy * scale).astype(np.float32)
-    return replace(scores, objects=replace(scores.objects, xyxy=xyxy))
+def found_share(predicted: Objects, ground_truth: Scenes, any_class: bool = False) -> float:
+    """Of the true objects. An image counts at most as many of them as it has predicted objects."""
+    possible = np.minimum(np.diff(ground_truth.objects.offsets), np.diff(predicted.offsets)).sum()
+    return matching.found(ground_truth.objects, predicted, any_class).sum() / possible if possible else 1
 
 
-def shown_mode(found: Objects, truth: Scenes) -> Mode:
-    if ((rows := _true_rows(found, truth, 0)) < 0).any():
-        return "sgdet"
-    given = (found.labels == truth.objects.labels[rows]).all() and np.allclose(found.confidence, 1, atol=1e-3)
-    return "predcls" if given else "sgcls"
+def in_mode(
+    scores: Scores,
+    ground_truth: Scenes,
+    stated: Mode | None,
+    source: str,
+    copies: Copies | None = None,
+    notes: Notes | None = None,
+    is_list: bool = False,
+) -> Scores:
+    """The merged scores in the stated mode, else in the one that their objects show."""
+    copies, notes, drift = copies or Copies(), notes or Notes(), _DRIFT if stated else 0
+    # Two true objects may share a label and a box, and then so do the given ones.
+    given = stated != "sgdet" and not is_list and (_true_rows(scores.objects, ground_truth, drift) >= 0).all()
+    before, scores = len(scores.pairs), merged(scores, copies, join_objects=not given)
+    notes.count("Pairs merged with an earlier one of the same boxes and labels", before - len(scores.pairs))
 
-
-def in_mode(scores: Scores, truth: Scenes, stated: Mode | None, source: str) -> Scores:
-    """The scores in the stated mode, else in the one that their objects show."""
-    found, true = scores.objects, truth.objects
-    mode = stated or shown_mode(found, truth)
-    if mode == "sgdet" and (stated or not _mostly_same_boxes(found, true)):
+    predicted, true = scores.objects, ground_truth.objects
+    rows = _true_rows(predicted, ground_truth, 0)
+    shown: Mode = "sgdet"
+    if (rows >= 0).all():
+        are_given = (predicted.labels == true.labels[rows]).all() and np.allclose(
+            predicted.confidence, 1, atol=1e-3
+        )
+        shown = "predcls" if are_given else "sgcls"
+    if stated and stated != shown:
+        notes.say(
+            f"Scored as {MODE_NAMES[stated]}, as stated, but its objects look like {MODE_NAMES[shown]}."
+        )
+        rows = _true_rows(predicted, ground_truth, drift)
+    mode = stated or shown
+    if mode == "sgdet":
+        if not stated and _mostly_same_boxes(predicted, true):
+            stray = (
+                f"mostly the true boxes, as no detector has, but {_stray(predicted, rows < 0, ground_truth)}"
+            )
+            if not is_list:
+                raise InputError(f"{source} has {stray} is not one of them. State the mode (--mode).")
+            notes.say(f"Scored as SGDet, though it is easier: the list has {stray} is a further one.")
         return replace(scores, mode=mode)
-    if ((rows := _true_rows(found, truth, _DRIFT if stated else 0)) < 0).any():
-        stray = int(rows.argmin())
-        image = truth.file_names[ragged.owners(found.offsets)[stray]]
-        cause = f"its box {found.xyxy[stray].round().tolist()} in the image {image} is not a true one"
+    # The names in a list are its model's own answer, so a stated mode never corrects them.
+    wrong = (rows < 0) | (predicted.labels != true.labels[rows]) & (is_list and mode == "predcls")
+    if wrong.any():
         raise InputError(
-            f"{source} is not {MODE_NAMES[stated]}: {cause}."
-            if stated
-            else f"{source} has mostly the true boxes, as no detector has, but {cause}. State the mode."
+            f"{source} is not {MODE_NAMES[mode]}: {_stray(predicted, wrong, ground_truth)} is not a true object. "
+            "Leave the mode out, or state sgdet."
         )
 
     objects = true
     if mode == "sgcls":
         objects = Objects(true.offsets, true.xyxy, true.labels.copy(), true.confidence.copy())
-        objects.labels[rows], objects.confidence[rows] = found.labels, found.confidence
+        objects.labels[rows], objects.confidence[rows] = predicted.labels, predicted.confidence
     pairs = scores.pairs
     if not np.array_equal(rows, np.arange(len(true))):
         pairs = Pairs(pairs.offsets, rows.astype(np.int32)[pairs.ends])
-    return Scores(mode, objects, pairs, scores.foreground, scores.background)
+    return replace(scores, mode=mode, objects=objects, pairs=pairs)
 
 
-def _true_rows(found: Objects, truth: Scenes, drift: float) -> np.ndarray:
-    """The true object that each predicted one is. The search ends at the first that is none, with a -1.
+def _stray(predicted: Objects, wrong: np.ndarray, ground_truth: Scenes) -> str:
+    row = int(wrong.argmax())
+    image = ground_truth.file_names[np.searchsorted(predicted.offsets, row, "right") - 1]
+    return f"its box {predicted.xyxy[row].round().tolist()} in the image {image}"
 
-    Most images list them row for row, but the benchmark hides from its models a box that clipping left empty.
-    """
-    true, images = truth.objects, ragged.owners(found.offsets)
-    slack = _ROUNDING + drift * truth.sizes.max(axis=1)
-    boxes, true_boxes = (
-        np.clip(objects.xyxy, 0, np.tile(truth.sizes, 2)[ragged.owners(objects.offsets)])
-        for objects in (found, true)
+
+def _true_rows(predicted: Objects, ground_truth: Scenes, drift: float) -> np.ndarray:
+    """The true object that each predicted one is. The search ends at the first that is none, with a -1."""
+    sides = (
+        (
+            each.offsets,
+            np.clip(each.xyxy, 0, np.tile(ground_truth.sizes, 2)[ragged.owners(each.offsets)]),
+            each.labels,
+        )
+        for each in (predicted, ground_truth.objects)
     )
-    rows = np.arange(len(found)) + (true.offsets - found.offsets)[images]
-    odd = np.diff(found.offsets) != np.diff(true.offsets)
-    even = ~odd[images]
-    odd[images[even][np.abs(boxes[even] - true_boxes[rows[even]]).max(axis=1) > slack[images[even]]]] = True
+    return _search(
+        *next(sides), *next(sides), (_ROUNDING + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
+    )
 
-    free = np.ones(len(true), bool)
-    for row in np.flatnonzero(odd[images]):
-        candidates = np.arange(*true.offsets[images[row] : images[row] + 2])
-        gaps = np.abs(true_boxes[candidates] - boxes[row]).max(axis=1)
-        if not (fits := free[candidates] & (gaps <= slack[images[row]])).any():
-            rows[row] = -1
-            break
-        costs = gaps + 0.5 * (true.labels[candidates] != found.labels[row])  # two objects may share a box
-        rows[row] = candidates[fits][costs[fits].argmin()]
-        free[rows[row]] = False
+
+@kernel
+def _search(
+    offsets: np.ndarray,
+    boxes: np.ndarray,
+    labels: np.ndarray,
+    true_offsets: np.ndarray,
+    true_boxes: np.ndarray,
+    true_labels: np.ndarray,
+    slack: np.ndarray,
+) -> np.ndarray:
+    """Most images list them row for row, but the benchmark hides a box that clipping left empty."""
+
+    def gap(row: int, true_row: int) -> float:
+        widest = 0.0
+        for side in range(4):
+            widest = max(widest, abs(boxes[row, side] - true_boxes[true_row, side]))
+        return widest
+
+    rows, taken = np.full(len(labels), -1), np.zeros(len(true_labels), np.bool_)
+    for image in range(len(slack)):
+        start, stop, shift = offsets[image], offsets[image + 1], true_offsets[image] - offsets[image]
+        in_order = stop + shift == true_offsets[image + 1]
+        for row in range(start, stop):
+            in_order = in_order and gap(row, row + shift) <= slack[image]
+        for row in range(start, stop):
+            if in_order:
+                rows[row] = row + shift
+                continue
+            least = np.inf
+            for true_row in range(true_offsets[image], true_offsets[image + 1]):
+                distance = gap(row, true_row)
+                cost = distance + 0.5 * (labels[row] != true_labels[true_row])  # two objects may share a box
+                if not taken[true_row] and distance <= slack[image] and cost < least:
+                    rows[row], least = true_row, cost
+            if rows[row] < 0:
+                return rows
+            taken[rows[row]] = True
     return rows
 
 
-def _mostly_same_boxes(found: Objects, true: Objects) -> bool:
+def _mostly_same_boxes(predicted: Objects, true: Objects) -> bool:
     """Whether most boxes of the side with fewer are, to the pixel, boxes of the same image on the other."""
 
     def hashes(objects: Objects) -> np.ndarray:
         rows = np.column_stack([ragged.owners(objects.offsets), objects.xyxy.round().astype(np.int64)])
         return rows @ 4099 ** np.arange(5)
 
-    fewer, more = sorted(map(hashes, (found, true)), key=len)
+    fewer, more = sorted(map(hashes, (predicted, true)), key=len)
     return 2 * np.isin(fewer, more).sum() > len(fewer)

@@ -10,7 +10,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_range, expecting
-from sgg_core.formats.predictions.alignment import check_objects, in_mode
+from sgg_core.formats.predictions.alignment import aligned
 from sgg_core.formats.predictions.collecting import ImageScores, collect
 
 _SOURCE = "The model's output"
@@ -29,7 +29,7 @@ def scores_from_arrays(
     >>> scores_from_arrays([image]).foreground
     array([[0.5]], dtype=float32)
     """
-    with expecting("one dict of arrays an image", _SOURCE):
+    with expecting(_SOURCE, "Give each image as a dict of boxes, labels, pairs and scores."):
         found = [_image(image) for image in images]
         pair_counts = [len(image.pairs) for image in found]
         columns = next((image.scores.shape[-1] for image in found if len(image.pairs)), 0)
@@ -39,14 +39,11 @@ def scores_from_arrays(
     predicates = len(truth.vocabulary.predicates)
     if (len(scores), columns) != (len(truth), predicates + 1):
         raise InputError(
-            f"{_SOURCE} has {len(scores):,} images and {columns} columns of scores, but the truth has "
+            f"{_SOURCE} has {len(scores):,} images and {columns} columns of scores, but the ground truth has "
             f"{len(truth):,} images and needs {predicates + 1} columns (background first)."
         )
     check_range(scores.objects.labels, len(truth.vocabulary.objects), _SOURCE, "object class")
-    scores = in_mode(scores, truth, mode, _SOURCE)
-    if mode is None and scores.mode != "predcls":
-        check_objects(scores, truth, _SOURCE)
-    return scores
+    return aligned(scores, truth, mode, _SOURCE)
 
 
 def _image(given: Mapping[str, Any]) -> ImageScores:

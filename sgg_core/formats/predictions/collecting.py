@@ -10,10 +10,10 @@ from sgg_core import limits
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scores import Scores
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import check_boxes, check_range, check_scores, whole_numbers
+from sgg_core.formats.checks import check_boxes, check_counts, check_range, check_scores, whole_numbers
+from sgg_core.formats.predictions.copies import zeros
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
-from sgg_core.workspace import records
 
 
 class ImageScores(NamedTuple):
@@ -41,15 +41,15 @@ def collect(
     if columns < 2:
         raise InputError(f"{source} needs a background column and then one column of scores a predicate.")
     limits.PREDICATES.check(columns - 1, source)
-    limits.PAIRS.check(np.max(pair_counts), source)
+    check_counts(limits.PAIRS, pair_counts, names, source)
     offsets = ragged.offsets_of(pair_counts)
 
-    def allocate(name: str, *width: int, dtype: type = np.float32) -> np.ndarray:
-        shape = (int(offsets[-1]), *width)
-        return records.allocate(folder, name, shape, dtype) if folder else np.empty(shape, dtype)
-
-    foreground, background = allocate("foreground", columns - 1), allocate("background")
-    ends = allocate("ends", 2, dtype=np.int32)
+    total = int(offsets[-1])
+    foreground, background = (
+        zeros(folder, "foreground", (total, columns - 1)),
+        zeros(folder, "background", (total,)),
+    )
+    ends = zeros(folder, "ends", (total, 2), np.int32)
     objects, first_object = [], 0
     for position, image in zip(track(range(len(names)), f"Reading {Path(source).name}"), images):
         where, rows = f"{source}, image {names[position]},", ragged.span(offsets, position)
@@ -63,7 +63,14 @@ def collect(
     object_offsets = ragged.offsets_of([len(xyxy) for xyxy, _, _ in objects])
     xyxy, labels, confidence = map(np.concatenate, zip(*objects))
     check_boxes(xyxy, ragged.owners(object_offsets), names, source)
-    check_scores(confidence, f"{source}, among its objects,")
+    if (
+        not (confidence >= 0).all()
+        or confidence.max(initial=0) > 1
+        or labels.min(initial=first_label) < first_label
+    ):
+        for name, (_, image_labels, image_confidence) in zip(names, objects):  # to name the one at fault
+            check_scores(image_confidence, f"{source}, image {name}, among its objects,")
+            check_labels(image_labels, first_label, f"{source}, image {name},")
     check_labels(labels, first_label, source)
     found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence)
     return Scores(None, found, Pairs(offsets, ends), foreground, background)
@@ -84,7 +91,7 @@ def check_labels(labels: np.ndarray, first: int, source: Path | str) -> None:
 def _objects(image: ImageScores, where: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     xyxy, labels, confidence = (np.asarray(array) for array in image[:3])
     count = labels.size
-    limits.OBJECTS.check(count, where)
+    limits.PREDICTED_OBJECTS.check(count, where)
     if confidence.size != count or xyxy.size != 4 * count or (count and xyxy.shape != (count, 4)):
         raise InputError(
             f"{where} has {count} labels, {confidence.size} object scores and boxes of shape {xyxy.shape}."
@@ -107,3 +114,9 @@ def _pairs(image: ImageScores, objects: int, shape: tuple[int, int], where: str)
     check_range(pairs, objects, where, "object")
     check_scores(scores, where)
     return pairs, scores
+
+
+def without_dummy(image: ImageScores) -> ImageScores:
+    """SGG-Benchmark gives an image in which it detects nothing a lone box of background."""
+    labels = np.asarray(image.labels)
+    return ImageScores((), (), (), (), ()) if labels.size == 1 and not labels.any() else image

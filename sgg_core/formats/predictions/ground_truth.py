@@ -10,33 +10,38 @@ import numpy as np
 from sgg_core import limits
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.formats.checks import whole_numbers
+from sgg_core.formats.checks import check_counts, whole_numbers
 from sgg_core.formats.datasets import cleaning
-from sgg_core.formats.datasets.annotations import Annotations, rows_of_positions
+from sgg_core.formats.datasets.annotations import Annotations, images_of, rows_of_positions
 from sgg_core.formats.datasets.identity import photo_ids
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.collecting import check_labels
-from sgg_core.support import ragged
+from sgg_core.formats.predictions.raw import numbered
 
 
-def truth_of(
+def ground_truth_of(
     path: Path,
     file_names: Sequence[str],
     sizes: np.ndarray,
     xyxy: Sequence[Any],
     labels: Sequence[Any],
     triplets: Sequence[Any],
-    vocabulary: Vocabulary,
+    vocabulary: Vocabulary | int,
     notes: Notes,
     first_label: int = 0,
 ) -> Scenes:
-    """From one array an image; a triplet is (subject, object, predicate). No box is clipped."""
+    """From one array an image; a triplet is (subject, object, predicate). No box is clipped.
+
+    A file without names gives its number of predicates as the `vocabulary`.
+    """
     labels, triplets = [np.asarray(part) for part in labels], [np.asarray(part) for part in triplets]
     object_counts, triplet_counts = [part.size for part in labels], [len(part) for part in triplets]
-    limits.OBJECTS.check(max(object_counts), path)
-    limits.TRIPLETS.check(max(triplet_counts), path)
+    check_counts(limits.OBJECTS, object_counts, file_names, path)
+    check_counts(limits.TRIPLETS, triplet_counts, file_names, path)
     flat_labels = whole_numbers(np.concatenate(labels), path)
     check_labels(flat_labels, first_label, path)
+    if isinstance(vocabulary, int):
+        vocabulary = numbered(int(flat_labels.max(initial=0)) + 1, vocabulary)
     flat = whole_numbers(np.concatenate([part.reshape(len(part), 3) for part in triplets]), path)
     found = Annotations(
         path,
@@ -45,10 +50,10 @@ def truth_of(
         sizes,
         vocabulary.objects,
         vocabulary.predicates,
-        ragged.owners(ragged.offsets_of(object_counts)),
+        images_of(object_counts),
         np.concatenate([np.asarray(part).reshape(count, 4) for part, count in zip(xyxy, object_counts)]),
         flat_labels - first_label,
-        rows_of_positions(flat[:, :2], triplet_counts, object_counts, path),
+        rows_of_positions(flat[:, :2], triplet_counts, object_counts, path, file_names),
         flat[:, 2] - first_label,
     )
     scenes = cleaning.to_scenes(found, vocabulary, notes, clip=False)

@@ -13,16 +13,17 @@ from sgg_core.data.scores import MODES
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import check_range, check_scores, whole_numbers
+from sgg_core.formats.checks import WrongFile, check_counts, check_range, check_scores, whole_numbers
 from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
 from sgg_core.formats.predictions.collecting import ImageScores, collect
-from sgg_core.formats.predictions.ground_truth import truth_of
-from sgg_core.formats.predictions.raw import RawPredictions, numbered, stated_vocabulary
+from sgg_core.formats.predictions.ground_truth import ground_truth_of
+from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
 
 SUFFIX = ".npz"
 FORMAT_VERSION = 1
+WANTED = "the arrays image_ids, objects_per_image, pairs_per_image, boxes, labels, pairs and scores"
 
 
 def files(path: Path) -> list[Path]:
@@ -42,13 +43,13 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
     path = paths[0]
     with opened(path) as arrays:
         if "format_version" in arrays and arrays["format_version"].item() > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a later SGG Lens. Upgrade.")
+            raise WrongFile(f"{path} was written by a later SGG Lens. Upgrade to read it.")
         ids, notes = (
             arrays.words("image_ids"),
             Notes(tuple(arrays.words("notes") if "notes" in arrays else ())),
         )
         objects, pairs = (arrays.counts(name, len(ids)) for name in ("objects_per_image", "pairs_per_image"))
-        limits.OBJECTS.check(objects.max(initial=0), path)
+        check_counts(limits.PREDICTED_OBJECTS, objects, ids, path)
         columns, vocabulary = arrays.shape("scores")[-1], _vocabulary(arrays)
         if vocabulary and columns != len(vocabulary.predicates) + 1:
             raise InputError(
@@ -69,11 +70,19 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         sizes = (
             arrays["image_sizes"].astype(np.float32).reshape(len(ids), 2) if "image_sizes" in arrays else None
         )
-        names = vocabulary or numbered(limits.OBJECT_CLASSES.most, columns - 1)
-        truth = _truth(arrays, ids, names, notes) if "triplets" in arrays else None
+        if "unknown_scores" in arrays:
+            check_scores(
+                unknown := arrays["unknown_scores"].astype(np.float32), f"{path}, in unknown_scores,"
+            )
+            scores = replace(scores, unknown=unknown.reshape(len(scores.pairs), -1))
+        short_and_long = (
+            whole_numbers(arrays["resized_to"], path).reshape(2) if "resized_to" in arrays else None
+        )
+        truth = _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
         return RawPredictions(
             scores,
             sizes,
+            None if short_and_long is None else tuple(short_and_long.tolist()),
             file_names=strings(ids, path),
             truth=truth,
             vocabulary=vocabulary,
@@ -82,7 +91,13 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             alpha=alpha_of(path),
             label_record=_label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
             notes=notes.sentences(),
-            simulated="simulated" in arrays and bool(arrays["simulated"].any()),
+            simulated=arrays.flag("simulated", False),
+            has_probabilities=arrays.flag("has_probabilities", True),
+            ranked=arrays.flag("ranked", True),
+            alpha_source="derived"
+            if arrays.choice("alpha_source", ("trained", "derived")) == "derived"
+            else "trained",
+            populations=arrays.choice("populations", ("psi", "context")),
         )
 
 
@@ -92,14 +107,14 @@ def _vocabulary(arrays: Arrays) -> Vocabulary | None:
     return stated_vocabulary(arrays.words("object_names"), arrays.words("predicate_names"), arrays.path)
 
 
-def _truth(arrays: Arrays, ids: list[str], vocabulary: Vocabulary, notes: Notes) -> Scenes:
+def _ground_truth(arrays: Arrays, ids: list[str], vocabulary: Vocabulary | int, notes: Notes) -> Scenes:
     objects, triplets = (
         arrays.counts(name, len(ids)) for name in ("true_objects_per_image", "triplets_per_image")
     )
     limits.OBJECTS.check(objects.max(), arrays.path)
     limits.TRIPLETS.check(triplets.max(), arrays.path)
     named = "file_names" in arrays
-    truth = truth_of(
+    truth = ground_truth_of(
         arrays.path,
         np.reshape(arrays.words("file_names"), len(ids)).tolist() if named else ids,
         arrays["image_sizes"].astype(np.float64).reshape(len(ids), 2),

@@ -8,6 +8,7 @@ import numpy as np
 
 from sgg_core import limits
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.predictions import AlphaSource
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.data.vocabulary import Vocabulary
@@ -15,10 +16,25 @@ from sgg_core.errors import InputError
 from sgg_core.formats.names import vocabulary_of
 
 
+class NoGroundTruth(InputError):
+    """The predictions cannot be scored, though they can be drawn and exported."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """The names in a triplet list, as they are spelt. Its objects' labels are positions in `object_names`."""
+
+    object_names: tuple[str, ...]
+    predicate_names: tuple[str, ...]
+    predicates: np.ndarray  # (triplets,)
+
+
 @dataclass(frozen=True, eq=False)
 class RawPredictions:
+    """Imported runs store this, so its fields keep their names."""
+
     scores: Scores  # with the file's own boxes and labels
-    sizes: np.ndarray | None = None  # (images, 2): the frame of the boxes, if it may not be the truth's
+    sizes: np.ndarray | None = None  # (images, 2): the frame of the boxes; NaN or None if it is the true one
     resized: tuple[int, int] | None = None  # or the short side and the longest side that made that frame
     file_names: np.ndarray | None = None  # None: the images are in the dataset's order
     truth: Scenes | None = None
@@ -30,6 +46,13 @@ class RawPredictions:
     label_record: LabelRecord | None = None
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    listed: Listed | None = None
+    has_probabilities: bool = True
+    ranked: bool = True
+    counts_from_one: bool = False  # the file's labels did, so they may be the dataset's category ids
+    alpha_source: AlphaSource = "trained"
+    populations: str | None = None
+    file: str | None = None  # what a stored run was read from
 
 
 def numbered(object_classes: int, predicates: int) -> Vocabulary:

@@ -1,6 +1,5 @@
 """A prediction file, with a dataset if there is one, into `Predictions`."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,71 +7,92 @@ import numpy as np
 
 from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.label_record import LabelRecord
-from sgg_core.data.predictions import Predictions
+from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.predictions import Predictions, resized_frames
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import MODE_NAMES, Mode, Scores
-from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
+from sgg_core.formats.datasets.cleaning import UNKNOWN_SIZE
 from sgg_core.formats.names import labels_in, vocabulary_of
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions import alignment
+from sgg_core.formats.predictions import alignment, naming, pairing
 from sgg_core.formats.predictions.collecting import ImageScores, collect
-from sgg_core.formats.predictions.naming import own_vocabulary
-from sgg_core.formats.predictions.pairing import pair_up
-from sgg_core.formats.predictions.raw import RawPredictions
+from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.raw import NoGroundTruth, RawPredictions
 from sgg_core.support import ragged
-from sgg_core.workspace import cache
 
 
 def resolve(
-    found: RawPredictions, key: tuple[object, ...], source: str, dataset: Dataset | None, mode: Mode | None
+    found: RawPredictions,
+    key: tuple[object, ...],
+    source: str,
+    dataset: Dataset | None,
+    mode: Mode | None,
+    owners: tuple[str, ...] = (),
 ) -> Predictions:
-    """`key` changes with the file. The scores are copied only if images or columns must move."""
-    notes = Notes(found.notes)
-    own = own_vocabulary(found, dataset, source)
+    """`key` and `owners` are those of `Copies`. The scores are copied only if they must be moved or merged."""
+    if found.truth is None and dataset is None:
+        raise NoGroundTruth(
+            f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts (--data). "
+            "Without one, it can be drawn (graph --predictions), browsed (data import) and exported."
+        )
+    dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
+    copies = Copies(key, owners)
+    found = naming.with_list_names(found, dataset, source, copies)
+    notes, readings = Notes(found.notes), naming.readings(found, dataset, source)
     if found.truth is not None:
-        truth, images, split = _own_truth(replace(found.truth, vocabulary=own), dataset, source, notes)
-    elif dataset is not None:
-        truth, images, split = pair_up(found, dataset, source, notes)
+        own = naming.most_familiar(found.truth, readings, dataset, source)
+        truth, images, split = _own_ground_truth(replace(found.truth, vocabulary=own), dataset, source, notes)
+        objects = _in_true_pixels(found, images, truth, None, source)
     else:
-        raise InputError(f"{source} holds no true graphs. Say which dataset it predicts (--data).")
+        assert dataset is not None
+        truth, images, split = pairing.pair_up(found, dataset, source, notes)
+        objects = _in_true_pixels(found, images, truth, dataset, source)
+        own = naming.best_fitting(objects, truth, readings)
 
     vocabulary = own
     if dataset is not None:
         # A model may know object classes that the dataset lacks.
         vocabulary = vocabulary_of(dataset.vocabulary.objects + own.objects, dataset.vocabulary.predicates)
-    truth = truth.relabelled(vocabulary)
-    columns = labels_in(own.predicates, vocabulary.predicates)
-    scores = _relabelled(_moved(found.scores, images, columns, key, source), own, vocabulary)
-
-    if found.sizes is not None:
-        scores = alignment.rescaled(scores, found.sizes[images], truth, source)
-    elif found.resized is not None:
-        frames = alignment.resized_frames(truth.sizes, *found.resized)
-        alignment.check_frames(scores, frames, found.resized, source)
-        scores = alignment.rescaled(scores, frames, truth, source)
-    stated = mode or found.mode
-    if stated and (shown := alignment.shown_mode(scores.objects, truth)) != stated:
-        notes.say(
-            f"Scored as {MODE_NAMES[stated]}, as stated, but its objects look like {MODE_NAMES[shown]}."
-        )
-    scores = alignment.in_mode(scores, truth, stated, source)
-    if found.truth is None and scores.mode != "predcls" and not stated:
-        alignment.check_objects(scores, truth, source)
-    record = found.label_record and _reordered(found.label_record, columns)
-    split = split or found.split
+    truth, columns = truth.relabelled(vocabulary), labels_in(own.predicates, vocabulary.predicates)
+    objects = replace(objects, labels=labels_in(vocabulary.objects, own.objects)[objects.labels])
+    scores = replace(_moved(found.scores, images, columns, copies, source), objects=objects)
+    is_list, stated = found.listed is not None, mode or found.mode
+    if is_list and dataset and split:
+        truth, scores = _with_unlisted(truth, scores, dataset.splits[split].relabelled(vocabulary), notes)
+    if found.truth is None and found.file_names is not None and dataset and split:
+        total = len(dataset.splits[split])
+        notes.say(f"Scored on {len(truth):,} of the {total:,} {split} images of {dataset.name}.")
+    scores = alignment.in_mode(scores, truth, stated, source, copies, notes, is_list)
+    if found.truth is None and not stated:
+        alignment.check_objects(scores, truth, source, any_class=is_list)
     return Predictions(
-        source, truth, scores, found.alpha, record, notes.sentences(), split, found.simulated, dataset=dataset
+        source,
+        truth,
+        scores,
+        found.alpha,
+        found.label_record and _reordered(found.label_record, columns),
+        notes.sentences(),
+        split or found.split,
+        found.simulated,
+        found.has_probabilities,
+        found.ranked,
+        dataset,
+        found.alpha_source,
+        found.populations,
     )
 
 
-def _own_truth(
+def _own_ground_truth(
     truth: Scenes, dataset: Dataset | None, source: str, notes: Notes
 ) -> tuple[Scenes, np.ndarray, str | None]:
     """The images that have a relation, their positions in the file, and the split that holds them all."""
     related = np.diff(truth.pairs.offsets) > 0
     if not related.any():
-        raise InputError(f"{source} has no image with a true relation, so there is nothing to score.")
+        raise NoGroundTruth(
+            f"{source} has no image with a true relation, so there is nothing to score. Test the model on "
+            "annotated images, or draw these predictions (graph --predictions)."
+        )
     notes.count("Images left out for having no relation", ~related)
     truth = truth.take(np.flatnonzero(related))
     held = (
@@ -89,9 +109,39 @@ def _own_truth(
     return truth, np.flatnonzero(related), split
 
 
-def _moved(
-    scores: Scores, images: np.ndarray, columns: np.ndarray, key: tuple[object, ...], source: str
-) -> Scores:
+def _in_true_pixels(
+    found: RawPredictions, images: np.ndarray, truth: Scenes, dataset: Dataset | None, source: str
+) -> Objects:
+    objects = found.scores.objects.take(images)
+    frames = np.full(truth.sizes.shape, np.nan) if found.sizes is None else found.sizes[images]
+    if (unusable := ((frames <= 0) | np.isinf(frames)).any(axis=1)).any():
+        name = truth.file_names[unusable.argmax()]
+        raise InputError(f"{source} gives the image {name} a size that is not positive. Correct it.")
+    if found.resized:
+        frames = np.where(np.isnan(frames), resized_frames(truth.sizes, *found.resized), frames)
+        owners = ragged.owners(objects.offsets)
+        if (outside := (objects.xyxy[:, 2:] > 1.02 * frames[owners]).any(axis=1)).any():
+            raise InputError(
+                f"{source} has boxes outside the image {truth.file_names[owners[outside.argmax()]]} at a short "
+                f"side of {found.resized[0]} and a long side of at most {found.resized[1]:,}, which its format "
+                "implies. Test at that size, or save a plain .npz file with image_sizes."
+            )
+    if dataset and any(note.startswith(UNKNOWN_SIZE) for note in dataset.notes):
+        extents = np.zeros_like(truth.sizes)
+        np.maximum.at(extents, ragged.owners(truth.objects.offsets), truth.objects.xyxy[:, 2:])
+        if (
+            unscalable := (extents == truth.sizes).all(axis=1)
+            & (frames != truth.sizes).any(axis=1)
+            & (frames[:, 0] > 0)
+        ).any():
+            raise InputError(
+                f"{source} has boxes in a frame of its own, and {dataset.name} does not say how large the image "
+                f"{truth.file_names[unscalable.argmax()]} is. Give the dataset its images' widths and heights."
+            )
+    return objects if np.isnan(frames).all() else alignment.rescaled(objects, frames, truth.sizes)
+
+
+def _moved(scores: Scores, images: np.ndarray, columns: np.ndarray, copies: Copies, source: str) -> Scores:
     if len(images) == len(scores) and (np.diff(columns) > 0).all():
         return scores
 
@@ -105,19 +155,31 @@ def _moved(
             np.column_stack([scores.background[rows], scores.foreground[rows][:, columns]]),
         )
 
-    def copy(folder: Path) -> Scores:
-        counts = np.diff(scores.pairs.offsets)[images]
-        return collect(
-            map(one, images), images.astype(str).tolist(), counts, len(columns) + 1, source, folder
-        )
+    def copy(folder: Path | None) -> Scores:
+        counts, names = np.diff(scores.pairs.offsets)[images], images.astype(str).tolist()
+        moved = collect(map(one, images), names, counts, len(columns) + 1, source, folder)
+        if scores.unknown is None:
+            return moved
+        return replace(moved, unknown=scores.unknown[ragged.gather(scores.pairs.offsets, images)[0]])
 
-    moves = hashlib.sha256(images.tobytes()).hexdigest(), columns.tolist()
-    return cache.cached(Scores, (key, moves), copy, source=(source, moves))
+    return copies.keep(copy, images, columns)
 
 
-def _relabelled(scores: Scores, own: Vocabulary, vocabulary: Vocabulary) -> Scores:
-    labels = labels_in(vocabulary.objects, own.objects)[scores.objects.labels]
-    return replace(scores, objects=replace(scores.objects, labels=labels))
+def _with_unlisted(truth: Scenes, scores: Scores, split: Scenes, notes: Notes) -> tuple[Scenes, Scores]:
+    """A list has no row for an image without predictions. One of less than half of a split is a sample of it."""
+    listed = pairing.positions_of(truth.file_names, split)
+    unlisted = np.setdiff1d(np.arange(len(split)), listed)
+    if not 0 < len(unlisted) <= len(listed):
+        return truth, scores
+    notes.count(
+        f"Images that the list leaves out, such as {split.file_names[unlisted[0]]}, and that score 0",
+        len(unlisted),
+    )
+    object_offsets, pair_offsets = (
+        np.pad(part.offsets, (0, len(unlisted)), "edge") for part in (scores.objects, scores.pairs)
+    )
+    objects, pairs = replace(scores.objects, offsets=object_offsets), Pairs(pair_offsets, scores.pairs.ends)
+    return split.take(np.r_[listed, unlisted]), replace(scores, objects=objects, pairs=pairs)
 
 
 def _reordered(record: LabelRecord, columns: np.ndarray) -> LabelRecord:

@@ -7,11 +7,12 @@ import msgspec
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_range, expecting
 from sgg_core.formats.datasets.annotations import strings
-from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count
+from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count, without_dummy
 from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
 from sgg_core.formats.text import Row, read_json
 
-_INFO = "custom_data_info.json"
+INFO = "custom_data_info.json"
+WANTED = f"for each image its bbox, bbox_labels, bbox_scores, rel_pairs and rel_all_scores, beside {INFO}"
 _SHORT_SIDE, _LONGEST_SIDE = 600, 1_000
 
 
@@ -30,21 +31,20 @@ class _Image(Row):
 
 
 def files(path: Path) -> list[Path]:
-    if path.suffix.lower() != ".json":
-        return []
-    return [path.with_name("custom_prediction.json") if path.name == _INFO else path, path.with_name(_INFO)]
+    names = "custom_prediction.json", INFO
+    return [path.with_name(name) for name in names] if path.name in names else []
 
 
 def read(paths: list[Path], folder: Path) -> RawPredictions:
-    path, info_path = paths
+    path, info_path = paths[0], paths[0].with_name(INFO)
     images, info = read_json(path, dict[int, _Image]), read_json(info_path, _Info)
     if not all(0 <= position < len(info.idx_to_files) for position in images):
         raise InputError(f"{path} has images that {info_path.name} does not list.")
     names = [info.idx_to_files[position] for position in images]
     vocabulary = stated_vocabulary(info.ind_to_classes[1:], info.ind_to_predicates[1:], info_path)
-    with expecting("Scene-Graph-Benchmark's custom predictions", path):
+    with expecting(path):
         scores = collect(
-            (ImageScores(*msgspec.structs.astuple(image)) for image in images.values()),
+            (without_dummy(ImageScores(*msgspec.structs.astuple(image))) for image in images.values()),
             names,
             [real_pair_count(image.rel_pairs) for image in images.values()],
             len(vocabulary.predicates) + 1,

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from sgg_core import limits
 from sgg_core.errors import InputError
 from sgg_core.formats import torch_file
-from sgg_core.formats.checks import expecting
+from sgg_core.formats.checks import WrongFile, expecting
 from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.names import tidy
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.pickles import Instance
-from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count
-from sgg_core.formats.predictions.ground_truth import truth_of
-from sgg_core.formats.predictions.raw import RawPredictions, numbered
+from sgg_core.formats.pickles import Instance, Tensor
+from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count, without_dummy
+from sgg_core.formats.predictions.ground_truth import ground_truth_of
+from sgg_core.formats.predictions.raw import RawPredictions
 from sgg_core.formats.text import Row, read_json
 
+WANTED = "for each image its boxes, pred_labels, pred_scores, rel_pair_idxs and pred_rel_scores"
 _SCORE_FIELDS = ("pred_labels", "pred_scores", "rel_pair_idxs", "pred_rel_scores")
 
 
@@ -29,7 +29,7 @@ class _Visual(Row):
 
 
 def files(path: Path) -> list[Path]:
-    if path.suffix.lower() not in (".pytorch", ".pth", ".pt"):
+    if path.suffix.lower() not in torch_file.SUFFIXES:
         return []
     return [path, *filter(Path.is_file, [path.with_name("visual_info.json")])]
 
@@ -37,7 +37,8 @@ def files(path: Path) -> list[Path]:
 def read(paths: list[Path], folder: Path) -> RawPredictions:
     path, notes = paths[0], Notes()
     saved = torch_file.load(path)
-    with expecting("Scene-Graph-Benchmark's results", path):
+    _refuse_others(saved, path)
+    with expecting(path):
         has_truth = isinstance(saved, dict)
         predictions = [_fields(entry) for entry in (saved["predictions"] if has_truth else saved)]
         truths = [_fields(entry) for entry in saved["groundtruths"]] if has_truth else []
@@ -51,20 +52,22 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         columns = next((np.shape(np.asarray(scores))[-1] for scores in scored), 0)
         images = (ImageScores(_xyxy(entry), *(entry[key] for key in _SCORE_FIELDS)) for entry in predictions)
         called = names or [str(position) for position in range(len(predictions))]
-        scores = collect(images, called, pair_counts, columns, path, folder, first_label=1)
-        found = RawPredictions(scores, _sizes(predictions))
+        scores = collect(
+            map(without_dummy, images), called, pair_counts, columns, path, folder, first_label=1
+        )
+        found = RawPredictions(scores, _sizes(predictions), counts_from_one=True)
         if not has_truth:
             return replace(found, file_names=strings(names, path) if names else None)
 
         labels = [np.asarray(entry["labels"]) for entry in truths]
-        truth = truth_of(
+        truth = ground_truth_of(
             path,
             names or [_name_by_content(entry) for entry in truths],
             _sizes(truths),
             [_xyxy(entry) for entry in truths],
             labels,
             [entry["relation_tuple"] for entry in truths],
-            numbered(limits.OBJECT_CLASSES.most, columns - 1),
+            columns - 1,
             notes,
             first_label=1,
         )
@@ -75,6 +78,26 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             if isinstance(box[-1], str)
         }
         return replace(found, truth=truth, name_hints=hints, notes=notes.sentences())
+
+
+def _refuse_others(saved: Any, path: Path) -> None:
+    if isinstance(saved, Tensor):
+        raise WrongFile(
+            f"{path} holds a single tensor, not predictions. If it lists zero-shot triplets, give it as "
+            "--zero-shot. As predictions, give the eval_results.pytorch or predictions.pth that testing wrote."
+        )
+    if isinstance(saved, dict) and "predictions" not in saved:
+        is_model = saved.keys() & {"model", "state_dict", "optimizer"} or any(
+            str(key).endswith("weight") for key in saved
+        )
+        keys = ", ".join(str(key)[:40] for key in list(saved)[:4])
+        what = (
+            "a model's checkpoint, which holds weights" if is_model else f"a torch file with the keys {keys},"
+        )
+        raise WrongFile(
+            f"{path} is {what} and no predictions. Run the model's test script, and give the "
+            "eval_results.pytorch or predictions.pth that it writes."
+        )
 
 
 def _fields(entry: Any) -> dict[str, Any]:

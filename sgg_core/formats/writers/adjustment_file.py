@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
+from sgg_core.data.predictions import UnannotatedPredictions
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_scores, expecting
 from sgg_core.formats.names import labels_in
 from sgg_core.formats.text import Row, read_json
 
 FORMAT_VERSION = 1
+_EXPORT = "Give a file that sgg-lens export --format adjustment wrote."
 
 
 class _File(Row):
@@ -20,6 +22,7 @@ class _File(Row):
     predicates: list[str]
     weights: list[float]
     rank_factors: list[list[float]]
+    applies_to: str = "softmax"
 
 
 def content(adjustment: Adjustment, predicates: Sequence[str]) -> dict[str, Any]:
@@ -33,17 +36,44 @@ def content(adjustment: Adjustment, predicates: Sequence[str]) -> dict[str, Any]
 
 def load_adjustment(path: str | Path, predicates: Sequence[str] | None = None) -> Adjustment:
     """With `predicates`, for scores whose columns have those names."""
-    file = read_json(Path(path), _File)
-    if file.format_version > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a later SGG Lens. Upgrade.")
-    with expecting("an adjustment", path):
+    file = _read(Path(path))
+    with expecting(path, _EXPORT):
         by_rank = any(file.rank_factors)
         factors = np.array(file.rank_factors if by_rank else file.weights, np.float32)
     if len(factors) != len(file.predicates):
-        raise InputError(f"{path} has {len(file.predicates)} predicates, but factors for {len(factors)}.")
+        raise InputError(
+            f"{path} has {len(file.predicates)} predicates, but factors for {len(factors)}. {_EXPORT}"
+        )
     check_scores(factors, str(path))
     if predicates is None:
         return Adjustment(factors)
     if (unknown := (columns := labels_in(file.predicates, predicates)) < 0).any():
-        raise InputError(f"{path} has no factor for the predicate {predicates[int(unknown.argmax())]!r}.")
+        raise InputError(
+            f"{path} has no factor for the predicate {predicates[int(unknown.argmax())]!r}. "
+            "Export an adjustment that was fitted on the same predicates."
+        )
     return Adjustment(factors[columns])
+
+
+def adjustment_for(predictions: UnannotatedPredictions, path: Path) -> Adjustment:
+    if not predictions.has_probabilities:
+        raise InputError(
+            f"{predictions.name} lists chosen triplets, but an adjustment needs a probability for every predicate. "
+            "Leave the adjustment out, or save the model's probabilities."
+        )
+    if _read(path).applies_to != "softmax":
+        raise InputError(
+            f"{path} applies to a network's logits, and {predictions.name} holds only probabilities. "
+            "Export an adjustment that does not use TsCM's Eq. 19."
+        )
+    return load_adjustment(path, predictions.vocabulary.predicates)
+
+
+def _read(path: Path) -> _File:
+    try:
+        file = read_json(path, _File)
+    except InputError as error:
+        raise InputError(f"{error} It was taken for an exported adjustment. {_EXPORT}") from error
+    if file.format_version > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a later SGG Lens. Upgrade to read it.")
+    return file

@@ -38,7 +38,7 @@ def save_predictions(
         truth_arrays(images) if isinstance(images, Scenes) else {"image_ids": [str(name) for name in images]}
     )
     if vocabulary:
-        arrays |= _names(vocabulary)
+        arrays |= name_arrays(vocabulary)
     if scores.mode:
         arrays["mode"] = scores.mode
     if alpha is not None:
@@ -51,7 +51,7 @@ def save_predictions(
 
 def truth_arrays(scenes: Scenes) -> dict[str, Any]:
     ends = scenes.pairs.ends - scenes.objects.offsets[scenes.triplet_images, None]
-    return _names(scenes.vocabulary) | {
+    return name_arrays(scenes.vocabulary) | {
         "image_ids": scenes.image_ids,
         "file_names": scenes.file_names,
         "image_sizes": scenes.sizes,
@@ -74,6 +74,9 @@ def write(file: IO[bytes], scores: Scores, arrays: dict[str, Any], fitted: Fitte
         "object_scores": objects.confidence,
         "pairs_per_image": np.diff(pairs.offsets),
     }
+
+    if scores.unknown is not None:
+        arrays["unknown_scores"] = scores.unknown
 
     def ends(image: int) -> np.ndarray:
         return pairs.ends[ragged.span(pairs.offsets, image)] - objects.offsets[image]
@@ -103,7 +106,7 @@ def _stream(
             member.write(piece.astype(dtype, copy=False).tobytes())
 
 
-def _names(vocabulary: Vocabulary) -> dict[str, Any]:
+def name_arrays(vocabulary: Vocabulary) -> dict[str, Any]:
     return {"object_names": vocabulary.objects, "predicate_names": vocabulary.predicates}
 
 

@@ -16,7 +16,10 @@ from sgg_core.support import ragged
 def predictions(scenes: Scenes, scores: Scores, fitted: Fitted, k: int) -> dict[str, Any]:
     def ranked(graph_constraint: bool) -> list[list[Any]]:
         best = rank_triplets(scores, fitted, k, graph_constraint)
-        return _triplets(best.offsets, scores.pairs.ends[best.pairs], best.predicates, scores.objects)
+        predicates = np.where(
+            best.predicates < 0, len(scenes.vocabulary.predicates), best.predicates
+        )  # unknown
+        return _triplets(best.offsets, scores.pairs.ends[best.pairs], predicates, scores.objects)
 
     columns = scenes.image_ids.tolist(), _boxes(scores.objects, "category"), ranked(True), ranked(False)
     images = [dict(zip(("id", "annotation", "triplets", "ng_triplets"), row)) for row in zip(*columns)]

@@ -10,6 +10,7 @@ _HOMES = {
     "Choices": "formats.datasets.annotations",
     "Comparison": "analysis.comparison",
     "Drawing": "graphs.drawing",
+    "Entry": "reports",
     "InputError": "errors",
     "LabelRecord": "data.label_record",
     "Node": "graphs.graph",

@@ -10,7 +10,7 @@ import click
 from sgg_core.errors import InputError
 from sgg_core.version import VERSION
 
-COMMANDS = ("app", "data", "evaluate", "export", "graph", "report", "sweep", "train")
+COMMANDS = ("app", "data", "evaluate", "export", "graph", "plot", "report", "sweep", "train")
 
 
 _PLUGIN = click.Option(

@@ -17,16 +17,16 @@ Interval = tuple[float, float]
 
 
 def intervals(outcome: HitRanks, k: int) -> dict[str, Interval]:
-    return {name: _middle(values) for name, values in resampled(outcome, k).items() if values.ndim == 1}
+    return {name: middle(values) for name, values in resampled(outcome, k).items() if values.ndim == 1}
 
 
 def paired_intervals(outcome: HitRanks, baseline: HitRanks, k: int) -> dict[str, Interval]:
     """For `outcome` minus `baseline`, which must be of the same images in the same order."""
     after, before = resampled(outcome, k), resampled(baseline, k)
-    return {name: _middle(after[name] - before[name]) for name in after if after[name].ndim == 1}
+    return {name: middle(after[name] - before[name]) for name in after if after[name].ndim == 1}
 
 
-def _middle(values: np.ndarray) -> Interval:
+def middle(values: np.ndarray) -> Interval:
     low, high = np.percentile(values, [(100 - LEVEL) / 2, (100 + LEVEL) / 2])
     return float(low), float(high)
 

@@ -1,25 +1,27 @@
-from functools import lru_cache
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from sgg_assets import ASSETS
-from sgg_core.graphs.editing import Sheet, confident
-from sgg_core.graphs.graph import Node
-from sgg_core.graphs.photos import Sight
-from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
-from sgg_core.models.card import ModelCard
-from sgg_core.models.store import find_model
-from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.graphs.drawing import Drawing
+from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, Wanted
+from sgg_core.models.store import BUNDLED, find_model, model_names
+from sgg_core.runs.spec import RunSpec
+from sgg_core.support import background
+from sgg_core.vision.checkpoint import NoModel
 from sgg_core.vision.detector import Detector
-from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES, read_photo
+from sgg_core.vision.names import read_names
 from sgg_core.vision.things import THRESHOLD
 
 from ..access import is_owner
+from ..state import album, session
+from ..state.album import SAMPLES, Album, Work
 from ..state.selection import Selection
-from ..widgets import box_editor, graph_view, ui
+from ..state.waiting import result_of, wait_for
+from ..widgets import box_editor, controls, graph_view, ui
 
-SAMPLES = {path.stem: path for path in sorted((ASSETS / "samples").glob("*.jpg"))}
 CREDITS = {
     "astronaut": "NASA, public domain",
     "cameraman": "Lav Varshney, CC0",
@@ -27,137 +29,179 @@ CREDITS = {
     "coffee": "Rachel Michetti, CC0",
 }
 LOWEST_THRESHOLD = 0.05
-MAX_UPLOAD_MB = 500
+UPRIGHT = 0.66  # the shape of a graph, so that two fit beside the photo
+_CHECKING = "Checking the picture"
+_HELP = {
+    "threshold": "An object shows if its score is this share of the photo's surest one. Edited boxes always show.",
+    "relations": "At most this many: one for any two objects, and few that repeat another.",
+    "check": "A second model looks at the photo before an edge claims a posture or an action. "
+    "It is downloaded on first use (0.8 GB).",
+    "parts": "Otherwise relations between separate things come first, and these fill the room that is left.",
+    "names": "Any names, with commas between them, in place of several hundred everyday ones: stove, hot dog",
+    "predicates": "Some of the model's predicates, with commas between them: on, holding",
+}
 
 
 def show(selection: Selection) -> None:
-    ui.header(
-        "Your photo",
-        "Any photo's scene graph before and after debiasing. The sidebar's model, α and method apply.",
-    )
-    card = _model(selection)
-    if (sheet := _choose_photo()) is None:
-        _show_samples()
-        return
-    if not sheet.is_for(card):
-        sheet.start(card, _detect(sheet, card))
-    if sheet.problem:
-        ui.error(sheet.problem)
-        st.button("Try the detector again", on_click=sheet.ask_again)
-
-    photo, side = st.columns([5, 6], gap="medium")
-    with side:
-        threshold, relations = _controls()
-    nodes = confident(sheet.nodes, threshold)
-    drawing = sheet.sight.compare(card, selection.setting, nodes, relations)
-    with photo:
-        box_editor.on_photo(sheet, drawing, threshold, card)
-    with side:
-        triplets, boxes = st.tabs(["Ranked triplets", "Boxes"])
-        with triplets:
-            if drawing.graph.shortfall:
-                st.info(f"{drawing.graph.shortfall} Lower the threshold, or drag on the photo to add a box.")
-            else:
-                frame = drawing.to_frame()
-                height = box_editor.TABLE_HEIGHT if len(frame) > 6 else "auto"
-                ui.table(frame, height, score=st.column_config.NumberColumn(format="%.2g"))
-        with boxes:
-            box_editor.as_table(sheet, threshold)
-    if (
-        len(drawing.panels) > 1
-        and drawing.graph.edges
-        and not any(edge.change for edge in drawing.graph.edges)
-    ):
-        st.caption("This setting changes nothing here. Try another method, or move its slider further.")
-    graph_view.show(drawing, photo=False)
-    graph_view.downloads(drawing, Path(sheet.sight.photo.name).stem)
-    if selection.setting.method.fit:
-        st.caption(f"The adjustment was fitted on {ui.plain(card.evidence.source)}.")
-
-
-def _model(selection: Selection) -> ModelCard:
-    source = selection.source
-    if source.model and source.alphas:
-        return find_model(source.model, source.alpha)
-    st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
-    return find_model(alpha=source.alpha)
-
-
-def _choose_photo() -> Sheet | None:
-    """Uploads live in this visitor's session, in memory, for as long as they stay in the uploader."""
-    upload, pick = st.columns([3, 2], gap="medium")
-    files = upload.file_uploader(
-        "Photos",
-        SUFFIXES,
-        accept_multiple_files=True,
-        max_upload_size=MAX_UPLOAD_MB,
-        help=f"Up to {MAX_MEGAPIXELS} megapixels each. They are not saved, and nobody else sees them.",
-        key="photos",
-    )
-    uploads = {file.file_id: file for file in files}
-    sheets = st.session_state.get("sheets", {})
-    sheets = st.session_state["sheets"] = {key: sheets[key] for key in sheets if key in uploads | SAMPLES}
-    key: str | None
-    if uploads:
-        numbered = {key: f"{number}. {file.name}" for number, (key, file) in enumerate(uploads.items(), 1)}
-        key = pick.selectbox("Show", list(uploads), len(uploads) - 1, format_func=numbered.__getitem__)
+    key = selection.view.choice("photo") or selection.view.choice("sample") or ""  # as older links say
+    photos = album.of_this_tab(key)
+    work = photos.get(key)
+    session.shown(photo=key if work else None, sample=None)
+    title, uploading = st.columns([6, 5], vertical_alignment="center")
+    with title:
+        ui.header("Your photo", "A photo's scene graph, before and after debiasing.")
+    with uploading:
+        box_editor.uploader(photos, lambda added: session.choose(photo=added[0]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _choose_photo(photos, key if work else None)
+        if work:
+            threshold = controls.slider(
+                "Threshold",
+                "threshold",
+                LOWEST_THRESHOLD,
+                1.0,
+                THRESHOLD,
+                0.05,
+                help=_HELP["threshold"],
+                width=130,
+            )
+            relations = controls.slider(
+                "Relations", "relations", 1, MOST_RELATIONS, RELATIONS, help=_HELP["relations"], width=130
+            )
+        progress = st.container()
+    with st.container():  # always there, so that a message does not make the editor start anew
+        box_editor.refusals(photos)
+        if key and not work:
+            st.warning(
+                "The photo in this link is no longer here, since uploads are never saved. Add it again."
+            )
+        if work:
+            _detect(work, _names(selection.view.choice("names")))
+    if work:
+        _show_work(selection, work, threshold, relations, progress)
     else:
-        key = pick.pills("Or a sample", list(SAMPLES), key="sample", bind="query-params")
-        if key:
-            pick.caption(f"Photo: {CREDITS[key]}")
-    if key and key not in sheets:
-        sight = Sight(read_photo(uploads[key].getvalue(), uploads[key].name)) if uploads else _sample(key)
-        sheets[key] = Sheet(sight)
-    return sheets.get(key)
+        _show_samples()
 
 
-@lru_cache
-def _sample(name: str) -> Sight:
-    return Sight(read_photo(SAMPLES[name], name))
+def _choose_photo(photos: Album, key: str | None) -> None:
+    names = {key: f"{n}. {work.sight.photo.name}" for n, (key, work) in enumerate(photos.uploads.items(), 1)}
+    names |= {name: f"Sample: {name}" for name in SAMPLES}
+    st.selectbox(
+        "Photo",
+        list(names),
+        None,
+        names.__getitem__,
+        help=f"By {CREDITS[key]}" if key in CREDITS else "Uploads are held in memory and never saved.",
+        width=220,
+        **controls.bound("photo", key, lambda new: session.choose(photo=new)),
+    )
+    if key and key in photos.uploads:
+        st.button("Remove", type="tertiary", on_click=lambda: session.choose(photo=photos.remove(key)))
+
+
+def _show_work(
+    selection: Selection, work: Work, threshold: float, relations: int, progress: DeltaGenerator
+) -> None:
+    main = st.container()
+    with st.container(horizontal=True):
+        check = controls.toggle("Check in the picture", "check", True, help=_HELP["check"])
+        all_parts = controls.toggle("All parts and clothes", "parts", help=_HELP["parts"])
+        large = controls.toggle(
+            "Large photo", "large", help="More room to edit boxes, with the graphs below."
+        )
+    with st.container(horizontal=True):
+        controls.text("Names to look for", "names", placeholder="Everyday names", help=_HELP["names"])
+        typed = controls.text(
+            "Predicates to allow", "predicates", placeholder="All", help=_HELP["predicates"]
+        )
+    photo, graphs = (main, main) if large else main.columns([1, 2])
+    with photo:
+        box_editor.show(work, threshold, large)
+    with graphs:
+        spec, boxes = _spec(selection), work.sheet.boxes(threshold)
+        sight, nodes = work.sight, tuple(boxes.values())
+        if not is_owner() and sight.needs_download(spec, nodes):
+            raise NoModel(
+                "A name here needs a model that only the app's owner can download. Use an everyday one."
+            )
+        check, waiting = check and (is_owner() or sight.checker.is_here), None
+        if check and not (sight.is_checked(nodes) or sight.check_problem):
+            waiting = background.start((sight, nodes), lambda: sight.check(nodes))
+            if work.checked_before:  # only edited boxes are left, and the graph should not flicker for them
+                result_of(waiting, _CHECKING)
+                waiting = None
+        work.checked_before = check and not waiting and not sight.check_problem
+        wanted = Wanted(relations, _names(typed), all_parts)
+        drawing = sight.compare(spec, selection.setting, nodes, wanted, check and not waiting)
+        drawing = replace(drawing, numbers=tuple(boxes), aspect=UPRIGHT)
+        graph_view.show(drawing, photo=False)
+        if waiting:
+            with progress:
+                ui.follow(waiting, _CHECKING)
+        _remarks(selection, work, drawing)
+    graph_view.downloads(drawing, Path(sight.photo.name).stem)
+    if drawing.graph.edges:
+        ui.section("Ranked triplets")
+        ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.2g"))
+
+
+def _remarks(selection: Selection, work: Work, drawing: Drawing) -> None:
+    sight, edges = work.sight, drawing.graph.edges
+    if not edges:
+        st.info(f"{drawing.graph.shortfall} Lower the threshold, or drag on the photo to add a box.")
+    elif len(drawing.panels) > 1 and not any(edge.change for edge in edges):
+        st.caption("This setting changes nothing here. Try another method, or move its slider further.")
+    if session.view().choice("check") == "true":
+        if not (is_owner() or sight.checker.is_here):
+            st.caption(
+                "The graph is not checked in the picture: only the app's owner can download that model."
+            )
+        elif sight.check_problem:
+            st.warning(f"The graph is not checked in the picture. {ui.plain(sight.check_problem)}")
+            st.button("Try the check again", on_click=setattr, args=(sight, "check_problem", None))
+    spec = _spec(selection)
+    if spec.model != selection.view.model:
+        st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
+    if selection.setting.method.fit:
+        st.caption(f"The adjustment was fitted on {ui.plain(find_model(spec.model).evidence.source)}.")
+
+
+def _spec(selection: Selection) -> RunSpec:
+    view = selection.view
+    model = view.model if view.model in model_names() else BUNDLED
+    return RunSpec(model=model, alpha=view.alpha, populations=view.populations)
 
 
 def _show_samples() -> None:
-    download = "" if Detector().is_here else " The first one downloads the detector, about 0.6 GB."
-    st.info(f"Drop a photo above, or try a sample.{download}")
+    download = (
+        " The first one downloads the detector, about 0.6 GB."
+        if is_owner() and not Detector().is_here
+        else ""
+    )
+    st.info(f"Drop a photo above, or try a sample. Uploads are held in memory and never saved.{download}")
     for column, (name, path) in zip(st.columns(len(SAMPLES), vertical_alignment="bottom"), SAMPLES.items()):
         column.image(path, CREDITS[name])
-        column.button(
-            f"Try {name}", on_click=st.session_state.update, args=[{"sample": name}], width="stretch"
-        )
+        column.button(f"Try {name}", on_click=session.choose, kwargs={"photo": name}, width="stretch")
 
 
-def _detect(sheet: Sheet, card: ModelCard) -> tuple[Node, ...]:
-    """All that any threshold could show, so that moving it keeps a user's edits."""
-    sheet.problem = None
-    try:
-        if not (is_owner() or sheet.sight.detector.is_here):
-            raise NoDetector("The detector is not on this machine, and only its owner can download it.")
-        with st.spinner("Finding the objects"):
-            return sheet.sight.objects(card, LOWEST_THRESHOLD)
-    except NoDetector as problem:
-        sheet.problem = NoDetector(f"{problem} Meanwhile, drag on the photo to enter boxes yourself.")
-        return ()
+def _names(typed: str | None) -> tuple[str, ...] | None:
+    names = [name for name in (typed or "").split(",") if name.strip()]  # as a list, none is taken for a path
+    return read_names(names) if names else None
 
 
-def _controls() -> tuple[float, int]:
-    left, right = st.columns(2, gap="medium")
-    threshold = left.slider(
-        "Detection threshold",
-        LOWEST_THRESHOLD,
-        1.0,
-        THRESHOLD,
-        0.05,
-        key="threshold",
-        bind="query-params",
-        help="An object shows if it scores this share of the photo's surest one. Boxes that you edit always do.",
-    )
-    relations = right.slider(
-        "Relations",
-        1,
-        MOST_RELATIONS,
-        RELATIONS,
-        key="relations",
-        bind="query-params",
-        help="At most this many: one for any two objects, and few that repeat another.",
-    )
-    return threshold, relations
+def _detect(work: Work, names: tuple[str, ...] | None) -> None:
+    """Find all that any threshold could show, so that moving it keeps each box's number."""
+    sight = work.sight
+    if work.searched != names:
+        try:
+            if not (is_owner() or sight.detector.is_here):
+                raise NoModel("The detector is not on this machine, and only its owner can download it.")
+            finding = partial(sight.objects, LOWEST_THRESHOLD, names)
+            work.sheet.find(wait_for((sight, names), "Finding the objects", finding))
+            work.problem = None
+        except NoModel as problem:
+            work.problem = NoModel(f"{problem} Meanwhile, drag on the photo to enter boxes yourself.")
+        work.searched = names
+    if work.problem:
+        ui.error(work.problem)
+        st.button("Try the detector again", on_click=setattr, args=(work, "searched", ()))

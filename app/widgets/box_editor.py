@@ -1,59 +1,99 @@
-"""A photo's boxes, to change by dragging on it or by typing in a table."""
+"""A photo's boxes, to change by dragging on it or by typing in a table. And the uploader that brings photos."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from sgg_core.graphs.drawing import Drawing
-from sgg_core.graphs.editing import Sheet, confident
-from sgg_core.models.card import ModelCard
+from sgg_core.errors import InputError
+from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.graph import SceneGraph
+from sgg_core.vision.names import everyday_names
+from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES
 
-CORNERS = ["x1", "y1", "x2", "y2"]
-ROOM, TABLE_HEIGHT = (440, 380), 266
+from ..state.album import Album, Work
+from . import ui
+
+ROOM, LARGE_ROOM = (360, 380), (860, 560)
+MAX_UPLOAD_MB = 500
+FIRST_NAME = "person"  # of a new box, where there is no detector to ask
+_SCRIPT, _STYLE = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".js", ".css"))
 
 
-def on_photo(sheet: Sheet, drawing: Drawing, threshold: float, card: ModelCard) -> None:
-    key = f"canvas-{sheet.key}"
+def uploader(album: Album, on_added: Callable[[list[str]], None]) -> None:
+    """It hands its files to the album and starts empty again, since it would forget them on another page."""
+    turn = st.session_state.get("upload-turn", 0)
 
     def take() -> None:
-        boxes = [(item["label"], item["box"]) for item in st.session_state[key]["edit"]["boxes"]]
-        sheet.enter([(label or sheet.first_guess(card, box), box) for label, box in boxes], threshold)
+        st.session_state["upload-turn"] = turn + 1
+        if added := album.add(st.session_state[f"upload-{turn}"]):
+            on_added(added)
 
-    nodes = enumerate(drawing.graph.nodes)
-    data = {
-        "svg": drawing.photo_svg(ROOM),
-        "size": sheet.sight.photo.size,
+    st.file_uploader(
+        f"Photos of up to {MAX_MEGAPIXELS} megapixels",
+        SUFFIXES,
+        accept_multiple_files=True,
+        max_upload_size=MAX_UPLOAD_MB,
+        key=f"upload-{turn}",
+        on_change=take,
+        label_visibility="collapsed",
+    )
+
+
+def refusals(album: Album) -> None:
+    """Say, once, which files of the last upload could not be taken."""
+    while album.refusals:
+        ui.error(album.refusals.pop(0))
+
+
+def show(work: Work, threshold: float, large: bool) -> None:
+    key, sheet, boxes = f"editor-{work.key}", work.sheet, work.sheet.boxes(threshold)
+    status = st.session_state.setdefault(f"{key}-status", {"taken": 0, "problem": ""})
+
+    def take() -> None:
+        for edit in st.session_state[key]["edits"] or ():
+            if edit["serial"] > status["taken"]:
+                status.update(taken=edit["serial"], problem=_apply(work, **edit))
+
+    graph = SceneGraph(*sheet.size, tuple(boxes.values()))
+    drawing = Drawing((Panel("", graph),), work.sight.photo.picture, numbers=tuple(boxes))
+    data = status | {
+        "svg": drawing.photo_svg(LARGE_ROOM if large else ROOM),
+        "size": sheet.size,
+        "large": large,
         "boxes": [
-            {"label": node.label, "box": node.box, "drawn": row in drawing.names} for row, node in nodes
+            {"number": number, "node": row, "label": node.label, "box": node.box, **vars(drawing.tags[row])}
+            for row, (number, node) in enumerate(boxes.items())
         ],
-        "names": sorted(sheet.names),
+        "next": sheet.next_number,
+        "edited": bool(sheet.history),
+        "names": [*(work.searched or ()), *everyday_names()],
     }
-    canvas = st.components.v2.component("box_editor", js=Path(__file__).with_suffix(".js").read_text("utf-8"))
-    canvas(key=key, data=data, on_edit_change=take)
-    if sheet.edited:
-        st.button("Undo all edits", type="tertiary", icon=":material/undo:", on_click=sheet.undo)
+    editor = st.components.v2.component("box_editor", html="<div class=editor></div>", css=_STYLE, js=_SCRIPT)
+    editor(key=key, data=data, on_edits_change=take)
 
 
-def as_table(sheet: Sheet, threshold: float) -> None:
-    nodes, (width, height) = confident(sheet.nodes, threshold), sheet.sight.photo.size
-    frame = pd.DataFrame(
-        [(node.label, *node.box, node.score) for node in nodes], columns=["label", *CORNERS, "score"]
-    )
-    frame = frame.astype({"label": str} | dict.fromkeys([*CORNERS, "score"], float))
-    middle = dict(zip(CORNERS, [width // 4, height // 4, 3 * width // 4, 3 * height // 4]))
-    config = st.column_config
-    columns = {
-        name: config.NumberColumn(format="%.0f", default=value, required=True)
-        for name, value in middle.items()
-    }
-    columns["label"] = config.SelectboxColumn(options=sorted(sheet.names), required=True)
-    columns["score"] = config.NumberColumn(format="%.2f", disabled=True)
-    # The table remembers edits by row, so it starts afresh whenever the boxes change.
-    key = f"boxes-{sheet.key}-{hash(nodes)}"
-    edited = st.data_editor(
-        frame, column_config=columns, num_rows="dynamic", hide_index=True, height=TABLE_HEIGHT, key=key
-    )
-    sheet.enter(list(zip(edited["label"], edited[CORNERS].to_numpy())), threshold)
-    if confident(sheet.nodes, threshold) != nodes:
-        st.rerun()
+def _apply(
+    work: Work, action: str, number: int = 0, label: str = "", box: Sequence[float] = (), **_: Any
+) -> str:
+    """Returns why the edit was refused, if it was."""
+    sheet = work.sheet
+    try:
+        if action == "put":
+            sheet.put(number, label.strip() or _name_for(work, number, sheet.clipped(box)), box)
+        elif action == "delete":
+            sheet.delete(number)
+        elif action == "undo":
+            sheet.undo()
+        else:
+            sheet.restore()
+    except InputError as problem:
+        return str(problem)
+    return ""
+
+
+def _name_for(work: Work, number: int, box: Sequence[float]) -> str:
+    if known := work.sheet.boxes().get(number):
+        return known.label
+    return FIRST_NAME if work.problem else work.sight.name_of(box, work.searched)

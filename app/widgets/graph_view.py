@@ -18,19 +18,21 @@ _BUTTONS = {
 }
 _COLOURS = replace(ADAPTIVE, paper="var(--st-background-color)")
 _PHOTO_ROOM = 420, 380
-_SMALLEST = 0.75  # of its full size. A graph that does not fit then is scrolled, so that it can still be read
+_SMALLEST = 0.7  # of its full size. A graph that does not fit then is scrolled, so that it can still be read
 _SCRIPT = """export default ({ data, parentElement }) => {
   parentElement.querySelector(".drawing").innerHTML = data.html;
 }"""
 _STYLE = """
-.panels { --column: var(--least); display: grid; gap: .75rem 1.25rem;
+.panels { --column: 260px; --room: 100%; display: grid; gap: .75rem 1.25rem;
           grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--column)), 1fr)) }
-.panels.four { --column: max(var(--least), 40%) }
+.panels.four { --column: max(var(--least), 260px, 40%) }
+.panels.with-photo { --column: max(var(--least), 260px) }
+@media (min-width: 640px) { .panels.alone { --room: min(100%, (100vh - 320px) * var(--aspect)) } }
 figure { margin: 0; display: grid; grid-row: span 2; grid-template-rows: subgrid; gap: .25rem; min-width: 0 }
 figcaption { border-bottom: 1px solid var(--st-border-color); padding-bottom: .2rem; line-height: 1.25 }
 small, p { opacity: .7; font-size: .8rem }
 .graph { overflow-x: auto; display: flex }
-.graph svg { flex: none; margin: auto; height: auto; width: clamp(var(--least), 100%, var(--full)) }
+.graph svg { flex: none; margin: auto; height: auto; width: clamp(var(--least), var(--room), var(--full)) }
 .photo { display: block }
 .photo svg { display: block; width: 100%; height: auto; max-height: 420px }
 .key { display: flex; flex-wrap: wrap; gap: .1rem 1rem; margin-top: .4rem }
@@ -43,10 +45,13 @@ def show(drawing: Drawing, photo: bool = True) -> None:
     figures = [_figure(drawing, panel) for panel in drawing.panels]
     if photo:
         figures.insert(0, f"<figure class=photo>{drawing.photo_svg(_PHOTO_ROOM)}</figure>")
-    width = max(drawing.layout.width, 240)
+    width, height = drawing.layout.width, drawing.layout.height
+    kind = "alone" if not photo else "four" if len(figures) == 4 else "with-photo"
+    sizes = (
+        f"--least: {_SMALLEST * width:.0f}px; --full: {width:.0f}px; --aspect: {width / (height or 1):.3f}"
+    )
     html = (
-        f"<div class='panels {'four' if len(figures) == 4 else ''}' style='--least: {_SMALLEST * width:.0f}px; "
-        f"--full: {drawing.layout.width:.0f}px'>{''.join(figures)}</div>"
+        f"<div class='panels {kind}' style='{sizes}'>{''.join(figures)}</div>"
         f"<div class=key>{''.join(drawing.key_svgs(_COLOURS))}</div>"
     )
     view = st.components.v2.component("drawing", html="<div class=drawing></div>", css=_STYLE, js=_SCRIPT)

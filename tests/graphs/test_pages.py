@@ -1,19 +1,15 @@
 import io
 import json
-from dataclasses import replace
-from xml.etree import ElementTree
+import threading
 
 import pytest
-from playwright.sync_api import expect
 
-from sgg_app.pages import photo as photo_page
-from sgg_core.models.store import find_model
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision import checkpoint
+from sgg_core.vision.things import THRESHOLD
 from tests.app_support import SMALL, open_page
-from tests.browser import browsing, needs_browser, serving, settle
 from tests.support import DATA, SLICE, needs_data
-from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
+from tests.vision.support import RIDER, painted, use_colour_finder
 
 
 def component(app, name):
@@ -66,98 +62,86 @@ def test_scenes_shows_an_imported_sgdet_run_on_its_photo(monkeypatch):
     assert not app.error and "data:image/jpeg" in drawn(app) and len(app.dataframe[0].value)
 
 
-def test_the_sidebar_moves_a_photos_graph_without_the_detector(monkeypatch):
-    finder, app = use_colour_finder(monkeypatch), open_page(monkeypatch, "photo")
+def boxes(app):
+    return [box["label"] for box in component(app, "box_editor")["boxes"]]
+
+
+def click(app, label):
+    [button] = [button for button in app.main.button if button.label == label]
+    return button.click().run()
+
+
+def test_the_sliders_move_a_photos_graph_without_the_detector(monkeypatch):
+    finder, app = use_colour_finder(monkeypatch), open_page(monkeypatch, "photo", beta=1, check="false")
     upload(app, ("rider.png", png()))
     assert {"man", "horse", "hat"} == set(app.dataframe[0].value[["subject", "object"]].stack())
-    app.slider("beta").set_value(1).run()
-    app.slider("alpha").set_value(0).run()
     app.slider("threshold").set_value(0.1).run()
     app.slider("relations").set_value(1).run()
-    assert len(app.dataframe[0].value) == 1 and "β 1" in drawn(app) and finder.looks == 1
+    app.text_input("predicates").set_value("wearing").run()
+    assert app.dataframe[0].value["predicate"].tolist() == ["wearing"] and "β 1" in drawn(app)
+    app.text_input("names").set_value("horse, hat").run()
+    assert sorted(boxes(app)) == ["hat", "horse"] and finder.looks == 1
 
 
-def test_each_upload_speaks_for_itself_and_is_let_go(monkeypatch):
+def test_the_first_graph_does_not_wait_for_the_check_which_is_done_once(monkeypatch):
+    finder, may_look = use_colour_finder(monkeypatch), threading.Event()
+    look = finder.look
+    monkeypatch.setattr(finder, "look", lambda picture: may_look.wait(120) and look(picture))
+    app = open_page(monkeypatch, "photo", alpha=4, populations="context")
+    upload(app, ("rider.png", png()))
+    assert "not checked" in drawn(app) and "α 4 (derived, context populations)" in drawn(app)
+    may_look.set()
+    [work] = app.session_state["album"].uploads.values()
+    work.sight.check(tuple(work.sheet.boxes(THRESHOLD).values()))
+    assert "not checked" not in drawn(app.run())
+    crops = finder.crops
+    assert (
+        "not checked" not in drawn(app.slider("relations").set_value(2).run()) and finder.crops == crops > 0
+    )
+    assert "not checked" in drawn(app.toggle("check").set_value(False).run())
+
+
+def test_removing_an_upload_shows_its_neighbour(monkeypatch):
     use_colour_finder(monkeypatch)
-    app = open_page(monkeypatch, "photo")
-    upload(app, ("blank.png", png({})), ("cut.png", png()[:300]))
-    assert "cut off" in app.error[0].value
-    app.main.selectbox[0].select_index(0).run()
-    assert not app.error and "No object was found" in app.info[0].value
-    upload(app)
-    assert app.session_state["sheets"] == {}
+    app = open_page(monkeypatch, "photo", check="false")
+    hat = png({"hat": RIDER["hat"]})
+    upload(app, ("blank.png", png({})), ("cut.png", png()[:300]), ("hat.png", hat), ("rider.png", png()))
+    assert "is cut off" in app.error[0].value and "No object was found" in app.info[0].value
+    assert boxes(click(app, "Remove")) == ["hat"] and not app.error
+    click(click(app, "Remove"), "Remove")
+    assert not app.session_state["album"].uploads and "Drop a photo" in app.info[0].value
+
+
+@pytest.mark.parametrize(("address", "found"), [("127.0.0.1", True), ("0.0.0.0", False)])
+def test_only_the_owners_address_leads_back_to_an_upload(monkeypatch, address, found):
+    use_colour_finder(monkeypatch)
+    first = open_page(monkeypatch, "photo", address=address, check="false")
+    upload(first, ("rider.png", png()))
+    second = open_page(
+        monkeypatch, "photo", address=address, check="false", photo=first.selectbox("photo").value
+    )
+    assert bool(second.dataframe) == found and bool(second.warning) != found
+    assert not open_page(monkeypatch, "photo", address=address).session_state["album"].uploads
 
 
 @pytest.mark.parametrize(("address", "words"), [("127.0.0.1", "offline"), ("0.0.0.0", "only its owner")])
 def test_without_a_detector_boxes_can_still_be_entered(monkeypatch, address, words):
-    def offline(name):
+    downloads = []
+
+    def offline(name, *_):
+        downloads.append(name)
         raise ConnectionError("offline")
 
-    monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/absent")
+    monkeypatch.setattr(checkpoint, "local_folder", lambda *_: None)
     monkeypatch.setattr(checkpoint, "_download", offline)
     app = open_page(monkeypatch, "photo", address=address)
     upload(app, ("rider.png", png()))
     assert words in app.error[0].value and "enter boxes yourself" in app.error[0].value
-    [sheet] = app.session_state["sheets"].values()
-    sheet.enter(list(RIDER.items()), 0.15)
+    [work] = app.session_state["album"].uploads.values()
+    for number, (name, box) in enumerate(RIDER.items()):
+        work.sheet.put(number, name, box)
     assert ">horse<" in drawn(app.run())
-    [again] = [button for button in app.main.button if button.label == "Try the detector again"]
-    assert ">horse<" in drawn(again.click().run())
-
-
-def test_another_models_class_prior_finds_the_objects_anew_unless_they_were_edited(monkeypatch):
-    finder, app = use_colour_finder(monkeypatch), open_page(monkeypatch, "photo")
-    upload(app, ("rider.png", png()))
-    [sheet], card = app.session_state["sheets"].values(), find_model()
-    first, counts = sheet.nodes, card.object_counts.copy()
-    counts[card.vocabulary.objects.index("horse")] = 10**6
-    other = replace(card, object_counts=counts)
-    with monkeypatch.context() as patch:
-        patch.setattr(photo_page, "find_model", lambda *_, **__: other)
-        app.run()
-    assert sheet.nodes != first and sheet.nodes == sheet.sight.objects(other, photo_page.LOWEST_THRESHOLD)
-    sheet.enter([("dog", RIDER["horse"])], 0.05)
-    app.run()
-    assert [node.label for node in sheet.nodes] == ["dog"] and sheet.found == first and finder.looks == 1
-
-
-@needs_browser
-def test_upload_a_photo_edit_it_and_download_its_svg(tmp_path):
-    real_detector()
-    photo = tmp_path / "café noir.JPG"
-    photo.write_bytes((SAMPLES / "coffee.jpg").read_bytes())
-
-    def download(kind):
-        settle(page)
-        with page.expect_download() as event:
-            page.get_by_role("button", name=kind).click()
-        assert event.value.suggested_filename == f"café-noir-graph.{kind.lower()}"
-        return event.value.path().read_text("utf-8")
-
-    def objects():
-        return {found["label"]: found["box"] for found in json.loads(download("JSON"))["objects"]}
-
-    def drag(*points):
-        frame = page.locator(".editor image").bounding_box()
-        for step, (x, y) in enumerate(points):
-            page.mouse.move(
-                frame["x"] + x * frame["width"] / 600, frame["y"] + y * frame["height"] / 400, steps=3
-            )
-            page.mouse.up() if step else page.mouse.down()
-        settle(page)
-
-    with serving("--data", "simulated:50") as (address, _), browsing(height=1300) as page:
-        page.goto(f"{address}/photo")
-        page.locator("input[type=file]").set_input_files(photo)
-        expect(page.locator(".editor")).to_contain_text("cup")
-        words = {text.text for text in ElementTree.fromstring(download("SVG")).findall(".//{*}text")}
-        assert {"Before", "After", "cup", "plate", "on"} <= words
-
-        drag((500, 40), (560, 90))
-        page.get_by_label("Label of the box").select_option("banana")
-        assert objects()["banana"] == pytest.approx([500, 40, 560, 90], abs=3)
-        drag((530, 65), (530, 265))
-        drag((560, 290), (580, 330))
-        assert objects()["banana"] == pytest.approx([500, 240, 580, 330], abs=5)
-        page.get_by_role("button", name="Delete box").click()
-        assert "banana" not in objects()
+    assert ">horse<" in drawn(click(app, "Try the detector again"))
+    work.sheet.put(0, "theremin", RIDER["horse"])
+    assert "theremin" in boxes(app.run()) and not app.exception
+    assert bool(downloads) == (address == "127.0.0.1")

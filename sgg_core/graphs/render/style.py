@@ -73,7 +73,9 @@ def node_colours(count: int) -> list[str]:
     """After the scheme's own, each is the light colour that lies furthest from all those before it."""
     colours = list(NODE_COLOURS)
     levels = np.mgrid[85:256:10, 145:256:10, 85:256:10].reshape(3, -1).T
-    levels = levels[levels.sum(axis=1) < 680]  # not near white
+    levels = levels[
+        (levels.sum(axis=1) < 680) & (np.ptp(levels, axis=1) < 140)
+    ]  # neither near white nor garish
     nearest = np.full(len(levels), np.inf)
     for taken in range(count if count > len(colours) else 0):
         if taken == len(colours):

@@ -1,74 +1,146 @@
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from sgg_core.debias.setting import Setting
+from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs import batch
+from sgg_core.graphs.drawing import MEDIA_TYPES, PICTURES, Drawing, check_drawable, kind_of
 from sgg_core.graphs.photos import graph_photo
+from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render.style import THEMES
-from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS
+from sgg_core.graphs.summary import RELATIONS
 from sgg_core.support.progress import track
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector
+from sgg_core.vision.names import file_of
 from sgg_core.vision.photo import BadPhoto
 from sgg_core.vision.things import THRESHOLD
-from sgg_core.workspace.folders import expanded
+from sgg_core.workspace.folders import check_outputs, expanded
 
 from . import options
 from .device import device_option
 
 _PATH = click.Path(path_type=Path)
+_ONLY_FOR_PREDICTIONS = {"adjustment", "data"}
+_FOR_BOTH = {"relations", "threshold", "predicates"}
 
 
 @click.command("graph")
 @click.argument("photos", metavar="PHOTO...", nargs=-1, required=True, type=_PATH)
-@options.model_option
-@options.alpha_option
-@options.method_options
 @click.option(
     "--out",
     required=True,
     metavar="FILE",
     type=_PATH,
-    help="A .svg, .png, .json or .graphml file, or a folder for SVGs. Of several photos, g.png gives g-<photo>.png.",
+    help="A .svg, .png, .json or .graphml file, or a folder. With several photos, g.png gives g-<photo>.png.",
+)
+@click.option("--format", "kind", type=click.Choice(list(MEDIA_TYPES)), help="For a folder.  [default: svg]")
+@click.option("--theme", type=click.Choice(list(THEMES)), default="light", show_default=True)
+@click.option(
+    "--relations",
+    type=click.IntRange(1),
+    help=f"How many to draw at most. A .json or .graphml file gets as many as you ask for.  [default: {RELATIONS}]",
 )
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
-    default=THRESHOLD,
-    show_default=True,
-    help="Keep objects that score this share of the photo's surest one.",
+    help="Keep the objects whose score is this share of the photo's surest one.  "
+    f"[default: {THRESHOLD}, or 0 with --predictions]",
 )
-@click.option("--relations", type=click.IntRange(1, MOST_RELATIONS), default=RELATIONS, show_default=True)
+@click.option(
+    "--names", metavar="NAMES", help='The objects to look for: "stove,hot dog", or a file of names.'
+)
+@click.option(
+    "--predicates", metavar="NAMES", help='The predicates to allow: "on,holding", or a file of names.'
+)
 @click.option(
     "--objects", metavar="FILE", type=_PATH, help="Take the boxes from a graph's JSON, and detect none."
+)
+@click.option("--all-parts", is_flag=True, default=None, help="Show all relations of parts and clothes.")
+@click.option(
+    "--check/--no-check", default=None, help="Check postures and actions in the picture.  [default: check]"
 )
 @click.option(
     "--detector", metavar="NAME", help="An OWL-ViT or OWLv2 checkpoint: a folder, or a Hugging Face name."
 )
-@click.option("--theme", type=click.Choice(list(THEMES)), default="light", show_default=True)
+@options.model_option
+@options.alpha_option
+@options.populations_option
+@options.method_options
+@click.option(
+    "--predictions", metavar="FILE", help="Draw your own model's predictions: a file, or an imported run."
+)
+@click.option(
+    "--adjustment", metavar="FILE", type=_PATH, help="An exported adjustment to apply to --predictions."
+)
+@click.option("--data", metavar="D", help="A dataset that names the classes, if --predictions does not.")
 @device_option
-def command(photos: tuple[Path, ...], setting: Setting, out: Path, theme: str, **choices: Any) -> None:
-    """Draw the scene graph of photos, or of folders of them. With a method or an α, before and after."""
-    inputs = [
-        *filter(None, [choices["objects"]]),
-        *expanded(Detector(*filter(None, [choices["detector"]])).name).glob("*"),
-    ]
-    targets, unread = batch.plan(photos, out, inputs), 0
+def command(
+    photos: tuple[Path, ...], out: Path, kind: str | None, theme: str, setting: Setting, **choices: Any
+) -> None:
+    """Draw the scene graphs of photos, or of folders of them.
+
+    With a method, an α or an adjustment, each graph is drawn before and after debiasing.
+    """
+    given = {name: value for name, value in choices.items() if value is not None}
+    targets = batch.plan(photos, out, kind)
+    if picture := kind_of(next(iter(targets.values()))) in PICTURES:
+        check_drawable(given.get("relations", RELATIONS))
+    draw, inputs = (
+        _own_model(setting, **given) if "predictions" in given else _our_model(setting, picture, given)
+    )
+    check_outputs(targets.values(), [*targets, *inputs, *filter(None, [file_of(given.get("predicates"))])])
+    skipped = 0
     for photo, target in track(list(targets.items()), "Drawing"):
         try:
-            drawing = graph_photo(photo, setting, **choices)
+            drawing = draw(photo)
         except NoDetector as problem:
             raise NoDetector(f"{problem} Or give the boxes yourself, with --objects.") from problem
         except BadPhoto as problem:
             if len(targets) == 1:
                 raise
             click.echo(f"Skipped: {problem}", err=True)
-            unread += 1
+            skipped += 1
             continue
         drawing.save(target, theme)
         click.echo(f"{click.format_filename(photo)} → {click.format_filename(target)}\n{drawing}")
-    if unread:
-        raise InputError(f"{unread} of {len(targets)} photos could not be read. The others are done.")
+    if skipped:
+        raise InputError(f"{skipped} of {len(targets)} photos were skipped. The others are done.")
+
+
+def _our_model(
+    setting: Setting, picture: bool, given: dict[str, Any]
+) -> tuple[Callable[[Path], Drawing], list[Path]]:
+    """What draws a photo, and the files that it reads."""
+    if misplaced := given.keys() & _ONLY_FOR_PREDICTIONS:
+        raise InputError(
+            f"--{min(misplaced)} goes with --predictions. Without those, choose a --model and a --method."
+        )
+    detector = expanded(given.get("detector", Detector().name))
+    inputs = [given.get("objects"), file_of(given.get("names")), *detector.glob("*")]
+    draw = partial(graph_photo, method=setting, fill="relations" in given and not picture, **given)
+    return draw, list(filter(None, inputs))
+
+
+def _own_model(
+    setting: Setting, predictions: str, adjustment: Path | None = None, data: str | None = None, **given: Any
+) -> tuple[Callable[[Path], Drawing], list[Path]]:
+    if misplaced := given.keys() - _FOR_BOTH:
+        option = min(misplaced).replace("_", "-")
+        raise InputError(
+            f"--{option} does not go with --predictions, which are drawn as your model made them."
+        )
+    if setting != UNADJUSTED:
+        raise InputError(
+            "A method is fitted on annotated images. Fit it with `sgg-lens export --format adjustment`, "
+            "and give that file here as --adjustment."
+        )
+    graphs = PredictedGraphs.open(predictions, data)
+    graphs = graphs.adjusted(adjustment) if adjustment else graphs
+    for note in graphs.predictions.notes:
+        click.echo(f"Note: {note}", err=True)
+    return partial(graphs.of_photo, **given), list(graphs.sources)

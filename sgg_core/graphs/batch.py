@@ -7,20 +7,19 @@ from pathlib import Path
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import kind_of
 from sgg_core.vision.photo import SUFFIXES
-from sgg_core.workspace import folders
 
 
-def plan(sources: Sequence[Path], out: Path, inputs: Sequence[Path] = ()) -> dict[Path, Path]:
+def plan(sources: Sequence[Path], out: Path, kind: str | None = None) -> dict[Path, Path]:
     """One photo goes to `out`. Of several, graphs.png gives graphs-<photo>.png, and a folder <photo>.svg."""
     photos = list(dict.fromkeys(photo for source in sources for photo in _photos(source)))
     if out.is_dir() or not out.suffix:
-        targets = [out / f"{name}.svg" for name in _distinct_stems(photos)]
+        targets = [out / f"{name}.{kind or 'svg'}" for name in _distinct_stems(photos)]
     elif len(sources) == 1 and not sources[0].is_dir():
         targets = [out]
     else:
         targets = [out.with_stem(f"{out.stem}-{name}") for name in _distinct_stems(photos)]
-    kind_of(targets[0])
-    folders.check_outputs(targets, [*photos, *inputs])
+    if kind_of(targets[0]) != kind and kind:
+        raise InputError(f"{out} is not a .{kind} file. Leave out --format, or give a folder as --out.")
     return dict(zip(photos, targets))
 
 

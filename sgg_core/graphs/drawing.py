@@ -28,6 +28,7 @@ MEDIA_TYPES = {
     "json": "application/json",
     "graphml": "application/xml",
 }
+PICTURES = "svg", "png"
 GAP, MARGIN, HEADING = 30, 12, 46
 NARROW, WIDE, MIN_HEIGHT = 260, 410, 290  # the least for a panel: in a row of three, and of two
 MOST_DRAWN = 50  # relations in one panel. JSON and GraphML hold any number

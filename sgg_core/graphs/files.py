@@ -2,13 +2,14 @@
 
 import io
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
-from sgg_core.graphs.graph import Node, SceneGraph
+from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render.svg import printable
 
 
@@ -54,13 +55,8 @@ def to_graphml(graph: SceneGraph) -> bytes:
         corners = dict(zip(("x1", "y1", "x2", "y2"), map(float, node.box)))
         network.add_node(number, label=printable(node.label), score=float(node.score), **corners)
     for number, edge in enumerate(graph.edges):
-        network.add_edge(
-            *edge.ends,
-            key=number,
-            label=printable(edge.predicate),
-            score=float(edge.score),
-            doubtful=edge.doubtful,
-        )
+        attributes = _attributes(edge) | {"label": printable(edge.predicate), "doubtful": edge.doubtful}
+        network.add_edge(*edge.ends, key=number, **attributes)
     file = io.BytesIO()
     nx.write_graphml(network, file)
     return file.getvalue()
@@ -68,8 +64,13 @@ def to_graphml(graph: SceneGraph) -> bytes:
 
 def _relations(graph: SceneGraph) -> list[dict[str, Any]]:
     return [
-        {"subject": edge.subject, "predicate": edge.predicate, "object": edge.object, "score": edge.score}
-        | ({"verdict": edge.verdict} if edge.verdict else {})
-        | ({"doubtful": True} if edge.doubtful else {})
+        {"subject": edge.subject, "predicate": edge.predicate, "object": edge.object} | _attributes(edge)
         for edge in graph.edges
     ]
+
+
+def _attributes(edge: Edge) -> dict[str, Any]:
+    """Only those that it has."""
+    marks = {"verdict": edge.verdict, "doubtful": edge.doubtful}
+    score = {} if math.isnan(edge.score) else {"score": float(edge.score)}
+    return score | {name: mark for name, mark in marks.items() if mark}

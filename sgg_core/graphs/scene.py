@@ -78,7 +78,7 @@ class SceneView:
             Panel("Before", before, labels[0]),
             Panel("After", after.marked_against(before), labels[1]),
         )
-        return Drawing(panels, picture)
+        return Drawing(panels, picture, (*self.comparison.before.run.files, *last.run.files))
 
     def to_frame(self, names: dict[int, str]) -> pd.DataFrame:
         """Each true triplet, and each side's answer with its rank. `names` are a drawing's."""

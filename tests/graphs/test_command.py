@@ -77,3 +77,46 @@ def test_a_file_name_need_not_be_utf8(rider, tmp_path):
     rider.rename(tmp_path / os.fsdecode("café.png".encode("latin-1")))
     result = cli("graph", tmp_path, "--out", tmp_path / "out")
     assert result.exit_code == 0 and "man wearing hat" in result.stdout
+
+
+def test_json_holds_as_many_relations_as_are_asked_for(rider, tmp_path):
+    names = [
+        "man",
+        "horse",
+        "hat",
+        "tree",
+        "stove",
+        "hot dog",
+        "theremin",
+        "cup",
+        "table",
+        "sky",
+        "dog",
+        "car",
+    ]
+    objects = [
+        {"label": name, "box": [20 * n, 10 * n, 20 * n + 90, 10 * n + 90]} for n, name in enumerate(names)
+    ]
+    (tmp_path / "many.json").write_text(json.dumps({"objects": objects}))
+    options = "--objects", tmp_path / "many.json", "--relations", 60, "--out", tmp_path / "out"
+    assert "at most 50" in cli("graph", tmp_path, *options).stderr
+    assert cli("graph", tmp_path, *options, "--format", "json").exit_code == 0
+    assert len(json.loads((tmp_path / "out" / "rider.json").read_text())["relations"]) == 60
+
+
+def test_names_and_predicates_are_given_as_text_or_as_a_file(rider, tmp_path):
+    (names := tmp_path / "names.json").write_text('["man", "hat"]')
+    result = cli("graph", rider, "--names", names, "--predicates", "wears, has", "--out", tmp_path / "g.json")
+    content = json.loads((tmp_path / "g.json").read_text())
+    assert result.exit_code == 0 and {found["label"] for found in content["objects"]} == {"man", "hat"}
+    assert [relation["predicate"] for relation in content["relations"]] in (["wears"], ["has"])
+    assert "one of the inputs" in cli("graph", rider, "--names", names, "--out", names).stderr
+
+
+def test_the_caption_says_how_the_graph_was_made(rider, tmp_path):
+    def printed(*options):
+        return cli("graph", rider, "--out", tmp_path / "g.svg", *options).stdout
+
+    assert "α 4 (derived, context populations)" in printed("--alpha", 4, "--populations", "context")
+    assert "derived" not in printed("--alpha", 4) and "not checked" not in printed()
+    assert "not checked in the picture" in printed("--no-check")

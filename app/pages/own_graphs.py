@@ -1,0 +1,133 @@
+from contextlib import suppress
+from pathlib import Path
+
+import streamlit as st
+
+from sgg_core.catalog.imports import run_names, unannotated_names
+from sgg_core.catalog.uploads import unpacked
+from sgg_core.data.predictions import UnannotatedPredictions
+from sgg_core.errors import InputError
+from sgg_core.graphs.drawing import MOST_DRAWN
+from sgg_core.graphs.predicted import PredictedGraphs
+from sgg_core.graphs.summary import RELATIONS, Wanted
+from sgg_core.vision.photo import BadPhoto, Photo, read_photo
+
+from ..state import album, navigation, session
+from ..state.album import Album
+from ..state.selection import Selection
+from ..widgets import box_editor, controls, graph_view, ui
+
+_ADJUSTMENT = "own-adjustment"  # the uploaded file, which the uploader would forget on another page
+
+
+def show(selection: Selection) -> None:
+    ui.header(
+        "Your model's graphs",
+        "What your own model predicted for each photo, in its own order. It needs no ground truth, "
+        "and the sidebar does not apply.",
+    )
+    runs, asked = [*unannotated_names(), *run_names()], selection.view.choice("run")
+    if asked and asked not in runs:
+        st.warning(f"The predictions {ui.plain(asked[:80])} are no longer here.")
+    if not runs:
+        st.info("Import your model's predictions first. They need no annotations.")
+        navigation.link("data", "Import predictions →")
+        return
+    photos = album.of_this_tab()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = controls.select("Predictions", "run", runs, width=220)
+        graphs = PredictedGraphs.open(name)
+        image = _choose_image(selection, graphs.predictions)
+        relations = controls.slider("Relations", "relations", 1, MOST_DRAWN, RELATIONS, width=200)
+    main = st.container()
+    left, right = st.columns(2, gap="medium")
+    with left:
+        ui.section("Photos", "Each is matched by its file name. They are held in memory and never saved.")
+        box_editor.uploader(photos, lambda added: _open_first(graphs.predictions, photos, added))
+        box_editor.refusals(photos)
+    with right:
+        ui.section(
+            "Adjustment", "The file that Tune downloads, or `sgg-lens export --format adjustment` writes."
+        )
+        graphs = _adjusted(graphs)
+    with main:
+        photo = _photo(graphs.predictions, image, photos)
+        drawing = graphs.drawing(image, photo, Wanted(relations))
+        graph_view.show(drawing)
+        if photo is None:
+            st.caption("This photo is not here, so its boxes stand on a blank. Add it below.")
+        graph_view.downloads(drawing, Path(graphs.predictions.file_names[image]).stem)
+    if drawing.graph.edges:
+        ui.section("Ranked triplets")
+        ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.2g"))
+    for note in graphs.predictions.notes:
+        st.caption(ui.plain(note))
+
+
+def _choose_image(selection: Selection, predictions: UnannotatedPredictions) -> int:
+    names, asked, image = predictions.file_names, selection.view.choice("image"), 0
+    try:
+        if asked:
+            image = int((names == asked).argmax()) if asked in names else predictions.position(asked)
+    except InputError:
+        st.toast(f"These predictions have no image {ui.plain(str(asked)[:80])}, so this is their first.")
+    session.shown(image=names[image])
+    st.number_input(
+        f"Image, of {len(names):,}",
+        1,
+        len(names),
+        width=150,
+        **controls.bound("own-place", image + 1, lambda number: session.choose(image=names[number - 1])),
+    )
+    by_name = controls.bound("own-name", str(names[image]), lambda name: session.choose(image=name.strip()))
+    st.text_input("Its file name", width=220, **by_name)
+    return image
+
+
+def _uploads(predictions: UnannotatedPredictions, photos: Album, keys: list[str]) -> dict[int, Photo]:
+    """By the image that each belongs to."""
+    found = {}
+    for key in keys:
+        with suppress(InputError):
+            photo = photos.uploads[key].sight.photo
+            found[predictions.position(photo.name)] = photo
+    return found
+
+
+def _open_first(predictions: UnannotatedPredictions, photos: Album, added: list[str]) -> None:
+    if images := list(_uploads(predictions, photos, added)):
+        session.choose(image=predictions.file_names[images[0]])
+    else:
+        photos.refusals.append(
+            InputError(f"No image in {predictions.name} has the name of any of these photos.")
+        )
+
+
+def _photo(predictions: UnannotatedPredictions, image: int, photos: Album) -> Photo | None:
+    if uploaded := _uploads(predictions, photos, list(photos.uploads)).get(image):
+        return uploaded
+    try:
+        return read_photo(path) if (path := predictions.photo(image)) else None
+    except BadPhoto as problem:
+        ui.error(problem)
+        return None
+
+
+def _adjusted(graphs: PredictedGraphs) -> PredictedGraphs:
+    if (file := st.session_state.get(_ADJUSTMENT)) is None:
+        st.file_uploader(
+            "An exported adjustment",
+            "json",
+            max_upload_size=10,
+            key="adjustment-upload",
+            on_change=lambda: st.session_state.update({_ADJUSTMENT: st.session_state["adjustment-upload"]}),
+            label_visibility="collapsed",
+        )
+        return graphs
+    st.button(f"Remove {ui.plain(file.name)}", on_click=st.session_state.pop, args=[_ADJUSTMENT])
+    try:
+        with unpacked([file]) as path:
+            return graphs.adjusted(path)
+    except InputError as problem:
+        ui.error(problem)
+        return graphs

@@ -34,6 +34,7 @@ def _use_every_kernel() -> Compiled:
     from sgg_core.data.objects import Pairs
     from sgg_core.data.predictions import Predictions
     from sgg_core.data.scores import Scores
+    from sgg_core.formats.predictions.alignment import aligned
     from sgg_core.graphs.scene import SceneView
     from sgg_core.runs.imported_run import imported_run
     from sgg_core.simulation import simulate
@@ -44,6 +45,7 @@ def _use_every_kernel() -> Compiled:
     pairs = Pairs.between(scenes.objects)
     values = np.random.default_rng(0).random((len(pairs), len(scenes.vocabulary.predicates)), np.float32)
     scores = Scores("predcls", scenes.objects, pairs, values, values[:, 0])
+    scores = aligned(scores, scenes, None, "tiny")
     record = LabelRecord.from_batches(values)
     run = imported_run(Predictions("tiny", scenes, scores, label_record=record), None, dataset)
     comparison = Comparison(run.evaluate("dlfe"), run.evaluate("adaptive"))

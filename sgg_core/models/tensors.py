@@ -17,6 +17,8 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.evaluation.matching import match
 from sgg_core.formats.checks import check_scores, whole_numbers
+from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.merging import merged
 from sgg_core.support import ragged
 
 Image = Mapping[str, Any]
@@ -81,7 +83,7 @@ def as_scores(predictions: Sequence[Image], predicates: int) -> Scores:
 
 
 def in_mode(scores: Scores, true: Objects, mode: Mode | None) -> Scores:
-    """As `evaluate` scores them: boxes that were given to the model are the ground truth's, to the pixel."""
+    """As `evaluate` scores them: given boxes are the ground truth's, and repeated detections and pairs are one."""
     objects = scores.objects
     given = mode != "sgdet" and np.array_equal(objects.offsets, true.offsets)
     given = given and bool(np.abs(objects.xyxy - true.xyxy).max(initial=0) <= _ROUNDING)
@@ -91,7 +93,7 @@ def in_mode(scores: Scores, true: Objects, mode: Mode | None) -> Scores:
         )
     if given:
         objects = true if mode == "predcls" else replace(objects, xyxy=true.xyxy)
-    return replace(scores, objects=objects)
+    return merged(replace(scores, objects=objects), Copies(), join_objects=not given)
 
 
 def _objects(images: Sequence[Image], kind: str) -> Objects:

@@ -76,6 +76,12 @@ def test_what_would_give_a_wrong_number_is_refused(prediction, target, cause):
         SceneGraphRecall(2).update([PREDICTION | prediction], [TARGET | target])
 
 
+def test_repeated_boxes_offer_one_predicate_a_pair_as_in_evaluate():
+    twice = {"boxes": OBJECTS["boxes"][:2] * 2, "labels": [3, 1] * 2, "pairs": [[0, 1], [2, 3]]}
+    values = SceneGraphRecall(2)([twice | {"scores": [[0, 0.6, 0], [0, 0, 0.4]]}], [TARGET])
+    assert (values["R@20"], values["ng-R@20"]) == (25, 50)
+
+
 def test_a_stated_mode_is_checked():
     shifted = PREDICTION | {"boxes": np.add(OBJECTS["boxes"], 3)}
     with pytest.raises(InputError, match="In SGCls a prediction's boxes must be its target's"):

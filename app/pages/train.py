@@ -49,6 +49,11 @@ def show(selection: Selection) -> None:
     if not (source := selection.source.data) or selection.source.predictions:
         st.info("Imported predictions cannot be trained. Choose a dataset and a model in the sidebar.")
         return
+    if selection.dataset and "train" not in selection.dataset.splits:
+        st.info(
+            "This dataset has no training split. Import your own model's predictions for it on the Data page."
+        )
+        return
     name, recipe = _form(selection)
     training.offer(Order(source, name, (recipe,)), "Train", any_ending=True)
     job = latest_job()

@@ -23,7 +23,7 @@ from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
 
 from . import choices
-from .view import Pick, Split, View
+from .view import Pick, Row, Split, View
 from .waiting import result_of, wait_for
 
 _finished = WeakSet[Evaluation]()  # these need no thread
@@ -37,6 +37,19 @@ class Selection:
 
     def but(self, **changes: Any) -> "Selection":
         return Selection(replace(self.view, **changes))
+
+    def of_row(self, row: Row) -> "Selection":
+        """The sidebar as it was when the row was kept, but for k and the graph constraint."""
+        return self.but(
+            data=row.data,
+            model=row.model,
+            alpha=row.alpha or 0,
+            populations=row.populations,
+            mode=row.mode,
+            setting=Setting.parse(row.setting),
+            split=row.split or self.split,
+            baseline=row.baseline,
+        )
 
     @property
     def setting(self) -> Setting:
@@ -57,7 +70,9 @@ class Selection:
     @cached_property
     def pick(self) -> Pick:
         view = self.view
-        data, mode = ("", None) if view.model in choices.imported() else (view.data, view.mode)
+        data, mode = (
+            ("", None) if view.model in choices.imported() or not view.data else (view.data, view.mode)
+        )
         return Pick(data, view.model, view.alpha, mode, view.setting.key, view.populations)
 
     @cached_property
@@ -91,6 +106,8 @@ class Selection:
     def settled(self) -> tuple[View, list[str]]:
         """The view with a split and a method that its run has, and a sentence on each that was changed."""
         view, run, changes = self.view, self.trained, []
+        if run and self.source.predictions and view.data not in choices.datasets():
+            view = replace(view, data=next(iter(choices.datasets())))  # which the predictions do not use
         if run and view.split not in run.splits:
             if view.split != "test":
                 changes.append(f"{run.name} has no {view.split} split, so {run.splits[-1]} is shown.")

@@ -42,6 +42,8 @@ class Row(Pick, frozen=True):
 
     split: Split | None = None  # None follows the sidebar, as in links that do not name one
     baseline: Pick | None = None  # what was pinned when it was kept
+    name: str = ""  # of the model, in the table
+    tuned: bool = False  # its parameters are chosen on validation
 
 
 @dataclass(frozen=True)

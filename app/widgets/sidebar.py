@@ -54,7 +54,7 @@ def choose_model(model: str, alpha: int | None = None) -> None:
 
 def _source(view: View) -> None:
     datasets = choices.datasets()
-    if view.model in choices.imported() and view.data in datasets:
+    if view.model in choices.imported():
         st.selectbox("Dataset", ["That of the predictions"], disabled=True, help=HELP["own dataset"])
     else:
         _stored("Dataset", "data", datasets, view.data, choose_dataset)

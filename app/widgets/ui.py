@@ -37,10 +37,13 @@ def section(title: str, help: str | None = None) -> None:
 
 
 def error(problem: BaseException | None) -> None:
-    text = str(problem)
-    if not is_owner():
-        text = re.sub(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^/\\\n:]+)+[/\\]", "", text)  # keep only file names
-    st.error(plain(text), icon=":material/error:")
+    st.error(plain(for_this_user(problem)), icon=":material/error:")
+
+
+def for_this_user(problem: BaseException | None) -> str:
+    """A visitor is told the names of files, and not their folders."""
+    folders = r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^/\\\n:]+)+[/\\]"
+    return str(problem) if is_owner() else re.sub(folders, "", str(problem))
 
 
 def to_the_top(occasion: str) -> None:

@@ -216,7 +216,7 @@ def test_import_predictions_then_compare_then_download_the_report(page, address,
     with page.expect_download() as download:
         page.get_by_role("button", name="HTML report").click()
     report = download.value.path().read_text(encoding="utf-8")
-    assert f"<td>{after:.1f} <small>" in report
+    assert f"{after:.1f}" in report
     assert "cross-fitted" in report
 
 

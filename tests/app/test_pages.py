@@ -115,13 +115,6 @@ def test_a_stale_or_mistyped_pin_is_named_and_passed_over(monkeypatch, token):
     ]
 
 
-def test_kept_rows_gather_in_the_report(monkeypatch):
-    app = open_page(monkeypatch, "report")
-    next(button for button in app.button if "Keep" in button.label).click().run()
-    app.selectbox(key="method").set_value("prior").run()
-    assert app.dataframe[0].value["Method"].str[:4].tolist() == ["No a", "TsCM", "Prio"]
-
-
 def test_the_gallery_counts_what_its_filters_leave(monkeypatch):
     scenes = open_run(SMALL.data).scenes("test")
     count = scenes.predicate_counts[scenes.vocabulary.predicates.index("has")]

@@ -36,7 +36,9 @@ def settings(draw):
 
 of_a_pick = names, names, alphas, modes, settings().map(lambda setting: setting.key), kinds
 pins = st.none() | st.builds(Pick, *of_a_pick)
-rows = st.lists(st.builds(Row, *of_a_pick, splits, pins), max_size=3, unique=True).map(tuple)
+rows = st.lists(
+    st.builds(Row, *of_a_pick, splits, pins, st.text(max_size=4), st.booleans()), max_size=3, unique=True
+).map(tuple)
 views = st.builds(
     View,
     *(st.sampled_from(list(PAGES)), names, names, alphas, kinds, modes, settings(), splits),

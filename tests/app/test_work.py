@@ -13,6 +13,7 @@ from sgg_core.catalog import training_jobs
 from sgg_core.catalog.datasets import add_dataset, open_dataset, remove_dataset
 from sgg_core.catalog.imports import remove_run
 from sgg_core.catalog.training_jobs import Order, Status
+from sgg_core.models.card import Epoch
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.runs.importing import import_run
@@ -139,7 +140,13 @@ def test_a_removed_model_is_not_called_trained(monkeypatch):
     monkeypatch.setattr(training_jobs, "_latest", SimpleNamespace(order=order, running=False, status=done))
     app = open_page(monkeypatch, "train", TINY)
     assert not app.success
-    assert "simulated data" not in app.get("plotly_chart")[0].proto.spec  # the bundled model's real curves
+
+
+def test_the_curves_of_real_data_are_not_stamped_as_simulated(monkeypatch):
+    status = Status("cancelled", "", 0.5, None, {0: [Epoch(1.0, {})]})
+    job = SimpleNamespace(order=Order("vg150", "real", (Recipe(),)), running=False, status=status)
+    monkeypatch.setattr(training_jobs, "_latest", job)
+    assert "simulated data" not in open_page(monkeypatch, "train", TINY).get("plotly_chart")[0].proto.spec
 
 
 def test_work_outlives_the_page_that_waited_for_it():

@@ -11,7 +11,7 @@ from uuid import uuid4
 import pandas as pd
 import streamlit as st
 
-from sgg_core.catalog import datasets, inventory, uploads
+from sgg_core.catalog import datasets, imports, inventory, uploads
 from sgg_core.data.scores import MODE_NAMES, MODES, Mode
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
@@ -28,7 +28,7 @@ from ..widgets import controls, ui
 from ..widgets.sidebar import choose_dataset, choose_model
 from ..widgets.standard import offer_vg150
 
-_NO_DATASET = "None (the file's ground truth)"
+_NO_DATASET = "None"
 _MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
 _ACTION, _MESSAGE, _ROUND = "data-action", "data-message", "data-round"  # in the session's state
 
@@ -69,15 +69,19 @@ def _import_predictions(selection: Selection) -> None:
         left, right = st.columns(2, gap="medium")
         scored = _files(left, "run", "Predictions")
         fit = _files(right, "fit", "Predictions on other images to fit on (optional)")
-        left, middle, right = st.columns(3)
+        left, middle, right, last = st.columns(4)
         name = left.text_input("Name", key=_key("run-name"), placeholder="motifs-predcls").strip()
         sources = {_NO_DATASET: None} | {
             label: source for label, source in choices.datasets().items() if not datasets.is_simulated(source)
         }
         first = list(sources).index(selection.view.data) if selection.view.data in sources else 0
-        meaning = "The dataset gives the names, the photos and the training counts."
+        meaning = "The dataset gives the ground truth, names, photos and training counts, where the file lacks them."
         data = sources[middle.selectbox("Dataset", list(sources), first, key=_key("run-data"), help=meaning)]
         mode = _MODES[right.selectbox("Mode", list(_MODES), key=_key("run-mode"))]
+        meaning = (
+            "This is only for predictions without ground truth, so that their graphs are drawn on the photos."
+        )
+        photos = _typed_path(last.text_input("Folder of photos", key=_key("run-photos"), help=meaning))
         submitted = st.form_submit_button("Import", type="primary")
     st.caption(
         f"These formats are read: {ui.plain('; '.join(PREDICTION_FORMATS))}. Upload visual_info.json or "
@@ -87,10 +91,14 @@ def _import_predictions(selection: Selection) -> None:
 
     def store() -> list[str]:
         with _on_disk(*scored) as path, _on_disk(*fit) if any(fit) else nullcontext() as other:
-            return import_run(path, name, data, other, mode)
+            return import_run(path, name, data, other, mode, Path(photos) if photos else None)
+
+    def open_it() -> None:
+        if imports.has_ground_truth(name):
+            choose_model(name + choices.IMPORTED)
 
     if submitted:
-        _start(f"Importing {name}", store, lambda: choose_model(name + choices.IMPORTED))
+        _start(f"Importing {name}", store, open_it)
 
 
 def _add_dataset(selection: Selection) -> None:
@@ -160,6 +168,7 @@ def _stored(selection: Selection) -> None:
 def _offer_removal(kind: str, name: str) -> None:
     view, label = session.view(), name + choices.IMPORTED if kind == "run" else name
     lines = ["This removes SGG Lens's own copy for good. Your own files are not touched."]
+    lines += inventory.dependants(kind, name)
     if rows := sum(label == (row.data if kind == "dataset" else row.model) for row in view.kept):
         lines.append(f"It is used by {rows} of the rows that you have kept for the report.")
     if view.baseline and label == (view.baseline.data if kind == "dataset" else view.baseline.model):

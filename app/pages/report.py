@@ -47,8 +47,7 @@ def show(selection: Selection) -> None:
     table = _paper_table(report) if name == FOR_A_PAPER else report.table(name)
     st.caption(ui.plain(table.title))
     _draw(table)
-    for note in table.notes:
-        st.caption(ui.plain(note))
+    st.caption(ui.plain(" ".join(table.notes)))
     _downloads(report, table, file_stem(entries[-1].evaluation))
     with st.expander("Where each row comes from"):
         for number, lines in enumerate(table.sources, 1):

@@ -136,6 +136,8 @@ def _scoring(selection: Selection) -> None:
         modes = {address.mode_label(mode): mode for mode in choices.modes()}
         chosen = bound("mode", address.mode_label(view.mode), lambda label: session.change(mode=modes[label]))
         st.selectbox("Mode", list(modes), help=HELP["mode"], **chosen)
+    elif selection.trained:
+        st.caption(f"These predictions are **{selection.trained.protocol}**.", help=HELP["mode"])
 
 
 def _variants(view: View) -> None:

@@ -10,8 +10,9 @@ from sgg_app.state.view import Pick
 from sgg_app.widgets import training
 from sgg_core import open_run, save_predictions
 from sgg_core.catalog import training_jobs
-from sgg_core.catalog.datasets import add_dataset, open_dataset, remove_dataset
+from sgg_core.catalog.datasets import add_dataset, open_dataset
 from sgg_core.catalog.imports import remove_run
+from sgg_core.catalog.inventory import remove_dataset
 from sgg_core.catalog.training_jobs import Order, Status
 from sgg_core.models.card import Epoch
 from sgg_core.models.recipe import Recipe

@@ -1,3 +1,4 @@
+import pandas as pd
 import streamlit as st
 
 from sgg_core.analysis.comparison import STATUSES, Comparison
@@ -21,7 +22,7 @@ def show(selection: Selection) -> None:
         "A change is more than noise only if its interval leaves out 0.",
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        view = controls.views("view", ["Against the baseline", "α × β"])
+        view = controls.views("view", ["Against the baseline", "Every metric", "α × β"])
         st.button(
             "Pin this as the baseline",
             icon=":material/push_pin:",
@@ -31,6 +32,8 @@ def show(selection: Selection) -> None:
             st.button("Unpin", on_click=lambda: session.change(baseline=None))
     if view == "α × β":
         _grid(selection)
+    elif view == "Every metric":
+        _every_metric(selection)
     else:
         _differences(selection)
     ui.provenance(selection.after)
@@ -91,6 +94,20 @@ def _differences(selection: Selection) -> None:
         ui.table(frame)
 
 
+def _every_metric(selection: Selection) -> None:
+    sides = {"before": selection.before, "after": selection.after}
+    ui.sides(*sides.values())
+    results = {side: wait_for(("result", each), "Evaluating", each.result) for side, each in sides.items()}
+    frame = pd.concat({side: result.to_frame() for side, result in results.items()}, axis=1)
+    names = [f"{side} {k}" for side, k in frame.columns]
+    ui.table(frame.set_axis(names, axis=1).reset_index(names="metric"), "content")
+    st.caption(
+        "The values are in percent. P is the precision of the top k, and F1 is its harmonic mean with recall. "
+        "A fair metric appears where near-equal boxes let one pair of objects offer several predicates: it "
+        "allows each ground-truth pair one prediction."
+    )
+
+
 def _grid(selection: Selection) -> None:
     after = selection.after
     metric = controls.select("Metric", "metric", GRID_METRICS, width=200)
@@ -99,6 +116,8 @@ def _grid(selection: Selection) -> None:
         "takes a while. If you choose a setting by this chart, set the sidebar's split to val first."
     )
     setting = grid_setting(after)
+    if reason := selection.run.why_not(setting):
+        raise InputError(reason)
     key = "grid", selection.source.at(None), setting, after.split, after.k, after.graph_constraint, metric
     grid = wait_for(key, "Scoring each α", lambda: alpha_beta_grid(selection.source, after, metric))
     if grid.isna().all(axis=None):

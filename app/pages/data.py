@@ -21,7 +21,7 @@ from sgg_core.support import background
 from sgg_core.workspace import cache, folders
 
 from ..access import is_owner
-from ..state import choices, session
+from ..state import choices, navigation, session
 from ..state.selection import Selection
 from ..state.waiting import result_of
 from ..widgets import controls, ui
@@ -30,7 +30,8 @@ from ..widgets.standard import offer_vg150
 
 _NO_DATASET = "None"
 _MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
-_ACTION, _MESSAGE, _ROUND = "data-action", "data-message", "data-round"  # in the session's state
+# In the session's state:
+_ACTION, _MESSAGE, _ROUND, _UNANNOTATED = "data-action", "data-message", "data-round", "data-unannotated"
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _import_predictions(selection: Selection) -> None:
     def open_it() -> None:
         if imports.has_ground_truth(name):
             choose_model(name + choices.IMPORTED)
+        else:
+            st.session_state[_UNANNOTATED] = name
 
     if submitted:
         _start(f"Importing {name}", store, open_it)
@@ -200,6 +203,8 @@ def _report() -> None:
     """Wait for the action, if there is one, and say at the top of the page how it went."""
     if lines := st.session_state.pop(_MESSAGE, None):
         st.success("  \n".join(map(ui.plain, lines)))
+        if name := st.session_state.pop(_UNANNOTATED, None):
+            navigation.link("own_graphs", "Browse its graphs →", run=name)
         ui.to_the_top(uuid4().hex)
     if (action := st.session_state.get(_ACTION)) is None:
         return

@@ -32,6 +32,7 @@ PAGES = {
     "scenes": Entry("Images", "Scenes", "account_tree"),
     "gallery": Entry("Images", "Gallery", "photo_library"),
     "photo": Entry("Images", "Your photo", "add_a_photo", shows_data=False),
+    "own_graphs": Entry("Images", "Your model's graphs", "schema", shows_data=False),
     "compare": Entry("Results", "Compare", "compare_arrows"),
     "report": Entry("Results", "Report", "description"),
     "published": Entry("Results", "Published figures", "menu_book", shows_data=False),

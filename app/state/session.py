@@ -1,7 +1,6 @@
 """The view of one browser tab. Widgets change it here, and the address follows."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -49,8 +48,7 @@ def write_address() -> None:
     tab: _Tab = st.session_state[_KEY]
     tab.last_choices[tab.view.data, tab.view.page] = tab.view
     if (written := address.write(tab.view)) != _address():
-        with suppress(st.errors.StreamlitAPIException):  # some widgets still bind their own parameter
-            st.query_params.from_dict(written)
+        st.query_params.from_dict(written)
 
 
 def move_to(new: View) -> None:

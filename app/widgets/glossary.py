@@ -16,8 +16,8 @@ HELP = {
     "(ng), a pair offers all of them.",
     "split": "Choose settings on the validation split (val), and report results on the test split.",
     "mode": "In PredCls the boxes and labels are given, in SGCls only the boxes, and in SGDet only the photo. "
-    "The last two need photos, and run a detector over them once. With annotated pairs given, the model is also told which "
-    "pairs are related, which is much easier.",
+    "The last two need photos, and run a detector over them once. With annotated pairs given, the model "
+    "is also told which pairs are related, which is much easier.",
     "dataset": "These are the scenes that are scored. Add your own on the Data page, or start the app with "
     "`sgg-lens --data PATH`.",
     "own dataset": "Imported predictions keep the dataset that they came with. To use another, choose a model.",

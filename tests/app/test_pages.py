@@ -115,6 +115,15 @@ def test_a_stale_or_mistyped_pin_is_named_and_passed_over(monkeypatch, token):
     ]
 
 
+def test_every_metric_is_the_librarys(monkeypatch):
+    table = open_page(monkeypatch, "compare", view="Every metric").dataframe[0].value.set_index("metric")
+    expected = open_run(SMALL.data, alpha=5).evaluate("adaptive").result().metrics
+    assert (table["after @50"]["F1"], table["after @20"]["ng-mR"]) == (
+        expected["F1@50"],
+        expected["ng-mR@20"],
+    )
+
+
 def test_the_gallery_counts_what_its_filters_leave(monkeypatch):
     scenes = open_run(SMALL.data).scenes("test")
     count = scenes.predicate_counts[scenes.vocabulary.predicates.index("has")]

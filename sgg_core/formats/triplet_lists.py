@@ -172,7 +172,7 @@ def _from_csv(path: Path) -> TripletList:
     csv_table.require(table, ["image", *words, *_CORNERS], path)
     csv_table.require_cells(table, ["image"], path)
     table = table.reindex(columns=["image", *words, "split", *_CORNERS, "score", "width", "height"])
-    table["split"] = table["split"].fillna("")
+    table["split"] = table["split"].astype(object).fillna("")
     rows = table[table[[*words, *_CORNERS]].notna().any(axis=1)]
     csv_table.require_cells(rows, [*words, *_CORNERS], path)
     if not len(rows):

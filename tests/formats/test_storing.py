@@ -8,7 +8,7 @@ import pytest
 
 from sgg_core import limits
 from sgg_core.catalog.datasets import add_dataset, dataset_names, open_dataset
-from sgg_core.catalog.imports import add_run, run_names
+from sgg_core.catalog.imports import add_run, open_predictions, run_names
 from sgg_core.catalog.uploads import unpacked
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
@@ -57,6 +57,76 @@ def test_a_stored_run_outlives_its_files(data, tmp_path):
     stored = cli_json("evaluate", "--predictions", "run", *method)
     assert stored["metrics"] == expected["metrics"] and not stored["cross_fitted"]
     assert cli_json("data", "list")["runs"][0]["dataset"] == "мои"
+
+
+def forget_the_kept_dataset(home, run):
+    """As a run of format 1 is."""
+    shutil.rmtree(home / "runs" / run / "dataset")
+
+
+@pytest.mark.parametrize("write", [writers.eval_results, writers.plain_file])
+@pytest.mark.parametrize("stored_earlier", [False, True])
+def test_nothing_done_to_its_dataset_changes_a_run(data, home, tmp_path, write, stored_earlier):
+    def result():
+        return cli_json("evaluate", "--predictions", "run", "--method", "prior")
+
+    add_dataset(data, "mine", copy_photos=True)
+    add_run(write(tmp_path / "run", TEST, writers.outputs(TEST)), "run", "mine")
+    before = result()
+    assert open_predictions("run").dataset.photo("test", "500.jpg").read_bytes() == b"photo"
+    if stored_earlier:
+        forget_the_kept_dataset(home, "run")
+    assert "The run run was imported with it" in cli("data", "remove", "dataset", "mine").stdout
+    assert result() == before
+    other = writers.coco(tmp_path / "other", train=TRAIN[:3], test=writers.some_graphs(10, 500, seed=1))
+    (other / "test" / "500.jpg").write_bytes(b"another photo")
+    add_dataset(other, "mine", copy_photos=True)
+    assert result() == before and open_predictions("run").dataset.photo("test", "500.jpg") is None
+
+
+def test_a_run_outlives_a_dataset_that_was_given_by_its_path(data, tmp_path):
+    add_run(writers.plain_file(tmp_path, TEST, writers.outputs(TEST)), "run", str(data))
+    before = cli_json("evaluate", "--predictions", "run")
+    shutil.rmtree(data)
+    assert cli_json("evaluate", "--predictions", "run") == before
+
+
+def test_provenance_names_the_file_that_was_fitted_on(data, tmp_path):
+    scored = writers.eval_results(tmp_path / "test", TEST, writers.outputs(TEST))
+    fit = writers.eval_results(tmp_path / "held out", TRAIN, writers.outputs(TRAIN))
+    add_run(scored, "by path", fit=fit)
+    with unpacked([upload("other images.pytorch", fit.read_bytes())]) as path:
+        add_run(scored, "uploaded", str(data), path)
+    for run, name in (("by path", "held out/eval_results.pytorch"), ("uploaded", "other images.pytorch")):
+        assert cli_json("evaluate", "--predictions", run, "--method", "frontier")["fitted_on"].startswith(
+            name
+        )
+
+
+def test_a_runs_rewritten_scores_go_with_it(data, home, tmp_path):
+    graphs = TEST + TRAIN[:1]
+    add_run(writers.plain_file(tmp_path, graphs, writers.outputs(graphs)), "run", str(data))
+    open_predictions("run")
+    assert len(list(home.glob("cache/scores-*"))) == 1
+    assert cli("data", "remove", "run", "run").exit_code == 0
+    assert not list(home.glob("cache/scores-*"))
+
+
+def test_a_zip_works_by_its_path(data, home, tmp_path):
+    folder = writers.eval_results(tmp_path / "run", TEST, writers.outputs(TEST)).parent
+    (archive := tmp_path / "data.zip").write_bytes(zipped(data))
+    (run := tmp_path / "run.ZIP").write_bytes(zipped(folder))
+    expected = cli_json("evaluate", "--data", data, "--predictions", folder)
+    assert cli_json("evaluate", "--data", archive, "--predictions", run) == expected
+    assert cli("data", "add", archive, "--name", "mine").exit_code == 0
+    assert cli("data", "import", run, "--name", "run", "--data", "mine").exit_code == 0
+    assert cli("data", "clean").exit_code == 0
+    assert open_predictions("run").dataset.photo("test", "500.jpg").read_bytes() == b"photo"
+    (data / "test" / "_annotations.coco.json").write_text("{")
+    archive.write_bytes(zipped(data))
+    assert cli("data", "info", archive).stderr.startswith(
+        "Error: data.zip/data/test/_annotations.coco.json is cut"
+    )
 
 
 def test_a_run_that_does_not_fit_is_not_stored(data, tmp_path):

@@ -69,9 +69,10 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
 def _ranking(images: np.ndarray, scores: np.ndarray | None, notes: Notes) -> tuple[np.ndarray, np.ndarray]:
     """The rows that are predictions, each image's best first, and scores that fall strictly in that order."""
     order = np.arange(len(images)) if scores is None else np.lexsort((-scores, images))
-    if (
-        scores is None or scores.min() < 0 or scores.max() > 1e12
-    ):  # such as logarithms: only their order is kept
+    if scores is None:
+        notes.say("The list has no scores, so its order is taken as the ranking.")
+    # Of logarithms and the like, only the order is kept.
+    if scores is None or scores.min() < 0 or scores.max() > 1e12:
         return order, (1 / (1 + np.arange(len(images)) - np.searchsorted(images, images))).astype(np.float32)
     notes.count("Triplets left out because a score of 0 is no prediction", scores == 0)
     order = order[scores[order] > 0]

@@ -1,0 +1,104 @@
+"""A wrong file is refused with what it was taken for, and with what to do next."""
+
+import numpy as np
+import pytest
+
+from tests.formats import writers
+from tests.formats.test_triplet_lists import listed, write
+from tests.formats.writers import outputs, some_graphs
+from tests.support import cli
+
+TEST = some_graphs(3, first_id=500)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    import torch
+
+    folder = tmp_path_factory.mktemp("files")
+    writers.coco(folder / "data", test=TEST)
+    writers.vg_hdf5(folder / "data" / "test", [], TEST)
+    writers.eval_results(folder / "run", TEST, outputs(TEST))
+    writers.plain_file(folder, TEST, outputs(TEST))
+    writers.custom_prediction(folder / "custom", TEST, outputs(TEST)).rename(folder / "lonely.json")
+    write(folder / "scored.csv", listed(TEST, score=0.5))
+    torch.save({"model": torch.nn.Linear(2, 2).state_dict(), "iteration": 7}, folder / "model_final.pth")
+    torch.save(torch.nn.Linear(2, 2), folder / "whole_model.pt")
+    torch.save({"sgdet_recall": {100: [0.5]}}, folder / "result_dict.pytorch")
+    torch.save(torch.ones(2, 3), folder / "zeroshot_triplet.pytorch")
+    np.savez(folder / "features.npz", features=np.ones(3))
+    writers.dump(folder / "scenes.json", [{"img_fn": "a", "rel": []}])
+    writers.dump(
+        folder / "instances.json",
+        {key: writers.coco_content(TEST)[key] for key in ("images", "annotations", "categories")},
+    )
+    writers.dump(folder / "factors.json", {"weights": [1], "rank_factors": []})
+    writers.edit(
+        writers.gqa(folder / "gqa", TEST, TEST) / "val_sceneGraphs.json",
+        lambda images: images["501"]["objects"]["0"].pop("x"),
+    )
+    writers.edit(
+        writers.coco(folder / "boxes", test=TEST) / "test" / "_annotations.coco.json",
+        lambda file: file["annotations"][4].update(bbox=[1]),
+    )
+    for name in ("photo.jpg", "config.yml", "empty.json"):
+        (folder / name).touch()
+    (folder / "metrics.csv").write_text("epoch,loss\n1,0.5\n")
+    (folder / "nothing").mkdir()
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "taken_for", "next_step"),
+    [
+        ("model_final.pth", "a model's checkpoint", "Run the model's test script"),
+        ("whole_model.pt", "may be a model's checkpoint", "Give the file that testing the model wrote"),
+        ("result_dict.pytorch", "with the keys sgdet_recall", "give the eval_results.pytorch"),
+        ("zeroshot_triplet.pytorch", "a single tensor", "--zero-shot"),
+        ("data", "a dataset in the format COCO-SGG", "--data"),
+        ("data/test/_annotations.coco.json", "a dataset in the format COCO-SGG", "--data"),
+        ("data/test/VG-SGG-with-attri.h5", "a dataset in the format VG150", "--data"),
+        ("run/visual_info.json", "the list of images", "Give that file"),
+        ("factors.json", "an exported adjustment", "--adjustment"),
+        ("lonely.json", "custom_data_info.json is missing. It was taken for", "copy it again"),
+        (
+            "features.npz",
+            "lacks 'image_ids'. It was taken for SGG Lens's plain format",
+            "write or copy it again",
+        ),
+        ("metrics.csv", "It was taken for a triplet list", "Correct it"),
+        *(
+            (name, "None of the formats", "Give a file or folder")
+            for name in ("photo.jpg", "nothing", "empty.json")
+        ),
+    ],
+)
+def test_as_predictions(folder, name, taken_for, next_step):
+    refusal = cli("evaluate", "--data", folder / "data", "--predictions", folder / name).stderr
+    assert taken_for in refusal and next_step in refusal
+
+
+@pytest.mark.parametrize(
+    ("name", "taken_for", "next_step"),
+    [
+        *((name, "seems to hold predictions", "--predictions") for name in ("run", "run.npz", "lonely.json")),
+        ("scored.csv", "a triplet list with scores", "--predictions"),
+        ("instances.json", "`rel_annotations`. It was taken for COCO-SGG", "Correct it"),
+        ("data/test/VG-SGG-dicts-with-attri.json", "the dictionary of a VG-SGG.h5", "Give that file"),
+        ("boxes", "for the image 501", "Correct it"),
+        ("gqa", "in the entry 501", "Correct it"),
+        *(
+            (name, "None of the formats", "VRD (annotations_train.json)")
+            for name in ("scenes.json", "config.yml")
+        ),
+    ],
+)
+def test_as_a_dataset(folder, name, taken_for, next_step):
+    refusal = cli("data", "info", folder / name).stderr
+    assert taken_for in refusal and next_step in refusal
+
+
+@pytest.mark.parametrize("name", ["model_final.pth", "scenes.json", "photo.jpg"])
+def test_as_a_zero_shot_list(folder, name):
+    refusal = cli("evaluate", "--predictions", folder / "run", "--zero-shot", folder / name).stderr
+    assert "It was taken for a zero-shot list" in refusal and "sgg-lens data zero-shot" in refusal

@@ -120,10 +120,6 @@ def unannotated_names() -> list[str]:
     return [name for name in RUNS.names() if not _is_annotated(name)]
 
 
-def stored_context(name: str | Path) -> tuple[str | None, str | None]:
-    return None, stored_fit(name)
-
-
 def stored_fit(source: str | Path) -> str | None:
     """The source of the predictions to fit on, if this is a stored run that was imported with some."""
     folder = _stored_folder(source)

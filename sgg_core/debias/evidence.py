@@ -80,7 +80,3 @@ class Evidence:
     @property
     def priors(self) -> np.ndarray:
         return priors(self.counts)
-
-    @property
-    def bounds(self) -> Examples | None:
-        return self.examples

@@ -146,7 +146,7 @@ class Trial:
     def pairs_given(self) -> bool:
         """Whether the model scored only pairs that are annotated, either way round, and so was told which are."""
         scenes, predicted = self.scenes, self._predictions_by_pair > 0
-        objects = np.diff(scenes.objects.offsets)
+        objects = np.diff(scenes.objects.offsets)[self.predictions_by_image() > 0]
         if self.scores.mode == "sgdet" or not 0 < predicted.sum() < (objects * (objects - 1)).sum():
             return False
         scored = Pairs(

@@ -9,7 +9,6 @@ from typing import IO, Any
 
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.catalog.imports import open_unannotated
-from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
 from sgg_core.formats.predictions import plain
@@ -53,9 +52,9 @@ def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
     _write_json(sgbench.truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
 
 
-def why_no_adjustment(evaluation: Evaluation | Setting) -> str | None:
-    setting = evaluation if isinstance(evaluation, Setting) else evaluation.setting
-    if isinstance(evaluation, Evaluation) and evaluation.run.underived:
+def why_no_adjustment(evaluation: Evaluation) -> str | None:
+    setting = evaluation.setting
+    if evaluation.run.underived:
         return (
             "A derived α is not a set of factors, and these factors fit only the derived scores. Export the "
             "adjusted predictions instead, or choose an α that was trained."

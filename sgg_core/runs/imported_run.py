@@ -22,7 +22,7 @@ def imported_run(file: Predictions, fit: Predictions | None = None, dataset: Dat
         kept = _fit_for(file, fit)
         fitting_images = SavedImages(kept)
         if lost := len(fit.scenes) - len(kept.scenes):
-            notes.append(f"Left {lost:,} images out of the fit, since they are also scored.")
+            notes.append(f"Images left out of the fit, since they are also scored: {lost:,}.")
 
     training = None
     if dataset and "train" in dataset.splits:
@@ -52,8 +52,8 @@ def imported_run(file: Predictions, fit: Predictions | None = None, dataset: Dat
         label_record=file.label_record,
         simulated=file.simulated or bool(dataset and dataset.simulated),
         alpha=file.alpha,
-        alpha_source=None if file.alpha is None else getattr(file, "alpha_source", "trained"),
-        population_kind=getattr(file, "populations", None) or "psi",
+        alpha_source=None if file.alpha is None else file.alpha_source,
+        population_kind=file.populations or "psi",
         has_probabilities=file.has_probabilities,
     )
 
@@ -86,6 +86,3 @@ def _check_protocols(scored: SavedImages, fit: SavedImages) -> None:
             f"The file to fit on, {fit.name}, is {given}, but {scored.name} is {wanted}. "
             "Give one of the same kind, or none, to cross-fit."
         )
-
-
-ImportedRun = imported_run

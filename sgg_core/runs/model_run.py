@@ -5,6 +5,7 @@ from dataclasses import replace
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
+from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import for_dataset
 from sgg_core.runs.alphas import kind_of
@@ -19,6 +20,10 @@ def model_run(card: ModelCard, dataset: Dataset, mode: Mode) -> Run:
             f"The vocabulary of {dataset.name} does not fit the model {card.name}: {problem}. "
             "Train a model on it (sgg-lens train), and choose that one."
         )
+    if dataset.file_order is not None and not (
+        "train" in dataset.splits and dataset.splits["train"].among(card.training_keys).any()
+    ):
+        dataset = undivided(dataset)  # splits that we drew for a file serve only a model trained on them
     scored = {split: dataset.splits[split].keys for split in ("val", "test") if split in dataset.splits}
     if not scored:
         raise InputError(

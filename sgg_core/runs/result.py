@@ -59,7 +59,7 @@ class Provenance:
             notes.insert(0, _DERIVED.format(run.populations_source))
         unanswered = (np.diff(trial.scenes.pairs.offsets) > 0) & (np.diff(trial.scores.pairs.offsets) == 0)
         if blank := int(unanswered.sum()):
-            notes.append(f"{blank:,} images have true triplets and no prediction; they score 0.")
+            notes.append(f"Images that have true triplets and no prediction, and so score 0: {blank:,}.")
         if absent := int((tally.support == 0).sum()):
             notes.append(
                 f"{absent} of {len(tally.support)} predicates have no true triplet here and count 0 in mR; "
@@ -104,9 +104,10 @@ class Provenance:
         )
 
     def lines(self) -> list[str]:
+        noun = "image" if self.images == 1 else "images"
         alpha = alpha_label(self.alpha, self.alpha_source, self.populations or "psi")
         return [
-            f"Data: {self.dataset}, {self.split} split, {self.images:,} images, {self.mode_name}",
+            f"Data: {self.dataset}, {self.split} split, {self.images:,} {noun}, {self.mode_name}",
             f"Model: {self.model}, {alpha}".removesuffix(", "),
             f"Method: {self.setting}",
             f"Fitted on: {self.fitted_on}",

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sgg_core.catalog.datasets import dataset_files, dataset_names, open_dataset
-from sgg_core.catalog.imports import open_predictions, prediction_alphas, run_files, stored_context
+from sgg_core.catalog.imports import open_predictions, prediction_alphas, run_files, stored_fit
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scores import MODES, Mode
@@ -123,9 +123,9 @@ class RunSpec:
         """The file that was trained with this α and these populations, or else the one with the lowest α."""
         assert self.predictions is not None
         scored = self._open_file(self.alpha if self.alpha in self.alphas else None)
-        if self.populations not in (None, getattr(scored, "populations", None) or "psi"):
+        if self.populations not in (None, scored.populations or "psi"):
             scored = self._open_file(None)
-        source, dataset = self.fit or stored_context(self.predictions)[1], scored.dataset
+        source, dataset = self.fit or stored_fit(self.predictions), scored.dataset
         fit = open_predictions(source, dataset, self.mode, scored.alpha) if source else None
         files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
         return _shared(

@@ -194,3 +194,10 @@ def test_another_photo_of_the_same_name_and_another_shape_is_another_image(split
     namesakes = replace(resized(splits["val"], (5, 1)), image_ids=splits["test"].image_ids)
     assert not namesakes.among(splits["test"].keys).any()
     assert not simulate(5000, 7).among(simulate(5000, 8).keys).any()
+
+
+def test_a_file_without_splits_is_scored_whole_unless_the_model_was_trained_on_its_drawn_split(splits):
+    drawn = Dataset("one file", splits, file_order=np.arange(280))
+    assert len(model_run(find_model(), drawn, "predcls").scenes()) == 280
+    card = replace(find_model(), packed_trained_on=pack(splits["train"].image_ids))
+    assert len(model_run(card, drawn, "predcls").scenes()) == 40

@@ -21,7 +21,7 @@ PAGES = (
     "tune long-tail confusion populations label-frequency misses cost predicate scenes gallery compare report"
 )
 CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, [data-testid=stDataFrame])"
-PICTURES = "[data-testid=stMain] [data-testid=stImage]"
+PICTURES = "[data-testid=stMain] :is([data-testid=stImage], .cards, .drawing)"
 
 # From the key press to the last change of the page before it stays still with the script at its end.
 WATCH = """() => { window.timing = new Promise(done => addEventListener("keydown", () => {
@@ -47,7 +47,7 @@ def slider_time(page: Page, address: str) -> tuple[float, int]:
     """The median milliseconds over β 4 to 10, and the charts: plots, tables, and all pictures as one."""
     page.goto(address)
     settle(page)
-    slider = page.get_by_role("slider", name="β")
+    slider = page.get_by_role("slider", name="β").first
     page.wait_for_timeout(500)
     times = []
     for _ in range(7):

@@ -4,7 +4,6 @@ from sgg_core.analysis import estimators
 from sgg_core.debias.label_frequency import DLFE, MOMENTUM
 from sgg_core.debias.setting import Setting
 from sgg_core.figures import bars, curves
-from sgg_core.figures.curves import METHOD_COLOURS
 from sgg_core.runs.evaluation import Evaluation
 
 from ..state import navigation, session
@@ -43,7 +42,9 @@ def show(selection: Selection) -> None:
     st.caption(meaning)
     shown = frame.rename(columns=lambda name: name.removesuffix(f" {suffix}"))
     colours = {
-        name: METHOD_COLOURS[each.setting.method.name] for name, each in evaluations.items() if name in shown
+        name: curves.method_colour(each.setting.method.name)
+        for name, each in evaluations.items()
+        if name in shown
     }
     chart = bars.per_predicate(shown, axis, colours, logarithmic=suffix == "frequency")
     ui.chart(chart, "estimates", lambda name: navigation.go("predicate", focus=name))

@@ -29,7 +29,7 @@ def begin(page: str) -> list[str]:
     if tab is None:
         opening, refused = address.read(page, asked)
         tab = st.session_state[_KEY] = _Tab(opening)
-    elif tab.changed and tab.view.page == page:
+    elif tab.view.page == page and (tab.changed or asked == address.write(tab.view)):
         pass
     elif not asked:  # the menu clears the address
         earlier = tab.last_choices.get((tab.view.data, page))

@@ -12,28 +12,33 @@ from sgg_core.runs.tuning import Point
 METHOD_COLOURS = dict(zip(METHODS, [SIDES["before"], *PALETTE * 9]))
 
 
+def method_colour(name: str) -> str:
+    """A plugin's methods enter the table at launch, and a user's function takes the colour after the last."""
+    place = [*METHODS, name].index(name)
+    return PALETTE[(place - 1) % len(PALETTE)] if place else SIDES["before"]
+
+
 def plane(
     curves: dict[str, list[Point]],
     before: Evaluation,
     after: Evaluation,
     published: pd.DataFrame | None = None,
 ) -> Chart:
-    """Each method's trade-off. A click gives a setting's key. `published` has columns label, R and mR."""
+    """Each method's trade-off. `published` has columns label, R and mR."""
     traces = [
         scatter(
             [point.recalls["R"] for point in points],
             [point.recalls["mR"] for point in points],
             label,
             [point.setting.label for point in points],
-            {"size": 5 if len(points) > 1 else 9, "color": METHOD_COLOURS[points[0].setting.method.name]},
+            {"size": 5 if len(points) > 1 else 9, "color": method_colour(points[0].setting.method.name)},
             mode="lines+markers",
-            line={"color": METHOD_COLOURS[points[0].setting.method.name], "width": 1.5},
-            customdata=[point.setting.key for point in points],
+            line={"color": method_colour(points[0].setting.method.name), "width": 1.5},
         )
         for label, points in curves.items()
         if points[0].setting.method.name != "none"
     ]
-    if published is not None:
+    if published is not None and len(published):
         marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": SIDES["before"]}}
         traces.append(scatter(published["R"], published["mR"], "published", published["label"], marker))
     for (side, colour), evaluation in zip(SIDES.items(), (before, after)):

@@ -28,11 +28,11 @@ def show(selection: Selection) -> None:
     st.header("Scene graph models say *on* where they mean *parked on*", anchor=False)
     first_look(selection)
     live_view(selection)
+    offer_vg150()
     _choose_on_validation(selection)
     factors(selection.after)
     ui.provenance(selection.after)
     downloads(selection)
-    offer_vg150()
     if selection.source.data:
         offer_standard_training(selection.source.data)
 

@@ -14,8 +14,11 @@ class LiveView {
     Object.assign(this, { layout, thumbs });
     const root = (this.root = add(parent, "div", { class: "live", "data-testid": "live-view" }));
     root.classList.toggle("clickable", Boolean(on.predicate));
-    this.story = add(root, "p", { class: "story" });
-    this.sides = add(root, "p", { class: "sides" });
+    const words = add(root, "div");
+    // Words that took fewer lines in mid-drag would pull the sliders below them away from the pointer.
+    root.onpointerdown = () => (words.style.minHeight = `${words.offsetHeight}px`);
+    this.story = add(words, "p", { class: "story" });
+    this.sides = add(words, "p", { class: "sides" });
     const panels = add(root, "div", { class: "panels" });
     const scores = add(panels, "div", { class: "scores" }), tip = new Tip(root);
     this.tiles = new Tiles(scores, layout);
@@ -70,7 +73,7 @@ class LiveView {
     add(this.story, "b", {}, `${never_before} of ${present}`);
     this.story.append(" predicates. After debiasing, it never finds ");
     add(this.story, "b", {}, never_after);
-    this.story.append(".");
+    this.story.append(". Drag a slider to trade R for mR.");
   }
 
   speak(sides) {

@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # the launcher imports this module, and should not wait for t
     from sgg_core.reports.positions import Positions
 
 LONGEST_WAIT = 0.15  # seconds that a request waits for its turn of work
-RIGHT_OF_WAY = 2  # seconds. A page that takes longer is scoring, and no longer holds up quick positions.
+RIGHT_OF_WAY = 2  # seconds. A page that takes longer is scoring, and then holds up only other α.
 
 _offered: "WeakValueDictionary[str, Positions]" = WeakValueDictionary()  # a tab's session keeps its own alive
 _pages: dict[object, float] = {}  # when each page that is being drawn began
@@ -48,7 +48,7 @@ def page_at_work() -> Iterator[None]:
 
 def _may_start(lane: str, held: str | None) -> bool:
     began = list(_pages.values())
-    if lane != "quick" and lane != held:  # another α, which nobody has reached for
+    if lane == "alpha" and held != lane:  # other α, which nobody has reached for
         return not began
     return all(time.monotonic() - moment > RIGHT_OF_WAY for moment in began)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
-from sgg_core.evaluation.intervals import LEVEL, Interval, resampled
+from sgg_core.evaluation.intervals import LEVEL, Interval, middle, resampled
 from sgg_core.evaluation.metrics import KS
 from sgg_core.runs.evaluation import Evaluation
 
@@ -20,7 +20,7 @@ class Sample:
 
     @property
     def interval(self) -> Interval | None:
-        return None if self.resamples is None else _middle(self.resamples)
+        return None if self.resamples is None else middle(self.resamples)
 
 
 def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
@@ -51,7 +51,7 @@ def difference(sample: Sample, baseline: Sample) -> int | None:
     if not (parts := _seed_variances(sample, baseline)):
         if changes is None:
             return None
-        low, high = _middle(changes)
+        low, high = middle(changes)
         return (low > 0) - (high < 0)
 
     from scipy.special import stdtrit
@@ -73,8 +73,3 @@ def _seed_variances(sample: Sample, baseline: Sample) -> list[tuple[float, int]]
     if several and sample.runs == baseline.runs:  # two methods on the same seeds are compared seed by seed
         several = [sample.values - baseline.values]
     return [(values.var(ddof=1) / len(values), len(values) - 1) for values in several]
-
-
-def _middle(values: np.ndarray) -> Interval:
-    low, high = np.percentile(values, [(100 - LEVEL) / 2, (100 + LEVEL) / 2])
-    return float(low), float(high)

@@ -1,6 +1,7 @@
 """One page that holds its own scripts and numbers, so it opens offline."""
 
 import math
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -18,6 +19,7 @@ from sgg_core.runs.scorer import Scorer
 from sgg_core.support.progress import track
 
 MOST_SETTINGS = 250  # for each α. A method with more has its sliders' stops thinned out.
+MOST_RESCORINGS = 40  # the same for a user's function, which scores every pair again
 
 
 def write(report: Report) -> bytes:
@@ -47,7 +49,7 @@ def _baseline(report: Report, after: Evaluation) -> Evaluation:
     """The first row of the same images and protocol, at the same k."""
     alike = (each for each in report.evaluations if _is_like(each.run, each.split, after))
     first = next(alike, after)
-    return after.but(first.setting, run=first.run)
+    return replace(first, k=after.k, graph_constraint=after.graph_constraint)
 
 
 def _is_like(run: Scorer, split: str, evaluation: Evaluation) -> bool:
@@ -83,7 +85,9 @@ def _live_view(report: Report) -> Json | None:
         and _is_like(run, after.split, after)
         and not run.why_not(setting)
     }
-    sliders = _thinned(parameter_sliders(setting))
+    sliders = _thinned(
+        parameter_sliders(setting), MOST_RESCORINGS if setting.method.rescore else MOST_SETTINGS
+    )
     if len(runs) > 1:
         sliders.insert(0, alpha_slider(list(runs), after.run.alpha))
     if not sliders:
@@ -98,14 +102,14 @@ def _live_view(report: Report) -> Json | None:
         moved = after.but(setting.with_values(**{k: v for k, v in values.items() if k != ALPHA}), run=run)
         found.append(live.position(Comparison(before, moved), values, layout["baseline"]))
         for method in dict.fromkeys([*METHODS, setting.method.name]):
-            if (key := (method, *live.holds_at(moved, method, values).items())) not in curves:
+            if (key := live.curve_key(moved, method, values)) not in curves:
                 curves.add(key)
                 found.append(live.curve(moved, method, values))
     return {"layout": layout, "sliders": list(map(vars, sliders)), "found": list(filter(None, found))}
 
 
-def _thinned(sliders: list[Slider]) -> list[Slider]:
-    while math.prod(len(slider.stops) for slider in sliders if not slider.disabled) > MOST_SETTINGS:
+def _thinned(sliders: list[Slider], most: int) -> list[Slider]:
+    while math.prod(len(slider.stops) for slider in sliders if not slider.disabled) > most:
         longest = max(sliders, key=lambda slider: len(slider.stops))
         longest.stops = (
             sorted({*longest.stops[::2], longest.value}) if len(longest.stops) > 3 else [longest.value]

@@ -10,7 +10,7 @@ from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures.curves import METHOD_COLOURS
-from sgg_core.figures.style import SIDES
+from sgg_core.figures.style import PALETTE, SIDES
 from sgg_core.reports.sliders import ALPHA, Slider, Values
 from sgg_core.runs import tuning
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -70,8 +70,8 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
         return {}
     return {
         "curve": setting.title,
-        "at": holds_at(after, method, values),
-        "colour": METHOD_COLOURS[method],
+        "at": dict(curve_key(after, method, values)[1]),
+        "colour": METHOD_COLOURS.get(method, PALETTE[-2]),
         "points": [
             {
                 "point": _point(point.recalls),
@@ -83,10 +83,11 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
     }
 
 
-def holds_at(after: Evaluation, method: str, values: Values) -> Values:
-    """The sliders that a curve depends on: α, and those of its own method that do not move along it."""
+def curve_key(after: Evaluation, method: str, values: Values) -> tuple[str, tuple[tuple[str, float], ...]]:
+    """The method, and the sliders that its curve depends on: α, and its own that do not move along it."""
     own = after.setting.method.parameters[1:] if method == after.setting.method.name else ()
-    return {name: values[name] for name in (ALPHA, *(parameter.name for parameter in own)) if name in values}
+    names = ALPHA, *(parameter.name for parameter in own)
+    return method, tuple((name, values[name]) for name in names if name in values)
 
 
 def group_values(evaluation: Evaluation) -> dict[str, float]:

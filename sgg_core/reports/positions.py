@@ -4,7 +4,7 @@ Nothing runs unasked. Each request starts one short turn of work, so the work en
 """
 
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from sgg_core.reports.live import Json
 from sgg_core.reports.sliders import ALPHA, Slider, Values, values_of
 from sgg_core.support import background
 
+PARAMETERS, CURVES = "parameters", "curves"  # with ALPHA, the lanes of work
 TURN = 0.08  # seconds
 SMALL_SCORES = 200e6  # bytes. Each α has scores of its own, so larger ones wait until α is reached for.
 
@@ -45,32 +46,29 @@ class Positions:
         return live.position(comparison, values, self.layout["baseline"])
 
     def missing(self, held: str | None = None, thumb: float | None = None) -> dict[str, list[Job]]:
-        """The jobs that are left, most wanted first. Other α take longest, so they have a lane of their own.
+        """The jobs that are left in each lane, most wanted first.
 
-        `held` names the slider that was reached for last, and `thumb` is where it stands in mid-drag.
+        `held` names the slider that was reached for last, and `thumb` is where it stands in mid-drag. A curve or
+        another α may have to score images, so each has a lane in which it cannot hold up the method's sliders.
         """
         sliders, values, after = self._settled
+        thumbs = values if held is None or thumb is None else values | {held: thumb}
         lines = {
-            name: [
-                self._position(values | {name: stop})
-                for stop in slider.nearest_first(
-                    thumb if name == held and thumb is not None else slider.value
-                )
-            ]
+            name: [self._position(values | {name: stop}) for stop in slider.nearest_first(thumbs[name])]
             for name, slider in sliders.items()
         }
         alphas, first = lines.pop(ALPHA, []), lines.pop(held or "", [])
-        curves = [
-            Job(
-                (name, *live.holds_at(after, name, values).items()),
-                partial(live.curve, after, name, values),
-                {},
-            )
-            for name in METHODS
-        ]
-        others: Iterator[Job] = filter(None, chain.from_iterable(zip_longest(*lines.values())))
-        lanes = {"quick": [*first, *curves, *others], ALPHA: alphas if self._small or held == ALPHA else []}
+        lanes = {
+            PARAMETERS: [*first, *filter(None, chain.from_iterable(zip_longest(*lines.values())))],
+            CURVES: [
+                Job(live.curve_key(after, name, values), partial(live.curve, after, name, values), {})
+                for name in METHODS
+            ],
+            ALPHA: alphas,
+        }
         left = {lane: [job for job in jobs if job.key not in self._done] for lane, jobs in lanes.items()}
+        if held != ALPHA and (left[PARAMETERS] or left[CURVES] or not self._small):
+            del left[ALPHA]
         return {lane: jobs for lane, jobs in left.items() if jobs}
 
     def take_turn(self, lane: str, jobs: list[Job]) -> background.Task[None]:

@@ -2,11 +2,13 @@
 
 import time
 
+import numpy as np
 import pytest
 
 from sgg_app import positions as route
 from sgg_app.widgets.downloads import file_stem
-from sgg_core import Comparison, Setting, best_on_validation, open_run
+from sgg_core import Comparison, Report, Setting, best_on_validation, method, open_run
+from sgg_core.reports import html
 from sgg_core.reports import positions as library
 from sgg_core.reports.positions import Positions
 from sgg_core.reports.sliders import alpha_slider, parameter_sliders
@@ -56,12 +58,12 @@ def test_the_held_slider_comes_first_and_nearest_first_and_every_position_is_rig
 def test_other_alphas_of_large_scores_wait_until_alpha_is_reached_for(monkeypatch, request):
     monkeypatch.setattr(library, "SMALL_SCORES", 0)
     positions = request.getfixturevalue("positions")
-    assert list(positions.missing("beta")) == ["quick"]
-    assert list(positions.missing("alpha")) == ["quick", "alpha"]
+    assert {item["at"]["alpha"] for item in finish(positions, "beta")} == {5}
+    assert {item["at"]["alpha"] for item in finish(positions, "alpha")} == {0, 5}
 
 
 def test_a_page_goes_first_but_a_long_one_holds_up_only_what_nobody_reached_for(monkeypatch):
-    cases = [("quick", None), ("alpha", "alpha"), ("alpha", "beta")]
+    cases = [("parameters", None), ("alpha", "alpha"), ("alpha", "beta")]
     monkeypatch.setattr(route, "_pages", {})
     with route.page_at_work():
         assert [route._may_start(*case) for case in cases] == [False, False, False]
@@ -98,10 +100,24 @@ def test_the_best_setting_includes_alpha_and_its_address_is_true(monkeypatch):
 
 
 def test_tde_leaves_the_chart_of_before_any_adjustment_alone(monkeypatch):
-    def last_chart(method):
-        return open_page(monkeypatch, "tune", method=method).get("plotly_chart")[-1].proto.spec
+    def last_chart(name):
+        return open_page(monkeypatch, "tune", method=name).get("plotly_chart")[-1].proto.spec
 
     assert last_chart("tde") == last_chart("none")
+
+
+def test_a_users_method_gets_its_slider_and_curve_in_the_report():
+    @method(power=(0.5, 1.5))
+    def sharper(pairs, power=1.0):
+        return pairs.scores**power / (1 + np.arange(pairs.scores.shape[1]))
+
+    run = open_run(SMALL.data, alpha=0)
+    view = html._live_view(Report.of([run.evaluate(), run.evaluate(sharper, power=0.77)]))
+    position = next(item for item in view["found"] if item["at"] == {"power": 1.5})
+    assert position["after"]["R"] == round(run.evaluate(sharper, power=1.5).headline["R"], 1)
+    assert 0.77 in view["sliders"][0]["stops"] and "sharper" in [
+        item.get("curve", "").lower() for item in view["found"]
+    ]
 
 
 def test_a_download_is_named_for_its_model_split_and_setting():

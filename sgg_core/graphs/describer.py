@@ -14,6 +14,7 @@ from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import knowing
 from sgg_core.runs.alphas import alpha_label, kind_of, model_for_photos
 from sgg_core.runs.spec import RunSpec
+from sgg_core.vision.names import is_vg150
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,12 @@ class Describer:
         if card.simulated:
             caption.append("trained on simulated scenes")
         return Describer(card, derived, setting, " · ".join(caption))
+
+    @property
+    def own_names(self) -> tuple[str, ...] | None:
+        """What to search a photo for in place of the everyday names: a model's own, unless they are VG150's."""
+        names = self.card.vocabulary.objects
+        return None if all(map(is_vg150, names)) else names
 
     def knowing(self, names: list[str]) -> "Describer":
         return replace(self, card=knowing(self.card, names))

@@ -8,11 +8,11 @@ from typing import Any
 
 from sgg_core.debias.setting import MethodLike, Setting
 from sgg_core.errors import InputError
-from sgg_core.graphs import sight as new
 from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.drawing import Drawing
 from sgg_core.graphs.files import read_objects
 from sgg_core.graphs.graph import Node
+from sgg_core.graphs.sight import Sight
 from sgg_core.graphs.summary import RELATIONS, Wanted
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.detector import Detector
@@ -52,30 +52,17 @@ def graph_photo(
         Setting.of(method, **parameters),
     )
     wanted = Wanted(relations, None if predicates is None else read_names(predicates), all_parts, fill)
-    wanted.among(Describer.of(spec, setting).card.vocabulary.predicates)  # refuse before anything is fetched
+    describer = Describer.of(spec, setting)
+    sought = describer.own_names if names is None else read_names(names)
+    wanted.among(describer.card.vocabulary.predicates)  # refuse before anything is fetched
     paths = [expanded(given) for given in (photo, objects) if isinstance(given, str | Path)]
     sources = (*paths, *filter(None, map(file_of, (names, predicates))))
 
-    sight = new.Sight(read_photo(photo), Detector(str(detector or "")))
+    sight = Sight(read_photo(photo), Detector(str(detector or "")))
     if isinstance(objects, str | Path):
         objects = read_objects(expanded(objects), sight.photo.size)
-    nodes = (
-        sight.objects(threshold, None if names is None else read_names(names)) if objects is None else objects
-    )
+    nodes = sight.objects(threshold, sought) if objects is None else objects
     drawing = sight.compare(spec, setting, nodes, wanted, check)
     if sight.check_problem:
         logger.warning("The graph is not checked in the picture. %s", sight.check_problem)
     return replace(drawing, sources=sources)
-
-
-class Sight(new.Sight):
-    def objects(self, card: Any, threshold: float = THRESHOLD) -> tuple[Node, ...]:  # type: ignore[override]
-        return super().objects(threshold, card.vocabulary.objects)
-
-    def name_of(self, card: Any, box: Sequence[float]) -> str:  # type: ignore[override]
-        return super().name_of(box, card.vocabulary.objects)
-
-    def compare(self, card: Any, setting: Setting, nodes: Sequence[Node], relations: int) -> Drawing:  # type: ignore[override]
-        return super().compare(
-            RunSpec(model=card.name, alpha=card.alpha), setting, nodes, Wanted(relations), False
-        )

@@ -14,18 +14,18 @@ from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.drawing import Drawing, Panel
-from sgg_core.graphs.graph import Box, Node, SceneGraph, nodes_of
+from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
 from sgg_core.graphs.summary import SUMMARY, Wanted, summarise
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import TextEncoder, needs_text_encoder
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import progress
 from sgg_core.support.lazy import cached_property
-from sgg_core.vision import boxes
-from sgg_core.vision.checking import SUBJECTS, Checker, claims_of
+from sgg_core.vision import boxes, checking
+from sgg_core.vision.checking import Checker, Finding, needs_look
 from sgg_core.vision.checkpoint import NoModel
 from sgg_core.vision.detector import BARE, Detector
-from sgg_core.vision.names import everyday_names, kind_of
+from sgg_core.vision.names import everyday_names
 from sgg_core.vision.photo import Photo
 from sgg_core.vision.proposals import Proposals
 from sgg_core.vision.reading import Reading, class_weights
@@ -41,7 +41,7 @@ class Sight:
     detector: Detector = field(default_factory=Detector)
     checker: Checker = field(default_factory=Checker)
     check_problem: NoModel | None = None  # why nothing can be checked. Clear it to try again
-    _claims: dict[tuple[str, Box], frozenset[str]] = field(default_factory=dict)
+    _findings: dict[Node, Finding] = field(default_factory=dict)
     _checking: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
@@ -50,12 +50,14 @@ class Sight:
 
     def objects(self, threshold: float = THRESHOLD, names: Sequence[str] | None = None) -> tuple[Node, ...]:
         """Under these names, or else the everyday ones."""
-        patches, labels, scores = distinct_things(
-            self._reading(names), self._reading(names, PHRASE), threshold
+        sought, readings = (
+            tuple(names or everyday_names()),
+            (self._reading(names), self._reading(names, PHRASE)),
         )
+        patches, labels, scores = distinct_things(*readings, sought, threshold)
         xyxy = boxes.in_pixels(self.proposals.xyxy[patches], self.photo.size)
         found = Objects(np.array([0, len(xyxy)]), xyxy, labels, scores)
-        return nodes_of(found, Vocabulary(tuple(names or everyday_names()), ()))
+        return nodes_of(found, Vocabulary(sought, ()))
 
     def name_of(self, box: Sequence[float], names: Sequence[str] | None = None) -> str:
         """The detector's guess for a box that a user drew, from any corner to the opposite one."""
@@ -76,7 +78,7 @@ class Sight:
                     look = self.checker.look(
                         self.photo.picture, boxes.fractions(np.array(node.box), self.photo.size)
                     )
-                    self._claims[node.label, node.box] = self.checker.claims(look, kind_of(node.label))
+                    self._findings[node] = self.checker.finding(look, node.label, node.score)
             except NoModel as problem:
                 self.check_problem = problem
 
@@ -128,18 +130,18 @@ class Sight:
         beliefs, adjusted = describer.score(self._inputs(describer.card, nodes), self.photo.name)
         predicates, allowed = describer.card.vocabulary.predicates, np.ones(adjusted.shape, bool)
         if checked:
-            claims = claims_of(predicates)
-            holds = [np.isin(claims, ["", *self._claims.get((node.label, node.box), ())]) for node in nodes]
-            allowed = np.array(holds)[beliefs.pairs.ends[:, 0]]
+            findings = [self._findings.get(node, Finding()) for node in nodes]
+            xyxy = boxes.fractions(beliefs.objects.xyxy, self.photo.size)
+            allowed = checking.allowed(findings, xyxy, beliefs.pairs.ends, predicates)
         return SceneGraph(
             *self.photo.size, nodes, summarise(beliefs, adjusted, allowed, nodes, predicates, wanted)
         )
 
     def _to_check(self, nodes: Sequence[Node]) -> list[Node]:
-        return [node for node in nodes if kind_of(node.label) in SUBJECTS and len(nodes) > 1]
+        return [node for node in nodes if needs_look(node.label, node.score) and len(nodes) > 1]
 
     def _unchecked(self, nodes: Sequence[Node]) -> list[Node]:
-        return [node for node in self._to_check(nodes) if (node.label, node.box) not in self._claims]
+        return [node for node in self._to_check(nodes) if node not in self._findings]
 
     def _reading(self, names: Sequence[str] | None, prompt: str = BARE) -> Reading:
         sought = tuple(names or everyday_names())

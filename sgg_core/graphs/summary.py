@@ -1,5 +1,6 @@
 """From a score for every pair to the few relations that a person would mention."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,13 +14,40 @@ from sgg_core.vision.checking import POSTURES, claims_of
 from sgg_core.vision.names import kind_of, plain
 
 RELATIONS, MOST_RELATIONS = 10, 25  # by default, and the most that one drawing holds well
-MIN_RELATED = 0.1  # a pair's chance of a relation that may be said, as a share of the likeliest pair's of any
-MOST_PARTS = 3
-DOUBTFUL = 0.05  # the model's chance of a predicate, given that the pair is related
-# The share of a relation's score that counts, for each chosen one that…
+SCENERY_SHARE, PARTS_SHARE = (
+    0.2,
+    0.3,
+)  # of the wanted relations, the most between places, and of parts and clothes
+DOUBTFUL = 0.1  # the model's chance of a predicate, given that the pair is related
+# How likely a pair must be related, as a share of the likeliest pair. Being beside something is annotated far
+# less often than it is true, so it needs less.
+LIKELY, LIKELY_BESIDE = 0.4, 0.12
+BESIDE = {
+    "above",
+    "along",
+    "at",
+    "behind",
+    "below",
+    "beneath",
+    "beside",
+    "by",
+    "near",
+    "next",
+    "over",
+    "under",
+    "front",
+}
+SAYABLE = 0.05  # the least share of a pair's chance that the wanted predicates must hold
+FAINT = 0.5  # an object with a lower detection score makes its pairs less likely
+# The share of a relation's worth that is left after each chosen one that…
 SAME_WORDS = 0.5  # reads the same, about other objects
 SAME_END = 0.6  # says the same of its subject, or of its object
 DETOUR = 0.4  # joins its two ends by way of a third object
+RIVAL = 0.3  # puts its subject on or beside something else, or gives its object to someone else
+RESTS, OWNS = (
+    {"on", "in", "riding"},
+    {"carry", "carrying", "has", "hold", "holding", "riding", "use", "using", "wear", "wearing"},
+)
 
 
 @dataclass(frozen=True)
@@ -60,26 +88,34 @@ def summarise(
 
     `beliefs` are the model's own probabilities. `adjusted` scores and the `allowed` mask are (pairs, K).
     """
-    choice = _Choice(beliefs, adjusted, allowed & wanted.among(predicates), nodes, predicates)
-    is_part = np.array([kind_of(node.label) in ("part", "clothes") for node in nodes])
-    of_parts = is_part[beliefs.pairs.ends].any(axis=1)
+    choice = _Choice(beliefs, adjusted, allowed, wanted.among(predicates), nodes, predicates)
+    kinds = np.array([kind_of(node.label) for node in nodes])[beliefs.pairs.ends]
+    of_parts = np.logical_or(*np.isin(kinds, ["part", "clothes"]).T)
+    scenery = np.logical_and(*(kinds == "place").T)
 
-    choice.add(~of_parts, wanted.relations)
-    room = min(wanted.relations - len(choice.edges), MOST_PARTS if choice.edges else wanted.relations)
-    choice.add(of_parts, len(adjusted) if wanted.all_parts else room)
+    def room(share: float) -> int:
+        return min(wanted.relations - len(choice.edges), math.ceil(share * wanted.relations))
+
+    choice.add(~of_parts & ~scenery, room(1))
+    choice.add(scenery, room(SCENERY_SHARE))
+    choice.add(of_parts, len(adjusted) if wanted.all_parts else room(PARTS_SHARE))
     if wanted.fill:
-        choice.add(np.ones_like(of_parts), wanted.relations - len(choice.edges), likely_only=False)
+        choice.add(np.ones_like(of_parts), room(1), likely_only=False)
     return tuple(sorted(choice.edges, key=lambda edge: -edge.score))
 
 
 class _Choice:
-    """Relations, chosen one by one. Each lowers the worth of those that it makes redundant."""
+    """Relations, chosen one by one. Each lowers the worth of those that it makes redundant.
+
+    Whether a pair is likely is the model's own view, so that a method changes only words and ranks.
+    """
 
     def __init__(
         self,
         beliefs: Scores,
         adjusted: np.ndarray,
         allowed: np.ndarray,
+        sayable: np.ndarray,
         nodes: Sequence[Node],
         predicates: Sequence[str],
     ) -> None:
@@ -87,29 +123,33 @@ class _Choice:
         self.predicates, self.beliefs, claims = predicates, beliefs.foreground, claims_of(predicates)
         self.postures = np.where(np.isin(claims, POSTURES), claims, "")
         self.subjects, self.objects = (ends := beliefs.pairs.ends).T
-        self.words = np.unique([node.label for node in nodes], return_inverse=True)[1][ends]
-        self.scores = (
-            adjusted * allowed * np.array([node.score for node in nodes])[ends].prod(axis=1, keepdims=True)
-        )
+        self.labels = np.unique([node.label for node in nodes], return_inverse=True)[1][ends]
+        confidence = np.array([node.score for node in nodes])[ends]
+        self.scores = adjusted * (allowed & sayable) * confidence.prod(axis=1, keepdims=True)
         self.best, self.values = self.scores.argmax(axis=1), self.scores.max(axis=1)
-        self.related = (self.beliefs * allowed).sum(axis=1)
-        self.least_related = MIN_RELATED * self.beliefs.sum(axis=1).max()
+
+        believed, words = self.beliefs * allowed, [set(plain(predicate).split()) for predicate in predicates]
+        self.top = believed.argmax(axis=1)
+        self.beside, rests, self.owns = (
+            np.array([bool(w & sort) for w in words])[self.top] for sort in (BESIDE, RESTS, OWNS)
+        )
+        self.rests = rests & ~self.beside
+        likeliest = self.beliefs.sum(axis=1).max(where=allowed.any(axis=1), initial=1e-30)
+        needed = np.where(self.beside, LIKELY_BESIDE, LIKELY) * likeliest
+        self.likelihood = believed.sum(axis=1) * np.minimum(confidence.min(axis=1) / FAINT, 1) ** 0.5 / needed
+        self.likelihood *= believed @ sayable >= SAYABLE * believed.sum(axis=1)
         self.novelty, self.joined = np.ones(len(ends)), np.zeros((len(nodes), len(nodes)))
         self.detours = np.zeros_like(self.joined)
 
     def add(self, candidates: np.ndarray, count: int, likely_only: bool = True) -> None:
         subjects, objects, both_ways = self.subjects, self.objects, np.zeros_like(self.joined)
         for _ in range(count):
-            both_ways[subjects, objects] = self.values
             directness = DETOUR ** self.detours[subjects, objects]
-            likely = self.related * directness >= self.least_related
-            is_open = (self.joined[subjects, objects] == 0) & (self.values >= both_ways[objects, subjects])
-            offers = (
-                self.values
-                * self.novelty
-                * directness
-                * (candidates & is_open & (likely | (not likely_only)))
-            )
+            is_open = candidates & (self.joined[subjects, objects] == 0)
+            if likely_only:
+                is_open &= self.likelihood * directness >= 1
+            both_ways[subjects, objects] = values = self.values * is_open
+            offers = values * (values >= both_ways[objects, subjects]) * self.novelty * directness
             if not offers.any():
                 return
             self._take(int(offers.argmax()))
@@ -117,7 +157,7 @@ class _Choice:
     def _take(self, pair: int) -> None:
         subject, object_, predicate = int(self.subjects[pair]), int(self.objects[pair]), self.best[pair]
         unlikely = self.beliefs[pair, predicate] < DOUBTFUL * self.beliefs[pair].sum()
-        doubtful = bool(unlikely or self.related[pair] < self.least_related)
+        doubtful = bool(unlikely or self.likelihood[pair] < 1)
         self.edges.append(
             Edge(subject, self.predicates[predicate], object_, float(self.values[pair]), doubtful=doubtful)
         )
@@ -126,13 +166,19 @@ class _Choice:
             self.detours[near] += self.joined[far]
             self.detours[:, near] += self.joined[far]
         self.joined[subject, object_] = self.joined[object_, subject] = 1
-        repeats = SAME_WORDS ** (self.words == self.words[pair]).all(axis=1)
-        repeats *= SAME_END ** ((self.subjects == subject) | (self.objects == object_))
-        self.novelty *= np.where(self.best == predicate, repeats, 1)
+        same_subject, same_object = self.subjects == subject, self.objects == object_
+        same_words = (self.labels == self.labels[pair]).all(axis=1)
+        repeats = SAME_WORDS**same_words * SAME_END ** (same_subject | same_object)
+        alike = self.top == self.top[pair]
+        self.novelty[alike] *= repeats[alike]
+        self.likelihood[alike & same_words] *= SAME_WORDS**0.5
+        for sort, shared in [
+            (self.rests, same_subject),
+            (self.beside, same_subject),
+            (self.owns, same_object),
+        ]:
+            self.likelihood[sort[pair] & sort & shared] *= RIVAL
         if posture := self.postures[predicate]:
-            rows, others = self.subjects == subject, ~np.isin(self.postures, ["", posture])
-            self.scores[np.ix_(rows, others)] = 0
-            self.best[rows], self.values[rows] = (
-                self.scores[rows].argmax(axis=1),
-                self.scores[rows].max(axis=1),
-            )
+            self.scores[np.ix_(same_subject, ~np.isin(self.postures, ["", posture]))] = 0
+            left = self.scores[same_subject]
+            self.best[same_subject], self.values[same_subject] = left.argmax(axis=1), left.max(axis=1)

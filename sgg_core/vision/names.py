@@ -1,5 +1,6 @@
 """Object names: the everyday ones that a photo is searched for, and those that a user gives."""
 
+import os
 import re
 import tomllib
 from collections.abc import Sequence
@@ -43,6 +44,10 @@ def stand_ins(name: str) -> tuple[str, ...]:
     return entry.stand_ins if (entry := _entries().get(plain(name))) else ()
 
 
+def is_vg150(name: str) -> bool:
+    return plain(name) in stand_ins(name)
+
+
 def kind_of(name: str) -> Kind:
     """By the name itself, or else by its last word.
 
@@ -74,11 +79,10 @@ def read_names(names: Names) -> tuple[str, ...]:
 
 def file_of(names: object) -> Path | None:
     """The file that `read_names` would read."""
-    if isinstance(names, Path) or (isinstance(names, str) and "," not in names and len(names) < 255):
-        path = expanded(names)
-        if isinstance(names, Path) or path.is_file() or path.suffix.lower() in (".txt", ".csv", ".json"):
-            return path
-    return None
+    if not isinstance(names, str):
+        return expanded(names) if isinstance(names, Path) else None
+    is_file = os.path.isfile(expanded(names))  # noqa: PTH113 - pathlib's raises for a long list of names
+    return expanded(names) if is_file or names.lower().endswith((".txt", ".csv", ".json")) else None
 
 
 def _text_of(names: str | Path) -> str:

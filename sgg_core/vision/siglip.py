@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModel
 
 from sgg_core.support.devices import choose_device
+from sgg_core.support.progress import track
 from sgg_core.vision.networks import check_kind, use_onednn
 from sgg_core.vision.proposals import unit
 
@@ -35,7 +36,8 @@ class Siglip:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Scaled so that the product with a picture's embedding is a logit, but for a constant."""
         tokens = torch.tensor([encoding.ids for encoding in self.tokenizer.encode_batch(list(texts))])
-        features = self.model.get_text_features(tokens.to(self.device)).pooler_output
+        batches = track(tokens.to(self.device).split(16), "Preparing the check")
+        features = torch.cat([self.model.get_text_features(batch).pooler_output for batch in batches])
         return unit(features.cpu().numpy()) * self.model.logit_scale.exp().item()
 
     @torch.inference_mode()

@@ -1,58 +1,83 @@
 """The objects that a person would name in a photo. SGDet keeps every guess; this keeps one for each thing."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 
 from sgg_core.vision.boxes import areas, intersections, ious
-from sgg_core.vision.names import kind_of, stand_ins
+from sgg_core.vision.checking import needs_look
+from sgg_core.vision.names import Kind, is_vg150, kind_of
 from sgg_core.vision.reading import Reading
 
 # Asked in a phrase, the detector is surer of close-ups, and misses streets and buildings. So both are asked.
 PHRASE = "a photo of a {}"
-MIN_BEST = 0.03  # a blank, or noise, scores less than this however it is asked
+MIN_BEST = 0.025  # a blank, or noise, scores less than this however it is asked
 # Scores swing tenfold from photo to photo, so an object's is given as a share of the photo's best.
-THRESHOLD = 0.15
-MOST_THINGS = 24
+THRESHOLD = 0.2
+MOST_THINGS, MOST_OF_A_KIND = (
+    24,
+    {"person": 6, "animal": 6, "vehicle": 5, "place": 7, "furniture": 5, "thing": 9, "clothes": 6, "part": 6},
+)
+MOST_LOOKS = 14  # objects that the check must look at, which bounds a photo's time
+SMALL, SMALL_POWER = 0.005, 0.2  # a box with a smaller share of the photo than this matters less
 
 KIN, SYNONYM = 0.5, 0.75  # how alike names are to the detector: man and boy; man and guy
 ANY_IOU, KIN_IOU = 0.85, 0.45  # above which two boxes hold one thing: under any names, and under kin names
+LIFELESS_IOU = 0.6  # likewise, where neither is a person, an animal or clothes
 PART = 0.85  # of a box within one of a synonym, which makes it a piece of that thing, or the other a crowd
+CLOSE_UP = 2  # in a photo with no more names than this, parts are what there is to say
+PART_SCORE, PART_BOOST = 0.5, 3  # so the surest is raised to this score, by at most this factor
+INDOORS = 0.85  # a building that fills more of the photo than this is the room that it was taken in
 
-# The detector finds every wheel and face, and guesses wildly at rare things. People mostly name others.
-KIND_WEIGHTS = {
+# The detector finds every wheel and face, is shy of surfaces, and guesses wildly at rare things.
+KIND_WEIGHTS: dict[Kind, float] = {
     "person": 1,
     "animal": 0.8,
     "vehicle": 0.8,
-    "place": 1,
-    "furniture": 1,
-    "thing": 0.65,
-    "clothes": 0.6,
-    "part": 0.45,
+    "place": 1.1,
+    "furniture": 1.1,
+    "thing": 0.7,
+    "clothes": 0.65,
+    "part": 0.5,
 }
 RARER = 0.7  # for a name that VG150 lacks
 
 
-def name_weights(names: tuple[str, ...]) -> np.ndarray:
-    return np.array(
-        [KIND_WEIGHTS[kind_of(name)] * (1 if name in stand_ins(name) else RARER) for name in names],
-        np.float32,
-    )
+def name_weights(names: Sequence[str]) -> np.ndarray:
+    weights = [KIND_WEIGHTS[kind_of(name)] * (1 if is_vg150(name) else RARER) for name in names]
+    return np.array(weights, np.float32)
 
 
-def distinct_things(bare: Reading, phrased: Reading, threshold: float) -> tuple[np.ndarray, ...]:
+def distinct_things(
+    bare: Reading, phrased: Reading, names: Sequence[str], threshold: float
+) -> tuple[np.ndarray, ...]:
     """Their patches, labels and scores, the surest first."""
-    bests = [reading.scores.max() for reading in (bare, phrased)]
-    both = bare.scores / bests[0] + phrased.scores / bests[1]
-    labels, scores = both.argmax(axis=1), both.max(axis=1) / both.max()
-    sizes = areas(bare.proposals.xyxy)
-    patches = np.flatnonzero((scores >= threshold) & (sizes > 0) & (max(bests) >= MIN_BEST))
+    bests, xyxy = [reading.scores.max() for reading in (bare, phrased)], bare.proposals.xyxy
+    both, sizes = bare.scores / bests[0] + phrased.scores / bests[1], areas(xyxy)
+    labels, scores = both.argmax(axis=1), both.max(axis=1) * np.minimum(sizes / SMALL, 1) ** SMALL_POWER
+    scores /= max(scores.max(), 1e-12)
+    kinds = np.array([kind_of(name) for name in names])[labels]
+    is_part = kinds == "part"
+    if len(set(labels[~is_part & (scores >= THRESHOLD)])) <= CLOSE_UP and is_part.any():
+        scores[is_part] *= np.clip(PART_SCORE / max(scores[is_part].max(), 1e-12), 1, PART_BOOST)
+    lifeless = ~np.isin(kinds, ["person", "animal", "clothes"])
+    is_room = np.isin(names, ["building", "house"])[labels] & (sizes > INDOORS) & (scores < 1)
+    patches = np.flatnonzero((scores >= threshold) & (sizes > 0) & ~is_room & (max(bests) >= MIN_BEST))
     patches = patches[np.argsort(-scores[patches], kind="stable")]
 
-    kept = patches[:0]
+    kept, counts, looks = list[int](), Counter[str](), 0
     while len(patches) and len(kept) < MOST_THINGS:
-        surest, patches = patches[:1], patches[1:]
-        box, others = bare.proposals.xyxy[surest], bare.proposals.xyxy[patches]
-        likeness = bare.queries[labels[patches]] @ bare.queries[labels[surest[0]]]
-        same = ious(box, others)[0] > np.where(likeness > KIN, KIN_IOU, ANY_IOU)
+        surest, patches = patches[0], patches[1:]
+        box, others = xyxy[[surest]], xyxy[patches]
+        likeness = bare.queries[labels[patches]] @ bare.queries[labels[surest]]
+        unlike = np.where(lifeless[surest] & lifeless[patches], LIFELESS_IOU, ANY_IOU)
+        same = ious(box, others)[0] > np.where(likeness > KIN, KIN_IOU, unlike)
         nested = intersections(box, others)[0] > PART * np.minimum(sizes[surest], sizes[patches])
-        kept, patches = np.append(kept, surest), patches[~(same | nested & (likeness > SYNONYM))]
-    return kept, labels[kept], scores[kept]
+        patches = patches[~(same | nested & (likeness > SYNONYM))]
+        kind, looked_at = kinds[surest], needs_look(names[labels[surest]], scores[surest])
+        if counts[kind] < MOST_OF_A_KIND[kind] and looks + looked_at <= MOST_LOOKS:
+            kept.append(surest)
+            counts[kind] += 1
+            looks += looked_at
+    return np.array(kept, int), labels[kept], scores[kept]

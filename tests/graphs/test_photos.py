@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sgg_core.catalog.datasets import open_dataset
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import graph_photo
+from sgg_core.models.recipe import Recipe
 from sgg_core.models.store import find_model
+from sgg_core.models.training import train
 from tests.support import cli
 from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
 
@@ -49,6 +52,48 @@ def test_a_photo_is_adjusted_by_the_models_own_training_counts(rider):
     )
     prior = card.evidence.counts[card.vocabulary.predicates.index("wearing")] / card.evidence.counts.sum()
     assert after / before == pytest.approx(prior**-0.1, rel=1e-4)
+
+
+@pytest.mark.parametrize("populations", ["psi", "context"])
+def test_alpha_is_derived_for_a_model_that_was_not_trained_with_it(rider, home, populations):
+    train(open_dataset("simulated:300"), "mine", Recipe(backbone="frequency"))
+    drawing = graph_photo(rider, model="mine", alpha=10, populations=populations, fill=True)
+    assert drawing.panels[1].subtitle.startswith("α 10 (derived")
+    assert ("context" in drawing.panels[1].subtitle) == (populations == "context")
+    before, after = ([edge.score for edge in graph.edges] for graph in drawing.graphs)
+    assert before != pytest.approx(after, rel=1e-3)
+
+
+def test_the_bundled_models_take_context_populations_but_not_with_their_logits(rider):
+    drawing = graph_photo(rider, "adaptive", alpha=5, populations="context")
+    assert "α 5 (derived, context populations)" in drawing.panels[1].subtitle and drawing.graph.edges
+    with pytest.raises(InputError, match="trained, not derived"):
+        graph_photo(rider, "tde", alpha=5, populations="context")
+
+
+def test_a_users_function_adjusts_a_photo(rider):
+    def only_near(pairs):
+        return pairs.scores * (np.array(pairs.predicate_names) == "near")
+
+    edges = graph_photo(rider, only_near).graph.edges
+    assert {(edge.predicate, edge.doubtful) for edge in edges} == {("near", True)}
+
+
+def test_names_and_predicates_limit_what_is_said_and_their_files_are_kept(rider, tmp_path):
+    (tmp_path / "names.json").write_text('["man", "horse", "unicorn"]')
+    drawing = graph_photo(rider, names=tmp_path / "names.json", predicates="On, holding")
+    assert triplets(drawing) == {("man", "on", "horse")} and len(drawing.graph.nodes) == 2
+    with pytest.raises(InputError, match="one of the inputs"):
+        drawing.save(tmp_path / "names.json")
+    with pytest.raises(InputError, match=r"no predicate 'juggling'\. Choose from above"):
+        graph_photo(rider, predicates=["juggling"])
+
+
+def test_a_given_object_may_have_any_name(rider):
+    nodes = [Node("Donkey", RIDER["horse"]), Node("Man", RIDER["man"]), Node("theremin", (0, 0, 9, 9))]
+    assert ("Man", "Donkey") in {
+        (subject, end) for subject, _, end in triplets(graph_photo(rider, objects=nodes))
+    }
 
 
 def test_nothing_of_a_photo_is_stored(rider, home):

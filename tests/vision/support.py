@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 
 from sgg_assets import ASSETS
 from sgg_core.vision import checkpoint, detector
-from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.vision.checkpoint import NoModel
 from sgg_core.vision.proposals import Proposals
 
 SAMPLES = ASSETS / "samples"
@@ -21,13 +21,18 @@ COLOURS = {"man": (255, 0, 0), "horse": (0, 0, 255), "hat": (0, 255, 0)}
 RIDER = {"horse": (60, 130, 339, 289), "man": (160, 50, 239, 199), "hat": (175, 20, 224, 54)}
 
 
-def real_detector():
+def or_skip(work):
+    """For work that needs a pretrained model. CI must have them all."""
     try:
-        return detector.Detector().network
-    except NoDetector as problem:
+        return work()
+    except NoModel as problem:
         if os.environ.get("CI"):
             raise
-        pytest.skip(f"the detector cannot be had: {problem}")
+        pytest.skip(str(problem))
+
+
+def real_detector():
+    return or_skip(lambda: detector.Detector().network)
 
 
 def save_tiny_owlv2(folder):

@@ -233,5 +233,5 @@ def test_one_thing_gets_one_name():
         np.array(xyxy), np.zeros((7, 2)), embeddings, np.array([[s - 1, 10] for s in shifts])
     )
     reading = Reading(proposals, np.array(list(queries.values())), np.ones(4))
-    patches, labels, scores = distinct_things(reading, reading, 0.15)
+    patches, labels, scores = distinct_things(reading, reading, list(queries), 0.15)
     assert (patches.tolist(), labels.tolist(), scores[0]) == ([0, 4, 5], [0, 3, 1], 1)

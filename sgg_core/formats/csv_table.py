@@ -33,7 +33,7 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
                 file,
                 sep=separator,
                 names=range(len(names) + 1),  # one more, to notice a row that is too long
-                dtype={place: object for place, name in columns.items() if name in texts},
+                dtype={place: object for place, name in columns.items() if name in texts or separator == ";"},
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,
@@ -49,8 +49,10 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
     for name in table.select_dtypes(exclude="number"):
         stripped = table[name].map(lambda cell: str(cell).strip(), na_action="ignore")
         table[name] = stripped.where(stripped != "")
-    table = table.dropna(how="all")
-    return table.assign(**{name: _numbers(table[name], path) for name in numbers if name in table})
+    table = table[~table.iloc[:, 0].isin(["```"])].dropna(how="all")  # a chat ends its tables so
+    unread = [name for name in numbers if name in table and table[name].dtype.kind not in "iuf"]
+    mark = _decimal_mark(table[unread].stack().dropna().astype(str))
+    return table.assign(**{name: _numbers(table[name], mark, path) for name in unread})
 
 
 def require(table: pd.DataFrame, columns: Sequence[str], path: Path) -> None:
@@ -75,20 +77,24 @@ def _header(file: TextIO, wanted: Sequence[str], path: Path) -> tuple[int, str, 
     raise InputError(f"{path} does not begin with a line that names its columns.")
 
 
-def _numbers(cells: pd.Series, path: Path) -> pd.Series:
+def _decimal_mark(cells: pd.Series) -> str:
+    """Empty if every comma and point may as well group thousands, as in 1,024 or 1.024."""
+    marked = cells[cells.str.contains("[.,]")]
+    sure = marked[~marked.str.fullmatch(r"-?[1-9]\d?[.,]\d{3}")]
+    return "." if sure.str.contains(".", regex=False).any() else "," if len(sure) else ""
+
+
+def _numbers(cells: pd.Series, mark: str, path: Path) -> pd.Series:
     import pandas as pd
 
-    if cells.dtype.kind in "iuf" or cells.isna().all():
-        return cells.astype(float)
-    # A comma is a decimal mark unless it may as well group thousands, as in 1,024.
-    with_comma = cells[cells.str.contains(",", regex=False, na=False)]
-    unsure = with_comma.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all()
-    is_decimal = not unsure and not cells.str.contains(".", regex=False, na=False).any()
-    values = pd.to_numeric(cells.str.replace(",", ".") if is_decimal else cells, errors="coerce")
+    readable = {ord(each): "." if each == mark else "?" for each in ".,"}
+    values = pd.to_numeric(
+        cells.map(lambda cell: cell.translate(readable), na_action="ignore"), errors="coerce"
+    )
     if (unread := values.isna() & cells.notna()).any():
         line = unread.idxmax()
         raise InputError(
-            f"{path}, line {line}, has {cells[line]!r} in the column {cells.name}, where a plain number such "
-            "as 1024 or 0.83 belongs."
+            f"{path}, line {line}, has {cells[line]!r} in the column {cells.name}, where a number belongs, "
+            "without a unit or a mark between its thousands."
         )
     return values

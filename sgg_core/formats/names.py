@@ -48,13 +48,15 @@ def stem(file_name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """What spellings such as "Parked_On" and "parked on" have in common."""
-    return tidy(name.replace("_", " ")).casefold()
+    """What spellings such as "Parked_On." and "parked on" have in common."""
+    return tidy(unicodedata.normalize("NFKC", name).replace("_", " ")).rstrip(".").casefold()
 
 
 def one_spelling(names: Sequence[str]) -> dict[str, str]:
     """For each name, the plainest of the ways in which it is spelt among them."""
-    spellings = sorted(map(tidy, names), key=lambda name: ("_" not in name, name))  # lower case sorts last
+    spellings = sorted(
+        map(tidy, names), key=lambda name: ("_" not in name, -len(name.encode()), name)
+    )  # lower case sorts last
     plainest = {folded(name): name for name in spellings}
     return {name: plainest[folded(name)] for name in names}
 

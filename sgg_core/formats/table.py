@@ -148,18 +148,22 @@ def _told_by_keys(path: Path, formats: dict[str, ModuleType]) -> ModuleType:
 
 def _refusal(path: Path, formats: dict[str, ModuleType], module: ModuleType | None = None) -> WrongFile:
     if formats is DATASET_FORMATS:
-        others, kind, places = PREDICTION_FORMATS, "dataset", [path, *(path / name for name in _RESULT_NAMES)]
+        others, kind, places = (
+            PREDICTION_FORMATS,
+            "a dataset",
+            [path, *(path / name for name in _RESULT_NAMES)],
+        )
         mistake = (
             "is not a dataset, but seems to hold predictions in {}. Give it as predictions (--predictions)"
         )
     else:
-        others, kind, places = DATASET_FORMATS, "prediction", [path]
+        others, kind, places = DATASET_FORMATS, "predictions", [path]
         mistake = "holds no predictions, but seems to be a dataset in {}. Give it as the dataset (--data)"
     found = [_by_usual_names(place, others) for place in places if place.exists()]
     if module := module or next((each[0] for each in found if each), None):
         return WrongFile(f"{path} {mistake.format(f'the format {_name(module, others)}')}.")
     return WrongFile(
-        f"None of the formats for a {kind} fits {path}. They are: {'; '.join(formats)}. "
+        f"None of the formats for {kind} fits {path}. They are: {'; '.join(formats)}. "
         "Give a file or folder in one of them. A triplet list is the simplest to write."
     )
 

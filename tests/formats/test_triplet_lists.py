@@ -221,12 +221,13 @@ def test_a_list_without_scores_is_a_dataset(tmp_path, suffix):
 @pytest.mark.parametrize(
     "resave",
     [
+        lambda text: f"```csv\n{text.replace(',on,', ',On.,')}```".encode(),
         lambda text: text.replace(",", ";").replace("0.", "0,").encode("utf-8-sig"),
         lambda text: text.replace(",", "\t").encode("utf-16"),
         lambda text: f"My results\n\n{text.replace(',', ' , ')},,,\n\n".encode(),
         lambda text: text.replace("subject_x1", "Subject X1").replace("\n", "\r").encode(),
     ],
-    ids=["semicolons", "tabs", "title-and-spaces", "header-case"],
+    ids=["fenced", "semicolons", "tabs", "title-and-spaces", "header-case"],
 )
 def test_however_a_spreadsheet_saves_it(tmp_path, data, resave):
     images = listed(TEST, score=0.125)
@@ -264,3 +265,15 @@ def test_names_that_a_spreadsheet_reader_would_take_for_numbers_or_nothing(tmp_p
     )
     scenes = open_dataset(write(tmp_path / "test.csv", [images[0] | {"image": "007"}])).split("test")
     assert (scenes.image_ids.tolist(), scenes.vocabulary.objects) == (["007"], ("1.50", "NA"))
+
+
+@pytest.mark.parametrize("score", ["0,5", "1"])
+def test_a_point_that_may_group_thousands_is_not_guessed(tmp_path, data, score):
+    path = write(
+        tmp_path / "a.csv", [image | {"width": "W", "height": 800} for image in listed(TEST, score="S")]
+    )
+    path.write_text(
+        path.read_text("utf-8").replace(",", ";").replace("W", "1.024").replace("S", score), "utf-8"
+    )
+    with pytest.raises(InputError, match=r"line 2, has '1\.024' in the column width"):
+        open_run(data, predictions=path)

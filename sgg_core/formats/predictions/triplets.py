@@ -19,7 +19,7 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.formats import triplet_lists
 from sgg_core.formats.checks import check_scores
 from sgg_core.formats.datasets.annotations import strings
-from sgg_core.formats.names import folded, one_spelling, split_named_in, tidy
+from sgg_core.formats.names import folded, one_spelling, split_named_in, tidy, vocabulary_of
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.copies import Copies, zeros
 from sgg_core.formats.predictions.merging import distinct_objects, in_order_of_appearance
@@ -113,9 +113,7 @@ def _labels(spelt: Sequence[str], known: tuple[str, ...]) -> tuple[tuple[str, ..
     names, plain = list(known), one_spelling(spelt)
     for name in spelt:
         if alike.setdefault(folded(name), len(names)) == len(names):
-            names.append(
-                plain[name] if folded(name) not in ("", "background", "no relation") else "(no name)"
-            )
+            names.extend(vocabulary_of([plain[name]], ()).objects or ["(no name)"])
     return tuple(names), np.array([exact.get(tidy(name), alike[folded(name)]) for name in spelt], np.int32)
 
 

@@ -1,5 +1,6 @@
 """A photo as people have it, read into the plain RGB picture that a viewer would show."""
 
+import errno
 import io
 import struct
 import warnings
@@ -18,6 +19,13 @@ FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF")
 SUFFIXES = ("jpg", "jpeg", "jfif", "png", "webp", "heic", "heif", "avif", "gif", "bmp", "tif", "tiff")
 MAX_MEGAPIXELS = 150
 KEPT_SIDE = 1280  # more than any OWL detector or drawing uses
+_MACHINE_FAULTS = (
+    errno.EIO,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.ENOMEM,
+    errno.ESTALE,
+)  # say nothing of the file
 _SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 pillow_heif.register_heif_opener()
@@ -52,11 +60,17 @@ def read_photo(
     except Image.DecompressionBombError:
         raise BadPhoto(f"{name} has more than {MAX_MEGAPIXELS} megapixels. Save it smaller.") from None
     except UnidentifiedImageError:
-        raise BadPhoto(f"{name} is not a whole JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP or TIFF.") from None
+        raise BadPhoto(
+            f"{name} is not a whole JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP or TIFF. Save it as one."
+        ) from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise BadPhoto(f"{name} cannot be opened ({error.strerror}).") from error
+        raise BadPhoto(f"{name} cannot be opened ({error.strerror}). Check the path.") from error
     except Exception as error:  # each decoder has its own exceptions for a bad file
-        raise BadPhoto(f"{name} is cut off or damaged ({str(error).strip()}).") from error
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) in _MACHINE_FAULTS:
+            raise
+        raise BadPhoto(
+            f"{name} is cut off or damaged ({str(error).strip()}). Copy or save it again."
+        ) from error
 
 
 def _decoded(image: Image.Image, name: str, annotated: Sequence[float] | None, side: int) -> Photo:

@@ -10,6 +10,7 @@ from sgg_core.data.dataset import Dataset
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.support import progress
+from sgg_core.support.compiled import CORES
 from sgg_core.workspace import cache
 
 NAMED = 20  # of the damaged photos, in a note
@@ -56,7 +57,7 @@ def _try_reading(paths: list[Path]) -> Readable:
         except BadPhoto:
             return False
 
-    workers = ThreadPoolExecutor()
+    workers = ThreadPoolExecutor(CORES)
     try:
         verdicts = [workers.submit(is_whole, path) for path in paths]
         return Readable(

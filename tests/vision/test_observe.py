@@ -1,6 +1,8 @@
+import errno
 import json
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -88,6 +90,14 @@ def test_damaged_photos_are_left_out_by_name(folder):
     )
     (folder / "test" / "rider3.png").write_bytes(whole)
     assert readable(dataset, "test", dataset.split("test"))[0].image_ids.tolist() == ["rider0", "rider3"]
+
+
+def test_a_fault_of_the_machine_is_not_remembered_as_a_damaged_photo(folder, monkeypatch):
+    dataset = open_dataset(folder)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="Too many"):
+        patch.setattr(Image, "open", Mock(side_effect=OSError(errno.EMFILE, "Too many open files")))
+        readable(dataset, "test", dataset.split("test"))
+    assert len(readable(dataset, "test", dataset.split("test"))[0]) == len(PHOTOS)
 
 
 def test_evaluation_and_training_go_on_around_a_damaged_photo(folder, finder, home, caplog):

@@ -6,6 +6,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from sgg_core.graphs.drawing import Drawing
+from sgg_core.graphs.graph import Node
+from sgg_core.graphs.sight import Sight
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, Wanted
 from sgg_core.models.store import BUNDLED, find_model, model_names
 from sgg_core.runs.spec import RunSpec
@@ -37,6 +39,7 @@ _HELP = {
     "check": "A second model looks at the photo before an edge claims a posture or an action. "
     "It is downloaded on first use (0.8 GB).",
     "parts": "Otherwise relations between separate things come first, and these fill the room that is left.",
+    "large": "More room to edit boxes, with the graphs below the photo.",
     "names": "Any names, with commas between them, in place of several hundred everyday ones: stove, hot dog",
     "predicates": "Some of the model's predicates, with commas between them: on, holding",
 }
@@ -54,20 +57,7 @@ def show(selection: Selection) -> None:
         box_editor.uploader(photos, lambda added: session.choose(photo=added[0]))
     with st.container(horizontal=True, vertical_alignment="center"):
         _choose_photo(photos, key if work else None)
-        if work:
-            threshold = controls.slider(
-                "Threshold",
-                "threshold",
-                LOWEST_THRESHOLD,
-                1.0,
-                THRESHOLD,
-                0.05,
-                help=_HELP["threshold"],
-                width=130,
-            )
-            relations = controls.slider(
-                "Relations", "relations", 1, MOST_RELATIONS, RELATIONS, help=_HELP["relations"], width=130
-            )
+        limits = _sliders() if work else None
         progress = st.container()
     with st.container():  # always there, so that a message does not make the editor start anew
         box_editor.refusals(photos)
@@ -75,10 +65,8 @@ def show(selection: Selection) -> None:
             st.warning(
                 "The photo in this link is no longer here, since uploads are never saved. Add it again."
             )
-        if work:
-            _detect(work, _names(selection.view.choice("names")))
-    if work:
-        _show_work(selection, work, threshold, relations, progress)
+    if work and limits:
+        _show_work(selection, work, *limits, progress)
     else:
         _show_samples()
 
@@ -92,6 +80,7 @@ def _choose_photo(photos: Album, key: str | None) -> None:
         None,
         names.__getitem__,
         help=f"By {CREDITS[key]}" if key in CREDITS else "Uploads are held in memory and never saved.",
+        placeholder="Choose a photo",
         width=220,
         **controls.bound("photo", key, lambda new: session.choose(photo=new)),
     )
@@ -99,21 +88,29 @@ def _choose_photo(photos: Album, key: str | None) -> None:
         st.button("Remove", type="tertiary", on_click=lambda: session.choose(photo=photos.remove(key)))
 
 
+def _sliders() -> tuple[float, int]:
+    slider = partial(controls.slider, width=130)
+    return (
+        slider("Threshold", "threshold", LOWEST_THRESHOLD, 1.0, THRESHOLD, 0.05, help=_HELP["threshold"]),
+        int(slider("Relations", "relations", 1, MOST_RELATIONS, RELATIONS, help=_HELP["relations"])),
+    )
+
+
 def _show_work(
     selection: Selection, work: Work, threshold: float, relations: int, progress: DeltaGenerator
 ) -> None:
-    main = st.container()
+    notices, main = st.container(), st.container()
     with st.container(horizontal=True):
         check = controls.toggle("Check in the picture", "check", True, help=_HELP["check"])
         all_parts = controls.toggle("All parts and clothes", "parts", help=_HELP["parts"])
-        large = controls.toggle(
-            "Large photo", "large", help="More room to edit boxes, with the graphs below."
-        )
+        large = controls.toggle("Large photo", "large", help=_HELP["large"])
     with st.container(horizontal=True):
-        controls.text("Names to look for", "names", placeholder="Everyday names", help=_HELP["names"])
+        names = controls.text("Names to look for", "names", placeholder="Everyday names", help=_HELP["names"])
         typed = controls.text(
             "Predicates to allow", "predicates", placeholder="All", help=_HELP["predicates"]
         )
+    with notices:
+        _detect(work, _names(names))
     photo, graphs = (main, main) if large else main.columns([1, 2])
     with photo:
         box_editor.show(work, threshold, large)
@@ -121,44 +118,46 @@ def _show_work(
         spec, boxes = _spec(selection), work.sheet.boxes(threshold)
         sight, nodes = work.sight, tuple(boxes.values())
         if not is_owner() and sight.needs_download(spec, nodes):
-            raise NoModel(
-                "A name here needs a model that only the app's owner can download. Use an everyday one."
-            )
-        check, waiting = check and (is_owner() or sight.checker.is_here), None
-        if check and not (sight.is_checked(nodes) or sight.check_problem):
-            waiting = background.start((sight, nodes), lambda: sight.check(nodes))
-            if work.checked_before:  # only edited boxes are left, and the graph should not flicker for them
-                result_of(waiting, _CHECKING)
-                waiting = None
-        work.checked_before = check and not waiting and not sight.check_problem
-        wanted = Wanted(relations, _names(typed), all_parts)
-        drawing = sight.compare(spec, selection.setting, nodes, wanted, check and not waiting)
+            raise NoModel("A name here needs a model that only the owner can download. Use an everyday name.")
+        with progress:
+            checked = check and _is_checked(work, nodes)
+        drawing = sight.compare(
+            spec, selection.setting, nodes, Wanted(relations, _names(typed), all_parts), checked
+        )
         drawing = replace(drawing, numbers=tuple(boxes), aspect=UPRIGHT)
         graph_view.show(drawing, photo=False)
-        if waiting:
-            with progress:
-                ui.follow(waiting, _CHECKING)
-        _remarks(selection, work, drawing)
+        _remarks(selection, sight, drawing, check)
     graph_view.downloads(drawing, Path(sight.photo.name).stem)
     if drawing.graph.edges:
         ui.section("Ranked triplets")
         ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.2g"))
 
 
-def _remarks(selection: Selection, work: Work, drawing: Drawing) -> None:
-    sight, edges = work.sight, drawing.graph.edges
+def _is_checked(work: Work, nodes: tuple[Node, ...]) -> bool:
+    """Start the check. A photo's first graph does not wait for it, and is drawn again when it ends."""
+    sight = work.sight
+    if sight.is_checked(nodes):
+        work.checked_before = True
+    elif not sight.check_problem and (is_owner() or sight.checker.is_here):
+        task = background.start((sight, nodes), partial(sight.check, nodes))
+        if not (work.checked_before and sight.checker.is_here):
+            ui.follow(task, _CHECKING)
+            return False
+        result_of(task, _CHECKING)  # only edited boxes are left, and the graph should not flicker for them
+    return sight.is_checked(nodes)
+
+
+def _remarks(selection: Selection, sight: Sight, drawing: Drawing, check: bool) -> None:
+    edges = drawing.graph.edges
     if not edges:
         st.info(f"{drawing.graph.shortfall} Lower the threshold, or drag on the photo to add a box.")
     elif len(drawing.panels) > 1 and not any(edge.change for edge in edges):
         st.caption("This setting changes nothing here. Try another method, or move its slider further.")
-    if session.view().choice("check") == "true":
-        if not (is_owner() or sight.checker.is_here):
-            st.caption(
-                "The graph is not checked in the picture: only the app's owner can download that model."
-            )
-        elif sight.check_problem:
-            st.warning(f"The graph is not checked in the picture. {ui.plain(sight.check_problem)}")
-            st.button("Try the check again", on_click=setattr, args=(sight, "check_problem", None))
+    if check and not (is_owner() or sight.checker.is_here):
+        st.caption("The graph is not checked in the picture, since only the owner can download that model.")
+    elif check and sight.check_problem:
+        st.warning(f"The graph is not checked in the picture. {ui.plain(sight.check_problem)}")
+        st.button("Try the check again", on_click=setattr, args=(sight, "check_problem", None))
     spec = _spec(selection)
     if spec.model != selection.view.model:
         st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
@@ -174,9 +173,7 @@ def _spec(selection: Selection) -> RunSpec:
 
 def _show_samples() -> None:
     download = (
-        " The first one downloads the detector, about 0.6 GB."
-        if is_owner() and not Detector().is_here
-        else ""
+        "" if Detector().is_here or not is_owner() else " The first one downloads the detector (0.6 GB)."
     )
     st.info(f"Drop a photo above, or try a sample. Uploads are held in memory and never saved.{download}")
     for column, (name, path) in zip(st.columns(len(SAMPLES), vertical_alignment="bottom"), SAMPLES.items()):

@@ -27,7 +27,7 @@ _STYLE = """
           grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--column)), 1fr)) }
 .panels.four { --column: max(var(--least), 260px, 40%) }
 .panels.with-photo { --column: max(var(--least), 260px) }
-@media (min-width: 640px) { .panels.alone { --room: min(100%, (100vh - 320px) * var(--aspect)) } }
+@media (min-width: 640px) { .panels.alone { --room: min(100%, (100vh - 290px) * var(--aspect)) } }
 figure { margin: 0; display: grid; grid-row: span 2; grid-template-rows: subgrid; gap: .25rem; min-width: 0 }
 figcaption { border-bottom: 1px solid var(--st-border-color); padding-bottom: .2rem; line-height: 1.25 }
 small, p { opacity: .7; font-size: .8rem }

@@ -4,18 +4,26 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from PIL import Image
 
+from sgg_core.adjustment import adjustment_of
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.objects import Objects, Pairs
-from sgg_core.data.predictions import Predictions
+from sgg_core.data.predictions import Predictions, UnannotatedPredictions
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
+from sgg_core.debias.setting import TSCM
 from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.graph import SceneGraph, nodes_of
+from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render import layout
 from sgg_core.graphs.scene import SceneView
+from sgg_core.graphs.sight import Sight
+from sgg_core.graphs.summary import Wanted
 from sgg_core.models.store import find_model
 from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.spec import RunSpec
+from sgg_core.vision.photo import Photo
 
 SIZES = [(10, 10), (100, 200), (300, 2_000), (500, 20_000)]  # objects, and ground truth triplets
 IMAGES, SIZE = 2, (1024, 768)
@@ -56,7 +64,16 @@ def measure(predictions: Predictions) -> dict[str, float]:
         drawing = view.drawing(None, view.most_telling)
         drawing.svg(), view.to_frame(drawing.names), view.pair_scores(view.most_telling)
 
+    sight = Sight(Photo("blank", SIZE, Image.new("RGB", SIZE)))
+    scenes = predictions.scenes
+    unannotated = UnannotatedPredictions(
+        "crowded", scenes.vocabulary, scenes.file_names, scenes.image_ids, predictions.scores, scenes.sizes
+    )
+    own = PredictedGraphs(unannotated, adjustment_of(comparison.after.fitted, 0))
+
     return {
+        "Your photo": seconds(lambda: sight.compare(RunSpec(alpha=5), TSCM, boxes.nodes, check=False).svg()),
+        "own graphs": seconds(lambda: own.drawing(0, sight.photo, Wanted()).svg()),
         "Scenes": seconds(scenes_page),
         "PNG": seconds(lambda: SceneView(comparison, 0).drawing(None).export("png")),
         "box editor": seconds(lambda: Drawing((Panel("", boxes),)).photo_svg((360, 380))),

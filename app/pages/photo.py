@@ -5,6 +5,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.drawing import Drawing
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.sight import Sight
@@ -40,7 +42,7 @@ _HELP = {
     "It is downloaded on first use (0.8 GB).",
     "parts": "Otherwise relations between separate things come first, and these fill the room that is left.",
     "large": "More room to edit boxes, with the graphs below the photo.",
-    "names": "Any names, with commas between them, in place of several hundred everyday ones: stove, hot dog",
+    "names": "Any names, with commas between them, in place of the everyday ones or your model's own: stove, hot dog",
     "predicates": "Some of the model's predicates, with commas between them: on, holding",
 }
 
@@ -99,23 +101,23 @@ def _sliders() -> tuple[float, int]:
 def _show_work(
     selection: Selection, work: Work, threshold: float, relations: int, progress: DeltaGenerator
 ) -> None:
-    notices, main = st.container(), st.container()
+    spec, notices, main = _spec(selection), st.container(), st.container()
     with st.container(horizontal=True):
         check = controls.toggle("Check in the picture", "check", True, help=_HELP["check"])
         all_parts = controls.toggle("All parts and clothes", "parts", help=_HELP["parts"])
         large = controls.toggle("Large photo", "large", help=_HELP["large"])
     with st.container(horizontal=True):
-        names = controls.text("Names to look for", "names", placeholder="Everyday names", help=_HELP["names"])
+        names = controls.text("Names to look for", "names", placeholder="The usual ones", help=_HELP["names"])
         typed = controls.text(
             "Predicates to allow", "predicates", placeholder="All", help=_HELP["predicates"]
         )
     with notices:
-        _detect(work, _names(names))
+        _detect(work, _names(names) or Describer.of(spec.baseline, UNADJUSTED).own_names)
     photo, graphs = (main, main) if large else main.columns([1, 2])
     with photo:
         box_editor.show(work, threshold, large)
     with graphs:
-        spec, boxes = _spec(selection), work.sheet.boxes(threshold)
+        boxes = work.sheet.boxes(threshold)
         sight, nodes = work.sight, tuple(boxes.values())
         if not is_owner() and sight.needs_download(spec, nodes):
             raise NoModel("A name here needs a model that only the owner can download. Use an everyday name.")

@@ -33,7 +33,7 @@ figcaption { border-bottom: 1px solid var(--st-border-color); padding-bottom: .2
 small, p { opacity: .7; font-size: .8rem }
 .graph { overflow-x: auto; display: flex }
 .graph svg { flex: none; margin: auto; height: auto; width: clamp(var(--least), var(--room), var(--full)) }
-.photo { display: block }
+.photo { grid-row: 2 }
 .photo svg { display: block; width: 100%; height: auto; max-height: 420px }
 .key { display: flex; flex-wrap: wrap; gap: .1rem 1rem; margin-top: .4rem }
 .key svg { max-width: 100%; height: auto }
@@ -44,7 +44,7 @@ def show(drawing: Drawing, photo: bool = True) -> None:
     """The panels stand side by side where they fit, and one under another where they do not."""
     figures = [_figure(drawing, panel) for panel in drawing.panels]
     if photo:
-        figures.insert(0, f"<figure class=photo>{drawing.photo_svg(_PHOTO_ROOM)}</figure>")
+        figures.insert(0, f"<figure><div class=photo>{drawing.photo_svg(_PHOTO_ROOM)}</div></figure>")
     width, height = drawing.layout.width, drawing.layout.height
     kind = "alone" if not photo else "four" if len(figures) == 4 else "with-photo"
     sizes = (

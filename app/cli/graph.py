@@ -12,6 +12,7 @@ from sgg_core.graphs.drawing import MEDIA_TYPES, PICTURES, Drawing, check_drawab
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render.style import THEMES
+from sgg_core.graphs.sight import UNCHECKED
 from sgg_core.graphs.summary import RELATIONS
 from sgg_core.support.progress import track
 from sgg_core.vision.checkpoint import NoDetector
@@ -106,6 +107,8 @@ def command(
             click.echo(f"Skipped: {problem}", err=True)
             skipped += 1
             continue
+        if drawing.panels[0].subtitle.endswith(UNCHECKED):  # so that a failed download is tried only once
+            draw = partial(draw, check=False)
         drawing.save(target, theme)
         click.echo(f"{click.format_filename(photo)} → {click.format_filename(target)}\n{drawing}")
     if skipped:
@@ -114,7 +117,7 @@ def command(
 
 def _our_model(
     setting: Setting, picture: bool, given: dict[str, Any]
-) -> tuple[Callable[[Path], Drawing], list[Path]]:
+) -> tuple[Callable[..., Drawing], list[Path]]:
     """What draws a photo, and the files that it reads."""
     if misplaced := given.keys() & _ONLY_FOR_PREDICTIONS:
         raise InputError(
@@ -128,7 +131,7 @@ def _our_model(
 
 def _own_model(
     setting: Setting, predictions: str, adjustment: Path | None = None, data: str | None = None, **given: Any
-) -> tuple[Callable[[Path], Drawing], list[Path]]:
+) -> tuple[Callable[..., Drawing], list[Path]]:
     if misplaced := given.keys() - _FOR_BOTH:
         option = min(misplaced).replace("_", "-")
         raise InputError(

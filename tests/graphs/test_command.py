@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from sgg_core.vision.checking import Checker
+from sgg_core.vision.checkpoint import NoModel
 from tests.support import cli
 from tests.vision.support import RIDER, painted, use_colour_finder
 
@@ -120,3 +122,13 @@ def test_the_caption_says_how_the_graph_was_made(rider, tmp_path):
     assert "α 4 (derived, context populations)" in printed("--alpha", 4, "--populations", "context")
     assert "derived" not in printed("--alpha", 4) and "not checked" not in printed()
     assert "not checked in the picture" in printed("--no-check")
+
+
+def test_a_missing_check_is_reported_once_for_a_folder(rider, tmp_path, monkeypatch, caplog):
+    def offline(checker):
+        raise NoModel("offline")
+
+    monkeypatch.setattr(Checker, "fetch", offline)
+    shutil.copy(rider, tmp_path / "other.png")
+    result = cli("graph", tmp_path, "--out", tmp_path / "out")
+    assert result.stdout.count("not checked in the picture") == 2 and caplog.text.count("offline") == 1

@@ -111,8 +111,17 @@ def _dataset_format(path: Path) -> tuple[ModuleType | None, list[Path]]:
         return found
     if path.is_file() and path.suffix.lower() == ".json":
         return None, [path]
-    if files := [file for file in sorted(path.glob("[!.]*.json")) if split_named_in(file.stem)]:
-        return None, files
+    # A folder holds a file for each split, or else a single file.
+    inside = [] if any((path / name).is_file() for name in _RESULT_NAMES) else sorted(path.glob("[!.]*"))
+    jsons, lists = (
+        [file for file in inside if file.suffix.lower() == ".json"],
+        list(filter(annotated_triplets.files, inside)),
+    )
+    for module, files in ((None, jsons), (annotated_triplets, lists)):
+        if chosen := [file for file in files if split_named_in(file.stem)]:
+            return module, chosen
+    if len(jsons + lists) == 1:
+        return _dataset_format((jsons + lists)[0])
     raise _refusal(path, DATASET_FORMATS)
 
 

@@ -17,6 +17,7 @@ from sgg_core.formats.text import Id, Row, decode, opened_text, read_text
 from sgg_core.support import ragged
 
 CSV_SUFFIXES, LINES_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson")
+SUFFIXES = CSV_SUFFIXES + LINES_SUFFIXES  # and .json, which other formats have too
 WANTED = (
     'for each image its "image" and "triplets", each with "subject", "subject_box", "predicate", "object" and '
     '"object_box"; or in a CSV the columns image, subject, subject_x1 … subject_y2, predicate, object and '

@@ -9,6 +9,8 @@ from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
 from sgg_core.formats import torch_file
 from sgg_core.formats.checks import expecting, whole_numbers
+from sgg_core.formats.datasets.annotations import find
+from sgg_core.formats.predictions.naming import BACKGROUND_NOTE
 from sgg_core.formats.text import Position, read_json
 from sgg_core.runs.run import Run
 from sgg_core.workspace import folders
@@ -27,17 +29,30 @@ def read_zero_shot(path: Path, run: Run) -> np.ndarray:
         rows = _rows(path)
     except InputError as error:
         raise InputError(f"{error} {_WANTED}") from error
-    sizes = len(vocabulary.objects), len(vocabulary.objects), len(vocabulary.predicates)
-    if (outside := ((rows < 1) | (rows > sizes)).any(axis=1)).any():
+    # SGG-Benchmark numbers classes by their ids, and leaves out a predicate with id 0.
+    by_place = np.arange(1, len(vocabulary.objects) + 1)
+    classes = [find(rows[:, :2], np.array(ids)) for ids in (by_place, vocabulary.category_ids or by_place)]
+    has_one_more = run.dataset and any(note.startswith(BACKGROUND_NOTE) for note in run.dataset.notes)
+    readings = [
+        np.column_stack([ends, rows[:, 2] - first])
+        for ends in classes
+        for first in (1, 2 if has_one_more else 1)
+    ]
+    astray = [((each < 0).any(axis=1)) | (each[:, 2] >= len(vocabulary.predicates)) for each in readings]
+    if all(map(np.any, astray)):
         raise InputError(
-            f"{path}: {rows[outside.argmax()].tolist()} points nowhere, as there are {sizes[0]} classes and "
-            f"{sizes[2]} predicates. {_WANTED}"
+            f"{path}: {rows[astray[0].argmax()].tolist()} points nowhere, as there are {len(vocabulary.objects)} "
+            f"classes and {len(vocabulary.predicates)} predicates. {_WANTED}"
         )
-    subjects, objects, predicates = rows.T - 1
     object_label, predicate_label = vocabulary.positions_in(run.vocabulary)
-    return run.vocabulary.triplet_codes(
-        object_label[subjects], predicate_label[predicates], object_label[objects]
-    )
+    codes = [
+        run.vocabulary.triplet_codes(
+            object_label[each[:, 0]], predicate_label[each[:, 2]], object_label[each[:, 1]]
+        )
+        for each, wrong in zip(readings, astray)
+        if not wrong.any()
+    ]
+    return max(codes, key=lambda each: np.isin(each, run.scenes().triplet_codes).sum())
 
 
 def write_zero_shot(dataset: Dataset, path: Path, split: str = "test") -> int:

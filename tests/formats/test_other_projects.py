@@ -16,6 +16,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.predictions import merging
 from sgg_core.formats.predictions.copies import Copies
+from sgg_core.runs.zero_shot import read_zero_shot
 from tests.formats import writers
 from tests.formats.writers import Graph, outputs, some_graphs
 from tests.support import cli, cli_json
@@ -176,10 +177,18 @@ def test_id_0_is_sgg_benchmarks_background(tmp_path, write, lists):
     writers.edit(
         writers.coco(tmp_path / "data", test=TEST) / "test" / "_annotations.coco.json", number_from_one
     )
-    result = cli_json(
-        "evaluate", "--data", tmp_path / "data", "--predictions", write(tmp_path, TEST, perfect(TEST))
-    )
+    path = write(tmp_path, TEST, perfect(TEST))
+    result = cli_json("evaluate", "--data", tmp_path / "data", "--predictions", path)
     assert (result["mode"], result["metrics"]["R@100"], result["metrics"]["mR@100"]) == ("predcls", 100, 100)
+    run, kinds = (
+        open_run(tmp_path / "data", predictions=path),
+        open_dataset(tmp_path / "data").split("test").triplet_labels,
+    )
+    by_id = [[g.labels[s] + 1, g.labels[o] + 1, p + 1] for g in TEST for s, o, p in g.triplets]
+    for rows in (by_id, (kinds[:, [0, 2, 1]] + 1).tolist()):
+        assert np.array_equal(
+            read_zero_shot(writers.dump(tmp_path / "zero.json", rows), run), run.scenes().triplet_codes
+        )
 
 
 def test_labels_may_be_category_ids_with_gaps(tmp_path):

@@ -277,3 +277,10 @@ def test_a_point_that_may_group_thousands_is_not_guessed(tmp_path, data, score):
     )
     with pytest.raises(InputError, match=r"line 2, has '1\.024' in the column width"):
         open_run(data, predictions=path)
+
+
+@every_container
+def test_a_folder_may_hold_one_list_beside_its_photos(tmp_path, data, suffix):
+    write(tmp_path / f"scenes{suffix}", listed(TEST)).with_name("500.jpg").touch()
+    assert sum(split["photos"] for split in cli_json("data", "info", tmp_path)["splits"].values()) == 1
+    assert open_run(data, predictions=tmp_path).evaluate().headline["R"] == 100

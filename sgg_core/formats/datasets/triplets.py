@@ -19,13 +19,7 @@ _FRAME_FOR_FRACTIONS = 1_000  # overlaps count whole pixels, so a frame of 1 wou
 
 
 def files(path: Path) -> list[Path]:
-    found = (
-        [file for file in sorted(path.glob("[!.]*")) if split_named_in(file.stem)]
-        if path.is_dir()
-        else [path]
-    )
-    suffixes = triplet_lists.CSV_SUFFIXES + triplet_lists.LINES_SUFFIXES
-    return [file for file in found if file.suffix.lower() in suffixes]
+    return [path] if path.suffix.lower() in triplet_lists.SUFFIXES and path.is_file() else []
 
 
 def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:

@@ -9,9 +9,9 @@ import numpy as np
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import check_range, expecting
+from sgg_core.formats.checks import expecting
 from sgg_core.formats.predictions.alignment import aligned
-from sgg_core.formats.predictions.collecting import ImageScores, collect
+from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect
 
 _SOURCE = "The model's output"
 
@@ -42,7 +42,7 @@ def scores_from_arrays(
             f"{_SOURCE} has {len(scores):,} images and {columns} columns of scores, but the ground truth has "
             f"{len(truth):,} images and needs {predicates + 1} columns (background first)."
         )
-    check_range(scores.objects.labels, len(truth.vocabulary.objects), _SOURCE, "object class")
+    check_classes(scores.objects, len(truth.vocabulary.objects), truth.file_names.tolist(), _SOURCE)
     return aligned(scores, truth, mode, _SOURCE)
 
 

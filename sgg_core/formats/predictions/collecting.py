@@ -120,3 +120,12 @@ def without_dummy(image: ImageScores) -> ImageScores:
     """SGG-Benchmark gives an image in which it detects nothing a lone box of background."""
     labels = np.asarray(image.labels)
     return ImageScores((), (), (), (), ()) if labels.size == 1 and not labels.any() else image
+
+
+def check_classes(
+    objects: Objects, classes: int, names: Sequence[str], source: Path | str, first_label: int = 0
+) -> None:
+    def image_of(row: int) -> str:
+        return names[int(np.searchsorted(objects.offsets, row, "right")) - 1]
+
+    check_range(objects.labels + first_label, classes + first_label, source, "object class", image_of)

@@ -19,6 +19,7 @@ from sgg_core.formats.predictions.raw import RawPredictions, numbered
 _VG150_PREDICATES = 50
 _FAMILIAR = 0.05  # the share of a file's true triplets that its own dataset has at the least,
 _TELLING_TRIPLETS = 1_000  # if that dataset has this many
+BACKGROUND_NOTE = "Taken for background: the first predicate,"
 _OTHER_DATASET = "Name the dataset that the model was trained on"
 
 
@@ -42,7 +43,8 @@ def _without_first_predicate(dataset: Dataset) -> Dataset:
         split: replace(scenes, vocabulary=vocabulary, predicates=scenes.predicates - 1)
         for split, scenes in dataset.splits.items()
     }
-    return replace(dataset, splits=splits)
+    note = f"{BACKGROUND_NOTE} {dataset.vocabulary.predicates[0]!r}, which has no example and no scores."
+    return replace(dataset, splits=splits, notes=(*dataset.notes, note))
 
 
 def with_list_names(

@@ -13,11 +13,11 @@ from sgg_core.data.scores import MODES
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import WrongFile, check_counts, check_range, check_scores, whole_numbers
+from sgg_core.formats.checks import WrongFile, check_counts, check_scores, whole_numbers
 from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
-from sgg_core.formats.predictions.collecting import ImageScores, collect
+from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect
 from sgg_core.formats.predictions.ground_truth import ground_truth_of
 from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
 
@@ -66,7 +66,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         )
         scores = collect(images, ids, pairs, columns, path, folder)
         if vocabulary:
-            check_range(scores.objects.labels, len(vocabulary.objects), path, "object class")
+            check_classes(scores.objects, len(vocabulary.objects), ids, path)
         sizes = (
             arrays["image_sizes"].astype(np.float32).reshape(len(ids), 2) if "image_sizes" in arrays else None
         )

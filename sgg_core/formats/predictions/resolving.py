@@ -40,6 +40,9 @@ def resolve(
     copies = Copies(key, owners)
     found = naming.with_list_names(found, dataset, source, copies)
     notes, readings = Notes(found.notes), naming.readings(found, dataset, source)
+    for note in dataset.notes if dataset else ():
+        if note.startswith(naming.BACKGROUND_NOTE):
+            notes.say(note)
     if found.truth is not None:
         own = naming.most_familiar(found.truth, readings, dataset, source)
         truth, images, split = _own_ground_truth(replace(found.truth, vocabulary=own), dataset, source, notes)

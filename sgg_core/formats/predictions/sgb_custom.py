@@ -5,9 +5,15 @@ from pathlib import Path
 import msgspec
 
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import check_range, expecting
+from sgg_core.formats.checks import expecting
 from sgg_core.formats.datasets.annotations import strings
-from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count, without_dummy
+from sgg_core.formats.predictions.collecting import (
+    ImageScores,
+    check_classes,
+    collect,
+    real_pair_count,
+    without_dummy,
+)
 from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
 from sgg_core.formats.text import Row, read_json
 
@@ -52,7 +58,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             folder,
             first_label=1,
         )
-    check_range(scores.objects.labels + 1, len(info.ind_to_classes), path, "object class")
+    check_classes(scores.objects, len(vocabulary.objects), names, path, first_label=1)
     resized = (_SHORT_SIDE, _LONGEST_SIDE)
     return RawPredictions(
         scores, resized=resized, file_names=strings(names, info_path), vocabulary=vocabulary

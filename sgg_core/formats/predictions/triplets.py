@@ -31,7 +31,7 @@ _NAMES_SHOWN = 30
 
 
 def files(path: Path) -> list[Path]:
-    return [path] if path.suffix.lower() in triplet_lists.CSV_SUFFIXES + triplet_lists.LINES_SUFFIXES else []
+    return [path] if path.suffix.lower() in triplet_lists.SUFFIXES else []
 
 
 def read(paths: list[Path], folder: Path) -> RawPredictions:

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render.svg import printable
+
+OVERHANG = 0.25  # of the photo's side. Boxes that reach further past its edge are for another size
 
 
 def to_json(graphs: dict[str, SceneGraph]) -> bytes:
@@ -42,9 +46,25 @@ def read_objects(path: Path, size: tuple[int, int]) -> tuple[Node, ...]:
     if saved.width and saved.height and (saved.width, saved.height) != size:
         raise InputError(
             f"The boxes in {path} are for a photo of {saved.width:g} × {saved.height:g}, "
-            f"and this one is {size[0]} × {size[1]}."
+            f"and this one is {size[0]} × {size[1]}. Give the photo that they were made for."
         )
+    check_in_pixels(np.array([node.box for node in saved.objects]).reshape(-1, 4), size, str(path))
     return saved.objects
+
+
+def check_in_pixels(xyxy: np.ndarray, size: tuple[float, float], source: str) -> None:
+    """Without ground truth, only the photo can show that boxes follow another convention."""
+    if not len(xyxy):
+        return
+    if xyxy.max() <= 1.5 < min(size) / 10:
+        problem = "look like fractions of the photo"
+    elif (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).mean() > 0.2:
+        problem = "often end before they begin"
+    elif (xyxy[:, 2:] > (1 + OVERHANG) * np.array(size)).any(axis=1).mean() > 0.2:
+        problem = f"often reach far outside the photo ({size[0]:g} × {size[1]:g})"
+    else:
+        return
+    raise InputError(f"The boxes of {source} {problem}. Give them as x1, y1, x2, y2 in the photo's pixels.")
 
 
 def to_graphml(graph: SceneGraph) -> bytes:

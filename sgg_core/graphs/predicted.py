@@ -14,6 +14,7 @@ from sgg_core.formats.text import Row, read_json
 from sgg_core.formats.writers.adjustment_file import adjustment_for
 from sgg_core.graphs.answers import predicate_name
 from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.files import check_in_pixels
 from sgg_core.graphs.graph import Edge, SceneGraph, nodes_of
 from sgg_core.graphs.summary import RELATIONS, Wanted
 from sgg_core.runs.spec import RunSpec
@@ -52,19 +53,14 @@ class PredictedGraphs:
         label = f"{origin.setting} · fitted on simulated scenes" if origin.simulated else origin.setting
         return PredictedGraphs(self.predictions, adjustment, label, (*self.sources, path))
 
-    def drawing(
-        self,
-        image: int,
-        photo: Photo | None,
-        wanted: Wanted,
-        threshold: float = 0,
-    ) -> Drawing:
+    def drawing(self, image: int, photo: Photo | None, wanted: Wanted, threshold: float = 0) -> Drawing:
         """With an adjustment, before and after it. Without a photo, the boxes stand on a blank."""
         if not 0 <= threshold <= 1:
             raise InputError(f"threshold must be a number from 0 to 1, not {threshold}.")
         found, vocabulary = self.predictions, self.predictions.vocabulary
         size = photo.size if photo else found.frame(image)
         scores = found.in_pixels(image, size)
+        check_in_pixels(scores.objects.xyxy, size, f"{found.file_names[image]} in {found.name}")
         sure = scores.objects.confidence >= threshold * scores.objects.confidence.max(initial=0)
         allowed = np.outer(sure[scores.pairs.ends].all(axis=1), wanted.among(vocabulary.predicates))
         nodes, unchanged = nodes_of(scores.objects, vocabulary), Adjustment.identity(allowed.shape[1])

@@ -128,3 +128,21 @@ def test_a_list_without_scores_is_drawn_as_it_stands_and_given_none(folder):
     assert len(drawing.graph.nodes) == 2 and ">galloping on<" in drawing.svg()
     with pytest.raises(InputError, match="needs a probability"):
         sgg_core.graph_predictions(folder / "photos/a.png", folder / "list.jsonl", folder / "up.json")
+
+
+@pytest.mark.parametrize(
+    ("box", "words"),
+    [
+        ([0.4, 0.2, 0.6, 0.7], "fractions"),
+        ([160, 50, 80, 150], "end before"),
+        ([400, 160, 600, 660], "outside"),
+    ],
+    ids=["fractions", "width and height", "thousandths"],
+)
+def test_boxes_in_another_convention_are_refused(folder, box, words):
+    triplet = {"subject": "man", "subject_box": box, "predicate": "on", "object": "horse", "object_box": box}
+    (folder / "list.jsonl").write_text(json.dumps({"image": "a.png", "triplets": [triplet]}))
+    (folder / "boxes.json").write_text(json.dumps({"objects": [{"label": "man", "box": box}]}))
+    for option, file in [("--predictions", "list.jsonl"), ("--objects", "boxes.json")]:
+        result = cli("graph", folder / "photos/a.png", option, folder / file, "--out", folder / "g.svg")
+        assert words in result.stderr and "x1, y1, x2, y2" in result.stderr

@@ -1,7 +1,8 @@
 """Import and evaluate a large SGDet eval_results.pytorch: python -m benchmarks.large_file [GB]
 
-Each of torch's containers is tried at a tenth of the size and at the full size (10 GB by default). It needs
-Linux, and about three times that size of free disk in TMPDIR. The scores are random, so they mean nothing.
+Each of torch's containers is tried at a tenth of the size and at the full size (10 GB by default), and then a
+zip container in which a tenth of the boxes are repeated, so that its scores must be merged. It needs Linux,
+and about four times that size of free disk in TMPDIR. The scores are random, so they mean nothing.
 """
 
 import sys
@@ -29,7 +30,7 @@ def box_list(boxes: np.ndarray, size: np.ndarray, **fields: torch.Tensor) -> obj
     return made
 
 
-def write(path: Path, images: int, legacy: bool) -> None:
+def write(path: Path, images: int, legacy: bool, repeated: bool) -> None:
     scenes, random = simulate(images, objects=12), np.random.default_rng(0)
     # Overlapping windows of one block are distinct storages to torch, so the writer needs little memory.
     block = random.dirichlet(np.ones(COLUMNS), len(PAIRS) + images).astype(np.float32)
@@ -44,9 +45,12 @@ def write(path: Path, images: int, legacy: bool) -> None:
             box_list(boxes, size, labels=torch.tensor(labels), relation_tuple=torch.tensor(relations))
         )
         near = random.integers(len(boxes), size=BOXES)
+        detected = boxes[near] + random.normal(0, 15, (BOXES, 4)).astype(np.float32)
+        if repeated:
+            near[-8:], detected[-8:] = near[:8], detected[:8]
         predictions.append(
             box_list(
-                boxes[near] + random.normal(0, 15, (BOXES, 4)).astype(np.float32),
+                detected,
                 size,
                 pred_labels=torch.tensor(labels[near]),
                 pred_scores=torch.rand(BOXES),
@@ -62,11 +66,13 @@ def write(path: Path, images: int, legacy: bool) -> None:
 
 def main(gigabytes: float) -> None:
     print(f"{'container':<10}{'GB':>6}  {'work':<28}{'seconds':>9}{'CPU s':>8}{'GB of memory':>14}")
-    for container in ("zip", "legacy"):
+    for container in ("zip", "legacy", "repeated"):
         for size in (gigabytes / 10, gigabytes):
             with empty_workspace() as folder:
                 path = folder / "eval_results.pytorch"
-                write(path, round(size * 1e9 / BYTES_AN_IMAGE), container == "legacy")
+                write(
+                    path, round(size * 1e9 / BYTES_AN_IMAGE), container == "legacy", container == "repeated"
+                )
                 for work, method in (("import and evaluate", "none"), ("then cross-fitted TsCM", "adaptive")):
                     seconds, cpu, memory = measured_command(
                         "evaluate", "--predictions", path, "--method", method

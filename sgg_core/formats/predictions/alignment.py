@@ -187,4 +187,5 @@ def _mostly_same_boxes(predicted: Objects, true: Objects) -> bool:
         return rows @ 4099 ** np.arange(5)
 
     fewer, more = sorted(map(hashes, (predicted, true)), key=len)
-    return 2 * np.isin(fewer, more).sum() > len(fewer)
+    more.sort()  # far quicker than np.isin
+    return 2 * (more[np.searchsorted(more, fewer) % max(len(more), 1)] == fewer).sum() > len(fewer)

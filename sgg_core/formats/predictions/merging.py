@@ -55,7 +55,7 @@ def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
     shares = np.divide(old.confidence, best, out=np.ones(len(old), np.float32), where=best > 0)
 
     def build(folder: Path | None) -> Scores:
-        count = sum(len(np.unique(codes)) for _, codes in _pieces(scores, rows))
+        count = int(sum(1 + np.count_nonzero(np.diff(np.sort(codes))) for _, codes in _pieces(scores, rows)))
         tables = {"foreground": scores.foreground, "background": scores.background, "unknown": scores.unknown}
         given = {name: table for name, table in tables.items() if table is not None}
         made = {name: zeros(folder, name, (count, *table.shape[1:])) for name, table in given.items()}

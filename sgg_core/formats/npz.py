@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import TypeVar
 
 import numpy as np
 from numpy.lib import format as npy
@@ -15,6 +16,8 @@ from sgg_core import limits
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import expecting, whole_numbers
 from sgg_core.support import ragged
+
+Word = TypeVar("Word", bound=str)
 
 
 class Arrays:
@@ -41,10 +44,13 @@ class Arrays:
             word.decode() if isinstance(word, bytes) else str(word) for word in self[name].ravel().tolist()
         ]
 
-    def choice(self, name: str, options: tuple[str, ...]) -> str | None:
+    def numbers(self, name: str, *shape: int) -> np.ndarray | None:
+        return self[name].astype(np.float32).reshape(shape) if name in self else None
+
+    def choice(self, name: str, options: tuple[Word, ...]) -> Word | None:
         if name in self and self.words(name)[0].lower() not in options:
             raise InputError(f"{self.path}: {name} must be one of {', '.join(options)}.")
-        return self.words(name)[0].lower() if name in self else None
+        return options[options.index(self.words(name)[0].lower())] if name in self else None
 
     def flag(self, name: str, default: bool) -> bool:
         return bool(self[name].any()) if name in self else default
@@ -74,10 +80,10 @@ class Arrays:
         if self.archive.getinfo(f"{name}.npy").header_offset < 0:
             raise zipfile.BadZipFile("its directory points before its start")
         file = self.archive.open(f"{name}.npy")
-        first_version = npy.read_magic(file) == (1, 0)
-        shape, fortran, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
-            file
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         )
+        shape, fortran, dtype = read_header(file)
         if dtype.hasobject:
             raise InputError(
                 f"{self.path}: {name} holds pickled Python objects, which could run code. "

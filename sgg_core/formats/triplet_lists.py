@@ -1,10 +1,9 @@
 """Triplet lists in JSON, JSON Lines and CSV, as flat columns. They hold predictions, or a dataset."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -66,12 +65,9 @@ class _Image(Row):
     resized_to: tuple[int, int] | None = None
 
 
-@dataclass
-class _Names:
-    positions: dict[str, int] = field(default_factory=dict)
-
+class _Names(dict[str, int]):
     def of(self, names: Iterable[str]) -> np.ndarray:
-        return np.array([self.positions.setdefault(name, len(self.positions)) for name in names], np.int32)
+        return np.array([self.setdefault(name, len(self)) for name in names], np.int32)
 
 
 def read(path: Path) -> TripletList:
@@ -119,8 +115,8 @@ def _from_json(path: Path) -> TripletList:
         np.array([(image.width, image.height) for image in images], float),
         [image.split or "" for image in images],
         ragged.offsets_of([len(part[0]) for part in parts]),
-        list(objects.positions),
-        list(predicates.positions),
+        list(objects),
+        list(predicates),
         labels,
         xyxy,
         named,
@@ -186,22 +182,18 @@ def _from_csv(path: Path) -> TripletList:
     rows = rows.iloc[np.argsort(images, kind="stable")]
     objects, predicates = _Names(), _Names()
     labels, named = (
-        objects.of(_cells(rows, ["subject", "object"])),
-        predicates.of(_cells(rows, ["predicate"])),
+        objects.of(rows[["subject", "object"]].to_numpy().ravel()),
+        predicates.of(rows["predicate"]),
     )
     return TripletList(
         [name for _, name in sizes.index],
         sizes.to_numpy(float),
         [split for split, _ in sizes.index],
         ragged.offsets_of(np.bincount(images, minlength=len(sizes))),
-        list(objects.positions),
-        list(predicates.positions),
+        list(objects),
+        list(predicates),
         labels.reshape(-1, 2),
         rows[_CORNERS].to_numpy(float).reshape(-1, 2, 4),
         named,
         rows["score"].to_numpy(float) if rows["score"].notna().any() else None,
     )
-
-
-def _cells(rows: Any, columns: Sequence[str]) -> list[str]:
-    return rows[list(columns)].to_numpy().ravel().tolist()

@@ -45,15 +45,12 @@ def collect(
     offsets = ragged.offsets_of(pair_counts)
 
     total = int(offsets[-1])
-    foreground, background = (
-        zeros(folder, "foreground", (total, columns - 1)),
-        zeros(folder, "background", (total,)),
-    )
-    ends = zeros(folder, "ends", (total, 2), np.int32)
+    foreground = zeros(folder, "foreground", (total, columns - 1))
+    background, ends = zeros(folder, "background", (total,)), zeros(folder, "ends", (total, 2), np.int32)
     objects, first_object = [], 0
     for position, image in zip(track(range(len(names)), f"Reading {Path(source).name}"), images):
         where, rows = f"{source}, image {names[position]},", ragged.span(offsets, position)
-        objects.append(_objects(image, where))
+        objects.append(_objects(image, first_label, where))
         count = len(objects[-1][0])
         if rows.stop > rows.start:
             pairs, scores = _pairs(image, count, (rows.stop - rows.start, columns), where)
@@ -63,15 +60,6 @@ def collect(
     object_offsets = ragged.offsets_of([len(xyxy) for xyxy, _, _ in objects])
     xyxy, labels, confidence = map(np.concatenate, zip(*objects))
     check_boxes(xyxy, ragged.owners(object_offsets), names, source)
-    if (
-        not (confidence >= 0).all()
-        or confidence.max(initial=0) > 1
-        or labels.min(initial=first_label) < first_label
-    ):
-        for name, (_, image_labels, image_confidence) in zip(names, objects):  # to name the one at fault
-            check_scores(image_confidence, f"{source}, image {name}, among its objects,")
-            check_labels(image_labels, first_label, f"{source}, image {name},")
-    check_labels(labels, first_label, source)
     found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence)
     return Scores(None, found, Pairs(offsets, ends), foreground, background)
 
@@ -88,7 +76,7 @@ def check_labels(labels: np.ndarray, first: int, source: Path | str) -> None:
     limits.OBJECT_CLASSES.check(labels.max(initial=first) - first + 1, source)
 
 
-def _objects(image: ImageScores, where: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _objects(image: ImageScores, first_label: int, where: str) -> tuple[np.ndarray, ...]:
     xyxy, labels, confidence = (np.asarray(array) for array in image[:3])
     count = labels.size
     limits.PREDICTED_OBJECTS.check(count, where)
@@ -96,11 +84,10 @@ def _objects(image: ImageScores, where: str) -> tuple[np.ndarray, np.ndarray, np
         raise InputError(
             f"{where} has {count} labels, {confidence.size} object scores and boxes of shape {xyxy.shape}."
         )
-    return (
-        xyxy.astype(np.float32).reshape(count, 4),
-        whole_numbers(labels, where).ravel(),
-        confidence.astype(np.float32).ravel(),
-    )
+    labels, confidence = whole_numbers(labels, where).ravel(), confidence.astype(np.float32).ravel()
+    check_scores(confidence, f"{where} among its objects,")
+    check_labels(labels, first_label, where)
+    return xyxy.astype(np.float32).reshape(count, 4), labels, confidence
 
 
 def _pairs(image: ImageScores, objects: int, shape: tuple[int, int], where: str) -> tuple[np.ndarray, ...]:

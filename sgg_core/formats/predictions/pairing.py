@@ -110,12 +110,9 @@ def _by_name(
         return "test" if "test" in fitting else max(fitting, key=held.__getitem__)
     # The splits reuse names for different photos.
     folders = set(str(file_names[0]).replace("\\", "/").split("/")[:-1])
-    for clue in (
-        lambda name: name in folders,
-        lambda name: held[name] == len(splits[name]) == len(file_names),
-    ):
-        if len(told := list(filter(clue, fitting))) == 1:
-            return told[0]
+    whole = [name for name in fitting if held[name] == len(splits[name]) == len(file_names)]
+    if len(told := [name for name in fitting if name in folders] or whole) == 1:
+        return told[0]
     raise InputError(
         f"{source} is ambiguous: {dataset} has images of those names in {' and '.join(fitting)}. "
         f"Put the split before each name, as in {fitting[0]}/{file_names[0]}."

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from sgg_core import limits
 from sgg_core.data.dataset import SPLITS
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.predictions import AlphaSource
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES
 from sgg_core.data.vocabulary import Vocabulary
@@ -44,10 +46,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
     with opened(path) as arrays:
         if "format_version" in arrays and arrays["format_version"].item() > FORMAT_VERSION:
             raise WrongFile(f"{path} was written by a later SGG Lens. Upgrade to read it.")
-        ids, notes = (
-            arrays.words("image_ids"),
-            Notes(tuple(arrays.words("notes") if "notes" in arrays else ())),
-        )
+        ids = arrays.words("image_ids")
         objects, pairs = (arrays.counts(name, len(ids)) for name in ("objects_per_image", "pairs_per_image"))
         check_counts(limits.PREDICTED_OBJECTS, objects, ids, path)
         columns, vocabulary = arrays.shape("scores")[-1], _vocabulary(arrays)
@@ -67,26 +66,19 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         scores = collect(images, ids, pairs, columns, path, folder)
         if vocabulary:
             check_classes(scores.objects, len(vocabulary.objects), ids, path)
-        sizes = (
-            arrays["image_sizes"].astype(np.float32).reshape(len(ids), 2) if "image_sizes" in arrays else None
-        )
-        if "unknown_scores" in arrays:
-            check_scores(
-                unknown := arrays["unknown_scores"].astype(np.float32), f"{path}, in unknown_scores,"
-            )
-            scores = replace(scores, unknown=unknown.reshape(len(scores.pairs), -1))
-        short_and_long = (
-            whole_numbers(arrays["resized_to"], path).reshape(2) if "resized_to" in arrays else None
-        )
+        if (unknown := arrays.numbers("unknown_scores", len(scores.pairs), -1)) is not None:
+            check_scores(unknown, f"{path}, in unknown_scores,")
+        resized = arrays.numbers("resized_to", 2)
+        notes = Notes(tuple(arrays.words("notes") if "notes" in arrays else ()))
         truth = _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
         return RawPredictions(
-            scores,
-            sizes,
-            None if short_and_long is None else tuple(short_and_long.tolist()),
+            replace(scores, unknown=unknown),
+            arrays.numbers("image_sizes", len(ids), 2),
+            None if resized is None else (int(resized[0]), int(resized[1])),
             file_names=strings(ids, path),
             truth=truth,
             vocabulary=vocabulary,
-            mode=arrays.choice("mode", MODES),  # type: ignore[arg-type]
+            mode=arrays.choice("mode", MODES),
             split=arrays.choice("split", SPLITS),
             alpha=alpha_of(path),
             label_record=_label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
@@ -94,9 +86,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             simulated=arrays.flag("simulated", False),
             has_probabilities=arrays.flag("has_probabilities", True),
             ranked=arrays.flag("ranked", True),
-            alpha_source="derived"
-            if arrays.choice("alpha_source", ("trained", "derived")) == "derived"
-            else "trained",
+            alpha_source=arrays.choice("alpha_source", get_args(AlphaSource)) or "trained",
             populations=arrays.choice("populations", ("psi", "context")),
         )
 
@@ -111,8 +101,8 @@ def _ground_truth(arrays: Arrays, ids: list[str], vocabulary: Vocabulary | int, 
     objects, triplets = (
         arrays.counts(name, len(ids)) for name in ("true_objects_per_image", "triplets_per_image")
     )
-    limits.OBJECTS.check(objects.max(), arrays.path)
-    limits.TRIPLETS.check(triplets.max(), arrays.path)
+    check_counts(limits.OBJECTS, objects, ids, arrays.path)
+    check_counts(limits.TRIPLETS, triplets, ids, arrays.path)
     named = "file_names" in arrays
     truth = ground_truth_of(
         arrays.path,
@@ -132,5 +122,4 @@ def _label_record(arrays: Arrays, predicates: int) -> LabelRecord:
     if means.shape[1:] != (predicates,) or np.isnan(means).all():
         raise InputError(f"{arrays.path}: dlfe_batch_means must have a row a batch and {predicates} columns.")
     check_scores(means[~np.isnan(means)], f"{arrays.path}, in dlfe_batch_means,")
-    share = arrays["dlfe_valid_share"].reshape(predicates) if "dlfe_valid_share" in arrays else None
-    return LabelRecord.from_batches(means, share)
+    return LabelRecord.from_batches(means, arrays.numbers("dlfe_valid_share", predicates))

@@ -39,10 +39,10 @@ def resolve(
     dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
     copies = Copies(key, owners)
     found = naming.with_list_names(found, dataset, source, copies)
-    notes, readings = Notes(found.notes), naming.readings(found, dataset, source)
-    for note in dataset.notes if dataset else ():
-        if note.startswith(naming.BACKGROUND_NOTE):
-            notes.say(note)
+    background = [
+        note for note in (dataset.notes if dataset else ()) if note.startswith(naming.BACKGROUND_NOTE)
+    ]
+    notes, readings = Notes((*found.notes, *background)), naming.readings(found, dataset, source)
     if found.truth is not None:
         own = naming.most_familiar(found.truth, readings, dataset, source)
         truth, images, split = _own_ground_truth(replace(found.truth, vocabulary=own), dataset, source, notes)
@@ -132,16 +132,13 @@ def _in_true_pixels(
     if dataset and any(note.startswith(UNKNOWN_SIZE) for note in dataset.notes):
         extents = np.zeros_like(truth.sizes)
         np.maximum.at(extents, ragged.owners(truth.objects.offsets), truth.objects.xyxy[:, 2:])
-        if (
-            unscalable := (extents == truth.sizes).all(axis=1)
-            & (frames != truth.sizes).any(axis=1)
-            & (frames[:, 0] > 0)
-        ).any():
+        is_own_frame = (frames != truth.sizes).any(axis=1) & (frames[:, 0] > 0)
+        if (unscalable := is_own_frame & (extents == truth.sizes).all(axis=1)).any():
             raise InputError(
                 f"{source} has boxes in a frame of its own, and {dataset.name} does not say how large the image "
                 f"{truth.file_names[unscalable.argmax()]} is. Give the dataset its images' widths and heights."
             )
-    return objects if np.isnan(frames).all() else alignment.rescaled(objects, frames, truth.sizes)
+    return alignment.rescaled(objects, frames, truth.sizes)
 
 
 def _moved(scores: Scores, images: np.ndarray, columns: np.ndarray, copies: Copies, source: str) -> Scores:

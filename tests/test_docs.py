@@ -1,5 +1,6 @@
 import ast
 import re
+import shlex
 from unittest.mock import patch
 
 import pytest
@@ -16,10 +17,17 @@ def blocks(page, language):
     )
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 def test_the_library_page_runs(tmp_path, monkeypatch):
@@ -52,3 +60,12 @@ def test_the_page_on_your_own_method_runs_also_as_a_plugin(tmp_path, monkeypatch
         with patch.dict(METHODS):
             assert cli(*line.split()[1:]).exit_code == 0
             assert "mass" in METHODS
+
+
+def test_the_tutorial_runs(tmp_path, monkeypatch, home):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks("tutorial.md", "sh")).replace("\\\n", "").replace(":6000", ":1000").splitlines():
+        result = cli(*shlex.split(line)[1:])
+        assert result.exit_code == 0, result.stderr
+    assert r"$\alpha$ 5 (derived)" in (tmp_path / "table.tex").read_text(encoding="utf-8")
+    assert (tmp_path / "recall.pdf").read_bytes().startswith(b"%PDF")

@@ -64,7 +64,9 @@ def test_the_page_on_your_own_method_runs_also_as_a_plugin(tmp_path, monkeypatch
 
 def test_the_tutorial_runs(tmp_path, monkeypatch, home):
     monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("tutorial.md", "sh")).replace("\\\n", "").replace(":6000", ":1000").splitlines():
+    for line in (
+        "".join(blocks("tutorial.md", "sh")).replace("\\\n", "").replace(":6000", ":1000").splitlines()
+    ):
         result = cli(*shlex.split(line)[1:])
         assert result.exit_code == 0, result.stderr
     assert r"$\alpha$ 5 (derived)" in (tmp_path / "table.tex").read_text(encoding="utf-8")

@@ -3,16 +3,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from sgg_core.catalog.imports import run_names, unannotated_names
+from sgg_core.catalog.imports import unannotated_names
 from sgg_core.catalog.uploads import unpacked
 from sgg_core.data.predictions import UnannotatedPredictions
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import MOST_DRAWN
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.summary import RELATIONS, Wanted
+from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.photo import BadPhoto, Photo, read_photo
 
-from ..state import album, navigation, session
+from ..state import album, choices, navigation, session
 from ..state.album import Album
 from ..state.selection import Selection
 from ..widgets import box_editor, controls, graph_view, ui
@@ -26,7 +27,8 @@ def show(selection: Selection) -> None:
         "What your own model predicted for each photo, in its own order. It needs no ground truth, "
         "and the sidebar does not apply.",
     )
-    runs, asked = [*unannotated_names(), *run_names()], selection.view.choice("run")
+    runs = {name: RunSpec(predictions=name) for name in unannotated_names()} | choices.imported()
+    asked = selection.view.choice("run")
     if asked and asked not in runs:
         st.warning(f"The predictions {ui.plain(asked[:80])} are no longer here.")
     if not runs:
@@ -35,8 +37,8 @@ def show(selection: Selection) -> None:
         return
     photos = album.of_this_tab()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = controls.select("Predictions", "run", runs, width=220)
-        graphs = PredictedGraphs.open(name)
+        spec = runs[controls.select("Predictions", "run", list(runs), width=220)]
+        graphs = PredictedGraphs.open(str(spec.predictions), spec.data)
         image = _choose_image(selection, graphs.predictions)
         relations = controls.slider("Relations", "relations", 1, MOST_DRAWN, RELATIONS, width=200)
     main = st.container()

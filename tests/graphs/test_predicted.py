@@ -7,9 +7,10 @@ import pytest
 
 import sgg_core
 from sgg_core.errors import InputError
+from sgg_core.runs.spec import RunSpec
 from tests.app_support import open_page
 from tests.graphs.test_pages import drawn, upload
-from tests.support import cli
+from tests.support import DATA, SLICE, cli, needs_data
 from tests.vision.support import painted
 
 
@@ -146,3 +147,10 @@ def test_boxes_in_another_convention_are_refused(folder, box, words):
     for option, file in [("--predictions", "list.jsonl"), ("--objects", "boxes.json")]:
         result = cli("graph", folder / "photos/a.png", option, folder / file, "--out", folder / "g.svg")
         assert words in result.stderr and "x1, y1, x2, y2" in result.stderr
+
+
+@needs_data
+def test_the_predictions_that_the_app_was_started_with_are_browsed_too(home, monkeypatch):
+    source = RunSpec(str(SLICE), predictions=str(DATA / "reference" / "sgdet" / "eval_results.pytorch"))
+    app = open_page(monkeypatch, "own_graphs", source, image="2315602", relations=3)
+    assert len(app.dataframe[0].value) == 3 and "data:image" in drawn(app)

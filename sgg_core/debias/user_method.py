@@ -189,7 +189,10 @@ def _blaming(code: Any) -> Iterator[None]:
         )
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == own]
         place = f"{own}, line {frames[-1].lineno} ({frames[-1].line})" if frames else _place(code)
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+        advice = (
+            ". To change the scores in place, use pairs.scores.copy()." if "read-only" in str(error) else ""
+        )
+        raise InputError(f"{place}: {type(error).__name__}: {error}{advice}") from error
 
 
 def _place(function: Any) -> str:

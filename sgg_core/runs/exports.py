@@ -15,6 +15,7 @@ from sgg_core.formats.predictions import plain
 from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench
 from sgg_core.formats.writers.unannotated import export_unannotated
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.scorer import ALREADY_ADJUSTED
 from sgg_core.runs.spec import RunSpec
 from sgg_core.version import VERSION
 from sgg_core.workspace import folders
@@ -36,7 +37,7 @@ def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
     if run.alpha is not None:
         arrays |= {"alpha": run.alpha, "alpha_source": run.alpha_source, "populations": run.population_kind}
     if made.method != "none":  # the DLFE record describes the scores as they were, so it stays behind
-        notes.append(f"The scores are already adjusted by {made.setting}, fitted on {made.fitted_on}.")
+        notes.append(f"{ALREADY_ADJUSTED} by {made.setting}, fitted on {made.fitted_on}.")
     elif run.label_record and not run.underived:
         arrays |= plain_writer.record_arrays(run.label_record)
     arrays["notes"] = notes + run.notes(evaluation.split)

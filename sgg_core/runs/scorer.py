@@ -26,6 +26,8 @@ from sgg_core.runs.fitting import Fitter, Fitting, with_moved_record
 from sgg_core.runs.images import DerivedImages, Images, SomeImages
 from sgg_core.support.memo import remembered
 
+ALREADY_ADJUSTED = "The scores are already adjusted"  # how a note of an exported file begins
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Scorer:
@@ -201,6 +203,8 @@ class Scorer:
             return (
                 f"α is derived from a probability for every predicate, and {self.name} only lists triplets."
             )
+        if not self.card and any(note.startswith(ALREADY_ADJUSTED) for note in self.notes()):
+            return f"α is derived from a model's own probabilities, and {self.name} was exported after an adjustment."
         if self.alpha:
             return f"α is derived from scores with α 0, and {self.name} already has α {self.alpha}."
         if not (self.training or (self.card and card_populations(self.card, "psi"))):

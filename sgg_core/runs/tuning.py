@@ -62,7 +62,7 @@ def best_on_validation(
     """
     if (split := evaluation.run.validation_split) is None:
         raise InputError(
-            "There are no validation images to choose on. For predictions, give a file to fit on."
+            "There are no validation images to choose on. For predictions, give a file to fit on (--fit)."
         )
     starts = applicable(evaluation, split) if any_method else [evaluation.setting]
     runs: list[Scorer] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []

@@ -127,3 +127,9 @@ def test_the_search_on_validation_covers_alpha_only_when_asked():
     by_alpha = [best_on_validation(spec.at(a).open().evaluate("frontier"), "F", False) for a in range(11)]
     assert best_on_validation(start, "F", False).alpha == 5
     assert best_on_validation(start, "F", False, spec) == max(by_alpha, key=lambda point: point.recalls["F"])
+
+
+def test_alpha_is_not_derived_from_scores_that_were_exported_after_an_adjustment(tmp_path):
+    cli("export", "--data", DATA, "--method", "frontier", "--out", tmp_path / "adjusted.npz")
+    with pytest.raises(InputError, match="exported after an adjustment"):
+        open_run(DATA, predictions=tmp_path / "adjusted.npz", alpha=5)

@@ -123,6 +123,10 @@ def convert(data: str, kind: str, out: Path, with_photos: bool, choices: Choices
     dataset = datasets.open_dataset(data, choices)
     for path in write_dataset(dataset, kind, out, with_photos):
         click.echo(path)
+    if not with_photos and any(
+        dataset.has_photo(split, scenes).any() for split, scenes in dataset.splits.items()
+    ):
+        click.echo("The photos were not copied. To have them too, add --with-photos.", err=True)
     if kind == "h5":
         images = len(dataset.splits.get("val", ()))
         click.echo(f"Scene-Graph-Benchmark finds the validation split with num_val_im={images}.", err=True)
@@ -185,4 +189,5 @@ def _echo_dataset(dataset: Dataset) -> None:
 def _table(rows: list[dict[str, Any]]) -> str:
     import pandas as pd
 
-    return pd.DataFrame(rows, dtype=object).fillna("").to_string(index=False)
+    empty = dict.fromkeys((key for row in rows for key in row), "")
+    return pd.DataFrame([empty | row for row in rows], dtype=object).to_string(index=False)

@@ -55,6 +55,18 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
     return table.assign(**{name: _numbers(table[name], mark, path) for name in unread})
 
 
+def lists(cells: pd.Series, length: int, path: Path) -> pd.DataFrame:
+    """A column whose cells are lists such as [1, 2.5], as that many columns of numbers."""
+    number = r"\s*(-?\d+\.?\d*(?:e[-+]?\d+)?)\s*"
+    parts = cells.astype(object).str.extract(rf"^[\[(]?{'[, ]'.join([number] * length)}[\])]?$")
+    if (unread := parts[0].isna() & cells.notna()).any():
+        line = unread.idxmax()
+        raise InputError(
+            f"{path}, line {line}, has {cells[line]!r} in the column {cells.name}, not {length} numbers."
+        )
+    return parts.astype(float)
+
+
 def require(table: pd.DataFrame, columns: Sequence[str], path: Path) -> None:
     if missing := [name for name in columns if name not in table]:
         raise InputError(f"{path} has no column called {', '.join(missing)}.")

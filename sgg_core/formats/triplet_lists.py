@@ -58,7 +58,7 @@ class _Triplet(Row):
 
 class _Image(Row):
     image: Id
-    triplets: list[_Triplet] | None
+    triplets: list[_Triplet] | msgspec.UnsetType | None = msgspec.UNSET
     width: float | None = None
     height: float | None = None
     split: str | None = None
@@ -142,6 +142,21 @@ def _all_scores(rows: list[_Triplet], width: int, where: str) -> np.ndarray:
 
 
 def _images(path: Path) -> Iterator[_Image]:
+    """An entry is an image with its triplets or, as pandas writes a table, one triplet with its image."""
+    gathered: dict[tuple[Id, str | None], tuple[_Image, list[_Triplet]]] = {}
+    for entry, where in _entries(path):
+        image = decode(entry, _Image, where)
+        if image.triplets is msgspec.UNSET:
+            gathered.setdefault((image.image, image.split), (image, []))[1].append(
+                decode(entry, _Triplet, where)
+            )
+        else:
+            yield image
+    yield from (msgspec.structs.replace(image, triplets=triplets) for image, triplets in gathered.values())
+
+
+def _entries(path: Path) -> Iterator[tuple[str | msgspec.Raw, str]]:
+    """Each with its place in the file."""
     if path.suffix.lower() in LINES_SUFFIXES:
         with opened_text(path) as file:
             if not file.readline(1_000).lstrip().startswith("["):
@@ -152,20 +167,23 @@ def _images(path: Path) -> Iterator[_Image]:
     if re.match(r"\s*\{.*\}\s*\n\s*\{", text):  # JSON Lines under another name
         yield from _lines(text.split("\n"), path)
     elif re.match(r"\s*\{", text):
-        yield decode(text, _Image, path)
+        yield text, str(path)
     else:
-        for number, entry in enumerate(decode(text, list[msgspec.Raw], path), 1):
-            yield decode(entry, _Image, f"{path}, entry {number},")
+        entries = enumerate(decode(text, list[msgspec.Raw], path), 1)
+        yield from ((entry, f"{path}, entry {number},") for number, entry in entries)
 
 
-def _lines(lines: Iterable[str], path: Path) -> Iterator[_Image]:
-    return (decode(line, _Image, f"{path}, line {n},") for n, line in enumerate(lines, 1) if line.strip())
+def _lines(lines: Iterable[str], path: Path) -> Iterator[tuple[str, str]]:
+    return ((line, f"{path}, line {number},") for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _from_csv(path: Path) -> TripletList:
     """A row with only an image says that it has no triplet."""
     words = ["subject", "predicate", "object"]
-    table = csv_table.read(path, ["image", *words, "split"], [*_CORNERS, "score", "width", "height"])
+    boxes = {"subject_box": _CORNERS[:4], "object_box": _CORNERS[4:]}
+    table = csv_table.read(path, ["image", *words, "split", *boxes], [*_CORNERS, "score", "width", "height"])
+    for name in boxes.keys() & set(table):  # as pandas writes a column of lists
+        table[boxes[name]] = csv_table.lists(table[name], 4, path)
     csv_table.require(table, ["image", *words, *_CORNERS], path)
     csv_table.require_cells(table, ["image"], path)
     table = table.reindex(columns=["image", *words, "split", *_CORNERS, "score", "width", "height"])

@@ -314,7 +314,11 @@ def test_misplaced_boxes_do_not_pass_for_a_poor_detector(tmp_path, dataset, chan
     path = writers.predictions_pth(tmp_path, TEST, change(outputs(TEST)))
     with pytest.raises(InputError, match=cause):
         open_predictions(path, dataset)
-    assert open_predictions(path, dataset, "sgdet").scores.mode == "sgdet"
+    if cause == "images' order":
+        assert "finds only" in open_predictions(path, dataset, "sgdet").notes[-1]
+    else:
+        with pytest.raises(InputError, match=cause):
+            open_predictions(path, dataset, "sgdet")
 
 
 def test_names_that_two_splits_share_need_the_split(tmp_path):

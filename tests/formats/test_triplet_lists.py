@@ -284,3 +284,18 @@ def test_a_folder_may_hold_one_list_beside_its_photos(tmp_path, data, suffix):
     write(tmp_path / f"scenes{suffix}", listed(TEST)).with_name("500.jpg").touch()
     assert sum(split["photos"] for split in cli_json("data", "info", tmp_path)["splits"].values()) == 1
     assert open_run(data, predictions=tmp_path).evaluate().headline["R"] == 100
+
+
+@pytest.mark.parametrize("suffix", [".json", ".jsonl", ".csv"])
+def test_a_table_of_triplets_as_pandas_writes_it(tmp_path, data, suffix):
+    import pandas as pd
+
+    rows = [
+        {"image": image["image"], **each} for image in listed(TEST, shift=3.5) for each in image["triplets"]
+    ]
+    table, path = pd.DataFrame(rows[1::2] + rows[::2]), tmp_path / f"a{suffix}"
+    if suffix == ".csv":
+        table.to_csv(path)
+    else:
+        table.to_json(path, orient="records", lines=suffix == ".jsonl")
+    assert ranks(open_run(data, predictions=path), True) == [1, 0] * 4

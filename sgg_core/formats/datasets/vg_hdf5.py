@@ -157,7 +157,9 @@ def _xyxy(stored: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
         np.concatenate([top_left, top_left + stored[:, 2:]], axis=1) / 1024 * sizes.max(axis=1, keepdims=True)
     )
     clipped = np.where(np.isfinite(xyxy), np.clip(xyxy, 0, np.tile(sizes - 1, 2)), xyxy)
-    notes.count("Boxes clipped to the edge of their image", (clipped != xyxy).any(axis=1))
+    notes.count(
+        "Boxes clipped to the edge of their image", ~np.isclose(clipped, xyxy, rtol=0, atol=0.01).all(axis=1)
+    )
     return clipped
 
 

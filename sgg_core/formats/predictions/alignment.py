@@ -17,14 +17,13 @@ from sgg_core.support.compiled import kernel
 
 _ROUNDING = 1.001  # pixels: given boxes have been resized and back, or clipped to the last pixel
 _DRIFT = 0.05  # of the long side: how far they may be off when the user states the mode
-_SOME = 0.1
+_SOME, _MANY = 0.1, 0.3
 
 
 def aligned(scores: Scores, ground_truth: Scenes, mode: Mode | None, source: str) -> Scores:
     """Scores in memory, of the same images in the same pixels: merged, checked and with their mode."""
     scores = in_mode(scores, ground_truth, mode, source)
-    if mode is None:
-        check_objects(scores, ground_truth, source)
+    check_objects(scores, ground_truth, mode, source, Notes())
     return scores
 
 
@@ -34,25 +33,34 @@ def rescaled(objects: Objects, frames: np.ndarray, sizes: np.ndarray) -> Objects
     return replace(objects, xyxy=(objects.xyxy * scale).astype(np.float32))
 
 
-def check_objects(scores: Scores, ground_truth: Scenes, source: str, any_class: bool = False) -> None:
-    """A wrong order of images, box convention or numbering would pass for a very poor model."""
+def check_objects(
+    scores: Scores,
+    ground_truth: Scenes,
+    stated: Mode | None,
+    source: str,
+    notes: Notes,
+    is_list: bool = False,
+) -> None:
+    """A wrong order of images, box convention or numbering would pass for a very poor model.
+
+    A stated mode vouches for a poor model, but not for boxes that no model gives.
+    """
     if scores.mode == "predcls":
         return
-    xyxy = scores.objects.xyxy
-    if (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).sum() > _SOME * len(xyxy):
-        problem = "many of its boxes end before they begin. Write them as x1, y1, x2, y2"
-    elif (share := found_share(scores.objects, ground_truth, any_class)) < _SOME:
-        problem = f"it finds only {share:.0%} of the true objects. Check " + (
-            "that its boxes are x1, y1, x2, y2 in pixels, or give the width and height that they refer to"
-            if any_class
-            else "the images' order, that boxes are in pixels, and the labels' numbering"
+    xyxy, unfit = scores.objects.xyxy, f"{source} does not seem to fit its ground truth"
+    in_pixels = "that its boxes are x1, y1, x2, y2 in pixels, or give the width and height that they refer to"
+    if (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).sum() > (_MANY if stated else _SOME) * len(xyxy):
+        raise InputError(f"{unfit}: many of its boxes end before they begin. Write them as x1, y1, x2, y2.")
+    if len(xyxy) and xyxy.max() < 2 <= ground_truth.objects.xyxy.max():
+        raise InputError(f"{unfit}: its boxes are fractions of the image. Check {in_pixels}.")
+    if (share := found_share(scores.objects, ground_truth, any_class=is_list)) < _SOME:
+        causes = (
+            in_pixels if is_list else "the images' order, that boxes are in pixels, and the labels' numbering"
         )
-    else:
-        return
-    raise InputError(
-        f"{source} does not seem to fit its ground truth: {problem}. If all that is right, state the mode "
-        f"(--mode {scores.mode})."
-    )
+        problem = f"{unfit}: it finds only {share:.0%} of the true objects. Check {causes}."
+        if not stated:
+            raise InputError(f"{problem} If all that is right, state the mode (--mode {scores.mode}).")
+        notes.say(problem)
 
 
 def found_share(predicted: Objects, ground_truth: Scenes, any_class: bool = False) -> float:

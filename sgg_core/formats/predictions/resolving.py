@@ -67,8 +67,8 @@ def resolve(
         total = len(dataset.splits[split])
         notes.say(f"Scored on {len(truth):,} of the {total:,} {split} images of {dataset.name}.")
     scores = alignment.in_mode(scores, truth, stated, source, copies, notes, is_list)
-    if found.truth is None and not stated:
-        alignment.check_objects(scores, truth, source, any_class=is_list)
+    if found.truth is None:
+        alignment.check_objects(scores, truth, stated, source, notes, is_list)
     return Predictions(
         source,
         truth,

@@ -18,6 +18,7 @@ from .state.navigation import PAGES, current_page
 from .state.selection import Selection
 from .widgets import ui
 from .widgets.sidebar import sidebar
+from .widgets.training import follow_training, offer_training
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
 
@@ -31,18 +32,24 @@ def run() -> None:
         remarks = [f"This app cannot show {', '.join(refused)}, so it left that out."] if refused else []
         selection = Selection(session.view())
         settled, changes = selection.settled()
+        if "method" in st.query_params:  # otherwise nobody asked for what was changed
+            remarks += changes
         if settled != selection.view:
             session.amend(settled)
             selection = Selection(settled)
         session.write_address()
         sidebar(selection)
         notices = st.container()
-        for remark in remarks + changes:
+        for remark in remarks:
             notices.warning(ui.plain(remark))
         _check_baseline(selection, notices)
+        with notices:
+            for work, description in session.work_of_other_pages():
+                ui.follow(work, description)
+            if name != "train":
+                follow_training()
         _page(selection, notices)
-    if session.view() != selection.view:
-        session.write_address()  # with what the page chose by itself
+    session.end()
 
 
 def show_fault(_fault: Exception) -> bool:
@@ -99,6 +106,4 @@ def _offer_training(selection: Selection, missing: NotTrained) -> None:
             "Import your own model's predictions for it on the Data page."
         )
     if is_owner() and trainable and selection.source.data:
-        from .widgets.training import offer_training
-
         offer_training(selection.source.data, missing.name, missing.alpha)

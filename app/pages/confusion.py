@@ -70,6 +70,11 @@ def _matrix(selection: Selection, side: str, unit: str) -> None:
     details = {(true, predicted): describe((true, predicted)) for true, predicted in cells}
     title = "triplets" if axis is None else f"{unit} (%)"
     ui.chart(heatmaps.confusion(values, details, names, selection.run.counts, title), "confusion", open_cell)
+    if left_out := int(((selection.before if side == "Before" else selection.after).said < 0).sum()):
+        st.caption(
+            f"{left_out:,} ground-truth triplets are not in the matrix, since their pair has no prediction, or "
+            "one with a predicate that the dataset lacks."
+        )
     if len(names) > heatmaps.MOST_CONFUSED:
         st.caption(
             f"The matrix shows the {heatmaps.MOST_CONFUSED} commonest of the {len(names):,} predicates."

@@ -196,7 +196,8 @@ def _saying(line: str, work: Callable[[], object]) -> list[str]:
 
 def _start(description: str, work: Callable[[], list[str]], then: Callable[[], None] = lambda: None) -> None:
     if _ACTION not in st.session_state:  # a second click while it runs is the same wish
-        st.session_state[_ACTION] = _Action(description, background.start(uuid4(), work), then)
+        task = session.watch(background.start(uuid4(), work), description)
+        st.session_state[_ACTION] = _Action(description, task, then)
 
 
 def _report() -> None:

@@ -3,6 +3,7 @@ import streamlit as st
 from sgg_core.analysis import estimators
 from sgg_core.debias.label_frequency import DLFE, MOMENTUM
 from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
 from sgg_core.figures import bars, curves
 from sgg_core.runs.evaluation import Evaluation
 
@@ -29,6 +30,8 @@ def show(selection: Selection) -> None:
         "estimate how often each predicate gets labelled, and divide its score by that.",
     )
     after, record = selection.after, selection.run.label_record
+    if reason := selection.run.why_not(Setting.of("train-est")):
+        raise InputError(reason)
     momentum = _momentum(after)
     evaluations = estimators.estimator_evaluations(after, momentum)
     for column, (label, evaluation) in zip(st.columns(len(evaluations)), evaluations.items()):

@@ -32,7 +32,8 @@ def show(selection: Selection) -> None:
     alpha = run.alpha or PAPER_ALPHA
     if not run.alpha:
         st.info(f"There are no populations at α 0, so those of the paper's α, {PAPER_ALPHA}, are shown.")
-    predicate = pick_predicate(run.vocabulary, run.counts)
+    mistaken = neighbours.confusion_held(run, selection.before, alpha).index.tolist()
+    predicate = pick_predicate(run.vocabulary, run.counts, mistaken)
     st.markdown(_explanation(selection, predicate, alpha))
     for column, kind in zip(st.columns(2, gap="medium"), KINDS):
         with column:
@@ -84,11 +85,10 @@ def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> 
         f"{title} :blue-badge[in the sidebar]" if kind == selection.view.populations else title, meaning
     )
     shares = neighbours.confusion_held(run, selection.before, alpha, kind)
-    held = f"**{shares['held'][predicate]:.0f}%**" if predicate in shares.index else "none"
-    if len(shares):
+    if predicate in shares.index:
         st.markdown(
-            f"It holds {held} of this predicate's mistakes. The mean over all predicates is "
-            f"**{shares['held'].mean():.0f}%**, where chance would give {shares['chance'].mean():.0f}%."
+            f"It holds **{shares['held'][predicate]:.0f}%** of this predicate's mistakes. The mean over all "
+            f"predicates is **{shares['held'].mean():.0f}%**, where chance would give {shares['chance'].mean():.0f}%."
         )
     two_places = st.column_config.NumberColumn(format="%.2f")
     members = neighbours.members_of(run, selection.before, predicate, alpha, kind)

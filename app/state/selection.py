@@ -23,6 +23,7 @@ from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
 
 from . import choices
+from .navigation import PAGES
 from .view import Pick, Row, Split, View
 from .waiting import result_of, wait_for
 
@@ -112,7 +113,7 @@ class Selection:
             if view.split != "test":
                 changes.append(f"{run.name} has no {view.split} split, so {run.splits[-1]} is shown.")
             view = replace(view, split=cast(Split, run.splits[-1]))
-        if run and not run.has_probabilities and view.setting.method.fit:
+        if run and not run.has_probabilities and view.setting.method.fit and PAGES[view.page].shows_data:
             changes.append(
                 f"{view.setting.title} needs a probability for every predicate, and {run.name} only lists "
                 "triplets, so it is shown with no adjustment."

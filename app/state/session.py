@@ -19,6 +19,9 @@ _KEY = "tab"
 class _Tab:
     view: View
     changed: bool = False  # by a click, so the address that the browser sent is out of date
+    drawn: str | None = None  # the page of the last run, if that got to its end
+    redraws: bool = False  # this run draws the page that the browser already has
+    watched: list[tuple[str, Task[Any], str]] = field(default_factory=list)  # page, work and description
     last_choices: dict[tuple[str, str], View] = field(default_factory=dict)  # by dataset and page
 
 
@@ -36,8 +39,17 @@ def begin(page: str) -> list[str]:
         tab.view = replace(tab.view, page=page, choices=earlier.choices if earlier else ())
     else:
         tab.view, refused = address.read(page, asked)
-    tab.changed = False
+    tab.changed, tab.redraws, tab.drawn = False, tab.drawn == page, None
     return refused
+
+
+def end() -> None:
+    st.session_state[_KEY].drawn = view().page
+    write_address()  # with what the page chose by itself
+
+
+def redraws() -> bool:
+    return st.session_state[_KEY].redraws
 
 
 def view() -> View:
@@ -82,6 +94,18 @@ def task(key: Hashable, work: Callable[[], T]) -> Task[T]:
     if key not in tasks:
         tasks[key] = start(key, work)
     return tasks[key]
+
+
+def watch(work: Task[T], description: str) -> Task[T]:
+    """Have the other pages show the progress of work that this one has started."""
+    st.session_state[_KEY].watched.append((view().page, work, description))
+    return work
+
+
+def work_of_other_pages() -> list[tuple[Task[Any], str]]:
+    tab: _Tab = st.session_state[_KEY]
+    tab.watched = [each for each in tab.watched if not each[1].done()]
+    return [(work, description) for page, work, description in tab.watched if page != tab.view.page]
 
 
 def _address() -> address.Address:

@@ -14,7 +14,8 @@ PAGINATION = "page"  # the choice that any other choice takes back to the start
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make any widget show the value, and pass a new one to `on_change`."""
-    if key not in st.session_state or st.session_state[key] != value:
+    # Setting it on every run would overwrite what the user is typing meanwhile.
+    if not session.redraws() or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
@@ -68,7 +69,7 @@ def slider(
     **widget: Any,
 ) -> Number:
     value = number(key, low, high, default)
-    st.slider(label, low, high, step=step, **for_choice(key, value), **widget)
+    st.slider(label, low, high, value, step, **for_choice(key, value), **widget)
     return value
 
 

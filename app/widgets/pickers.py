@@ -1,5 +1,7 @@
 """Widgets that choose a predicate, kept in the address."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from sgg_core.data.vocabulary import Vocabulary
@@ -10,9 +12,10 @@ from . import controls
 EXAMPLE = "parked on"
 
 
-def pick_predicate(vocabulary: Vocabulary, counts: np.ndarray) -> int:
-    """Its label. It opens on one that is neither very common nor very rare."""
+def pick_predicate(vocabulary: Vocabulary, counts: np.ndarray, telling: Collection[int] = ()) -> int:
+    """Its label. It opens on a `telling` one that is neither very common nor very rare."""
     names = [vocabulary.predicates[label] for label in commonest_first(counts)]
-    first = EXAMPLE if EXAMPLE in names else names[len(names) // 4]
+    good = [vocabulary.predicates[label] for label in commonest_first(counts) if label in telling] or names
+    first = EXAMPLE if EXAMPLE in good else good[len(good) // 4]
     name = controls.select("Predicate", "focus", names, first, width=280)
     return vocabulary.predicates.index(name)

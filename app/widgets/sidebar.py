@@ -64,24 +64,20 @@ def _source(view: View) -> None:
 def _stored(
     label: str, key: str, names: Collection[str], current: str, choose: Callable[[str], None]
 ) -> None:
-    st.selectbox(
-        label,
-        list(names) if current in names else [current, *names],
-        format_func=lambda name: name if name in names else f"{name} (gone)",
-        help=HELP[label.lower()],
-        **bound(key, current, choose),
-    )
+    gone = {} if current in names else {current: f"{current} (gone)"}
+    _box(label, key, gone | {name: name for name in names}, current, choose)
 
 
 def _method(setting: Setting) -> None:
     titles = {name: method.label for name, method in METHODS.items()} | {setting.method.name: setting.title}
-    st.selectbox(
-        "Method",
-        list(titles),
-        format_func=titles.__getitem__,
-        help=HELP["method"],
-        **bound("method", setting.method.name, _choose_method),
-    )
+    _box("Method", "method", titles, setting.method.name, _choose_method)
+
+
+def _box(label: str, key: str, titles: dict[str, str], current: str, choose: Callable[[str], None]) -> None:
+    """The browser knows an option by its title, which can change. So the box is set on every run."""
+    st.session_state[key] = current
+    chosen = bound(key, current, lambda name: choose(name) if name in titles else None)
+    st.selectbox(label, list(titles), format_func=titles.__getitem__, help=HELP[label.lower()], **chosen)
 
 
 def _choose_method(name: str) -> None:

@@ -7,6 +7,7 @@ from sgg_core.catalog.datasets import dataset_names, get_vg150
 from sgg_core.support import background
 
 from ..access import is_owner
+from ..state import session
 from . import ui
 from .sidebar import choose_dataset
 
@@ -32,5 +33,9 @@ def offer_vg150() -> None:
             icon=":material/download:",
             help="These are the annotations that papers report on. They become the default dataset.",
             key="get-vg150",
-            on_click=lambda: st.session_state.update({_KEY: background.start(_KEY, get_vg150)}),
+            on_click=_start,
         )
+
+
+def _start() -> None:
+    st.session_state[_KEY] = session.watch(background.start(_KEY, get_vg150), "Downloading VG150")

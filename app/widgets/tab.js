@@ -12,6 +12,9 @@
     acted = false
   }
 
+  // Plotly takes a swipe for a zoom, and then nothing scrolls. A tap still reaches it, as a click.
+  addEventListener("touchstart", event => event.target.closest?.(".js-plotly-plot") && event.stopPropagation(), true)
+
   // A link in our own HTML would load the app afresh, and lose the tab's uploads. Streamlit follows a popstate.
   addEventListener("click", event => {
     const link = event.target.closest?.("a.in-app")

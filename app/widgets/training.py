@@ -31,7 +31,7 @@ def offer_standard_training(dataset_source: str) -> None:
 
 
 def offer(order: Order, label: str, any_ending: bool = False) -> None:
-    """A button that starts the order or, while any job runs, that job's progress.
+    """A button that starts the order or, while any job runs, one that cancels that job.
 
     Below it goes this order's failure or cancellation or, with `any_ending`, that of any order.
     """
@@ -39,7 +39,9 @@ def offer(order: Order, label: str, any_ending: bool = False) -> None:
         return
     job = latest_job()
     if job and job.running:
-        _follow(job, label)
+        st.button("Cancel the training", on_click=job.cancel, icon=":material/close:", key=f"cancel-{label}")
+        if any_ending:
+            _follow(job, with_curves=True)
         return
     seconds = order.estimated_seconds(open_dataset(order.source).split("train"))
     photos = " The detector must first see each photo once." if order.recipes[0].needs_photos else ""
@@ -49,6 +51,11 @@ def offer(order: Order, label: str, any_ending: bool = False) -> None:
         _start(order)
     elif job and job.status.state != "done" and (any_ending or job.order == order):
         show_ending(job, label)
+
+
+def follow_training() -> None:
+    if is_owner() and (job := latest_job()) and job.running:
+        _follow(job, with_curves=False)
 
 
 def list_unfinished() -> None:
@@ -98,14 +105,14 @@ def show_ending(job: Job, key: str) -> None:
 
 
 @st.fragment(run_every=1)
-def _follow(job: Job, key: str) -> None:
+def _follow(job: Job, with_curves: bool) -> None:
     if not job.running:
         st.rerun()
     status = job.status
     left = "" if status.seconds_left is None else f", about {_duration(status.seconds_left)} left"
     st.progress(min(status.fraction, 1.0), ui.plain(f"{job.order.label}: {status.message}{left}"))
-    st.button("Cancel", on_click=job.cancel, icon=":material/close:", key=f"cancel-{key}")
-    _curves(job, key)
+    if with_curves:
+        _curves(job, "running")
 
 
 def _curves(job: Job, key: str) -> None:

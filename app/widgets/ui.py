@@ -99,7 +99,6 @@ def chart(
     }
     if st.session_state.get(SIMULATED) if simulated is None else simulated:
         stamp(figure, "simulated data")
-    figure.layout["dragmode"] = False  # so that a swipe scrolls; the toolbar still zooms
     place: Any = st.container(key=f"wide-{key}") if is_wide(figure) else st
     key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
     if on_click is None:

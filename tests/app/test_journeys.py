@@ -135,14 +135,27 @@ def test_a_setting_that_a_click_chose_is_in_the_link(page, address):
     assert in_a_fresh_browser(page, page.url) == shown
 
 
+def test_the_method_box_follows_the_variant(page, address):
+    page.goto(f"{address}/how-it-works")
+    box = page.get_by_role("combobox", name="Method")
+    page.get_by_text("Eq. 26", exact=True).click()
+    expect(box).to_have_value("TsCM (Eq. 26)")
+    page.get_by_text("Graph constraint").click()
+    page.wait_for_url(lambda url: "bounds=eq26" in url and "constraint=false" in url)
+
+
 def test_a_phone_scrolls_a_wide_chart_and_not_the_page(page, address):
-    with page.context.browser.new_context(viewport={"width": 390, "height": 800}) as context:
+    with page.context.browser.new_context(viewport={"width": 390, "height": 800}, has_touch=True) as context:
         phone = context.new_page()
         phone.goto(f"{address}/confusion", timeout=PATIENCE_MS)
         settle(phone)
-        spare = "element => element.scrollWidth - element.clientWidth"
-        assert phone.locator(".st-key-wide-confusion").evaluate(spare) > 300
-        assert phone.get_by_test_id("stMain").evaluate(spare) == 0
+        assert phone.get_by_test_id("stMain").evaluate("main => main.scrollWidth == main.clientWidth")
+        phone.wait_for_selector(".js-plotly-plot .hm image", timeout=PATIENCE_MS)
+        touch = context.new_cdp_session(phone)
+        for kind, places in [("Start", [330]), *(("Move", [x]) for x in range(320, 130, -20)), ("End", [])]:
+            points = [{"x": x, "y": 750} for x in places]
+            touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        phone.wait_for_function("document.querySelector('.st-key-wide-confusion').scrollLeft > 50")
 
 
 def test_a_visitors_address_starts_nothing_that_the_sidebar_forbids(page, address):

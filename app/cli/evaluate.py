@@ -18,7 +18,7 @@ from .device import device_option
 @options.k_option
 @click.option(
     "--zero-shot",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="The triplets to use for zR: zeroshot_triplet.pytorch, or the same rows as JSON.",
 )
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals for R, mR and F.")

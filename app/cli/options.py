@@ -19,6 +19,7 @@ from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
 
 Command = Callable[..., Any]
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 ONLY_ONCE = "{} is given twice, with different values. Give it once, or compare several with sgg-lens report."
 
 _SOURCE: dict[str, dict[str, Any]] = {
@@ -37,22 +38,6 @@ _SOURCE: dict[str, dict[str, Any]] = {
     "populations": {
         "type": click.Choice(list(KINDS)),
         "help": "The paper's ψ, or context populations.  [default: the model's, or psi]",
-    },
-}
-_CONVENTIONS: dict[str, dict[str, Any]] = {
-    "duplicates": {
-        "type": click.Choice(CHOICES["duplicates"]),
-        "default": "counted",
-        "help": "Whether a true triplet that is listed twice counts twice.  [default: counted]",
-    },
-    "mean-recall": {
-        "type": click.Choice(CHOICES["mean_recall"]),
-        "default": "by-image",
-        "help": "Average a predicate's recall over images, or pool its triplets.  [default: by-image]",
-    },
-    "groups": {
-        "type": click.Path(exists=True, dir_okay=False, path_type=Path),
-        "help": 'Your own groups of predicates, as JSON: {"novel": ["riding", "eating"]}.',
     },
 }
 
@@ -80,26 +65,32 @@ def source_options(command: Command) -> Command:
 
 def repeated_source_options(command: Command) -> Command:
     """Each arrives by its own name, as a tuple."""
+    repeated = [name for name in _SOURCE if name != "populations"]
     return _decorated(
-        command,
-        [
-            click.option(f"--{name}", multiple=True, **option)
-            for name, option in _SOURCE.items()
-            if name != "populations"
-        ],
+        command, [click.option(f"--{name}", multiple=True, **_SOURCE[name]) for name in repeated]
     )
 
 
 def convention_options(command: Command) -> Command:
     """They arrive as `conventions`."""
 
+    @_convention("duplicates", "Whether a true triplet that is listed twice counts twice.")
+    @_convention("mean_recall", "Average a predicate's recall over images, or pool its triplets.")
+    @click.option(
+        "--groups", type=FILE, help='Your own groups of predicates, as JSON: {"novel": ["riding"]}.'
+    )
     @wraps(command)
     def with_conventions(duplicates: str, mean_recall: str, groups: Path | None, **options: Any) -> Any:
         listed = read_json(groups, dict[str, list[str]]) if groups else None
         return command(conventions=Conventions.of(duplicates, mean_recall, listed), **options)
 
-    return _decorated(
-        with_conventions, [click.option(f"--{name}", **option) for name, option in _CONVENTIONS.items()]
+    return with_conventions
+
+
+def _convention(name: str, text: str) -> Callable[[Command], Command]:
+    choices = CHOICES[name]
+    return click.option(
+        _flag(name), type=click.Choice(choices), default=choices[0], show_default=True, help=text
     )
 
 
@@ -115,25 +106,16 @@ def repeated_parameter_options(command: Command) -> Command:
     return _decorated(with_values, [click.option("--parameters", cls=Parameters, expose_value=False)])
 
 
-def parameter_options(command: Command) -> Command:
-    """The same, each with its one value."""
-
-    @repeated_parameter_options
-    @wraps(command)
-    def with_one_each(values: dict[str, tuple[Any, ...]], **options: Any) -> Any:
-        if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
-            raise click.UsageError(ONLY_ONCE.format(_flag(repeated[0])))
-        return command(values={name: given[0] for name, given in values.items()}, **options)
-
-    return with_one_each
-
-
 def method_options(command: Command) -> Command:
     @click.option("--method", type=MethodName(), default="none", show_default=True)
-    @parameter_options
+    @repeated_parameter_options
     @wraps(command)
-    def with_setting(method: str, values: dict[str, Any], **options: Any) -> Any:
-        return command(setting=Setting.of(method, **values), **options)
+    def with_setting(method: str, values: dict[str, tuple[Any, ...]], **options: Any) -> Any:
+        if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
+            raise click.UsageError(ONLY_ONCE.format(_flag(repeated[0])))
+        return command(
+            setting=Setting.of(method, **{name: given[0] for name, given in values.items()}), **options
+        )
 
     return with_setting
 
@@ -147,10 +129,6 @@ class MethodName(click.Choice[str]):
     @property
     def choices(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*METHODS, *NICKNAMES)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        name = super().convert(value, param, ctx)
-        return NICKNAMES.get(name, name)
 
 
 class Parameters(click.Option):

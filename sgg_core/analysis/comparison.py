@@ -7,7 +7,6 @@ import pandas as pd
 
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.errors import InputError
-from sgg_core.evaluation.groups import group_recalls
 from sgg_core.evaluation.intervals import intervals, paired_intervals
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support.lazy import cached_property
@@ -64,8 +63,3 @@ class Comparison:
             fixed=moved[:, 2],
             broken=moved[:, 1],
         )
-
-    def per_group(self) -> pd.DataFrame:
-        counts = self.after.run.counts
-        sides = {"before": self.before, "after": self.after}
-        return pd.DataFrame({name: group_recalls(side.per_predicate, counts) for name, side in sides.items()})

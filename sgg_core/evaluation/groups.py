@@ -17,10 +17,10 @@ def group_of_predicates(counts: np.ndarray) -> np.ndarray:
     return (place >= end).astype(int) + (place >= len(counts) - end)
 
 
-def group_recalls(per_predicate: np.ndarray, counts: np.ndarray) -> dict[str, float]:
-    """The mean recall of each group that has a predicate."""
+def group_members(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """The predicates of each group that has any."""
     group = group_of_predicates(counts)
-    return {GROUPS[index]: float(per_predicate[group == index].mean()) for index in np.unique(group)}
+    return {GROUPS[index]: np.flatnonzero(group == index) for index in np.unique(group)}
 
 
 def priors(counts: np.ndarray) -> np.ndarray:

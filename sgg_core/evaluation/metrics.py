@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgg_core.adjustment import Fitted
-from sgg_core.evaluation.groups import group_recalls
+from sgg_core.evaluation.groups import group_members
 from sgg_core.evaluation.rank_loops import NEVER
 from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
 from sgg_core.evaluation.trial import Trial
@@ -86,8 +86,5 @@ def recalls(
         values["present-mR"] = float(per_predicate[present].mean())
     if zero_shot is not None and zero_shot.any():
         values["zR"] = outcome.recall_among(zero_shot, k)
-    if counts is not None:
-        values |= {f"{group}-mR": value for group, value in group_recalls(per_predicate, counts).items()}
-    return values | {
-        f"{name}-mR": float(per_predicate[group].mean()) for name, group in outcome.tally.groups.items()
-    }
+    groups = ({} if counts is None else group_members(counts)) | outcome.tally.groups
+    return values | {f"{name}-mR": float(per_predicate[group].mean()) for name, group in groups.items()}

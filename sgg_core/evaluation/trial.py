@@ -102,13 +102,8 @@ class Trial:
 
     def is_true_of_pair(self, predicates: np.ndarray) -> np.ndarray:
         """(true triplets,) bool: the predicate given for each is one of those annotated on its pair."""
-        return self._annotated_on_pair[self._first_of_pair, predicates] & (predicates >= 0)
-
-    @cached_property
-    def _annotated_on_pair(self) -> np.ndarray:
-        annotated = np.zeros((len(self._first_of_pair), len(self.tally.support)), bool)
-        annotated[self._first_of_pair, self.scenes.predicates] = True
-        return annotated
+        cells = self._first_of_pair * len(self.tally.support)
+        return np.isin(cells + predicates, cells + self.scenes.predicates) & (predicates >= 0)
 
     @cached_property
     def _first_of_pair(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from sgg_core.catalog.datasets import dataset_files, dataset_names, open_dataset
@@ -117,7 +117,7 @@ class RunSpec:
         mode = self.mode or card.mode
         photos = _photos_key(dataset) if mode != "predcls" or card.pixels else ()
         key = _dataset_key(dataset), card.name, card.key, mode, photos
-        return _shared(_Recipe(key, lambda: self._with_files(model_run(card, dataset, mode))))
+        return _shared(_Recipe(key, partial(model_run, card, dataset, mode), self.files))
 
     def _open_predictions(self) -> Run:
         """The file that was trained with this α and these populations, or else the one with the lowest α."""
@@ -129,13 +129,8 @@ class RunSpec:
         fit = open_predictions(source, dataset, self.mode, scored.alpha) if source else None
         files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
         return _shared(
-            _Recipe(
-                (_dataset_key(dataset), *files), lambda: self._with_files(imported_run(scored, fit, dataset))
-            )
+            _Recipe((_dataset_key(dataset), *files), partial(imported_run, scored, fit, dataset), self.files)
         )
-
-    def _with_files(self, run: Run) -> Run:
-        return replace(run, files=tuple(self.files()))
 
     def _open_file(self, alpha: int | None) -> Predictions:
         assert self.predictions is not None
@@ -165,8 +160,9 @@ def _photos_key(dataset: Dataset) -> str:
 class _Recipe:
     key: Hashable
     make: Callable[[], Run] = field(compare=False)
+    files: Callable[[], list[Path]] = field(compare=False)
 
 
 @lru_cache(maxsize=16)  # all of a family's α, and a few more
 def _shared(recipe: _Recipe) -> Run:
-    return recipe.make()
+    return replace(recipe.make(), files=tuple(recipe.files()))

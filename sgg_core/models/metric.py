@@ -81,12 +81,10 @@ class SceneGraphRecall(Metric):
         self.shares += torch.from_numpy(whole).to(self.shares.device)
 
     def compute(self) -> dict[str, Tensor]:
-        """By name, such as mR@100 and ng-R@50. Empty if no image has had a true triplet."""
+        """By name, such as mR@100 and ng-R@50. A value is NaN until there has been a true triplet for it."""
         shares = self.shares.cpu().numpy() / _ONE
-        if not shares.any():
-            return {}
         values = self._metrics(shares, self.counts)
-        if shares[:, 2].any():
+        if self.seen_triplets is not None:
             zero_shot = self._metrics(shares[:, [2, 1]], None)
             values |= {
                 name.replace("R@", "zR@"): zero_shot[name]
@@ -97,6 +95,8 @@ class SceneGraphRecall(Metric):
 
     def _metrics(self, shares: np.ndarray, counts: np.ndarray | None) -> dict[str, float]:
         """All the true triplets in one cell of `shares` stand as one triplet, with their shares summed."""
+        if not shares[:, 0].any():
+            return dict.fromkeys(self._metrics(np.ones_like(shares), counts), np.nan)
         predicates, within = np.indices(shares.shape[2:]).reshape(2, -1)
         support, images = shares[0, 1].sum(axis=1).round(), round(shares[0, 0].sum())
         occurs, ranks = support[predicates] > 0, np.array([0, *self.ks])[within]

@@ -51,7 +51,8 @@ def test_a_call_gives_the_batchs_values_and_reset_forgets(home):
     halved["scores"] = halved["scores"].bfloat16().requires_grad_()
     assert [recall([halved], [TARGET])[name].item() for name in ("R@1", "R@2", "ng-R@2")] == [0, 25, 25]
     assert recall([nothing], [TARGET])["R@2"] == 0
-    assert recall([PREDICTION], [OBJECTS | {"triplets": []}]) == {}
+    unknown = recall([PREDICTION], [OBJECTS | {"triplets": []}])
+    assert unknown.keys() == recall.compute().keys() and all(value.isnan() for value in unknown.values())
     assert recall.compute()["R@2"] == 3 * 25 / 4
     recall.reset()
     assert not recall.shares.any() and not home.exists()

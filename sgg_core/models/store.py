@@ -78,7 +78,7 @@ def remove_model(name: str) -> None:
 
 
 def check_new(name: str, recipe: Recipe, dataset: Dataset) -> None:
-    """Refuse a model that would replace another, or join a family from which it differs in more than α."""
+    """Refuse a model that would replace another, or differs in more than α from those of its name."""
     image_ids = recipe.usable_scenes(dataset, "train").image_ids
     _check_member(name, recipe, dataset.split("train").fingerprint, image_ids)
 

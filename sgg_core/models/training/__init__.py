@@ -121,15 +121,10 @@ def _resume(trainer: Trainer, checkpoint: Checkpoint) -> list[Epoch]:
         return []
     try:
         state = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=True)
-    except (RuntimeError, ValueError, EOFError, pickle.UnpicklingError) as error:
-        raise InputError(f"{checkpoint.path} is damaged. Remove it, and the training starts anew.") from error
-    try:
         trainer.load_state_dict(state)
-    except (RuntimeError, ValueError, KeyError) as error:
-        raise InputError(
-            f"{checkpoint.path} holds a network that this version of the code no longer builds. "
-            "Remove it, and the training starts anew."
-        ) from error
+    except (RuntimeError, ValueError, EOFError, KeyError, pickle.UnpicklingError) as error:
+        problem = "is damaged, or holds a network that this code no longer builds"
+        raise InputError(f"{checkpoint.path} {problem}. Remove it, and the training starts anew.") from error
     logger.warning("Resuming after epoch %d of %d.", len(state["history"]), trainer.recipe.epochs)
     return msgspec.convert(state["history"], list[Epoch])
 

@@ -3,22 +3,18 @@
 from importlib import import_module
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from sgg_assets import ASSETS
-from sgg_core.debias.setting import Setting
+from sgg_core.catalog.training_jobs import Order
 from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
 
 from . import positions
-from .access import is_owner
 from .state import session
-from .state.choices import Gone, spec_of
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
-from .widgets import ui
+from .widgets import training, ui
 from .widgets.sidebar import sidebar
-from .widgets.training import follow_training, offer_training
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
 
@@ -39,16 +35,12 @@ def run() -> None:
             selection = Selection(settled)
         session.write_address()
         sidebar(selection)
-        notices = st.container()
-        for remark in remarks:
-            notices.warning(ui.plain(remark))
-        _check_baseline(selection, notices)
-        with notices:
-            for work, description in session.work_of_other_pages():
-                ui.follow(work, description)
-            if name != "train":
-                follow_training()
-        _page(selection, notices)
+        with st.container():  # one place for all notices, so that the page below keeps its own
+            _notices(selection, remarks)
+        try:
+            _page(selection)
+        except (InputError, OSError) as error:
+            ui.error(error)
     session.end()
 
 
@@ -62,30 +54,30 @@ def show_fault(_fault: Exception) -> bool:
     return True
 
 
-def _check_baseline(selection: Selection, notices: DeltaGenerator) -> None:
-    if selection.view.baseline and PAGES[selection.view.page].shows_data:
-        try:
-            spec_of(selection.view.baseline)
-            Setting.parse(selection.view.baseline.setting)
-        except InputError as problem:
-            notices.warning(f"The pinned baseline is not used. {ui.plain(problem)}")
-            notices.button("Unpin it", on_click=lambda: session.change(baseline=None))
-
-
-def _page(selection: Selection, notices: DeltaGenerator) -> None:
-    name = selection.view.page
+def _notices(selection: Selection, remarks: list[str]) -> None:
+    view = selection.view
+    for remark in remarks:
+        st.warning(ui.plain(remark))
     try:
-        st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
-        if st.session_state[ui.SIMULATED]:
-            notices.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
-        try:
-            import_module(f".pages.{name}", __package__).show(selection)
-        except NotTrained as missing:
-            _offer_training(selection, missing)
-    except Gone as gone:
-        ui.error(Gone(f"{gone} Choose another in the sidebar."))
-    except (InputError, OSError) as error:
-        ui.error(error)
+        _ = view.baseline and selection.of(view.baseline).source
+    except InputError as problem:
+        st.warning(f"The pinned baseline is not used. {ui.plain(problem)}")
+        st.button("Unpin it", on_click=lambda: session.change(baseline=None))
+    for work, description in session.work_of_other_pages():
+        ui.follow(work, description)
+    if view.page != "train":
+        training.follow()
+
+
+def _page(selection: Selection) -> None:
+    name = selection.view.page
+    st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
+    if st.session_state[ui.SIMULATED]:
+        st.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
+    try:
+        import_module(f".pages.{name}", __package__).show(selection)
+    except NotTrained as missing:
+        _offer_training(selection, missing)
 
 
 def _offer_training(selection: Selection, missing: NotTrained) -> None:
@@ -105,5 +97,7 @@ def _offer_training(selection: Selection, missing: NotTrained) -> None:
             "No model knows this dataset's predicates, and it has no training split to train one on. "
             "Import your own model's predictions for it on the Data page."
         )
-    if is_owner() and trainable and selection.source.data:
-        offer_training(selection.source.data, missing.name, missing.alpha)
+    if trainable and selection.source.data:
+        training.offer(
+            Order.of(selection.source.data, missing.name, [missing.alpha]), f"Train α {missing.alpha}"
+        )

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -14,6 +16,8 @@ from ..state.waiting import wait_for
 from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
+VERDICTS = {1: ":blue-badge[a real gain]", 0: ":gray-badge[within noise]", -1: ":orange-badge[a real loss]"}
+
 
 def show(selection: Selection) -> None:
     ui.header(
@@ -23,11 +27,8 @@ def show(selection: Selection) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         view = controls.views("view", ["Against the baseline", "Every metric", "α × β"])
-        st.button(
-            "Pin this as the baseline",
-            icon=":material/push_pin:",
-            on_click=lambda: session.change(baseline=selection.pick),
-        )
+        pin = partial(session.change, baseline=selection.pick)
+        st.button("Pin this as the baseline", icon=":material/push_pin:", on_click=pin)
         if selection.view.baseline:
             st.button("Unpin", on_click=lambda: session.change(baseline=None))
     if view == "α × β":
@@ -40,9 +41,8 @@ def show(selection: Selection) -> None:
 
 
 def _differences(selection: Selection) -> None:
-    baseline = (
-        selection.evaluate_pick(selection.view.baseline) if selection.view.baseline else selection.before
-    )
+    pin = selection.view.baseline
+    baseline = selection.of(pin).after if pin else selection.before
     before, after = on_shared_images(baseline, selection.after)
     comparison, everywhere = Comparison(before, after), baseline is selection.before
     ui.sides(before, after)
@@ -54,25 +54,11 @@ def _differences(selection: Selection) -> None:
     for column, (name, row) in zip(st.columns(3), comparison.headline().iterrows()):
         low, high = row["change interval"]
         with column.container(border=True, gap=None):
-            st.metric(
-                f"Change in {after.metric_name(name)}",
-                f"{row['change']:+.1f}",
-                help=f"{HELP[name]} {HELP['interval']}",
-            )
-            verdict = (
-                ":blue-badge[a real gain]"
-                if low > 0
-                else ":orange-badge[a real loss]"
-                if high < 0
-                else ":gray-badge[within noise]"
-            )
-            st.markdown(f"{verdict} :small[{low:+.1f} to {high:+.1f}]")
-            st.caption(
-                "  \n".join(
-                    f"{side}: {row[side]:.1f} ({row[f'{side} interval'][0]:.1f} to {row[f'{side} interval'][1]:.1f})"
-                    for side in ("before", "after")
-                )
-            )
+            meaning = f"{HELP[name]} {HELP['interval']}"
+            st.metric(f"Change in {after.metric_name(name)}", f"{row['change']:+.1f}", help=meaning)
+            st.markdown(f"{VERDICTS[int(low > 0) - int(high < 0)]} :small[{low:+.1f} to {high:+.1f}]")
+            for side in "before", "after":
+                st.caption("{}: {:.1f} ({:.1f} to {:.1f})".format(side, row[side], *row[f"{side} interval"]))
 
     frame = comparison.per_predicate()
     ui.section(

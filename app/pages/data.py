@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
@@ -17,30 +15,17 @@ from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
 from sgg_core.runs.importing import import_run
-from sgg_core.support import background
 from sgg_core.workspace import cache, folders
 
 from ..access import is_owner
 from ..state import choices, navigation, session
 from ..state.selection import Selection
-from ..state.waiting import result_of
-from ..widgets import controls, ui
+from ..widgets import actions, controls, ui
 from ..widgets.sidebar import choose_dataset, choose_model
 from ..widgets.standard import offer_vg150
 
 _NO_DATASET = "None"
 _MODES: dict[str, Mode | None] = {"As the file shows": None} | {MODE_NAMES[mode]: mode for mode in MODES}
-# In the session's state:
-_ACTION, _MESSAGE, _ROUND, _UNANNOTATED = "data-action", "data-message", "data-round", "data-unannotated"
-
-
-@dataclass(frozen=True)
-class _Action:
-    """It goes on in the background, whatever the user clicks meanwhile."""
-
-    description: str
-    task: background.Task[list[str]]  # gives the lines that say what was done
-    then: Callable[[], None]  # changes the view once it has succeeded
 
 
 def show(selection: Selection) -> None:
@@ -62,27 +47,31 @@ def show(selection: Selection) -> None:
     }
     views[controls.views("data-view", list(views))](selection)
     with messages:
-        _report()
+        actions.report()
+        if (run := selection.view.choice("unannotated")) in imports.unannotated_names():
+            navigation.link("own_graphs", f"Browse the graphs of {ui.plain(run)} →", run=run)
 
 
 def _import_predictions(selection: Selection) -> None:
-    with st.form(_key("import")):
+    with st.form(actions.key("import")):
         left, right = st.columns(2, gap="medium")
         scored = _files(left, "run", "Predictions")
         fit = _files(right, "fit", "Predictions on other images to fit on (optional)")
         left, middle, right, last = st.columns(4)
-        name = left.text_input("Name", key=_key("run-name"), placeholder="motifs-predcls").strip()
+        name = left.text_input("Name", key=actions.key("run-name"), placeholder="motifs-predcls").strip()
         sources = {_NO_DATASET: None} | {
             label: source for label, source in choices.datasets().items() if not datasets.is_simulated(source)
         }
         first = list(sources).index(selection.view.data) if selection.view.data in sources else 0
         meaning = "The dataset gives the ground truth, names, photos and training counts, where the file lacks them."
-        data = sources[middle.selectbox("Dataset", list(sources), first, key=_key("run-data"), help=meaning)]
-        mode = _MODES[right.selectbox("Mode", list(_MODES), key=_key("run-mode"))]
+        data = sources[
+            middle.selectbox("Dataset", list(sources), first, key=actions.key("run-data"), help=meaning)
+        ]
+        mode = _MODES[right.selectbox("Mode", list(_MODES), key=actions.key("run-mode"))]
         meaning = (
             "This is only for predictions without ground truth, so that their graphs are drawn on the photos."
         )
-        photos = _typed_path(last.text_input("Folder of photos", key=_key("run-photos"), help=meaning))
+        photos = _typed_path(last.text_input("Folder of photos", key=actions.key("run-photos"), help=meaning))
         submitted = st.form_submit_button("Import", type="primary")
     st.caption(
         f"These formats are read: {ui.plain('; '.join(PREDICTION_FORMATS))}. Upload visual_info.json or "
@@ -98,25 +87,29 @@ def _import_predictions(selection: Selection) -> None:
         if imports.has_ground_truth(name):
             choose_model(name + choices.IMPORTED)
         else:
-            st.session_state[_UNANNOTATED] = name
+            session.choose(unannotated=name)
 
     if submitted:
-        _start(f"Importing {name}", store, open_it)
+        actions.start(f"Importing {name}", store, open_it)
 
 
 def _add_dataset(selection: Selection) -> None:
-    with st.form(_key("add")):
+    with st.form(actions.key("add")):
         left, right = st.columns(2, gap="medium")
         files, path = _files(left, "dataset", "Annotation files")
-        name = right.text_input("Name", key=_key("dataset-name"), placeholder="my-dataset").strip()
-        photos = right.text_input("Folder of photos, if they lie elsewhere", key=_key("dataset-photos"))
+        name = right.text_input("Name", key=actions.key("dataset-name"), placeholder="my-dataset").strip()
+        photos = right.text_input(
+            "Folder of photos, if they lie elsewhere", key=actions.key("dataset-photos")
+        )
         left, middle, right, last = st.columns(4)
         validation = _count(left, "Validation images", 0, "A tenth, up to 5,000")
         objects, predicates = (
             _count(middle, "Commonest object classes"),
             _count(right, "Commonest predicates"),
         )
-        drop = last.text_area("Names to leave out", height=68, placeholder="One a line", key=_key("drop"))
+        drop = last.text_area(
+            "Names to leave out", height=68, placeholder="One a line", key=actions.key("drop")
+        )
         submitted = st.form_submit_button("Add", type="primary")
     st.caption(
         f"These formats are read: {ui.plain('; '.join(DATASET_FORMATS))}. Upload a folder as one .zip, which "
@@ -132,7 +125,7 @@ def _add_dataset(selection: Selection) -> None:
         return [f"Added {dataset.name}, and chose it in the sidebar.", *dataset.notes]
 
     if submitted:
-        _start(f"Reading {name}", store, lambda: choose_dataset(name))
+        actions.start(f"Reading {name}", store, lambda: choose_dataset(name))
 
 
 def _current(selection: Selection) -> None:
@@ -155,7 +148,7 @@ def _stored(selection: Selection) -> None:
             st.caption("There are none yet.")
             continue
         ui.table(pd.DataFrame(rows))
-        names, key = [row["name"] for row in rows], _key(f"remove-{kind}")
+        names, key = [row["name"] for row in rows], actions.key(f"remove-{kind}")
         prompt = f"Choose a {kind} to remove"
         if name := st.selectbox(
             prompt, names, None, key=key, placeholder=prompt, label_visibility="collapsed"
@@ -165,7 +158,7 @@ def _stored(selection: Selection) -> None:
     size = folders.megabytes(cache.root())
     st.caption(f"The cache holds {size:,.0f} MB of results, which are worked out again when they are needed.")
     if st.button("Empty the cache", icon=":material/mop:"):
-        _start("Emptying the cache", partial(_saying, "Emptied the cache.", cache.clear))
+        actions.start("Emptying the cache", cache.clear)
 
 
 def _offer_removal(kind: str, name: str) -> None:
@@ -185,57 +178,19 @@ def _offer_removal(kind: str, name: str) -> None:
             choose_model(choices.model_or_first(session.view().data, None))
 
     if st.button("Remove", type="primary", icon=":material/delete:", key=f"confirm-{kind}"):
-        remove = partial(inventory.KINDS[kind][1], name)
-        _start(f"Removing {name}", partial(_saying, f"Removed {name}.", remove), leave)
-
-
-def _saying(line: str, work: Callable[[], object]) -> list[str]:
-    work()
-    return [line]
-
-
-def _start(description: str, work: Callable[[], list[str]], then: Callable[[], None] = lambda: None) -> None:
-    if _ACTION not in st.session_state:  # a second click while it runs is the same wish
-        task = session.watch(background.start(uuid4(), work), description)
-        st.session_state[_ACTION] = _Action(description, task, then)
-
-
-def _report() -> None:
-    """Wait for the action, if there is one, and say at the top of the page how it went."""
-    if lines := st.session_state.pop(_MESSAGE, None):
-        st.success("  \n".join(map(ui.plain, lines)))
-        if name := st.session_state.pop(_UNANNOTATED, None):
-            navigation.link("own_graphs", "Browse its graphs →", run=name)
-        ui.to_the_top(uuid4().hex)
-    if (action := st.session_state.get(_ACTION)) is None:
-        return
-    try:
-        st.session_state[_MESSAGE] = result_of(action.task, action.description)
-    except (InputError, OSError) as error:
-        ui.error(error)
-        ui.to_the_top(uuid4().hex)
-        return
-    finally:
-        if action.task.done():
-            del st.session_state[_ACTION]
-    st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
-    action.then()
-    st.rerun()
-
-
-def _key(name: str) -> str:
-    """Each success gives every field a new key, so that the next form starts clean."""
-    return f"{name}-{st.session_state[_ROUND]}" if _ROUND in st.session_state else name
+        actions.start(f"Removing {name}", partial(inventory.KINDS[kind][1], name), leave)
 
 
 def _files(place: Any, key: str, label: str) -> tuple[list[Any], str]:
-    files = place.file_uploader(label, accept_multiple_files=True, key=_key(f"{key}-files-0"))
-    path = place.text_input("Or a file or folder on this machine, of any size", key=_key(f"{key}-path"))
+    files = place.file_uploader(label, accept_multiple_files=True, key=actions.key(f"{key}-files-0"))
+    path = place.text_input(
+        "Or a file or folder on this machine, of any size", key=actions.key(f"{key}-path")
+    )
     return files, _typed_path(path)
 
 
 def _count(place: Any, label: str, least: int = 1, placeholder: str = "All") -> int | None:
-    return place.number_input(label, least, value=None, placeholder=placeholder, key=_key(label))
+    return place.number_input(label, least, value=None, placeholder=placeholder, key=actions.key(label))
 
 
 def _typed_path(text: str) -> str:

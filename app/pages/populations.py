@@ -5,8 +5,9 @@ from sgg_core.analysis.confusion import mistakes_of
 from sgg_core.analysis.feature_map import feature_map
 from sgg_core.debias.populations import KINDS, PAPER_ALPHA
 from sgg_core.figures import maps
+from sgg_core.support import background
 
-from ..state import navigation, session
+from ..state import navigation
 from ..state.selection import Selection
 from ..widgets import controls, ui
 from ..widgets.pickers import pick_predicate
@@ -97,7 +98,9 @@ def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> 
 
 def _feature_map(selection: Selection, highlighted: list[str]) -> None:
     points = feature_map(selection.training)
-    umap = session.task(("umap", selection.training.fingerprint), points.umap)
+    if (key := f"umap-{selection.training.fingerprint}") not in st.session_state:
+        st.session_state[key] = background.start(key, points.umap)
+    umap = st.session_state[key]
     projection = "UMAP" if umap.done() and not umap.exception() else "PCA"
     st.caption(
         f"This is a {projection} map of the relationship features ψ. Each point is a kind of triplet, and a "

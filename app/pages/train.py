@@ -63,7 +63,7 @@ def show(selection: Selection) -> None:
             st.button(f"Use {ui.plain(job.order.label)}", on_click=use)
         training.show_ending(job, "done")
     elif not (job and job.running) and selection.source.alpha in selection.source.alphas:
-        card = selection.card
+        card = selection.run.card
         if card and card.history:
             ui.section(f"How {ui.plain(card.name)}, α {card.alpha} was trained on {ui.plain(card.dataset)}")
             ui.chart(training_curves({card.alpha: card.history}), "model-curves", simulated=card.simulated)

@@ -19,10 +19,6 @@ from .view import Pick
 IMPORTED = " (imported)"
 
 
-class Gone(InputError):
-    """What a link or an open tab names has been removed."""
-
-
 def datasets() -> dict[str, str]:
     """Each dataset's source, the one to open with first."""
     stored, given = {name: name for name in dataset_names()}, launch.launched.data
@@ -102,10 +98,12 @@ def _scorer(data: str, model: str) -> RunSpec:
     if spec := imported().get(model) or models(data).get(model):
         return spec
     if model.endswith(IMPORTED) or not data:
-        raise Gone(f"The run {model.removesuffix(IMPORTED)} is gone: it was removed, or never imported here.")
-    if data not in datasets():
-        raise Gone(f"The dataset {data} is gone: it was removed, or never added here.")
-    raise Gone(f"The model {model} is gone: it was removed, or does not know the classes of {data}.")
+        gone = f"The run {model.removesuffix(IMPORTED)} is gone: it was removed, or never imported here."
+    elif data not in datasets():
+        gone = f"The dataset {data} is gone: it was removed, or never added here."
+    else:
+        gone = f"The model {model} is gone: it was removed, or does not fit {data}."
+    raise InputError(f"{gone} Choose another.")
 
 
 def _untrained(data: str) -> str:

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, cast
-from weakref import WeakSet
 
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.dataset import Dataset
@@ -13,7 +12,6 @@ from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
-from sgg_core.models.card import ModelCard
 from sgg_core.models.store import NotTrained
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
@@ -24,10 +22,8 @@ from sgg_core.support.lazy import cached_property
 
 from . import choices
 from .navigation import PAGES
-from .view import Pick, Row, Split, View
+from .view import Pick, Split, View
 from .waiting import result_of, wait_for
-
-_finished = WeakSet[Evaluation]()  # these need no thread
 
 
 @dataclass(frozen=True)
@@ -39,18 +35,10 @@ class Selection:
     def but(self, **changes: Any) -> "Selection":
         return Selection(replace(self.view, **changes))
 
-    def of_row(self, row: Row) -> "Selection":
-        """The sidebar as it was when the row was kept, but for k and the graph constraint."""
-        return self.but(
-            data=row.data,
-            model=row.model,
-            alpha=row.alpha or 0,
-            populations=row.populations,
-            mode=row.mode,
-            setting=Setting.parse(row.setting),
-            split=row.split or self.split,
-            baseline=row.baseline,
-        )
+    def of(self, pick: Pick) -> "Selection":
+        """The same with another run and setting."""
+        run = {"data": pick.data, "model": pick.model, "mode": pick.mode, "populations": pick.populations}
+        return self.but(**run, alpha=pick.alpha or 0, setting=Setting.parse(pick.setting))
 
     @property
     def setting(self) -> Setting:
@@ -60,20 +48,10 @@ class Selection:
     def split(self) -> str:
         return self.view.split
 
-    @property
-    def k(self) -> int:
-        return self.view.k
-
-    @property
-    def graph_constraint(self) -> bool:
-        return self.view.graph_constraint
-
     @cached_property
     def pick(self) -> Pick:
         view = self.view
-        data, mode = (
-            ("", None) if view.model in choices.imported() or not view.data else (view.data, view.mode)
-        )
+        data, mode = ("", None) if view.model in choices.imported() else (view.data, view.mode)
         return Pick(data, view.model, view.alpha, mode, view.setting.key, view.populations)
 
     @cached_property
@@ -132,11 +110,6 @@ class Selection:
             return (self.trained or self.run).simulated
         return bool(self.dataset and self.dataset.simulated)
 
-    @property
-    def card(self) -> ModelCard | None:
-        """None for imported predictions."""
-        return self.run.card
-
     @cached_property
     def run(self) -> Run:
         if self.source.model and not self.source.alphas:
@@ -159,7 +132,7 @@ class Selection:
         """The pinned baseline or else the unadjusted α = 0 model, if it is of the very same scenes."""
         after, pin = self.after, self.view.baseline
         with suppress(InputError):  # the Compare page says what is wrong with a pin
-            if pin and (pinned := self.evaluate_pick(pin)).scenes.has_triplets_of(after.scenes):
+            if pin and (pinned := self.of(pin).after).scenes.has_triplets_of(after.scenes):
                 return pinned
         plain = _opened(self.source.baseline)
         same = after.split in plain.splits and plain.scenes(after.split).has_triplets_of(after.scenes)
@@ -173,16 +146,12 @@ class Selection:
         return background.start((run, self.split, readout), lambda: run.trial(self.split, readout))
 
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:
-        evaluation = run.evaluate(setting, split=self.split, k=self.k, graph_constraint=self.graph_constraint)
-        if evaluation not in _finished:
-            for each in filter(None, [run.underived, run]):
-                result_of(self.scoring(each, setting.readout), f"Scoring with {each.label}")
-            wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
-            _finished.add(evaluation)
+        view = self.view
+        evaluation = run.evaluate(setting, split=view.split, k=view.k, graph_constraint=view.graph_constraint)
+        for each in filter(None, [run.underived, run]):
+            result_of(self.scoring(each, setting.readout), f"Scoring with {each.label}")
+        wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
         return evaluation
-
-    def evaluate_pick(self, pick: Pick) -> Evaluation:
-        return self.evaluate(_opened(choices.spec_of(pick)), Setting.parse(pick.setting))
 
 
 def _opened(spec: RunSpec) -> Run:

@@ -1,12 +1,11 @@
 """The view of one browser tab. Widgets change it here, and the address follows."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from sgg_core.support.background import Task, start
+from sgg_core.support.background import Task
 
 from . import address
 from .view import View
@@ -86,14 +85,6 @@ def amend(new: View) -> None:
 def shown(**choices: object) -> None:
     """Record what the page shows where the address did not say, so that a copied link shows it too."""
     amend(view().choosing(choices))
-
-
-def task(key: Hashable, work: Callable[[], T]) -> Task[T]:
-    """Background work whose result this tab keeps."""
-    tasks = st.session_state.setdefault("tasks", {})
-    if key not in tasks:
-        tasks[key] = start(key, work)
-    return tasks[key]
 
 
 def watch(work: Task[T], description: str) -> Task[T]:

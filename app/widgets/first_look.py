@@ -49,7 +49,7 @@ def first_look(selection: Selection) -> None:
 
 def _is_long(selection: Selection) -> bool:
     """Whether many images are being scored now, by a model that needs no detector."""
-    run, card = selection.run, selection.card
+    run, card = selection.run, selection.run.card
     if not card or card.pixels or run.mode != "predcls" or selection.view.baseline:
         return False
     if len(run.scenes(selection.split)) < 8 * SAMPLE:

@@ -47,7 +47,7 @@ def edit(selection: Selection) -> list[Entry]:
     for number, row in enumerate(rows):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             try:
-                entries.append(entry := _entry(selection.of_row(row), row))
+                entries.append(entry := _entry(selection, row))
                 source = entry.evaluation.provenance
                 words = f"{entry.evaluation.label} · {source.dataset}, {source.split}, {source.mode_name}"
                 st.markdown(f":small[{ui.plain(words)}]", width="stretch")
@@ -63,11 +63,13 @@ def edit(selection: Selection) -> list[Entry]:
 
 
 def _entry(selection: Selection, row: Row) -> Entry:
-    entry = Entry(selection.after, row.name or None, baseline=selection.before)
-    if not row.tuned:
-        return entry
-    best = wait_for(("tuned", entry.evaluation), "Trying settings on validation", entry.at_its_best)
-    return Entry(best.evaluation, entry.name, baseline=entry.baseline, chosen_by=best.chosen_by)
+    kept = selection.of(row).but(split=row.split or selection.split, baseline=row.baseline)
+    entry = Entry(kept.after, row.name or None, baseline=kept.before)
+    return (
+        wait_for((row, kept.after), "Trying settings on validation", entry.at_its_best)
+        if row.tuned
+        else entry
+    )
 
 
 def _controls(rows: tuple[Row, ...], number: int) -> None:

@@ -14,11 +14,6 @@ from ..access import is_owner
 from . import ui
 
 
-def offer_training(dataset_source: str, name: str, alpha: int) -> None:
-    """For an α that the family lacks."""
-    offer(Order.of(dataset_source, name, [alpha]), f"Train α {alpha}")
-
-
 def offer_standard_training(dataset_source: str) -> None:
     """Shows only on standard VG150, until its two models are trained."""
     if is_owner() and (order := standard_order(dataset_source, open_dataset(dataset_source))):
@@ -53,7 +48,7 @@ def offer(order: Order, label: str, any_ending: bool = False) -> None:
         show_ending(job, label)
 
 
-def follow_training() -> None:
+def follow() -> None:
     if is_owner() and (job := latest_job()) and job.running:
         _follow(job, with_curves=False)
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -16,6 +17,10 @@ from sgg_core.support.progress import reporting_to
 from ..access import is_owner
 
 SIMULATED = "page-is-simulated"  # in the session's state, set by the shell
+_TOOLBAR = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
+}
 PATIENCE = 0.4  # seconds of work before a progress bar appears
 
 
@@ -92,30 +97,17 @@ def chart(
 
     It is called as the page is drawn, so it may go to another page. `simulated` defaults to the sidebar's data.
     """
-    config = {
-        "displaylogo": False,
-        "toImageButtonOptions": {"format": "svg", "filename": f"sgg-lens-{key}"},
-        "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
-    }
+    config = _TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": f"sgg-lens-{key}"}}
     if st.session_state.get(SIMULATED) if simulated is None else simulated:
         stamp(figure, "simulated data")
     place: Any = st.container(key=f"wide-{key}") if is_wide(figure) else st
     key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
-    if on_click is None:
-        place.plotly_chart(figure, key=key, config=config)
-        return
     clicked = f"{key}-clicked"  # set by the callback, so that a selection that lingers acts only once
-    event = place.plotly_chart(
-        figure,
-        key=key,
-        config=config,
-        selection_mode="points",
-        on_select=lambda: st.session_state.update({clicked: True}),
-    )
-    points = [point for point in event["selection"]["points"] if "customdata" in point]
-    if st.session_state.pop(clicked, False) and points:
-        series = [figure.data[points[0]["curve_number"]].name] if by_series else []
-        on_click(points[0]["customdata"], *series)
+    on_select = partial(st.session_state.update, {clicked: True}) if on_click else "ignore"
+    event = place.plotly_chart(figure, key=key, config=config, selection_mode="points", on_select=on_select)
+    if on_click and st.session_state.pop(clicked, False):
+        for point in [point for point in event["selection"]["points"] if "customdata" in point][:1]:
+            on_click(point["customdata"], *([figure.data[point["curve_number"]].name] if by_series else []))
 
 
 def sides(before: Evaluation, after: Evaluation) -> None:

@@ -38,7 +38,7 @@ def plane(
         for label, points in curves.items()
         if points[0].setting.method.name != "none"
     ]
-    if published is not None and len(published):
+    if published is not None:
         marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": SIDES["before"]}}
         traces.append(scatter(published["R"], published["mR"], "published", published["label"], marker))
     for (side, colour), evaluation in zip(SIDES.items(), (before, after)):

@@ -12,7 +12,7 @@ from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions, UnannotatedPredictions
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
-from sgg_core.formats.predictions import plain
+from sgg_core.formats.predictions import plain, sgb_custom, sgb_results
 from sgg_core.formats.predictions.copies import Copies
 from sgg_core.formats.predictions.raw import NoGroundTruth, RawPredictions
 from sgg_core.formats.predictions.resolving import resolve
@@ -215,8 +215,12 @@ def _beside(file: Path) -> tuple[Path, ...]:
 
 def _file_name(file: Path) -> str:
     """Every benchmark's file has the same name, so its folder tells runs apart."""
-    is_usual = file.stem in ("eval_results", "predictions", "custom_prediction")
-    return f"{file.parent.name}/{file.name}" if is_usual and file.parent.name != uploads.FOLDER else file.name
+    is_benchmarks = sgb_results.files(file) or sgb_custom.files(file)
+    return (
+        f"{file.parent.name}/{file.name}"
+        if is_benchmarks and file.parent.name != uploads.FOLDER
+        else file.name
+    )
 
 
 def _stored_folder(source: str | Path) -> Path | None:

@@ -69,6 +69,7 @@ def _triplet_list(predictions: UnannotatedPredictions, factors: Adjustment) -> I
         if is_list
         else TRIPLETS
     )
+    label = {"simulated": True} if predictions.simulated else {}
     ranking = rank_triplets(scores, factors, most, graph_constraint=not is_list)
     for image, file_name in enumerate(predictions.file_names.tolist()):
         frame, scale = _frame(predictions, image)
@@ -87,7 +88,7 @@ def _triplet_list(predictions: UnannotatedPredictions, factors: Adjustment) -> I
             | ({"score": float(str(score))} if predictions.ranked else {})  # str gives a float32's own digits
             for (subject, object_), (subject_box, object_box), predicate, score in zip(*columns)
         ]
-        yield {"image": file_name, **frame, "triplets": triplets}
+        yield {"image": file_name, **frame, **label, "triplets": triplets}
 
 
 def _frame(predictions: UnannotatedPredictions, image: int) -> tuple[dict[str, Any], np.ndarray]:

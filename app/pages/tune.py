@@ -3,6 +3,7 @@ from functools import partial
 import streamlit as st
 
 from sgg_core.runs import tuning
+from sgg_core.runs.evaluation import Evaluation
 
 from ..state import session
 from ..state.selection import Selection
@@ -28,6 +29,7 @@ def show(selection: Selection) -> None:
     st.header("Scene graph models say *on* where they mean *parked on*", anchor=False)
     first_look(selection)
     live_view(selection)
+    _fair_values(selection.after)
     offer_vg150()
     _choose_on_validation(selection)
     factors(selection.after)
@@ -35,6 +37,20 @@ def show(selection: Selection) -> None:
     downloads(selection)
     if selection.source.data:
         offer_standard_training(selection.source.data)
+
+
+def _fair_values(after: Evaluation) -> None:
+    if after.run.has_probabilities or not after.graph_constraint:
+        return
+    metrics = after.result().metrics
+    if f"fair-R@{after.k}" in metrics:
+        values = ", ".join(
+            f"{name}@{after.k} **{metrics[f'fair-{name}@{after.k}']:.1f}**" for name in after.headline
+        )
+        st.caption(
+            "Near-equal boxes let this model predict several predicates for one ground-truth pair. With only "
+            f"one prediction for each pair, it has {values}."
+        )
 
 
 def _choose_on_validation(selection: Selection) -> None:

@@ -9,8 +9,6 @@ from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figu
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
 
-METHOD_COLOURS = dict(zip(METHODS, [SIDES["before"], *PALETTE * 9]))
-
 
 def method_colour(name: str) -> str:
     """A plugin's methods enter the table at launch, and a user's function takes the colour after the last."""

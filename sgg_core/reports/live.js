@@ -67,13 +67,13 @@ class LiveView {
   }
 
   tell({ commonest, recall, present, never_before, never_after }) {
-    this.story.replaceChildren(`This model finds ${recall}% of `);
-    add(this.story, "i", {}, commonest);
-    this.story.append(" and never finds ");
-    add(this.story, "b", {}, `${never_before} of ${present}`);
-    this.story.append(" predicates. After debiasing, it never finds ");
-    add(this.story, "b", {}, never_after);
-    this.story.append(". Drag a slider to trade R for mR.");
+    const parts = [
+      ["span", `This model finds ${recall}% of `], ["i", commonest],
+      ["span", " and never finds "], ["b", `${never_before} of ${present}`],
+      ["span", " predicates. After debiasing, it never finds "], ["b", `${never_after}`],
+      ["span", ". Drag a slider to trade R for mR."],
+    ];
+    parts.forEach(([tag, text], n) => write(this.story.children[n] ?? add(this.story, tag), text));
   }
 
   speak(sides) {

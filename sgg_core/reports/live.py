@@ -9,8 +9,8 @@ from sgg_core.analysis.published import published_points
 from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
-from sgg_core.figures.curves import METHOD_COLOURS
-from sgg_core.figures.style import PALETTE, SIDES
+from sgg_core.figures.curves import method_colour
+from sgg_core.figures.style import SIDES
 from sgg_core.reports.sliders import ALPHA, Slider, Values
 from sgg_core.runs import tuning
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -71,7 +71,7 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
     return {
         "curve": setting.title,
         "at": dict(curve_key(after, method, values)[1]),
-        "colour": METHOD_COLOURS.get(method, PALETTE[-2]),
+        "colour": method_colour(method),
         "points": [
             {
                 "point": _point(point.recalls),

@@ -102,7 +102,7 @@ class SliderRow {
   }
 
   redraw() {
-    const { name, stops, digits, disabled } = this.slider, { values, live, view } = this.thumbs;
+    const { name, stops, digits, disabled } = this.slider, { values, live, view, moving, held } = this.thumbs;
     const at = stops.indexOf(values[name]);
     if (at < 0) return; // the thumbs are already those of other sliders, which are about to be drawn
     const text = stops[at].toFixed(digits), share = (stop) => (100 * stop) / Math.max(stops.length - 1, 1);
@@ -110,6 +110,7 @@ class SliderRow {
     if (this.input.valueAsNumber != at) this.input.value = at;
     this.input.setAttribute("aria-valuetext", text);
     this.input.style.setProperty("--filled", `${share(at)}%`);
+    if (moving && held != name) return;
     // As under a video, a strip marks the stops whose numbers have not arrived.
     const strip = stops.map((stop, n) => {
       const waits = live && !disabled && !view.has({ ...values, [name]: stop });

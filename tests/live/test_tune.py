@@ -1,5 +1,6 @@
 """Tune and its background positions, without a browser."""
 
+import json
 import time
 
 import numpy as np
@@ -12,6 +13,7 @@ from sgg_core.reports import html
 from sgg_core.reports import positions as library
 from sgg_core.reports.positions import Positions
 from sgg_core.reports.sliders import alpha_slider, parameter_sliders
+from sgg_core.runs.spec import RunSpec
 from tests.app_support import SMALL, open_page
 from tests.live.support import live_data, shown, sliders
 
@@ -123,3 +125,19 @@ def test_a_users_method_gets_its_slider_and_curve_in_the_report():
 def test_a_download_is_named_for_its_model_split_and_setting():
     derived = open_run(SMALL.data, alpha=2, populations="context").evaluate("prior", tau=0.25, split="val")
     assert file_stem(derived) == "bundled-alpha2-derived-context-simulated-val-predcls-prior-tau0.25"
+
+
+def test_a_triplet_list_has_no_alpha_and_shows_its_fair_values_too(monkeypatch, tmp_path):
+    def triplet(predicate, edge):
+        boxes = {"subject_box": [0, 0, edge, 100], "object_box": [200, 0, 300, 100]}
+        return {"subject": "man", "predicate": predicate, "object": "horse"} | boxes
+
+    def write(name, *triplets):
+        (tmp_path / name).write_text(json.dumps([{"image": "a.jpg", "triplets": triplets}]))
+        return str(tmp_path / name)
+
+    data = write("test.json", triplet("riding", 100), triplet("near", 100))
+    guesses = write("guesses.json", triplet("near", 100), triplet("riding", 99))
+    app = open_page(monkeypatch, "tune", RunSpec(data, predictions=guesses))
+    assert shown(app)["R@100"] == "100.0" and sliders(app)["alpha"]["disabled"]
+    assert any("R@100 **50.0**" in caption.value for caption in app.caption)

@@ -8,6 +8,7 @@ from typing import Any
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, TRUSTED_SUPPORT
 from sgg_core.reports import live
 from sgg_core.reports.live import Json
@@ -74,38 +75,48 @@ def _recall_chart(report: Report, after: Evaluation) -> Json:
 
 def _live_view(report: Report) -> Json | None:
     """Of the last row whose method has parameters. With no server to ask, it holds every position."""
-    shown = [each for each in report.evaluations if each.setting.method.parameters] or report.evaluations
-    after, setting = shown[-1], shown[-1].setting
-    runs = {
+    after = ([each for each in report.evaluations if each.setting.method.parameters] or report.evaluations)[
+        -1
+    ]
+    runs, most = (
+        _runs_by_alpha(report, after),
+        MOST_RESCORINGS if after.setting.method.rescore else MOST_SETTINGS,
+    )
+    sliders = [alpha_slider(list(runs), after.run.alpha)] if len(runs) > 1 else []
+    sliders += _thinned(parameter_sliders(after.setting), most)
+    if not sliders:
+        return None
+    before = _baseline(report, after)
+    before = before.but(UNADJUSTED) if (before.run, before.setting) == (after.run, after.setting) else before
+    layout, positions, curves = live.layout(Comparison(before, after), sliders), [], {}
+    places = list(product(*(slider.nearest_first(slider.value) for slider in sliders)))
+    for place in track(places, "Working out the sliders' positions"):
+        values = dict(zip(values_of(sliders), place))
+        setting = after.setting.with_values(**{name: values[name] for name in values if name != ALPHA})
+        try:
+            moved = after.but(setting, run=runs[int(values[ALPHA])] if ALPHA in values else None)
+            positions.append(live.position(Comparison(before, moved), values, layout["baseline"]))
+        except InputError:  # a stop that no row asked for must not cost the whole report
+            positions.append({"at": values})
+            continue
+        for method in dict.fromkeys([*METHODS, setting.method.name]):
+            if (key := live.curve_key(moved, method, values)) not in curves:
+                curves[key] = live.curve(moved, method, values)
+    found = [*positions, *filter(None, curves.values())]
+    return {"layout": layout, "sliders": list(map(vars, sliders)), "found": found}
+
+
+def _runs_by_alpha(report: Report, after: Evaluation) -> dict[int, Scorer]:
+    """The report's runs that differ from the evaluation's only in α."""
+    return {
         run.alpha or 0: run
         for run in [*report.more_alphas, *(each.run for each in report.evaluations), after.run]
         if run.name == after.run.name
         and (not run.alpha or run.population_kind == after.run.population_kind)
         and after.split in run.splits
         and _is_like(run, after.split, after)
-        and not run.why_not(setting)
+        and not run.why_not(after.setting)
     }
-    sliders = _thinned(
-        parameter_sliders(setting), MOST_RESCORINGS if setting.method.rescore else MOST_SETTINGS
-    )
-    if len(runs) > 1:
-        sliders.insert(0, alpha_slider(list(runs), after.run.alpha))
-    if not sliders:
-        return None
-    before = _baseline(report, after)
-    before = before.but(UNADJUSTED) if (before.run, before.setting) == (after.run, setting) else before
-    layout, found, curves = live.layout(Comparison(before, after), sliders), [], set()
-    places = list(product(*(slider.nearest_first(slider.value) for slider in sliders)))
-    for place in track(places, "Working out the sliders' positions"):
-        values = dict(zip(values_of(sliders), place))
-        run = runs[int(values[ALPHA])] if ALPHA in values else after.run
-        moved = after.but(setting.with_values(**{k: v for k, v in values.items() if k != ALPHA}), run=run)
-        found.append(live.position(Comparison(before, moved), values, layout["baseline"]))
-        for method in dict.fromkeys([*METHODS, setting.method.name]):
-            if (key := live.curve_key(moved, method, values)) not in curves:
-                curves.add(key)
-                found.append(live.curve(moved, method, values))
-    return {"layout": layout, "sliders": list(map(vars, sliders)), "found": list(filter(None, found))}
 
 
 def _thinned(sliders: list[Slider], most: int) -> list[Slider]:

@@ -7,6 +7,7 @@ const SPEAK_AFTER = 400; // milliseconds of rest before a screen reader is told 
 class LiveView {
   positions = new Map();
   curves = [];
+  address = null; // of the server that has more positions; a report has none
   progress = ""; // of the position that is being worked out
 
   // `on.predicate(name)` and `on.setting(key)` are called for a click, if they are given.
@@ -50,15 +51,16 @@ class LiveView {
     this.root.setAttribute("aria-busy", !sides);
     this.plane.draw(this.curves, values, sides);
     if (!sides) {
-      const failed = "These values give no result. Release the slider to see why.";
+      const failed = `These values give no result.${this.address ? " Release the slider to see why." : ""}`;
       write(this.sides, position ? failed : `Working out these values… ${this.progress}`);
     }
     if (this.drawn === (sides ? position : null)) return;
     this.tiles.draw(sides, position);
     this.bars.draw(sides);
+    this.facts = position?.story ?? this.facts;
+    if (this.facts) this.tell(sides ? this.facts : { ...this.facts, never_after: "…" });
     if (sides) {
       this.groups.draw(sides);
-      this.tell(position.story);
       write(this.sides, position.caption);
     }
     clearTimeout(this.timer);
@@ -104,7 +106,7 @@ class Tip {
 function addSection(parent, layout, name, title) {
   const section = add(parent, "section", { class: name });
   for (const side of SIDES) section.style.setProperty(`--${side}`, layout.colours[side]);
-  const heading = add(add(section, "header"), "h3", {}, title);
+  const heading = add(add(section, "header"), "h3", { "aria-label": title }, title);
   if (layout.help?.[name]) addHelp(heading, layout.help[name]);
   return section;
 }
@@ -282,8 +284,8 @@ class Plane {
     const { back, range, layout } = this, [[left, right], [bottom, top]] = range;
     const label = (x, y, text, anchor, more) => add(back, "text", { x, y, "text-anchor": anchor, ...more }, text);
     const ticks = ([low, high]) => {
-      const step = high - low > 35 ? 10 : 5;
-      return Array.from({ length: 22 }, (_, n) => n * step).filter((tick) => tick >= low && tick <= high);
+      const step = high - low > 35 ? 10 : high - low > 5 ? 5 : 1;
+      return Array.from({ length: 106 }, (_, n) => n * step).filter((tick) => tick >= low && tick <= high);
     };
     back.replaceChildren();
     const [[x1, y1], [x2, y2]] = [this.place([left, bottom]), this.place([right, top])];

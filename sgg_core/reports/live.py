@@ -7,6 +7,7 @@ from sgg_core.analysis.comparison import Comparison
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.analysis.published import published_points
 from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures.curves import method_colour
@@ -66,6 +67,10 @@ def position(comparison: Comparison, values: Values, baseline: Json) -> Json:
 def curve(after: Evaluation, method: str, values: Values) -> Json:
     """A method's trade-off for the evaluation's run. It is empty where the method does not apply."""
     setting = next((each for each in tuning.applicable(after) if each.method.name == method), UNADJUSTED)
+    try:
+        points = tuning.curve(after, setting, tuning.CURVE_STEPS)
+    except InputError:
+        return {}  # moving its slider there shows why
     if setting == UNADJUSTED:
         return {}
     return {
@@ -78,7 +83,7 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
                 "text": f"{point.setting.label}\nR {point.recalls['R']:.1f}, mR {point.recalls['mR']:.1f}",
                 "setting": point.setting.key,
             }
-            for point in tuning.curve(after, setting, tuning.CURVE_STEPS)
+            for point in points
         ],
     }
 

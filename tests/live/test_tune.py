@@ -111,12 +111,14 @@ def test_tde_leaves_the_chart_of_before_any_adjustment_alone(monkeypatch):
 def test_a_users_method_gets_its_slider_and_curve_in_the_report():
     @method(power=(0.5, 1.5))
     def sharper(pairs, power=1.0):
+        assert power != 0.55
         return pairs.scores**power / (1 + np.arange(pairs.scores.shape[1]))
 
     run = open_run(SMALL.data, alpha=0)
     view = html._live_view(Report.of([run.evaluate(), run.evaluate(sharper, power=0.77)]))
     position = next(item for item in view["found"] if item["at"] == {"power": 1.5})
     assert position["after"]["R"] == round(run.evaluate(sharper, power=1.5).headline["R"], 1)
+    assert {"at": {"power": 0.55}} in view["found"]
     assert 0.77 in view["sliders"][0]["stops"] and "sharper" in [
         item.get("curve", "").lower() for item in view["found"]
     ]

@@ -2,6 +2,7 @@ from functools import partial
 
 import streamlit as st
 
+from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs import tuning
 from sgg_core.runs.evaluation import Evaluation
 
@@ -28,8 +29,9 @@ def show(selection: Selection) -> None:
     st.html(_STYLE)
     st.header("Scene graph models say *on* where they mean *parked on*", anchor=False)
     first_look(selection)
+    if not selection.run.has_probabilities:
+        _about_a_list(selection.after)
     live_view(selection)
-    _fair_values(selection.after)
     offer_vg150()
     _choose_on_validation(selection)
     factors(selection.after)
@@ -39,18 +41,24 @@ def show(selection: Selection) -> None:
         offer_standard_training(selection.source.data)
 
 
-def _fair_values(after: Evaluation) -> None:
-    if after.run.has_probabilities or not after.graph_constraint:
-        return
+def _about_a_list(after: Evaluation) -> None:
+    """What recall alone does not tell of a model that only lists triplets."""
     metrics = after.result().metrics
-    if f"fair-R@{after.k}" in metrics:
-        values = ", ".join(
-            f"{name}@{after.k} **{metrics[f'fair-{name}@{after.k}']:.1f}**" for name in after.headline
+
+    def listed(names: list[str]) -> str:
+        return ", ".join(f"{name} **{metrics[name]:.1f}**" for name in names if name in metrics)
+
+    whole = [metric_name(name, "all", after.graph_constraint) for name in ("P", "R", "F1")]
+    lines = [
+        "This model lists triplets with no probabilities, so no method applies to it. Over its whole lists, "
+        f"precision, recall and F1 are {listed(whole)}."
+    ]
+    if fair := listed([f"fair-{after.metric_name(name)}" for name in after.headline]):
+        lines.append(
+            "Near-equal boxes let it predict several predicates for one ground-truth pair. With only one "
+            f"prediction for each pair, it has {fair}."
         )
-        st.caption(
-            "Near-equal boxes let this model predict several predicates for one ground-truth pair. With only "
-            f"one prediction for each pair, it has {values}."
-        )
+    st.info(" ".join([*lines, *map(ui.plain, after.run.notes(after.split))]))
 
 
 def _choose_on_validation(selection: Selection) -> None:

@@ -72,9 +72,10 @@ class LiveView {
     const parts = [
       ["span", `This model finds ${recall}% of `], ["i", commonest],
       ["span", " and never finds "], ["b", `${never_before} of ${present}`],
-      ["span", " predicates. After debiasing, it never finds "], ["b", `${never_after}`],
+      ["span", " predicates."],
+      ["span", " After debiasing, it never finds "], ["b", `${never_after}`],
       ["span", ". Drag a slider to trade R for mR."],
-    ];
+    ].slice(0, this.layout.adjustable ? undefined : 5);
     parts.forEach(([tag, text], n) => write(this.story.children[n] ?? add(this.story, tag), text));
   }
 
@@ -124,6 +125,7 @@ function addLegend(list, entries) {
 
 class Tiles {
   constructor(parent, layout) {
+    this.adjustable = layout.adjustable;
     const row = add(parent, "div", { class: "tiles" });
     this.tiles = METRICS.map((name) => {
       const tile = add(row, "div", { class: "tile", role: "group", "aria-label": layout.metrics[name] });
@@ -138,7 +140,7 @@ class Tiles {
   draw(sides, position) {
     for (const { name, value, change, from } of this.tiles) {
       write(value, sides ? sides.after[name].toFixed(1) : "…");
-      if (!sides) continue;
+      if (!sides || !this.adjustable) continue;
       const gain = position.change[name];
       write(change, `${gain < 0 ? "−" : "+"}${Math.abs(gain).toFixed(1)}`);
       change.className = gain > 0 ? "up" : gain < 0 ? "down" : "";

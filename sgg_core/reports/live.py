@@ -25,6 +25,7 @@ def layout(comparison: Comparison, sliders: list[Slider]) -> Json:
     frame = predicate_frame(after)
     return {
         "sliders": [slider.name for slider in sliders],
+        "adjustable": after.run.has_probabilities or comparison.before.run is not after.run,
         "metrics": {name: after.metric_name(name) for name in (*after.headline, "recall")},
         "groups": list(group_values(after)),
         "scored_on": " ".join(filter(None, [after.provenance.lines()[0] + ".", after.provenance.caveat])),

@@ -142,4 +142,4 @@ def test_a_triplet_list_has_no_alpha_and_shows_its_fair_values_too(monkeypatch, 
     guesses = write("guesses.json", triplet("near", 100), triplet("riding", 99))
     app = open_page(monkeypatch, "tune", RunSpec(data, predictions=guesses))
     assert shown(app)["R@100"] == "100.0" and sliders(app)["alpha"]["disabled"]
-    assert any("R@100 **50.0**" in caption.value for caption in app.caption)
+    assert "P@all **100.0**" in app.info[0].value and "fair-R@100 **50.0**" in app.info[0].value

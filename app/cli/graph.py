@@ -26,17 +26,18 @@ from . import options
 from .device import device_option
 
 _PATH = click.Path(path_type=Path)
+_file_option = partial(click.option, metavar="FILE", type=_PATH)
+_names_option = partial(click.option, metavar="NAMES")
 _ONLY_FOR_PREDICTIONS = {"adjustment", "data"}
 _FOR_BOTH = {"relations", "threshold", "predicates"}
+_Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and the files that it reads
 
 
 @click.command("graph")
 @click.argument("photos", metavar="PHOTO...", nargs=-1, required=True, type=_PATH)
-@click.option(
+@_file_option(
     "--out",
     required=True,
-    metavar="FILE",
-    type=_PATH,
     help="A .svg, .png, .json or .graphml file, or a folder. With several photos, g.png gives g-<photo>.png.",
 )
 @click.option("--format", "kind", type=click.Choice(list(MEDIA_TYPES)), help="For a folder.  [default: svg]")
@@ -52,32 +53,18 @@ _FOR_BOTH = {"relations", "threshold", "predicates"}
     help="Keep the objects whose score is this share of the photo's surest one.  "
     f"[default: {THRESHOLD}, or 0 with --predictions]",
 )
-@click.option(
-    "--names", metavar="NAMES", help='The objects to look for: "stove,hot dog", or a file of names.'
-)
-@click.option(
-    "--predicates", metavar="NAMES", help='The predicates to allow: "on,holding", or a file of names.'
-)
-@click.option(
-    "--objects", metavar="FILE", type=_PATH, help="Take the boxes from a graph's JSON, and detect none."
-)
+@_names_option("--names", help='The objects to look for: "stove,hot dog", or a file of names.')
+@_names_option("--predicates", help='The predicates to allow: "on,holding", or a file of names.')
+@_file_option("--objects", help="Take the boxes from a graph's JSON, and detect none.")
 @click.option("--all-parts", is_flag=True, default=None, help="Show all relations of parts and clothes.")
-@click.option(
-    "--check/--no-check", default=None, help="Check postures and actions in the picture.  [default: check]"
-)
-@click.option(
-    "--detector", metavar="NAME", help="An OWL-ViT or OWLv2 checkpoint: a folder, or a Hugging Face name."
-)
+@click.option("--check/--no-check", default=None, help="Check the graph in the picture.  [default: check]")
+@click.option("--detector", metavar="NAME", help="An OWL-ViT or OWLv2 folder, or its Hugging Face name.")
 @options.model_option
 @options.alpha_option
 @options.populations_option
 @options.method_options
-@click.option(
-    "--predictions", metavar="FILE", help="Draw your own model's predictions: a file, or an imported run."
-)
-@click.option(
-    "--adjustment", metavar="FILE", type=_PATH, help="An exported adjustment to apply to --predictions."
-)
+@click.option("--predictions", metavar="FILE", help="Draw your own model's output, or an imported run.")
+@_file_option("--adjustment", help="An exported adjustment to apply to --predictions.")
 @click.option("--data", metavar="D", help="A dataset that names the classes, if --predictions does not.")
 @device_option
 def command(
@@ -115,14 +102,9 @@ def command(
         raise InputError(f"{skipped} of {len(targets)} photos were skipped. The others are done.")
 
 
-def _our_model(
-    setting: Setting, picture: bool, given: dict[str, Any]
-) -> tuple[Callable[..., Drawing], list[Path]]:
-    """What draws a photo, and the files that it reads."""
+def _our_model(setting: Setting, picture: bool, given: dict[str, Any]) -> _Source:
     if misplaced := given.keys() & _ONLY_FOR_PREDICTIONS:
-        raise InputError(
-            f"--{min(misplaced)} goes with --predictions. Without those, choose a --model and a --method."
-        )
+        raise InputError(f"--{min(misplaced)} needs --predictions. Give those, or leave it out.")
     detector = expanded(given.get("detector", Detector().name))
     inputs = [given.get("objects"), file_of(given.get("names")), *detector.glob("*")]
     draw = partial(graph_photo, method=setting, fill="relations" in given and not picture, **given)
@@ -131,12 +113,10 @@ def _our_model(
 
 def _own_model(
     setting: Setting, predictions: str, adjustment: Path | None = None, data: str | None = None, **given: Any
-) -> tuple[Callable[..., Drawing], list[Path]]:
+) -> _Source:
     if misplaced := given.keys() - _FOR_BOTH:
         option = min(misplaced).replace("_", "-")
-        raise InputError(
-            f"--{option} does not go with --predictions, which are drawn as your model made them."
-        )
+        raise InputError(f"--{option} does not go with --predictions, which are drawn as they are.")
     if setting != UNADJUSTED:
         raise InputError(
             "A method is fitted on annotated images. Fit it with `sgg-lens export --format adjustment`, "

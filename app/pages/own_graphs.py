@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.photo import BadPhoto, Photo, read_photo
 
 from ..state import album, choices, navigation, session
-from ..state.album import Album
+from ..state.album import Album, Work
 from ..state.selection import Selection
 from ..widgets import box_editor, controls, graph_view, ui
 
@@ -53,15 +54,14 @@ def show(selection: Selection) -> None:
         )
         graphs = _adjusted(graphs)
     with main:
-        photo = _photo(graphs.predictions, image, photos)
+        uploaded = _uploads(graphs.predictions, photos.uploads.values()).get(image)
+        photo = uploaded or _stored_photo(graphs.predictions, image)
         drawing = graphs.drawing(image, photo, Wanted(relations))
         graph_view.show(drawing)
         if photo is None:
             st.caption("This photo is not here, so its boxes stand on a blank. Add it below.")
         graph_view.downloads(drawing, Path(graphs.predictions.file_names[image]).stem)
-    if drawing.graph.edges:
-        ui.section("Ranked triplets")
-        ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.2g"))
+    graph_view.ranked_triplets(drawing)
     for note in graphs.predictions.notes:
         st.caption(ui.plain(note))
 
@@ -73,41 +73,27 @@ def _choose_image(selection: Selection, predictions: UnannotatedPredictions) -> 
             image = int((names == asked).argmax()) if asked in names else predictions.position(asked)
     except InputError:
         st.toast(f"These predictions have no image {ui.plain(str(asked)[:80])}, so this is their first.")
-    session.shown(image=names[image])
-    st.number_input(
-        f"Image, of {len(names):,}",
-        1,
-        len(names),
-        width=150,
-        **controls.bound("own-place", image + 1, lambda number: session.choose(image=names[number - 1])),
-    )
-    by_name = controls.bound("own-name", str(names[image]), lambda name: session.choose(image=name.strip()))
-    st.text_input("Its file name", width=220, **by_name)
+    graph_view.image_picker(names, image, "Its file name", lambda name: session.choose(image=name))
     return image
 
 
-def _uploads(predictions: UnannotatedPredictions, photos: Album, keys: list[str]) -> dict[int, Photo]:
+def _uploads(predictions: UnannotatedPredictions, works: Iterable[Work]) -> dict[int, Photo]:
     """By the image that each belongs to."""
     found = {}
-    for key in keys:
+    for work in works:
         with suppress(InputError):
-            photo = photos.uploads[key].sight.photo
-            found[predictions.position(photo.name)] = photo
+            found[predictions.position(work.sight.photo.name)] = work.sight.photo
     return found
 
 
-def _open_first(predictions: UnannotatedPredictions, photos: Album, added: list[str]) -> None:
-    if images := list(_uploads(predictions, photos, added)):
+def _open_first(predictions: UnannotatedPredictions, photos: Album, added: list[Work]) -> None:
+    if images := list(_uploads(predictions, added)):
         session.choose(image=predictions.file_names[images[0]])
     else:
-        photos.refusals.append(
-            InputError(f"No image in {predictions.name} has the name of any of these photos.")
-        )
+        photos.refusals.append(InputError(f"No image in {predictions.name} has one of these photos' names."))
 
 
-def _photo(predictions: UnannotatedPredictions, image: int, photos: Album) -> Photo | None:
-    if uploaded := _uploads(predictions, photos, list(photos.uploads)).get(image):
-        return uploaded
+def _stored_photo(predictions: UnannotatedPredictions, image: int) -> Photo | None:
     try:
         return read_photo(path) if (path := predictions.photo(image)) else None
     except BadPhoto as problem:

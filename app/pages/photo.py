@@ -33,6 +33,7 @@ CREDITS = {
     "coffee": "Rachel Michetti, CC0",
 }
 LOWEST_THRESHOLD = 0.05
+_THRESHOLDS, _RELATIONS = (LOWEST_THRESHOLD, 1.0, THRESHOLD, 0.05), (1, MOST_RELATIONS, RELATIONS)
 UPRIGHT = 0.66  # the shape of a graph, so that two fit beside the photo
 _CHECKING = "Checking the picture"
 _HELP = {
@@ -56,19 +57,15 @@ def show(selection: Selection) -> None:
     with title:
         ui.header("Your photo", "A photo's scene graph, before and after debiasing.")
     with uploading:
-        box_editor.uploader(photos, lambda added: session.choose(photo=added[0]))
-    with st.container(horizontal=True, vertical_alignment="center"):
+        box_editor.uploader(photos, lambda added: session.choose(photo=added[0].key))
+    with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         _choose_photo(photos, key if work else None)
-        limits = _sliders() if work else None
-        progress = st.container()
     with st.container():  # always there, so that a message does not make the editor start anew
         box_editor.refusals(photos)
         if key and not work:
-            st.warning(
-                "The photo in this link is no longer here, since uploads are never saved. Add it again."
-            )
-    if work and limits:
-        _show_work(selection, work, *limits, progress)
+            st.warning("The photo in this link is no longer here. Uploads are never saved, so add it again.")
+    if work:
+        _show_work(selection, work, toolbar)
     else:
         _show_samples()
 
@@ -90,17 +87,12 @@ def _choose_photo(photos: Album, key: str | None) -> None:
         st.button("Remove", type="tertiary", on_click=lambda: session.choose(photo=photos.remove(key)))
 
 
-def _sliders() -> tuple[float, int]:
-    slider = partial(controls.slider, width=130)
-    return (
-        slider("Threshold", "threshold", LOWEST_THRESHOLD, 1.0, THRESHOLD, 0.05, help=_HELP["threshold"]),
-        int(slider("Relations", "relations", 1, MOST_RELATIONS, RELATIONS, help=_HELP["relations"])),
-    )
-
-
-def _show_work(
-    selection: Selection, work: Work, threshold: float, relations: int, progress: DeltaGenerator
-) -> None:
+def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> None:
+    with toolbar:
+        threshold = controls.slider(
+            "Threshold", "threshold", *_THRESHOLDS, help=_HELP["threshold"], width=130
+        )
+        relations = controls.slider("Relations", "relations", *_RELATIONS, help=_HELP["relations"], width=130)
     spec, notices, main = _spec(selection), st.container(), st.container()
     with st.container(horizontal=True):
         check = controls.toggle("Check in the picture", "check", True, help=_HELP["check"])
@@ -108,9 +100,7 @@ def _show_work(
         large = controls.toggle("Large photo", "large", help=_HELP["large"])
     with st.container(horizontal=True):
         names = controls.text("Names to look for", "names", placeholder="The usual ones", help=_HELP["names"])
-        typed = controls.text(
-            "Predicates to allow", "predicates", placeholder="All", help=_HELP["predicates"]
-        )
+        typed = controls.text("Allowed predicates", "predicates", placeholder="All", help=_HELP["predicates"])
     with notices:
         _detect(work, _names(names) or Describer.of(spec.baseline, UNADJUSTED).own_names)
     photo, graphs = (main, main) if large else main.columns([1, 2])
@@ -121,7 +111,7 @@ def _show_work(
         sight, nodes = work.sight, tuple(boxes.values())
         if not is_owner() and sight.needs_download(spec, nodes):
             raise NoModel("A name here needs a model that only the owner can download. Use an everyday name.")
-        with progress:
+        with toolbar:
             checked = check and _is_checked(work, nodes)
         drawing = sight.compare(
             spec, selection.setting, nodes, Wanted(relations, _names(typed), all_parts), checked
@@ -130,9 +120,7 @@ def _show_work(
         graph_view.show(drawing, photo=False)
         _remarks(selection, sight, drawing, check)
     graph_view.downloads(drawing, Path(sight.photo.name).stem)
-    if drawing.graph.edges:
-        ui.section("Ranked triplets")
-        ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.2g"))
+    graph_view.ranked_triplets(drawing)
 
 
 def _is_checked(work: Work, nodes: tuple[Node, ...]) -> bool:
@@ -174,9 +162,7 @@ def _spec(selection: Selection) -> RunSpec:
 
 
 def _show_samples() -> None:
-    download = (
-        "" if Detector().is_here or not is_owner() else " The first one downloads the detector (0.6 GB)."
-    )
+    download = "" if Detector().is_here else " The first photo needs the detector, a download of 0.6 GB."
     st.info(f"Drop a photo above, or try a sample. Uploads are held in memory and never saved.{download}")
     for column, (name, path) in zip(st.columns(len(SAMPLES), vertical_alignment="bottom"), SAMPLES.items()):
         column.image(path, CREDITS[name])

@@ -60,21 +60,12 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
         st.warning(f"The image {ui.plain(asked[:80])} is not among those scored here, so this is another.")
         session.shown(triplet=None)
     place = int(np.argmax(ids == asked)) if asked and asked in ids else opening_place(comparison, order)
-    session.shown(image=ids[place])
 
     def go(image_id: str, triplet: int | None = None) -> None:
-        session.choose(image=image_id.strip(), triplet=triplet)
+        session.choose(image=image_id, triplet=triplet)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input(
-            f"Image, of {len(ids):,}",
-            1,
-            len(ids),
-            help="Those with a photo come first.",
-            width=150,
-            **controls.bound("scene-place", place + 1, lambda number: go(ids[number - 1])),
-        )
-        st.text_input("Its id", width=190, **controls.bound("scene-id", str(ids[place]), go))
+        graph_view.image_picker(ids, place, "Its id", go, help="Those with a photo come first.")
         for status in ("fixed", "broken"):
             found = next_with(comparison, status, order, place)
             st.button(

@@ -46,8 +46,8 @@ class Album:
             self.samples[key] = _work_on(_sample(key))
         return self.uploads.get(key) or self.samples.get(key)
 
-    def add(self, files: Sequence[IO[bytes]]) -> list[str]:
-        """Returns the keys of those that could be read."""
+    def add(self, files: Sequence[IO[bytes]]) -> list[Work]:
+        """Returns those that could be read."""
         room, added = MOST_UPLOADS - len(self.uploads), []
         for file in files[:room]:
             try:
@@ -56,7 +56,7 @@ class Album:
                 self.refusals.append(problem)
                 continue
             self.uploads[work.key], _holders[work.key] = work, self
-            added.append(work.key)
+            added.append(work)
         if files[room:]:
             advice = "Remove some, or use `sgg-lens graph` for a whole folder."
             self.refusals.append(

@@ -21,7 +21,7 @@ FIRST_NAME = "person"  # of a new box, where there is no detector to ask
 _SCRIPT, _STYLE = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".js", ".css"))
 
 
-def uploader(album: Album, on_added: Callable[[list[str]], None]) -> None:
+def uploader(album: Album, on_added: Callable[[list[Work]], None]) -> None:
     """It hands its files to the album and starts empty again, since it would forget them on another page."""
     turn = st.session_state.get("upload-turn", 0)
 

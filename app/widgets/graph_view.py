@@ -1,14 +1,19 @@
-"""A drawing on a page, and the buttons that save it."""
+"""A drawing on a page, with the buttons that save it and the controls that choose its image."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
 
+import numpy as np
 import streamlit as st
 
 from sgg_core.graphs.drawing import MEDIA_TYPES, Drawing, Panel
 from sgg_core.graphs.render.style import ADAPTIVE
+
+from ..state import session
+from . import controls, ui
 
 _BUTTONS = {
     "svg": ("SVG", "The whole figure on white, with text that can be edited."),
@@ -73,6 +78,24 @@ def downloads(drawing: Drawing, name: str) -> None:
                 on_click="ignore",
                 key=f"drawing-{kind}",
             )
+
+
+def ranked_triplets(drawing: Drawing) -> None:
+    if drawing.graph.edges:
+        ui.section("Ranked triplets")
+        ui.table(drawing.to_frame(), score=st.column_config.NumberColumn(format="%.2g"))
+
+
+def image_picker(
+    names: np.ndarray, place: int, label: str, go: Callable[[str], None], help: str = ""
+) -> None:
+    """Choose an image by its number, or by its name."""
+    session.shown(image=names[place])
+    by_number = controls.bound("image-number", place + 1, lambda number: go(names[number - 1]))
+    st.number_input(f"Image, of {len(names):,}", 1, len(names), help=help, width=150, **by_number)
+    st.text_input(
+        label, width=190, **controls.bound("image-name", str(names[place]), lambda name: go(name.strip()))
+    )
 
 
 def _figure(drawing: Drawing, panel: Panel) -> str:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import resvg_py
 from PIL import Image
 
 from sgg_core.errors import InputError
@@ -88,21 +87,22 @@ class Drawing:
         nodes = tuple(replace(node, label=name) for node, name in zip(self.graph.nodes, names.values()))
         return [replace(graph, nodes=nodes) for graph in self.graphs]
 
-    def svg(self, theme: str = "light", photo: bool = True) -> str:
-        """In one row, or two by two where there are four parts."""
+    def svg(self, theme: str = "light") -> str:
+        """The photo and the graphs in one row, or two by two where there are three graphs."""
         if theme not in THEMES:
             raise InputError(f"The theme must be {' or '.join(THEMES)}, not {theme!r}.")
-        colours, stacked = THEMES[theme], len(self.panels) + photo == 4
+        colours, stacked = THEMES[theme], len(self.panels) == 3
         titles = [style.text_width(panel.title, style.TITLE_TEXT, bold=True) for panel in self.panels]
         subtitles = [style.text_width(panel.subtitle, style.SMALL_TEXT) for panel in self.panels]
-        width = max(self.layout.width, WIDE if stacked or not photo else NARROW, *titles, *subtitles)
-        height = max(self.layout.height, MIN_HEIGHT if photo else 60)
-        pieces = [self._graph(panel, colours, width, height) for panel in self.panels]
-        if photo:
-            room = width if stacked else 1.25 * (height + HEADING), height + HEADING
-            boxes = draw_photo(self.graphs[0], self.tags, self.picture, room)
-            drop = max(height + HEADING - boxes.height, 0) / 2
-            pieces.insert(0, Piece(boxes.width, boxes.height + drop, boxes.at(0, drop)))
+        width = max(self.layout.width, WIDE if stacked else NARROW, *titles, *subtitles)
+        height = HEADING + max(self.layout.height, MIN_HEIGHT)
+        photo = draw_photo(
+            self.graphs[0], self.tags, self.picture, (width if stacked else 1.25 * height, height)
+        )
+        pieces = [
+            photo.centred(0, height),
+            *(self._graph(panel, colours, width, height) for panel in self.panels),
+        ]
         figure = svg.grid(pieces, 2 if stacked else len(pieces), GAP)
         if key := key_entries(self.graphs, colours):
             figure = svg.grid([figure, svg.flow(key, figure.width, 18)], 1, GAP / 2)
@@ -122,13 +122,10 @@ class Drawing:
         """The last graph's triplets, best first, and how each differs from the graph before."""
         import pandas as pd
 
-        names = self.names
-        rows = [
-            (names[e.subject], e.predicate, names[e.object], e.score, self._change(e))
-            for e in self.graph.edges
-        ]
+        names, edges = self.names, self.graph.edges
+        rows = [(names[e.subject], e.predicate, names[e.object], e.score, self._change(e)) for e in edges]
         frame = pd.DataFrame(rows, columns=["subject", "predicate", "object", "score", "change"])
-        if any(doubtful := [edge.doubtful for edge in self.graph.edges]):
+        if any(doubtful := [edge.doubtful for edge in edges]):
             frame["doubtful"] = doubtful
         return frame if len(self.panels) > 1 else frame.drop(columns="change")
 
@@ -139,12 +136,7 @@ class Drawing:
         if kind == "graphml":
             return files.to_graphml(self.graph)
         if kind == "png":
-            bundled = (
-                f"text {{font-family: {style.FONT}}}"  # the system's fonts only add scripts that it lacks
-            )
-            return resvg_py.svg_to_bytes(
-                self.svg(theme), width=PNG_WIDTH, font_files=style.FONT_FILES, style_sheet=bundled
-            )
+            return svg.to_png(self.svg(theme), PNG_WIDTH)
         if kind == "svg":
             return self.svg(theme).encode()
         raise InputError(f"The kind must be one of {', '.join(MEDIA_TYPES)}, not {kind!r}.")
@@ -174,16 +166,19 @@ class Drawing:
 
     def _graph(self, panel: Panel, colours: Theme, width: float, height: float) -> Piece:
         """Under its heading, with only the nodes that it relates."""
-        graph = draw_graph(panel.graph, self.tags, self.layout, colours)
-        body = graph.at((width - graph.width) / 2, HEADING + (height - graph.height) / 2)
+        body = (
+            draw_graph(panel.graph, self.tags, self.layout, colours)
+            .centred(width, height - HEADING)
+            .at(0, HEADING)
+        )
         if shortfall := panel.graph.shortfall:
-            body = svg.text(shortfall, width / 2, HEADING + height / 2, style.NODE_TEXT, colours.line)
+            body = svg.text(shortfall, width / 2, (HEADING + height) / 2, style.NODE_TEXT, colours.line)
         heading = [
             svg.text(panel.title, 0, 8, style.TITLE_TEXT, colours.ink, bold=True, anchor="start"),
             svg.text(panel.subtitle, 0, 26, style.SMALL_TEXT, colours.line, anchor="start"),
             svg.element("line", x1=0, y1=37, x2=width, y2=37, stroke=colours.line, stroke_opacity=0.35),
         ]
-        return Piece(width, HEADING + height, "\n".join([*heading, body]))
+        return Piece(width, height, "\n".join([*heading, body]))
 
 
 def check_drawable(relations: int) -> None:

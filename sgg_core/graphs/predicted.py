@@ -40,16 +40,13 @@ class PredictedGraphs:
     @staticmethod
     def open(source: str | Path, data: str | Path | None = None) -> "PredictedGraphs":
         spec = RunSpec(str(data) if data else None, predictions=str(source))
-        return PredictedGraphs(
-            open_unannotated(source, spec.open_dataset() if data else None), sources=tuple(spec.files())
-        )
+        predictions = open_unannotated(source, spec.open_dataset() if data else None)
+        return PredictedGraphs(predictions, sources=tuple(spec.files()))
 
     def adjusted(self, file: str | Path) -> "PredictedGraphs":
         """With an exported adjustment."""
-        adjustment, origin = (
-            adjustment_for(self.predictions, path := expanded(file)),
-            read_json(path, _Origin),
-        )
+        adjustment = adjustment_for(self.predictions, path := expanded(file))
+        origin = read_json(path, _Origin)
         label = f"{origin.setting} · fitted on simulated scenes" if origin.simulated else origin.setting
         return PredictedGraphs(self.predictions, adjustment, label, (*self.sources, path))
 
@@ -116,6 +113,5 @@ def graph_predictions(
 ) -> Drawing:
     """Your own model's graph of a photo. The arguments mean what the options of `sgg-lens graph` do."""
     graphs = PredictedGraphs.open(predictions, data)
-    return (graphs.adjusted(adjustment) if adjustment else graphs).of_photo(
-        photo, relations, threshold, predicates
-    )
+    graphs = graphs.adjusted(adjustment) if adjustment else graphs
+    return graphs.of_photo(photo, relations, threshold, predicates)

@@ -78,8 +78,8 @@ def test_no_label_overlaps_another_or_is_cut_off(objects, relations, panels, siz
 
 
 def test_before_and_after_share_positions():
-    found = list(texts(ElementTree.fromstring(compared().svg(photo=False))))
-    shifts = [np.diff([box for text, box in found if text == name], axis=0)[0] for name in RIDER]
+    found = list(texts(ElementTree.fromstring(compared().svg())))
+    shifts = [np.diff([box for text, box in found if text == name][-2:], axis=0)[0] for name in RIDER]
     np.testing.assert_allclose(shifts, [[shifts[0][0], 0] * 2] * 3, atol=0.11)
 
 

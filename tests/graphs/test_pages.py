@@ -38,10 +38,10 @@ def test_scenes_opens_at_a_linked_triplet_and_moves_on(monkeypatch):
         image for image in range(5, 99) if scenes.pairs.offsets[image + 1] - scenes.pairs.offsets[image] > 2
     )
     app = open_page(monkeypatch, "scenes", image=scenes.image_ids[image], triplet=2)
-    assert app.number_input("scene-place").value == image + 1 and app.selectbox("triplet").value == 2
+    assert app.number_input("image-number").value == image + 1 and app.selectbox("triplet").value == 2
     assert f"scene {scenes.image_ids[image]}" in drawn(app) and "#FFE873" in drawn(app)
-    app.number_input("scene-place").increment().run()
-    assert app.text_input("scene-id").value == scenes.image_ids[image + 1]
+    app.number_input("image-number").increment().run()
+    assert app.text_input("image-name").value == scenes.image_ids[image + 1]
     for button, status in enumerate(["fixed", "broken"]):
         app.main.button[button].click().run()
         assert app.dataframe[0].value["outcome"][app.selectbox("triplet").value] == status
@@ -52,7 +52,7 @@ def test_scenes_opens_on_a_fix_and_its_cost_and_names_it_in_the_address(monkeypa
     app = open_page(monkeypatch, "scenes", **stale)
     assert ["is not among" in warning.value for warning in app.warning] == [True] * bool(stale)
     assert {"fixed", "broken"} <= set(app.dataframe[0].value["outcome"])
-    assert app.text_input("scene-id").value in app.query_params["image"]
+    assert app.text_input("image-name").value in app.query_params["image"]
 
 
 @needs_data

@@ -108,7 +108,7 @@ def test_imported_predictions_are_browsed_with_an_uploaded_photo_and_adjustment(
     app = open_page(monkeypatch, "own_graphs")
     assert ">jockey<" in drawn(app) and "data:image" not in drawn(app)
     upload(app, ("b.png", (folder / "kept apart/b.png").read_bytes()))
-    assert app.number_input("own-place").value == 2 and "data:image" in drawn(app)
+    assert app.number_input("image-number").value == 2 and "data:image" in drawn(app)
     app.file_uploader[1].set_value(("up.json", (folder / "up.json").read_bytes(), "application/json")).run()
     assert app.dataframe[0].value["change"][0] == "was on"
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
+import resvg_py
+
 from sgg_core.graphs.render import style
 
 
@@ -17,6 +19,11 @@ class Piece:
 
     def at(self, x: float, y: float) -> str:
         return element("g", self.markup, transform=f"translate({x:.1f} {y:.1f})")
+
+    def centred(self, width: float, height: float) -> "Piece":
+        """In a space of at least that size."""
+        width, height = max(width, self.width), max(height, self.height)
+        return Piece(width, height, self.at((width - self.width) / 2, (height - self.height) / 2))
 
 
 def element(tag: str, markup: str = "", /, **attributes: object) -> str:
@@ -89,3 +96,8 @@ def document(piece: Piece, paper: str | None, margin: float = 0) -> str:
         viewBox=f"0 0 {width} {height}",
         font_family=style.FONT_FAMILY,
     )
+
+
+def to_png(markup: str, width: int) -> bytes:
+    bundled = f"text {{font-family: {style.FONT}}}"  # the system's fonts only add scripts that it lacks
+    return resvg_py.svg_to_bytes(markup, width=width, font_files=style.FONT_FILES, style_sheet=bundled)

@@ -25,6 +25,4 @@ def thumbnail(scenes: Scenes, triplet: int, photo: Path | None) -> str:
         picture = read_photo(photo, annotated=(width, height), side=2 * SIZE[0]).picture if photo else None
     graph = SceneGraph(width, height, nodes)
     boxes = draw_photo(graph, style.tags(shown_names([graph]), {0: 0, 1: 1}), picture, SIZE)
-    width, height = max(SIZE[0], boxes.width), max(SIZE[1], boxes.height)
-    centred = boxes.at((width - boxes.width) / 2, (height - boxes.height) / 2)
-    return svg.document(svg.Piece(width, height, centred), None)
+    return svg.document(boxes.centred(*SIZE), None)

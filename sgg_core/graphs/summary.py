@@ -37,6 +37,7 @@ BESIDE = {
     "under",
     "front",
 }
+MAIN, MAIN_LIKELIHOOD = 0.7, 0.35  # an object with this score needs only this share of the above
 SAYABLE = 0.05  # the least share of a pair's chance that the wanted predicates must hold
 FAINT = 0.5  # an object with a lower detection score makes its pairs less likely
 # The share of a relation's worth that is left after each chosen one that…
@@ -97,10 +98,15 @@ def summarise(
         return min(wanted.relations - len(choice.edges), math.ceil(share * wanted.relations))
 
     choice.add(~of_parts & ~scenery, room(1))
+    for number, node in enumerate(nodes):  # a photo's main subjects get a relation, even a less likely one
+        if node.score >= MAIN and kind_of(node.label) != "place" and not choice.joined[number].any():
+            choice.add(
+                ~of_parts & (beliefs.pairs.ends == number).any(axis=1), min(room(1), 1), MAIN_LIKELIHOOD
+            )
     choice.add(scenery, room(SCENERY_SHARE))
     choice.add(of_parts, len(adjusted) if wanted.all_parts else room(PARTS_SHARE))
     if wanted.fill:
-        choice.add(np.ones_like(of_parts), room(1), likely_only=False)
+        choice.add(np.ones_like(of_parts), room(1), least_likelihood=0)
     return tuple(sorted(choice.edges, key=lambda edge: -edge.score))
 
 
@@ -141,13 +147,12 @@ class _Choice:
         self.novelty, self.joined = np.ones(len(ends)), np.zeros((len(nodes), len(nodes)))
         self.detours = np.zeros_like(self.joined)
 
-    def add(self, candidates: np.ndarray, count: int, likely_only: bool = True) -> None:
+    def add(self, candidates: np.ndarray, count: int, least_likelihood: float = 1) -> None:
         subjects, objects, both_ways = self.subjects, self.objects, np.zeros_like(self.joined)
         for _ in range(count):
             directness = DETOUR ** self.detours[subjects, objects]
             is_open = candidates & (self.joined[subjects, objects] == 0)
-            if likely_only:
-                is_open &= self.likelihood * directness >= 1
+            is_open &= self.likelihood * directness >= least_likelihood
             both_ways[subjects, objects] = values = self.values * is_open
             offers = values * (values >= both_ways[objects, subjects]) * self.novelty * directness
             if not offers.any():

@@ -20,11 +20,16 @@ MOST_THINGS, MOST_OF_A_KIND = (
     {"person": 6, "animal": 6, "vehicle": 5, "place": 7, "furniture": 5, "thing": 9, "clothes": 6, "part": 6},
 )
 MOST_LOOKS = 14  # objects that the check must look at, which bounds a photo's time
-SMALL, SMALL_POWER = 0.005, 0.2  # a box with a smaller share of the photo than this matters less
+SMALL, SMALL_PERSON, SMALL_POWER = (
+    0.005,
+    0.03,
+    0.2,
+)  # a box with a smaller share of the photo than this matters less
 
 KIN, SYNONYM = 0.5, 0.75  # how alike names are to the detector: man and boy; man and guy
 ANY_IOU, KIN_IOU = 0.85, 0.45  # above which two boxes hold one thing: under any names, and under kin names
 LIFELESS_IOU = 0.6  # likewise, where neither is a person, an animal or clothes
+DISHES = ("bowl", "pan", "plate", "tray")  # which share their box with the food on them
 PART = 0.85  # of a box within one of a synonym, which makes it a piece of that thing, or the other a crowd
 CLOSE_UP = 2  # in a photo with no more names than this, parts are what there is to say
 PART_SCORE, PART_BOOST = 0.5, 3  # so the surest is raised to this score, by at most this factor
@@ -41,6 +46,9 @@ KIND_WEIGHTS: dict[Kind, float] = {
     "clothes": 0.65,
     "part": 0.5,
 }
+SURFACE_POWER = (
+    1.3  # the weight that wins a surface its own box also lifts false ones, so faint ones sink again
+)
 RARER = 0.7  # for a name that VG150 lacks
 
 
@@ -55,13 +63,19 @@ def distinct_things(
     """Their patches, labels and scores, the surest first."""
     bests, xyxy = [reading.scores.max() for reading in (bare, phrased)], bare.proposals.xyxy
     both, sizes = bare.scores / bests[0] + phrased.scores / bests[1], areas(xyxy)
-    labels, scores = both.argmax(axis=1), both.max(axis=1) * np.minimum(sizes / SMALL, 1) ** SMALL_POWER
-    scores /= max(scores.max(), 1e-12)
+    labels = both.argmax(axis=1)
     kinds = np.array([kind_of(name) for name in names])[labels]
+    scores = (
+        both.max(axis=1)
+        * np.minimum(sizes / np.where(kinds == "person", SMALL_PERSON, SMALL), 1) ** SMALL_POWER
+    )
+    scores = (scores / max(scores.max(), 1e-12)) ** np.where(
+        np.isin(kinds, ["place", "furniture"]), SURFACE_POWER, 1
+    )
     is_part = kinds == "part"
     if len(set(labels[~is_part & (scores >= THRESHOLD)])) <= CLOSE_UP and is_part.any():
         scores[is_part] *= np.clip(PART_SCORE / max(scores[is_part].max(), 1e-12), 1, PART_BOOST)
-    lifeless = ~np.isin(kinds, ["person", "animal", "clothes"])
+    lifeless = ~np.isin(kinds, ["person", "animal", "clothes"]) & ~np.isin(names, DISHES)[labels]
     is_room = np.isin(names, ["building", "house"])[labels] & (sizes > INDOORS) & (scores < 1)
     patches = np.flatnonzero((scores >= threshold) & (sizes > 0) & ~is_room & (max(bests) >= MIN_BEST))
     patches = patches[np.argsort(-scores[patches], kind="stable")]

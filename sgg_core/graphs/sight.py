@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -98,7 +98,7 @@ class Sight:
     ) -> Drawing:
         """Beside the unadjusted graph of `spec.baseline`, unless that is what was asked for."""
         nodes, chosen, baseline = (
-            tuple(nodes),
+            tuple(replace(node, box=tuple(node.box)) for node in nodes),  # type: ignore[arg-type]
             Describer.of(spec, setting),
             Describer.of(spec.baseline, UNADJUSTED),
         )

@@ -90,7 +90,7 @@ def test_names_and_predicates_limit_what_is_said_and_their_files_are_kept(rider,
 
 
 def test_a_given_object_may_have_any_name(rider):
-    nodes = [Node("Donkey", RIDER["horse"]), Node("Man", RIDER["man"]), Node("theremin", (0, 0, 9, 9))]
+    nodes = [Node("Donkey", RIDER["horse"]), Node("Man", list(RIDER["man"])), Node("theremin", (0, 0, 9, 9))]
     assert ("Man", "Donkey") in {
         (subject, end) for subject, _, end in triplets(graph_photo(rider, objects=nodes))
     }

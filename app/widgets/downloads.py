@@ -42,17 +42,10 @@ def file_stem(evaluation: Evaluation) -> str:
     alpha = [f"alpha{run.alpha}"] if run.alpha is not None else []
     if run.alpha:
         alpha += [each for each in (run.alpha_source, run.population_kind) if each in ("derived", "context")]
-    data = [run.dataset.name] if run.dataset else []
+    data = [run.dataset.name[:40]] if run.dataset else []
     if run.simulated and "simulated" not in "".join(data):
         data.append("simulated")
-    parts = [
-        run.name[:50],
-        *alpha,
-        *(each[:40] for each in data),
-        evaluation.split,
-        run.mode,
-        setting.method.name,
-    ]
+    parts = [run.name[:50], *alpha, *data, evaluation.split, run.mode, setting.method.name]
     return re.sub(r"[^\w.]+", "-", " ".join([*parts, *values])).strip("-.")[:180]
 
 

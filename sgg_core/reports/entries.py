@@ -40,6 +40,10 @@ class Entry:
         return (own.run, own.setting, own.split) == (other.run, other.setting, other.split)
 
     @property
+    def place(self) -> tuple[str, str]:
+        return self.evaluation.provenance.dataset, self.evaluation.provenance.split
+
+    @property
     def model(self) -> str:
         run = self.evaluation.run
         return (self.name or run.name) + run.label.removeprefix(run.name)
@@ -62,10 +66,15 @@ class Entry:
         return " ".join(line.rstrip(".") + "." for line in [*lines, f"SGG Lens {provenance.version}"])
 
 
+def are_comparable(first: Evaluation, second: Evaluation) -> bool:
+    """Whether they are scored on the same ground truth, by the same rules."""
+    same_rules = (first.run.protocol, first.run.conventions) == (second.run.protocol, second.run.conventions)
+    return same_rules and first.scenes.has_triplets_of(second.scenes)
+
+
 def row_names(entries: Sequence[Entry]) -> list[RowName]:
     """A name for each entry. Two entries of one protocol have the same name only if they are seeds."""
-    places = [(each.evaluation.provenance.dataset, each.evaluation.provenance.split) for each in entries]
-    differing = [part for part in zip(*places) if len(set(part)) > 1]
+    differing = [part for part in zip(*(each.place for each in entries)) if len(set(part)) > 1]
     taken: dict[tuple[str, str, str], list[Entry]] = {}
     names = []
     for number, entry in enumerate(entries):

@@ -11,6 +11,7 @@ from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, TRUSTED_SUPPORT
 from sgg_core.reports import live
+from sgg_core.reports.entries import are_comparable
 from sgg_core.reports.live import Json
 from sgg_core.reports.report import Report
 from sgg_core.reports.sliders import ALPHA, Slider, alpha_slider, browser_code, parameter_sliders, values_of
@@ -48,16 +49,8 @@ def _page(**content: Any) -> bytes:
 
 def _baseline(report: Report, after: Evaluation) -> Evaluation:
     """The first row of the same images and protocol, at the same k."""
-    alike = (each for each in report.evaluations if _is_like(each.run, each.split, after))
-    first = next(alike, after)
+    first = next(each for each in report.evaluations if are_comparable(each, after))
     return replace(first, k=after.k, graph_constraint=after.graph_constraint)
-
-
-def _is_like(run: Scorer, split: str, evaluation: Evaluation) -> bool:
-    counted_alike = (run.protocol, run.conventions) == (evaluation.run.protocol, evaluation.run.conventions)
-    return (
-        counted_alike and split == evaluation.split and run.scenes(split).has_triplets_of(evaluation.scenes)
-    )
 
 
 def _recall_chart(report: Report, after: Evaluation) -> Json:
@@ -114,7 +107,7 @@ def _runs_by_alpha(report: Report, after: Evaluation) -> dict[int, Scorer]:
         if run.name == after.run.name
         and (not run.alpha or run.population_kind == after.run.population_kind)
         and after.split in run.splits
-        and _is_like(run, after.split, after)
+        and are_comparable(after.but(UNADJUSTED, run=run), after)
         and not run.why_not(after.setting)
     }
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sgg_core.errors import InputError
+from sgg_core.reports.design import Design
 from sgg_core.reports.entries import Entry, RowName, row_names
 from sgg_core.reports.live import group_values
 from sgg_core.reports.table import Table
-from sgg_core.reports.tabulation import Design, tabulate
+from sgg_core.reports.tabulation import tabulate
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Result
 from sgg_core.runs.scorer import Scorer

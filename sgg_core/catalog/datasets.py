@@ -1,7 +1,6 @@
 """Datasets by path or by name: opening, storing and removing them."""
 
 import os
-import shutil
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +14,7 @@ from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.datasets.assembly import assemble
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.table import dataset_sources, read_dataset
+from sgg_core.formats.writers import datasets as writers
 from sgg_core.workspace import cache, folders, records
 from sgg_core.workspace.shelves import DATASETS
 
@@ -51,7 +51,7 @@ def dataset_files(source: str | Path) -> list[Path]:
     if isinstance(source, str) and is_name(source):
         return []
     path = _located(source)
-    return [path] if uploads.is_zip(path) else list(filter(Path.exists, dataset_sources(path)))
+    return [path] if uploads.is_zip(path) else dataset_sources(path)
 
 
 def dataset_names() -> list[str]:
@@ -189,12 +189,8 @@ def _also_in(dataset: Dataset, folder: str) -> Dataset:
 
 
 def _with_own_photos(dataset: Dataset, stage: Path) -> Dataset:
-    for split, scenes in dataset.splits.items():
-        for name in scenes.file_names.tolist():
-            if photo := dataset.photo(split, name):
-                copy = stage / _PHOTOS / split / name
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(photo, copy)
+    for split in dataset.splits:
+        writers.copy_photos(dataset, split, stage / _PHOTOS / split)
     return replace(dataset, photo_folders={split: (f"{_PHOTOS}/{split}",) for split in dataset.splits})
 
 

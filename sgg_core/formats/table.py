@@ -57,7 +57,7 @@ _TELLING_KEYS: dict[str, ModuleType | str] = {
 
 def dataset_sources(path: Path) -> list[Path]:
     """All the files that a dataset is read from. None is opened."""
-    return _dataset_format(path)[1]
+    return list(filter(Path.exists, _dataset_format(path)[1]))
 
 
 def read_dataset(path: Path, choices: Choices, notes: Notes) -> list[Annotations]:
@@ -69,7 +69,7 @@ def read_dataset(path: Path, choices: Choices, notes: Notes) -> list[Annotations
 
 def prediction_sources(path: Path) -> list[Path]:
     """The file and its companions. None is opened."""
-    return _prediction_format(path)[1]
+    return list(filter(Path.exists, _prediction_format(path)[1]))
 
 
 def read_predictions(path: Path, folder: Path) -> RawPredictions:

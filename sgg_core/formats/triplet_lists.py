@@ -143,38 +143,35 @@ def _all_scores(rows: list[_Triplet], width: int, where: str) -> np.ndarray:
 
 def _images(path: Path) -> Iterator[_Image]:
     """An entry is an image with its triplets or, as pandas writes a table, one triplet with its image."""
-    gathered: dict[tuple[Id, str | None], tuple[_Image, list[_Triplet]]] = {}
+    gathered: dict[tuple[Id, str | None], _Image] = {}
     for entry, where in _entries(path):
         image = decode(entry, _Image, where)
-        if image.triplets is msgspec.UNSET:
-            gathered.setdefault((image.image, image.split), (image, []))[1].append(
-                decode(entry, _Triplet, where)
-            )
-        else:
+        if image.triplets is not msgspec.UNSET:
             yield image
-    yield from (msgspec.structs.replace(image, triplets=triplets) for image, triplets in gathered.values())
+            continue
+        first = gathered.setdefault((image.image, image.split), image)
+        first.triplets = first.triplets or []
+        first.triplets.append(decode(entry, _Triplet, where))
+    yield from gathered.values()
 
 
 def _entries(path: Path) -> Iterator[tuple[str | msgspec.Raw, str]]:
-    """Each with its place in the file."""
-    if path.suffix.lower() in LINES_SUFFIXES:
-        with opened_text(path) as file:
-            if not file.readline(1_000).lstrip().startswith("["):
-                file.seek(0)
-                yield from _lines(file, path)
-                return
-    text = read_text(path)
-    if re.match(r"\s*\{.*\}\s*\n\s*\{", text):  # JSON Lines under another name
-        yield from _lines(text.split("\n"), path)
-    elif re.match(r"\s*\{", text):
-        yield text, str(path)
-    else:
-        entries = enumerate(decode(text, list[msgspec.Raw], path), 1)
-        yield from ((entry, f"{path}, entry {number},") for number, entry in entries)
-
-
-def _lines(lines: Iterable[str], path: Path) -> Iterator[tuple[str, str]]:
-    return ((line, f"{path}, line {number},") for number, line in enumerate(lines, 1) if line.strip())
+    """Each with its place in the file. JSON and JSON Lines are often saved under each other's ending."""
+    with opened_text(path) as file:
+        start = file.read(1_000).lstrip()
+        file.seek(0)
+        if start.startswith("["):
+            entries = enumerate(decode(read_text(path), list[msgspec.Raw], path), 1)
+            yield from ((entry, f"{path}, entry {number},") for number, entry in entries)
+        elif path.suffix.lower() in LINES_SUFFIXES or re.fullmatch(
+            r"\s*\{.*\}\s*", next(filter(str.strip, file), "")
+        ):
+            file.seek(0)
+            yield from (
+                (line, f"{path}, line {number},") for number, line in enumerate(file, 1) if line.strip()
+            )
+        else:
+            yield read_text(path), str(path)
 
 
 def _from_csv(path: Path) -> TripletList:
@@ -199,10 +196,8 @@ def _from_csv(path: Path) -> TripletList:
     sizes, images = grouped[["width", "height"]].first(), grouped.ngroup().loc[rows.index].to_numpy()
     rows = rows.iloc[np.argsort(images, kind="stable")]
     objects, predicates = _Names(), _Names()
-    labels, named = (
-        objects.of(rows[["subject", "object"]].to_numpy().ravel()),
-        predicates.of(rows["predicate"]),
-    )
+    labels = objects.of(rows[["subject", "object"]].to_numpy().ravel())
+    named = predicates.of(rows["predicate"])
     return TripletList(
         [name for _, name in sizes.index],
         sizes.to_numpy(float),

@@ -33,11 +33,8 @@ def read_zero_shot(path: Path, run: Run) -> np.ndarray:
     by_place = np.arange(1, len(vocabulary.objects) + 1)
     classes = [find(rows[:, :2], np.array(ids)) for ids in (by_place, vocabulary.category_ids or by_place)]
     has_one_more = run.dataset and any(note.startswith(BACKGROUND_NOTE) for note in run.dataset.notes)
-    readings = [
-        np.column_stack([ends, rows[:, 2] - first])
-        for ends in classes
-        for first in (1, 2 if has_one_more else 1)
-    ]
+    firsts = (1, 2) if has_one_more else (1,)
+    readings = [np.column_stack([ends, rows[:, 2] - first]) for ends in classes for first in firsts]
     astray = [((each < 0).any(axis=1)) | (each[:, 2] >= len(vocabulary.predicates)) for each in readings]
     if all(map(np.any, astray)):
         raise InputError(
@@ -69,9 +66,8 @@ def write_zero_shot(dataset: Dataset, path: Path, split: str = "test") -> int:
         else:
             import torch
 
-            torch.save(
-                torch.from_numpy(rows), file, _use_new_zipfile_serialization=False
-            )  # any torch reads this
+            # Every version of torch reads the legacy container.
+            torch.save(torch.from_numpy(rows), file, _use_new_zipfile_serialization=False)
     return len(rows)
 
 

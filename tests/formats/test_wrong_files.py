@@ -53,7 +53,7 @@ def folder(tmp_path_factory):
     [
         ("model_final.pth", "a model's checkpoint", "Run the model's test script"),
         ("whole_model.pt", "may be a model's checkpoint", "Give the file that testing the model wrote"),
-        ("result_dict.pytorch", "with the keys sgdet_recall", "give the eval_results.pytorch"),
+        ("result_dict.pytorch", "but the keys sgdet_recall", "give the eval_results.pytorch"),
         ("zeroshot_triplet.pytorch", "a single tensor", "--zero-shot"),
         ("data", "a dataset in the format COCO-SGG", "--data"),
         ("data/test/_annotations.coco.json", "a dataset in the format COCO-SGG", "--data"),

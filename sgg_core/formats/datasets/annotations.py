@@ -10,6 +10,7 @@ import numpy as np
 from sgg_core import limits
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import ImageOf, check_range, refuse_dangling
+from sgg_core.formats.names import split_named_in
 from sgg_core.formats.text import Id
 from sgg_core.support import ragged
 
@@ -139,3 +140,7 @@ def photo_size(photo: Path | None) -> tuple[float, float]:
             return image.size
     except (OSError, ValueError, Image.DecompressionBombError):
         return 0, 0
+
+
+def split_of_file(path: Path) -> str:
+    return split_named_in(path.stem) or split_named_in(path.parent.name, alone=True) or UNSPLIT

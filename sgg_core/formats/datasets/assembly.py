@@ -49,14 +49,10 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
     for split, part in scenes.items():
         notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
     name = source.parent.name if source.name.startswith("_annotations.") else source.name
-    dataset = Dataset(
-        name, scenes, photo_folders, notes.sentences(), files[0].simulated, _is_standard(scenes)
-    )
-    if all(np.all(found.splits == UNSPLIT) for found in files):
-        return replace(
-            dataset, file_order=np.concatenate([np.flatnonzero(splits == split) for split in scenes])
-        )
-    return dataset
+    is_drawn = all(np.all(found.splits == UNSPLIT) for found in files)
+    order = np.concatenate([np.flatnonzero(splits == split) for split in scenes]) if is_drawn else None
+    simulated = files[0].simulated
+    return Dataset(name, scenes, photo_folders, notes.sentences(), simulated, _is_standard(scenes), order)
 
 
 @lru_cache(maxsize=8)  # runs know their dataset by identity

@@ -9,7 +9,6 @@ import numpy as np
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import ImageOf, refuse_dangling
 from sgg_core.formats.datasets.annotations import (
-    UNSPLIT,
     Annotations,
     Choices,
     corners,
@@ -17,8 +16,9 @@ from sgg_core.formats.datasets.annotations import (
     id_column,
     look_up,
     numbers,
+    split_of_file,
 )
-from sgg_core.formats.names import SPLIT_OF, split_named_in
+from sgg_core.formats.names import SPLIT_OF
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json
 
@@ -116,7 +116,7 @@ def _read(path: Path) -> Annotations:
     )
     return Annotations(
         path,
-        split_named_in(path.stem) or split_named_in(path.parent.name, alone=True) or UNSPLIT,
+        split_of_file(path),
         **columns,
         predicate_names=predicate_names,
         ends=ends.reshape(2, -1).T,

@@ -8,7 +8,7 @@ import numpy as np
 from sgg_core.errors import InputError
 from sgg_core.formats import triplet_lists
 from sgg_core.formats.checks import WrongFile
-from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices, photo_size
+from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices, photo_size, split_of_file
 from sgg_core.formats.names import inside_folder, one_spelling, split_named_in
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.triplet_lists import TripletList
@@ -66,9 +66,7 @@ def _annotations(
 
 def _splits(found: TripletList, path: Path) -> list[str]:
     if not any(found.splits):
-        return [split_named_in(path.stem) or split_named_in(path.parent.name, alone=True) or UNSPLIT] * len(
-            found.splits
-        )
+        return [split_of_file(path)] * len(found.splits)
     splits = [split_named_in(split, alone=True) or "" for split in found.splits]
     if not all(splits):
         image = splits.index("")

@@ -25,7 +25,7 @@ class Copies:
         self.steps += (hashlib.sha256(b"|".join(parts)).hexdigest(),)
         key, source = (self.key, self.steps), (self.key[0], self.steps)
         return cache.cached(
-            Scores, key, build, source, owners=self.owners, made_by="sgg_core.catalog.imports"
+            Scores, key, build, source, owners=self.owners, made_by="sgg_core.catalog.members"
         )
 
 

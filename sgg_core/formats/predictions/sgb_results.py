@@ -87,30 +87,25 @@ def _refuse_others(saved: Any, path: Path) -> None:
             "--zero-shot. As predictions, give the eval_results.pytorch or predictions.pth that testing wrote."
         )
     if isinstance(saved, dict) and "predictions" not in saved:
-        is_model = saved.keys() & {"model", "state_dict", "optimizer"} or any(
-            str(key).endswith("weight") for key in saved
-        )
         keys = ", ".join(str(key)[:40] for key in list(saved)[:4])
-        what = (
-            "a model's checkpoint, which holds weights" if is_model else f"a torch file with the keys {keys},"
-        )
         raise WrongFile(
-            f"{path} is {what} and no predictions. Run the model's test script, and give the "
+            f"{path} holds no predictions, but the keys {keys}, so it may be a model's checkpoint. "
+            "Run the model's test script, and give the "
             "eval_results.pytorch or predictions.pth that it writes."
         )
 
 
 def _fields(entry: Any) -> dict[str, Any]:
     """A BoxList, or a plain dict of the same fields."""
-    if isinstance(entry, Instance):
-        state = entry.state
-        return {
-            **state["extra_fields"],
-            "boxes": state["bbox"],
-            "image_size": state["size"],
-            "mode": state["mode"],
-        }
-    return dict(entry.items())
+    if not isinstance(entry, Instance):
+        return dict(entry.items())
+    state = entry.state
+    return {
+        **state["extra_fields"],
+        "boxes": state["bbox"],
+        "image_size": state["size"],
+        "mode": state["mode"],
+    }
 
 
 def _xyxy(entry: dict[str, Any]) -> np.ndarray:

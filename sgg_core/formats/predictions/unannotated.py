@@ -24,16 +24,11 @@ def unannotated(
     """A dataset lends its names to a file that has none, and the sizes and photos of the images that it has."""
     dataset = dataset and naming.without_background(undivided(dataset), found)
     has_names = found.vocabulary is not None or not found.has_probabilities
-    found = naming.with_list_names(found, None if has_names else dataset, source, copies)
-    readings = naming.readings(found, None if has_names else dataset, source)
-    own = (
-        naming.most_familiar(found.truth, readings, dataset, source)
-        if found.truth and not has_names
-        else readings[0]
-    )
-    splits = (
-        [scenes for _, scenes in sorted(dataset.splits.items())] if dataset else []
-    )  # the test split first
+    namer = None if has_names else dataset
+    found = naming.with_list_names(found, namer, source, copies)
+    readings = naming.readings(found, namer, source)
+    own = naming.most_familiar(found.truth, readings, namer, source) if found.truth else readings[0]
+    splits = list(reversed(dataset.splits.values())) if dataset else []  # the test split first
 
     names = found.truth.file_names if found.truth else found.file_names
     if names is None:

@@ -1,7 +1,7 @@
 """Any dataset as COCO-SGG, or in the HDF5 layout of VG150. Ids count from 1, since 0 is background."""
 
+import re
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,30 +25,26 @@ def write_dataset(dataset: Dataset, kind: str, folder: Path, with_photos: bool =
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise InputError(f"{folder} is there already and is not an empty folder. Write to a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    files, photo_paths = FORMATS[kind](dataset, folder)
-    photos = [(split, name) for split in photo_paths for name in dataset.splits[split].file_names.tolist()]
-    targets = [target for paths in photo_paths.values() for target in paths]
-    for (split, name), target in track(list(zip(photos, targets)) if with_photos else [], "Copying photos"):
+    return FORMATS[kind](dataset, folder, with_photos)
+
+
+def copy_photos(dataset: Dataset, split: str, folder: Path) -> None:
+    for name in track(dataset.splits[split].file_names.tolist(), "Copying photos"):
         if photo := dataset.photo(split, name):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(photo, target)
-    return files
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(photo, folder / name)
 
 
-Written = tuple[
-    list[Path], dict[str, list[Path]]
-]  # the annotation files, and by split where the photos belong
-
-
-def _write_coco(dataset: Dataset, folder: Path) -> Written:
-    first_image, files, photos = 1, [], {}
+def _write_coco(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]:
+    first_image, files = 1, []
     for split, scenes in dataset.splits.items():
         (folder / split).mkdir()
         content = _coco(scenes, first_image) | {"simulated": dataset.simulated}
         files.append(_write_json(folder / split / coco.FILE_NAME, content))
-        photos[split] = [folder / split / name for name in scenes.file_names.tolist()]
         first_image += len(scenes)
-    return files, photos
+        if with_photos:
+            copy_photos(dataset, split, folder / split)
+    return files
 
 
 def _coco(scenes: Scenes, first_image: int) -> dict[str, Any]:
@@ -82,7 +78,7 @@ def _coco(scenes: Scenes, first_image: int) -> dict[str, Any]:
     }
 
 
-def _write_hdf5(dataset: Dataset, folder: Path) -> Written:
+def _write_hdf5(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]:
     """The benchmark takes the first training images as validation, so those come first."""
     import h5py
 
@@ -108,44 +104,35 @@ def _write_hdf5(dataset: Dataset, folder: Path) -> Written:
         for name, table in tables.items():
             content[name] = table
 
-    names = whole.file_names
-    if len(np.unique(names)) < len(names):  # all photos lie in one folder
-        names = np.array(
-            [f"{split}/{name}" for split, scenes in splits.items() for name in scenes.file_names]
-        )
-    is_numbered = all(
-        name.isascii() and name.isdigit() and name == str(int(name)) for name in whole.image_ids.tolist()
-    )
+    # All photos lie in one folder, unless the splits reuse names.
+    is_nested = len(np.unique(whole.file_names)) < len(whole)
+    prefixes = [f"{split}/" if is_nested else "" for split in splits]
+    for split, prefix in zip(splits, prefixes) if with_photos else ():
+        copy_photos(dataset, split, folder / "images" / prefix)
+    ids = [int(id_) if re.fullmatch("0|[1-9][0-9]{0,17}", id_) else id_ for id_ in whole.image_ids.tolist()]
     images = _rows(
-        image_id=np.array(list(map(int, whole.image_ids)), object) if is_numbered else whole.image_ids,
-        file_name=names,
+        image_id=np.array(ids, object),
+        file_name=np.char.add(np.repeat(prefixes, lengths), whole.file_names),
         width=_whole_if_possible(whole.sizes[:, 0]),
         height=_whole_if_possible(whole.sizes[:, 1]),
     )
-    files = [
+    return [
         folder / "VG-SGG.h5",
         _write_json(folder / "VG-SGG-dicts.json", _dictionary(whole) | {"simulated": dataset.simulated}),
         _write_json(folder / vg_hdf5.IMAGE_DATA, images),
     ]
-    by_split = np.split(names, np.cumsum(lengths)[:-1])
-    return files, {
-        split: [folder / "images" / name for name in part] for split, part in zip(splits, by_split)
-    }
 
 
 def _dictionary(scenes: Scenes) -> dict[str, Any]:
-    vocabulary, dictionary = scenes.vocabulary, dict[str, Any]()
-    for kind, names in (
-        ("label", vocabulary.objects),
-        ("predicate", vocabulary.predicates),
-        ("attribute", ()),
-    ):
+    kinds = {"label": scenes.vocabulary.objects, "predicate": scenes.vocabulary.predicates, "attribute": ()}
+    dictionary: dict[str, Any] = {}
+    for kind, names in kinds.items():
         dictionary[f"{kind}_to_idx"] = {name: id_ for id_, name in enumerate(names, 1)}
         dictionary[f"idx_to_{kind}"] = dict(enumerate(names, 1))
     return dictionary
 
 
-FORMATS: dict[str, Callable[[Dataset, Path], Written]] = {"coco": _write_coco, "h5": _write_hdf5}
+FORMATS = {"coco": _write_coco, "h5": _write_hdf5}
 
 
 def _rows(**columns: np.ndarray) -> list[dict[str, Any]]:

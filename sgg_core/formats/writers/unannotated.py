@@ -19,14 +19,13 @@ from sgg_core.support import ragged
 from sgg_core.workspace import folders
 
 TRIPLETS = 100
-SUFFIXES = (plain.SUFFIX, ".json", ".jsonl")
 
 
 def export_unannotated(
     predictions: UnannotatedPredictions, path: Path, adjustment: Path | None = None
 ) -> None:
     """A .npz is the plain format, and a .json or .jsonl a triplet list."""
-    if (suffix := path.suffix.lower()) not in SUFFIXES:
+    if (suffix := path.suffix.lower()) not in (plain.SUFFIX, ".json", ".jsonl"):
         raise InputError(f"{path} must end in .npz for all scores, or in .json or .jsonl for a triplet list.")
     identity = Adjustment.identity(len(predictions.vocabulary.predicates))
     factors = adjustment_for(predictions, adjustment) if adjustment else identity
@@ -60,15 +59,8 @@ def _write_plain(
 def _triplet_list(predictions: UnannotatedPredictions, factors: Adjustment) -> Iterator[dict[str, Any]]:
     """Under the graph constraint, unless the predictions are a model's own list: that is kept whole."""
     scores, names, is_list = predictions.scores, predictions.vocabulary, not predictions.has_probabilities
-    most = (
-        int(
-            np.diff(
-                ragged.offsets_of(np.count_nonzero(scores.foreground, axis=1))[scores.pairs.offsets]
-            ).max()
-        )
-        if is_list
-        else TRIPLETS
-    )
+    listed = ragged.offsets_of(np.count_nonzero(scores.offered, axis=1)) if is_list else None
+    most = TRIPLETS if listed is None else int(np.diff(listed[scores.pairs.offsets]).max())
     label = {"simulated": True} if predictions.simulated else {}
     ranking = rank_triplets(scores, factors, most, graph_constraint=not is_list)
     for image, file_name in enumerate(predictions.file_names.tolist()):
@@ -100,6 +92,5 @@ def _frame(predictions: UnannotatedPredictions, image: int) -> tuple[dict[str, A
     width, height = photo_size(predictions.photo(image))
     if not width:
         return {"resized_to": predictions.resized}, np.ones(4)
-    return {"width": width, "height": height}, np.tile(
-        np.divide((width, height), predictions.frame(image, (width, height))), 2
-    )
+    scale = np.divide((width, height), predictions.frame(image, (width, height)))
+    return {"width": width, "height": height}, np.tile(scale, 2)

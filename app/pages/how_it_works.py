@@ -20,6 +20,8 @@ alike (**S**), and the long tail of the labels (**L**). It removes them one afte
 
 1. **P-Loss (α)** trains each predicate against its α most similar ones, with a margin that favours the rarer.
 2. **AL-Adjustment (β)** then rescales each pair's β best scores, by factors fitted on training data.
+
+Where no model was trained with an α, SGG Lens derives P-Loss's effect from the probabilities of the α 0 model.
 """
 DLFE_TEXT = """\
 A pair without a label is not a negative: it is *unlabelled*. If a true relation *r* is annotated with chance

@@ -79,7 +79,6 @@ def _momentum(after: Evaluation) -> float:
             st.caption(f"DLFE has its default momentum of {MOMENTUM.default:g} here.", width="content")
             st.button(
                 "Choose DLFE in the sidebar to move it",
-                type="tertiary",
                 on_click=lambda: session.change(setting=Setting.of(DLFE.name)),
             )
     return MOMENTUM.default

@@ -1,7 +1,8 @@
 """Input to paint of the live sliders, against a bare Streamlit page: python -m benchmarks.live_sliders [INPUT...]
 
 The inputs are those of benchmarks.interface. A time runs from the browser's receipt of a mouse move or a key
-to the end of the frame that shows the new numbers. β and λ are timed while other α are still being scored.
+to the end of the frame that shows the new numbers. On the slice, β and λ are timed while other α are being scored.
+At the standard size, scoring every α takes several minutes.
 """
 
 import sys

@@ -58,7 +58,8 @@ def _about_a_list(after: Evaluation) -> None:
             "Near-equal boxes let it predict several predicates for one ground-truth pair. With only one "
             f"prediction for each pair, it has {fair}."
         )
-    st.info(" ".join([*lines, *map(ui.plain, after.run.notes(after.split))]))
+    st.info(" ".join(lines))
+    st.caption(ui.plain(" ".join(after.run.notes(after.split))))
 
 
 def _choose_on_validation(selection: Selection) -> None:

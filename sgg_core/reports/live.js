@@ -266,10 +266,8 @@ class Plane {
     const curves = [...byMethod.values()], marks = sides ? SIDES.map((side) => sides[side].point) : [];
     const points = [...curves.flatMap((curve) => curve.points), ...this.layout.published].map(({ point }) => point);
     for (const point of [...points, ...marks]) {
-      this.range = this.range.map(([low, high], axis) => [
-        Math.min(low, 5 * Math.floor(point[axis] / 5)),
-        Math.max(high, 5 * Math.floor(point[axis] / 5) + 5),
-      ]);
+      const below = point.map((value) => Math.min(5 * Math.floor(value / 5), 95));
+      this.range = this.range.map(([low, high], axis) => [Math.min(low, below[axis]), Math.max(high, below[axis] + 5)]);
     }
     const state = [this.size, this.range, curves.map((curve) => [allCurves.indexOf(curve), holds(curve)])].join();
     if (state != this.state) this.drawBack(curves, holds);
@@ -287,7 +285,7 @@ class Plane {
     const label = (x, y, text, anchor, more) => add(back, "text", { x, y, "text-anchor": anchor, ...more }, text);
     const ticks = ([low, high]) => {
       const step = high - low > 35 ? 10 : high - low > 5 ? 5 : 1;
-      return Array.from({ length: 106 }, (_, n) => n * step).filter((tick) => tick >= low && tick <= high);
+      return Array.from({ length: 101 }, (_, n) => n * step).filter((tick) => tick >= low && tick <= high);
     };
     back.replaceChildren();
     const [[x1, y1], [x2, y2]] = [this.place([left, bottom]), this.place([right, top])];

@@ -7,6 +7,7 @@ import numpy as np
 from sgg_core.analysis.published import CITATIONS, published_rows
 from sgg_core.data.scores import MODE_NAMES
 from sgg_core.errors import InputError
+from sgg_core.evaluation.groups import GROUPS
 from sgg_core.reports.design import Design
 from sgg_core.reports.table import Cell, Column, Row
 from sgg_core.runs.evaluation import Evaluation
@@ -16,7 +17,8 @@ INCOMPARABLE, DOUBTFUL = "†", "‡"
 
 def published_beside(own: list[Evaluation], design: Design, columns: list[Column]) -> list[Row]:
     """A protocol with annotated pairs given has a name of its own, so no published value falls under it."""
-    marks = "" if all(each.provenance.standard for each in own) else INCOMPARABLE
+    regrouped = any(name in GROUPS for each in own for name, _ in each.run.conventions.groups)
+    marks = "" if all(each.provenance.standard for each in own) and not regrouped else INCOMPARABLE
     rows: dict[tuple[str, ...], Row] = {}
     for found in published_rows(design.published).to_dict("records"):
         cells = {

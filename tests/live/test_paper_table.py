@@ -85,6 +85,12 @@ def test_published_rows_compete_only_on_the_standard_split(rows):
     assert (table.rows[-1].marks, column(table, "ng-tail-mR@100")[-1].best) == ("", True)
 
 
+def test_published_groups_do_not_compare_with_a_users_own_tail():
+    own = replace(open_run(SMALL, alpha=0, groups={"tail": ["on"]}).evaluate())
+    vars(own)["provenance"] = replace(own.provenance, standard=True)
+    assert Report.of([own]).paper_table("ng-tail-mR@100", published="dlfe:motifs").rows[-1].marks == "†"
+
+
 def test_runs_of_one_name_and_mode_are_seeds():
     seeds = [seed_run(seed).evaluate(k=5) for seed in range(3)]
     table = Report.of(seeds, "mine").paper_table("R@5")

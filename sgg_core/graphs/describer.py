@@ -1,6 +1,6 @@
 """A model at an α, with a method: what gives a photo's objects their relations. It needs no dataset."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from sgg_core.debias.setting import Setting
 from sgg_core.debias.steps import CandidatePairs, rescored
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
-from sgg_core.models.new_names import knowing
 from sgg_core.runs.alphas import alpha_label, kind_of, model_for_photos
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.names import is_vg150
@@ -48,9 +47,6 @@ class Describer:
         """What to search a photo for in place of the everyday names: a model's own, unless they are VG150's."""
         names = self.card.vocabulary.objects
         return None if all(map(is_vg150, names)) else names
-
-    def knowing(self, names: list[str]) -> "Describer":
-        return replace(self, card=knowing(self.card, names))
 
     def score(self, inputs: ModelInputs, photo: str) -> tuple[Scores, np.ndarray]:
         """The model's own probabilities, and its scores after α and the method, which is fitted on what it carries."""

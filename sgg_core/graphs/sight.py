@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sgg_core import limits
 from sgg_core.data.model_inputs import ModelInputs, Pixels
@@ -14,10 +15,11 @@ from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.files import OVERHANG
 from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
 from sgg_core.graphs.summary import SUMMARY, Wanted, summarise
 from sgg_core.models.card import ModelCard
-from sgg_core.models.new_names import TextEncoder, needs_text_encoder
+from sgg_core.models.new_names import TextEncoder, knowing, needs_text_encoder
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import progress
 from sgg_core.support.lazy import cached_property
@@ -31,7 +33,6 @@ from sgg_core.vision.proposals import Proposals
 from sgg_core.vision.reading import Reading, class_weights
 from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things, name_weights
 
-OVERHANG = 0.25  # of the photo's side. A given box that reaches further past its edge is for another size
 UNCHECKED = "not checked in the picture"
 
 
@@ -50,11 +51,10 @@ class Sight:
 
     def objects(self, threshold: float = THRESHOLD, names: Sequence[str] | None = None) -> tuple[Node, ...]:
         """Under these names, or else the everyday ones."""
-        sought, readings = (
-            tuple(names or everyday_names()),
-            (self._reading(names), self._reading(names, PHRASE)),
+        sought = tuple(names or everyday_names())
+        patches, labels, scores = distinct_things(
+            self._reading(names), self._reading(names, PHRASE), sought, threshold
         )
-        patches, labels, scores = distinct_things(*readings, sought, threshold)
         xyxy = boxes.in_pixels(self.proposals.xyxy[patches], self.photo.size)
         found = Objects(np.array([0, len(xyxy)]), xyxy, labels, scores)
         return nodes_of(found, Vocabulary(sought, ()))
@@ -62,7 +62,7 @@ class Sight:
     def name_of(self, box: Sequence[float], names: Sequence[str] | None = None) -> str:
         """The detector's guess for a box that a user drew, from any corner to the opposite one."""
         xyxy = np.sort(np.reshape(box, (2, 2)), axis=0).reshape(1, 4)
-        scores = self._reading(names).classify(boxes.fractions(xyxy, self.photo.size))
+        scores = self._reading(names).classify(self._fractions(xyxy))
         return (names or everyday_names())[int(scores.argmax())]
 
     def is_checked(self, nodes: Sequence[Node]) -> bool:
@@ -71,13 +71,10 @@ class Sight:
     def check(self, nodes: Sequence[Node]) -> None:
         """Look at the boxes that were not looked at yet. Without the model for it, set `check_problem`."""
         with self._checking:
+            waiting = [] if self.check_problem else self._unchecked(nodes)
             try:
-                for node in progress.track(
-                    [] if self.check_problem else self._unchecked(nodes), "Checking the picture"
-                ):
-                    look = self.checker.look(
-                        self.photo.picture, boxes.fractions(np.array(node.box), self.photo.size)
-                    )
+                for node in progress.track(waiting, "Checking the picture"):
+                    look = self.checker.look(self.photo.picture, self._fractions(node.box))
                     self._findings[node] = self.checker.finding(look, node.label, node.score)
             except NoModel as problem:
                 self.check_problem = problem
@@ -97,12 +94,8 @@ class Sight:
         check: bool = True,
     ) -> Drawing:
         """Beside the unadjusted graph of `spec.baseline`, unless that is what was asked for."""
-        nodes, chosen, baseline = (
-            tuple(replace(node, box=tuple(node.box)) for node in nodes),  # type: ignore[arg-type]
-            Describer.of(spec, setting),
-            Describer.of(spec.baseline, UNADJUSTED),
-        )
-        wanted.among(chosen.card.vocabulary.predicates)
+        nodes = tuple(replace(node, box=tuple(node.box)) for node in nodes)  # type: ignore[arg-type]
+        chosen, baseline = Describer.of(spec, setting), Describer.of(spec.baseline, UNADJUSTED)
         limits.OBJECTS.check(len(nodes), self.photo.name, "Give fewer.")
         for node in nodes:
             self._validate(node)
@@ -126,16 +119,19 @@ class Sight:
     ) -> SceneGraph:
         if len(nodes) < 2:
             return SceneGraph(*self.photo.size, nodes)
-        describer = describer.knowing([node.label for node in nodes])
+        describer = replace(describer, card=knowing(describer.card, [node.label for node in nodes]))
         beliefs, adjusted = describer.score(self._inputs(describer.card, nodes), self.photo.name)
         predicates, allowed = describer.card.vocabulary.predicates, np.ones(adjusted.shape, bool)
         if checked:
             findings = [self._findings.get(node, Finding()) for node in nodes]
-            xyxy = boxes.fractions(beliefs.objects.xyxy, self.photo.size)
-            allowed = checking.allowed(findings, xyxy, beliefs.pairs.ends, predicates)
-        return SceneGraph(
-            *self.photo.size, nodes, summarise(beliefs, adjusted, allowed, nodes, predicates, wanted)
-        )
+            allowed = checking.allowed(
+                findings, self._fractions(beliefs.objects.xyxy), beliefs.pairs.ends, predicates
+            )
+        edges = summarise(beliefs, adjusted, allowed, nodes, predicates, wanted)
+        return SceneGraph(*self.photo.size, nodes, edges)
+
+    def _fractions(self, xyxy: ArrayLike) -> np.ndarray:
+        return boxes.fractions(np.asarray(xyxy), self.photo.size)
 
     def _to_check(self, nodes: Sequence[Node]) -> list[Node]:
         return [node for node in nodes if needs_look(node.label, node.score) and len(nodes) > 1]
@@ -159,7 +155,7 @@ class Sight:
             reading = Reading(
                 self.proposals, self.detector.queries(names[:own]), class_weights(card.object_counts[:own])
             )
-            pixels = Pixels(*reading.pixels(boxes.fractions(xyxy, self.photo.size)), self.detector.signature)
+            pixels = Pixels(*reading.pixels(self._fractions(xyxy)), self.detector.signature)
         return ModelInputs("predcls", np.array([self.photo.size], np.float32), objects, None, pixels)
 
     def _validate(self, node: Node) -> None:

@@ -1,6 +1,7 @@
 """From a score for every pair to the few relations that a person would mention."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -14,29 +15,12 @@ from sgg_core.vision.checking import POSTURES, claims_of
 from sgg_core.vision.names import kind_of, plain
 
 RELATIONS, MOST_RELATIONS = 10, 25  # by default, and the most that one drawing holds well
-SCENERY_SHARE, PARTS_SHARE = (
-    0.2,
-    0.3,
-)  # of the wanted relations, the most between places, and of parts and clothes
+SCENERY_SHARE = 0.2  # of the wanted relations, the most that are between two places
+PARTS_SHARE = 0.3  # and the most that are of parts and clothes
 DOUBTFUL = 0.1  # the model's chance of a predicate, given that the pair is related
 # How likely a pair must be related, as a share of the likeliest pair. Being beside something is annotated far
 # less often than it is true, so it needs less.
 LIKELY, LIKELY_BESIDE = 0.4, 0.12
-BESIDE = {
-    "above",
-    "along",
-    "at",
-    "behind",
-    "below",
-    "beneath",
-    "beside",
-    "by",
-    "near",
-    "next",
-    "over",
-    "under",
-    "front",
-}
 MAIN, MAIN_LIKELIHOOD = 0.7, 0.35  # an object with this score needs only this share of the above
 SAYABLE = 0.05  # the least share of a pair's chance that the wanted predicates must hold
 FAINT = 0.5  # an object with a lower detection score makes its pairs less likely
@@ -45,10 +29,10 @@ SAME_WORDS = 0.5  # reads the same, about other objects
 SAME_END = 0.6  # says the same of its subject, or of its object
 DETOUR = 0.4  # joins its two ends by way of a third object
 RIVAL = 0.3  # puts its subject on or beside something else, or gives its object to someone else
-RESTS, OWNS = (
-    {"on", "in", "riding"},
-    {"carry", "carrying", "has", "hold", "holding", "riding", "use", "using", "wear", "wearing"},
-)
+# The sorts of predicate, by any of their words.
+BESIDE = r"above|along|at|behind|below|beneath|beside|by|front|near|next|over|under"
+RESTS = r"on|in|riding"
+OWNS = r"has|(carry|hold|wear)(ing)?|riding|use|using"
 
 
 @dataclass(frozen=True)
@@ -100,14 +84,17 @@ def summarise(
     choice.add(~of_parts & ~scenery, room(1))
     for number, node in enumerate(nodes):  # a photo's main subjects get a relation, even a less likely one
         if node.score >= MAIN and kind_of(node.label) != "place" and not choice.joined[number].any():
-            choice.add(
-                ~of_parts & (beliefs.pairs.ends == number).any(axis=1), min(room(1), 1), MAIN_LIKELIHOOD
-            )
+            of_node = (beliefs.pairs.ends == number).any(axis=1)
+            choice.add(of_node & ~of_parts, min(room(1), 1), MAIN_LIKELIHOOD)
     choice.add(scenery, room(SCENERY_SHARE))
     choice.add(of_parts, len(adjusted) if wanted.all_parts else room(PARTS_SHARE))
     if wanted.fill:
         choice.add(np.ones_like(of_parts), room(1), least_likelihood=0)
     return tuple(sorted(choice.edges, key=lambda edge: -edge.score))
+
+
+def _of_sort(predicates: Sequence[str], sort: str) -> np.ndarray:
+    return np.array([bool(re.search(rf"\b({sort})\b", plain(predicate))) for predicate in predicates])
 
 
 class _Choice:
@@ -134,12 +121,10 @@ class _Choice:
         self.scores = adjusted * (allowed & sayable) * confidence.prod(axis=1, keepdims=True)
         self.best, self.values = self.scores.argmax(axis=1), self.scores.max(axis=1)
 
-        believed, words = self.beliefs * allowed, [set(plain(predicate).split()) for predicate in predicates]
+        believed = self.beliefs * allowed
         self.top = believed.argmax(axis=1)
-        self.beside, rests, self.owns = (
-            np.array([bool(w & sort) for w in words])[self.top] for sort in (BESIDE, RESTS, OWNS)
-        )
-        self.rests = rests & ~self.beside
+        self.beside, self.owns = _of_sort(predicates, BESIDE)[self.top], _of_sort(predicates, OWNS)[self.top]
+        self.rests = _of_sort(predicates, RESTS)[self.top] & ~self.beside
         likeliest = self.beliefs.sum(axis=1).max(where=allowed.any(axis=1), initial=1e-30)
         needed = np.where(self.beside, LIKELY_BESIDE, LIKELY) * likeliest
         self.likelihood = believed.sum(axis=1) * np.minimum(confidence.min(axis=1) / FAINT, 1) ** 0.5 / needed
@@ -177,12 +162,9 @@ class _Choice:
         alike = self.top == self.top[pair]
         self.novelty[alike] *= repeats[alike]
         self.likelihood[alike & same_words] *= SAME_WORDS**0.5
-        for sort, shared in [
-            (self.rests, same_subject),
-            (self.beside, same_subject),
-            (self.owns, same_object),
-        ]:
-            self.likelihood[sort[pair] & sort & shared] *= RIVAL
+        on_or_beside = self.rests[pair] & self.rests | self.beside[pair] & self.beside
+        self.likelihood[on_or_beside & same_subject] *= RIVAL
+        self.likelihood[self.owns[pair] & self.owns & same_object] *= RIVAL
         if posture := self.postures[predicate]:
             self.scores[np.ix_(same_subject, ~np.isin(self.postures, ["", posture]))] = 0
             left = self.scores[same_subject]

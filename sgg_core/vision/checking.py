@@ -17,16 +17,9 @@ if TYPE_CHECKING:
 
 SURROUNDINGS = 1.1  # the side of a crop, over the longer side of its box
 REACH = 0.02  # of the photo's side: boxes that are nearer than this touch
-SURE, SURE_OF_RARER = (
-    0.6,
-    1,
-)  # from this detection score on, a name is not doubted: one of VG150's, and any other
+SURE = 0.6  # from this detection score on, one of VG150's names is not doubted. Any other is, short of 1
 BETTER_NAMES = 5  # a doubted name stands if no more everyday names of these kinds fit its crop better
-DOUBTED: tuple[Kind, ...] = (
-    "animal",
-    "vehicle",
-    "thing",
-)  # crops of places and parts show too much else
+DOUBTED = ("animal", "vehicle", "thing")  # crops of places, furniture and parts show too much else
 
 
 @dataclass(frozen=True)
@@ -102,7 +95,7 @@ class Checker(Checkpoint["Siglip"]):
 
 
 def is_doubted(name: str, score: float) -> bool:
-    return bool(score < (SURE if is_vg150(name) else SURE_OF_RARER)) and kind_of(name) in DOUBTED
+    return bool(score < (SURE if is_vg150(name) else 1)) and kind_of(name) in DOUBTED
 
 
 def needs_look(name: str, score: float) -> bool:

@@ -93,30 +93,28 @@ class Checkpoint(Generic[Network]):
             raise self._failure(*self._why_not_downloaded(error)) from error
 
     def load(self, folder: Path) -> Network:
-        module, _, kind = self.loader.rpartition(".")
-        reinstall = (
-            "Reinstall the package that fails (pip install --force-reinstall), or use a new environment."
-        )
+        (module, _, kind), build = self.loader.rpartition("."), None
         try:
             build = getattr(import_module(module), kind)
-        except Exception as error:  # a package that does not fit torch's version raises anything
-            raise self._failure(f"importing transformers failed: {_cause(error)}", reinstall) from error
-        try:
             return build(str(folder))
         except InputError:
             raise
-        except WrongKind as error:
-            raise self._failure(f"it is a {error} model", self._choose_another) from error
-        except ImportError as error:  # transformers imports a model's own code only now
-            raise self._failure(f"importing transformers failed: {_cause(error)}", reinstall) from error
-        except Exception as error:
-            if isinstance(error, MemoryError) or "memory" in str(error):
-                raise self._failure(
-                    "memory ran out", "Close other programs, or choose another --device."
-                ) from error
-            downloaded = f"Remove {folder.absolute().parent.parent}, and it is downloaded again."
-            step = self._choose_another if expanded(self.name).is_dir() else downloaded
-            raise self._failure(f"its files are damaged or incomplete: {_cause(error)}", step) from error
+        except Exception as error:  # torch, transformers and safetensors each have their own
+            raise self._failure(*self._why_not_loaded(error, folder, imported=bool(build))) from error
+
+    def _why_not_loaded(self, error: Exception, folder: Path, imported: bool) -> tuple[str, str]:
+        if not imported or isinstance(error, ImportError):  # transformers imports a model's own code late
+            step = (
+                "Reinstall the package that fails (pip install --force-reinstall), or use a new environment."
+            )
+            return f"importing transformers failed: {_cause(error)}", step
+        if isinstance(error, WrongKind):
+            return f"it is a {error} model", self._choose_another
+        if isinstance(error, MemoryError) or "memory" in str(error):
+            return "memory ran out", "Close other programs, or choose another --device."
+        anew = f"Remove {folder.absolute().parent.parent}, and it is downloaded again."
+        step = self._choose_another if expanded(self.name).is_dir() else anew
+        return f"its files are damaged or incomplete: {_cause(error)}", step
 
     def _why_not_downloaded(self, error: Exception) -> tuple[str, str]:
         from huggingface_hub import constants, errors
@@ -124,10 +122,7 @@ class Checkpoint(Generic[Network]):
         if constants.HF_HUB_OFFLINE:
             return "it is not downloaded yet", "Unset HF_HUB_OFFLINE once, so that it can be."
         if isinstance(error, errors.RepositoryNotFoundError):
-            return (
-                "Hugging Face has no public model of that name",
-                "Check the name, or sign in with hf auth login.",
-            )
+            return "Hugging Face has no public model of that name", "Check the name, or run hf auth login."
         if isinstance(error, errors.EntryNotFoundError) and isinstance(error, errors.HfHubHTTPError):
             return f"it has no {_WEIGHTS}", self._choose_another
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):

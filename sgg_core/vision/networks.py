@@ -1,4 +1,4 @@
-"""What the pretrained networks share. These, and only these, of the package's files import torch."""
+"""What the pretrained networks share."""
 
 import torch
 from transformers import AutoConfig

@@ -111,36 +111,28 @@ class Pass:
 
     def _detected(self, reading: Reading, size: np.ndarray) -> Rows:
         patches, labels = reading.detect()
-        xyxy, scores = boxes.in_pixels(reading.proposals.xyxy[patches], size), reading.scores[patches]
-        confidence = scores[np.arange(len(labels)), labels] ** CONFIDENCE_POWER
-        return self._rows(reading, xyxy, size, labels, confidence, scores)
+        xyxy = boxes.in_pixels(reading.proposals.xyxy[patches], size)
+        named = _named(labels, reading.scores[patches, labels] ** CONFIDENCE_POWER, reading.scores[patches])
+        return named | self._placed(reading, xyxy, size)
 
     def _given(self, reading: Reading, xyxy: np.ndarray, size: np.ndarray) -> Rows:
         """A given box surely holds something, so only its label is in doubt."""
         scores = reading.classify(boxes.fractions(xyxy, size))
-        return self._rows(reading, xyxy, size, scores.argmax(axis=1), shares(scores).max(axis=1), scores)
+        return _named(scores.argmax(axis=1), shares(scores).max(axis=1), scores) | self._placed(
+            reading, xyxy, size
+        )
 
-    def _rows(
-        self,
-        reading: Reading,
-        xyxy: np.ndarray,
-        size: np.ndarray,
-        labels: np.ndarray,
-        confidence: np.ndarray,
-        scores: np.ndarray,
-    ) -> Rows:
-        rows = {
-            "xyxy": xyxy,
-            "labels": labels.astype(np.int32),
-            "confidence": confidence.astype(np.float32),
-            "label_scores": shares(scores).astype(np.float32),
-        }
-        if self.pixels:
-            rows["features"], rows["cells"] = reading.pixels(boxes.fractions(xyxy, size))
-        return rows
+    def _placed(self, reading: Reading, xyxy: np.ndarray, size: np.ndarray) -> Rows:
+        looks = reading.pixels(boxes.fractions(xyxy, size)) if self.pixels else ()
+        return dict(zip(("features", "cells"), looks), xyxy=xyxy)
 
     def _boxes(self, image: int) -> np.ndarray:
         return self.scenes.objects.xyxy[ragged.span(self.scenes.objects.offsets, image)]
+
+
+def _named(labels: np.ndarray, confidence: np.ndarray, scores: np.ndarray) -> Rows:
+    rows = labels.astype(np.int32), confidence.astype(np.float32), shares(scores).astype(np.float32)
+    return dict(zip(("labels", "confidence", "label_scores"), rows))
 
 
 def _joined(photos: list[Rows]) -> Rows:

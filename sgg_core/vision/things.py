@@ -15,16 +15,11 @@ PHRASE = "a photo of a {}"
 MIN_BEST = 0.025  # a blank, or noise, scores less than this however it is asked
 # Scores swing tenfold from photo to photo, so an object's is given as a share of the photo's best.
 THRESHOLD = 0.2
-MOST_THINGS, MOST_OF_A_KIND = (
-    24,
-    {"person": 6, "animal": 6, "vehicle": 5, "place": 7, "furniture": 5, "thing": 9, "clothes": 6, "part": 6},
-)
+MOST_THINGS = 24
+MOST_OF_A_KIND = {"vehicle": 5, "furniture": 5, "place": 7, "thing": 9}  # and 6 of any other
 MOST_LOOKS = 14  # objects that the check must look at, which bounds a photo's time
-SMALL, SMALL_PERSON, SMALL_POWER = (
-    0.005,
-    0.03,
-    0.2,
-)  # a box with a smaller share of the photo than this matters less
+SMALL, SMALL_PERSON = 0.005, 0.03  # a box with a smaller share of the photo than this matters less
+SMALL_POWER = 0.2
 
 KIN, SYNONYM = 0.5, 0.75  # how alike names are to the detector: man and boy; man and guy
 ANY_IOU, KIN_IOU = 0.85, 0.45  # above which two boxes hold one thing: under any names, and under kin names
@@ -46,9 +41,7 @@ KIND_WEIGHTS: dict[Kind, float] = {
     "clothes": 0.65,
     "part": 0.5,
 }
-SURFACE_POWER = (
-    1.3  # the weight that wins a surface its own box also lifts false ones, so faint ones sink again
-)
+SURFACE_POWER = 1.3  # their weight also lifts false surfaces, so faint ones sink again
 RARER = 0.7  # for a name that VG150 lacks
 
 
@@ -57,27 +50,31 @@ def name_weights(names: Sequence[str]) -> np.ndarray:
     return np.array(weights, np.float32)
 
 
+def _scored(bare: Reading, phrased: Reading, names: Sequence[str]) -> tuple[np.ndarray, ...]:
+    """Each patch's label, its kind, and its score."""
+    both = bare.scores / bare.scores.max() + phrased.scores / phrased.scores.max()
+    labels = both.argmax(axis=1)
+    kinds = np.array([kind_of(name) for name in names])[labels]
+    sizes = areas(bare.proposals.xyxy) / np.where(kinds == "person", SMALL_PERSON, SMALL)
+    scores = both.max(axis=1) * np.minimum(sizes, 1) ** SMALL_POWER
+    scores /= max(scores.max(), 1e-12)
+    scores[np.isin(kinds, ["place", "furniture"])] **= SURFACE_POWER
+    is_part = kinds == "part"
+    if len(set(labels[~is_part & (scores >= THRESHOLD)])) <= CLOSE_UP:
+        scores[is_part] *= np.clip(PART_SCORE / scores.max(where=is_part, initial=1e-12), 1, PART_BOOST)
+    return labels, kinds, scores
+
+
 def distinct_things(
     bare: Reading, phrased: Reading, names: Sequence[str], threshold: float
 ) -> tuple[np.ndarray, ...]:
     """Their patches, labels and scores, the surest first."""
-    bests, xyxy = [reading.scores.max() for reading in (bare, phrased)], bare.proposals.xyxy
-    both, sizes = bare.scores / bests[0] + phrased.scores / bests[1], areas(xyxy)
-    labels = both.argmax(axis=1)
-    kinds = np.array([kind_of(name) for name in names])[labels]
-    scores = (
-        both.max(axis=1)
-        * np.minimum(sizes / np.where(kinds == "person", SMALL_PERSON, SMALL), 1) ** SMALL_POWER
-    )
-    scores = (scores / max(scores.max(), 1e-12)) ** np.where(
-        np.isin(kinds, ["place", "furniture"]), SURFACE_POWER, 1
-    )
-    is_part = kinds == "part"
-    if len(set(labels[~is_part & (scores >= THRESHOLD)])) <= CLOSE_UP and is_part.any():
-        scores[is_part] *= np.clip(PART_SCORE / max(scores[is_part].max(), 1e-12), 1, PART_BOOST)
+    labels, kinds, scores = _scored(bare, phrased, names)
+    xyxy, is_blank = bare.proposals.xyxy, max(bare.scores.max(), phrased.scores.max()) < MIN_BEST
+    sizes = areas(xyxy)
     lifeless = ~np.isin(kinds, ["person", "animal", "clothes"]) & ~np.isin(names, DISHES)[labels]
     is_room = np.isin(names, ["building", "house"])[labels] & (sizes > INDOORS) & (scores < 1)
-    patches = np.flatnonzero((scores >= threshold) & (sizes > 0) & ~is_room & (max(bests) >= MIN_BEST))
+    patches = np.flatnonzero((scores >= threshold) & (sizes > 0) & ~is_room & ~is_blank)
     patches = patches[np.argsort(-scores[patches], kind="stable")]
 
     kept, counts, looks = list[int](), Counter[str](), 0
@@ -90,7 +87,7 @@ def distinct_things(
         nested = intersections(box, others)[0] > PART * np.minimum(sizes[surest], sizes[patches])
         patches = patches[~(same | nested & (likeness > SYNONYM))]
         kind, looked_at = kinds[surest], needs_look(names[labels[surest]], scores[surest])
-        if counts[kind] < MOST_OF_A_KIND[kind] and looks + looked_at <= MOST_LOOKS:
+        if counts[kind] < MOST_OF_A_KIND.get(kind, 6) and looks + looked_at <= MOST_LOOKS:
             kept.append(surest)
             counts[kind] += 1
             looks += looked_at

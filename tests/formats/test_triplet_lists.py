@@ -128,8 +128,18 @@ def test_an_image_without_predictions_scores_0(tmp_path, data, suffix):
 
     images = listed(TEST)
     assert scored([images[0] | {"triplets": []}, *images[1:]]) == scored(images[1:]) == (4, 75)
-    assert scored(images[2:]) == (4, 50)
-    assert scored(images[3:]) == (1, 100)  # a sample
+    assert scored(images[3:]) == (4, 25)
+
+
+def test_a_list_of_a_small_part_of_a_large_split_is_a_sample(tmp_path):
+    graphs = some_graphs(120)
+    data, sample = (
+        writers.coco(tmp_path / "data", test=graphs),
+        write(tmp_path / "a.json", listed(graphs[:10])),
+    )
+    result = cli_json("evaluate", "--data", data, "--predictions", sample)
+    assert (result["images"], result["metrics"]["ng-R@100"]) == (10, pytest.approx(100))
+    assert any("taken for a sample" in note for note in result["notes"])
 
 
 def test_thousands_of_triplets_an_image(tmp_path, data):

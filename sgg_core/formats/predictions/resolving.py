@@ -21,6 +21,8 @@ from sgg_core.formats.predictions.copies import Copies
 from sgg_core.formats.predictions.raw import NoGroundTruth, RawPredictions
 from sgg_core.support import ragged
 
+_FEW_IMAGES = 100  # nobody samples a split to save so few
+
 
 def resolve(
     found: RawPredictions,
@@ -166,10 +168,15 @@ def _moved(scores: Scores, images: np.ndarray, columns: np.ndarray, copies: Copi
 
 
 def _with_unlisted(truth: Scenes, scores: Scores, split: Scenes, notes: Notes) -> tuple[Scenes, Scores]:
-    """A list has no row for an image without predictions. One of less than half of a split is a sample of it."""
+    """A list has no row for an image without predictions. One of a small part of a large split is a sample."""
     listed = pairing.positions_of(truth.file_names, split)
     unlisted = np.setdiff1d(np.arange(len(split)), listed)
-    if not 0 < len(unlisted) <= len(listed):
+    if is_sample := len(unlisted) > max(len(listed), _FEW_IMAGES):
+        notes.say(
+            "The list names fewer than half of the split's images, so it is taken for a sample. If the model found "
+            "nothing in the others, list them with no triplets, and they score 0."
+        )
+    if is_sample or not len(unlisted):
         return truth, scores
     notes.count(
         f"Images that the list leaves out, such as {split.file_names[unlisted[0]]}, and that score 0",

@@ -13,6 +13,7 @@ from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render.svg import printable
+from sgg_core.vision.photo import BadPhoto
 
 OVERHANG = 0.25  # of the photo's side. Boxes that reach further past its edge are for another size
 
@@ -64,7 +65,7 @@ def check_in_pixels(xyxy: np.ndarray, size: tuple[float, float], source: str) ->
         problem = f"often reach far outside the photo ({size[0]:g} × {size[1]:g})"
     else:
         return
-    raise InputError(f"The boxes of {source} {problem}. Give them as x1, y1, x2, y2 in the photo's pixels.")
+    raise BadPhoto(f"The boxes of {source} {problem}. Give them as x1, y1, x2, y2 in the photo's pixels.")
 
 
 def to_graphml(graph: SceneGraph) -> bytes:

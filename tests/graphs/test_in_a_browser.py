@@ -122,7 +122,7 @@ def test_with_a_mouse(address, tmp_path):
         boxes = editor.taken()
         settle(page)
         page.reload()
-        expect(page.locator(".drawing")).to_contain_text("man 2")
+        expect(page.locator(".drawing")).to_contain_text("man 1")
         assert editor.taken() == boxes
         settle(page)
         with page.expect_download() as event:

@@ -1,1 +1,1 @@
-"""Evaluations in, tables out: what explains a figure."""
+"""Evaluations in, tables out: what explains a metric."""

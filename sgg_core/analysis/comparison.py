@@ -41,25 +41,17 @@ class Comparison:
         spans.append(paired_intervals(after.outcome, before.outcome, k))
         rows = {}
         for name, value in after.headline.items():
-            values = {
-                "before": before.headline[name],
-                "after": value,
-                "change": value - before.headline[name],
-            }
+            old = before.headline[name]
+            values = {"before": old, "after": value, "change": value - old}
             rows[name] = values | {f"{side} interval": span[name] for side, span in zip(values, spans)}
         return pd.DataFrame.from_dict(rows, orient="index")
 
     def per_predicate(self) -> pd.DataFrame:
         """Recall before and after, commonest predicate first."""
         before, after = self.before.per_predicate, self.after.per_predicate
-        moved = np.bincount(4 * self.after.scenes.predicates + self.status, minlength=4 * len(after)).reshape(
-            -1, 4
-        )
-        return predicate_frame(
-            self.after,
-            before=before,
-            after=after,
-            change=after - before,
-            fixed=moved[:, 2],
-            broken=moved[:, 1],
-        )
+        predicates = self.after.scenes.predicates
+        moved = {
+            name: np.bincount(predicates[self.status == STATUSES.index(name)], minlength=len(after))
+            for name in ("fixed", "broken")
+        }
+        return predicate_frame(self.after, before=before, after=after, change=after - before, **moved)

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from sgg_core.analysis.predicates import ranked_frame
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import PAPER_ALPHA, Populations
 from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first
@@ -22,32 +23,31 @@ def confusion_matrix(evaluation: Evaluation) -> np.ndarray:
     return np.bincount(cells, minlength=width**2).reshape(width, width)
 
 
+def mistake_matrix(evaluation: Evaluation) -> np.ndarray:
+    """The same without the right answers."""
+    matrix = confusion_matrix(evaluation)
+    np.fill_diagonal(matrix, 0)
+    return matrix
+
+
 def normalised(matrix: np.ndarray, axis: int | None) -> np.ndarray:
     return matrix if axis is None else 100 * matrix / np.maximum(matrix.sum(axis, keepdims=True), 1)
 
 
 def most_confused(before: Evaluation, after: Evaluation, most: int = 15) -> pd.DataFrame:
     """The commonest mistakes on either side."""
-    matrices = confusion_matrix(before), confusion_matrix(after)
-    worst = np.maximum(*matrices) * (1 - np.eye(len(matrices[0]), dtype=int))
-    true, top = np.unravel_index(
-        commonest_first(worst.ravel())[: min(most, np.count_nonzero(worst))], worst.shape
-    )
+    old, new = mistake_matrix(before), mistake_matrix(after)
+    worst = np.maximum(old, new).ravel()
+    true, top = np.divmod(commonest_first(worst)[: min(most, np.count_nonzero(worst))], len(old))
     names = np.array(after.run.vocabulary.predicates, object)
-    counts = {"before": matrices[0][true, top], "after": matrices[1][true, top]}
+    counts = {"before": old[true, top], "after": new[true, top]}
     return pd.DataFrame({"true": names[true], "predicted": names[top]} | counts)
 
 
 def mistakes_of(evaluation: Evaluation, predicate: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What a predicate is mistaken for, and what is mistaken for it."""
-    matrix, names = confusion_matrix(evaluation), np.array(evaluation.run.vocabulary.predicates, object)
-    np.fill_diagonal(matrix, 0)
-
-    def ranked(counts: np.ndarray) -> pd.DataFrame:
-        order = commonest_first(counts)[: np.count_nonzero(counts)]
-        return pd.DataFrame({"name": names[order], "count": counts[order]}, index=order)
-
-    return ranked(matrix[predicate]), ranked(matrix[:, predicate])
+    matrix, names = mistake_matrix(evaluation), evaluation.run.vocabulary.predicates
+    return ranked_frame(names, matrix[predicate]), ranked_frame(names, matrix[:, predicate])
 
 
 @lru_cache(maxsize=4)
@@ -67,11 +67,11 @@ def answer_kinds(run: Scorer) -> np.ndarray:
 def false_predictions(before: Evaluation, after: Evaluation) -> pd.DataFrame:
     """The percentage of annotated pairs with each kind of answer."""
     kinds = answer_kinds(after.run).ravel()
-    sides = {"before": before, "after": after}
-    counts = {
-        name: np.bincount(kinds, confusion_matrix(side).ravel(), len(ANSWERS)) for name, side in sides.items()
-    }
-    return pd.DataFrame({name: normalised(values, 0) for name, values in counts.items()}, index=ANSWERS)
+
+    def shares(side: Evaluation) -> np.ndarray:
+        return normalised(np.bincount(kinds, confusion_matrix(side).ravel(), len(ANSWERS)), 0)
+
+    return pd.DataFrame({"before": shares(before), "after": shares(after)}, index=ANSWERS)
 
 
 def true_choice(evaluation: Evaluation) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What debiasing costs: predicates that are said far more often than they are true."""
+"""What debiasing costs: predicates that are predicted far more often than they are true."""
 
 from functools import lru_cache
 
@@ -36,17 +36,13 @@ def overall_cost(costs: pd.DataFrame) -> dict[str, float]:
 @lru_cache(maxsize=8)
 def top_k_shares(evaluation: Evaluation) -> np.ndarray:
     """(K,): each predicate's percentage of all top k triplets, on annotated pairs or not."""
-    ranking = rank_triplets(
-        evaluation.trial.scores, evaluation.fitted, evaluation.k, evaluation.graph_constraint
-    )
-    return (
-        100
-        * np.bincount(ranking.predicates[ranking.predicates >= 0], minlength=len(evaluation.run.counts))
-        / max(len(ranking.predicates), 1)
-    )
+    scores, k = evaluation.trial.scores, evaluation.k
+    predicted = rank_triplets(scores, evaluation.fitted, k, evaluation.graph_constraint).predicates
+    counts = np.bincount(predicted[predicted >= 0], minlength=len(evaluation.run.counts))
+    return 100 * counts / max(len(predicted), 1)
 
 
 def most_overused(costs: pd.DataFrame, most: int = 5) -> pd.Series:
-    """Predictions for each true triplet, by name, for the predicates said over twice as often as they are true."""
+    """Predictions for each true triplet, by name, for those predicted over twice as often as they are true."""
     excess = (costs["predicted"] / costs["true"].clip(1)).set_axis(costs["predicate"]).nlargest(most)
     return excess[excess > 2]

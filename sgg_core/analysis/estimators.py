@@ -5,13 +5,8 @@ import pandas as pd
 
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.debias import label_frequency
 from sgg_core.debias.evidence import Evidence
-from sgg_core.debias.label_frequency import (
-    INITIAL_FREQUENCY,
-    dlfe_course,
-    dlfe_frequencies,
-    train_est_frequencies,
-)
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.scorer import Scorer
@@ -34,35 +29,32 @@ def estimator_evidence(run: Scorer) -> dict[str, Evidence]:
 
 def frequencies(run: Scorer, momentum: float) -> dict[str, np.ndarray]:
     """(K,) label frequencies by estimator."""
-    return {
-        name: dlfe_frequencies(record, momentum)
-        if (record := _record(name, each))
-        else train_est_frequencies(each)
-        for name, each in estimator_evidence(run).items()
-    }
+    return {name: _estimate(name, each, momentum)[0] for name, each in estimator_evidence(run).items()}
 
 
 def estimates(evaluation: Evaluation, momentum: float) -> pd.DataFrame:
     """Columns are an estimator's name and then: frequency, valid (in percent) or gain (points of recall)."""
-    evaluations, evidence = estimator_evaluations(evaluation, momentum), estimator_evidence(evaluation.run)
-    columns: dict[str, np.ndarray] = {}
-    for name, frequency in frequencies(evaluation.run, momentum).items():
+    evaluations, columns = estimator_evaluations(evaluation, momentum), dict[str, np.ndarray]()
+    for name, evidence in estimator_evidence(evaluation.run).items():
+        frequency, valid_share = _estimate(name, evidence, momentum)
         columns |= {
             f"{name} frequency": frequency,
-            f"{name} valid": 100 * (_record(name, evidence[name]) or evidence[name]).valid_share,
+            f"{name} valid": 100 * valid_share,
             f"{name} gain": evaluations[name].per_predicate - evaluation.but(UNADJUSTED).per_predicate,
         }
     return predicate_frame(evaluation, **columns)
 
 
-def _record(estimator: str, evidence: Evidence) -> LabelRecord | None:
-    return evidence.label_record if estimator == "DLFE" else None
+def _estimate(estimator: str, evidence: Evidence, momentum: float) -> tuple[np.ndarray, np.ndarray]:
+    """The label frequencies, and the share of each predicate's triplets that they rest on."""
+    if estimator == "DLFE" and (record := evidence.label_record):
+        return label_frequency.dlfe_frequencies(record, momentum), record.valid_share
+    return label_frequency.train_est_frequencies(evidence), evidence.valid_share
 
 
 def course_of(record: LabelRecord, predicate: int, momentum: float) -> pd.Series:
     """DLFE's estimate, by the percentage of the predicate's batches seen so far."""
-    course = np.append(
-        INITIAL_FREQUENCY, dlfe_course(record, momentum)[ragged.span(record.offsets, predicate)]
-    )
+    after_batches = label_frequency.dlfe_course(record, momentum)[ragged.span(record.offsets, predicate)]
+    course = np.append(label_frequency.INITIAL_FREQUENCY, after_batches)
     steps = np.unique(np.linspace(0, len(course) - 1, MOST_STEPS).round().astype(int))
     return pd.Series(course[steps], 100 * steps / max(len(course) - 1, 1))

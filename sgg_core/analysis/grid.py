@@ -23,7 +23,6 @@ def alpha_beta_grid(source: RunSpec, like: Evaluation, metric: str = "F") -> pd.
     for alpha in track(source.possible_alphas or [None], "Scoring each α"):
         run = source.at(alpha).open()
         if not run.why_not(settings[0]):
-            rows[alpha] = {
-                each.values["beta"]: point(like, each, run).recalls.get(metric) for each in settings
-            }
+            points = [point(like, setting, run) for setting in settings]
+            rows[alpha] = {each.setting.values["beta"]: each.recalls.get(metric) for each in points}
     return pd.DataFrame.from_dict(rows, orient="index", dtype=float)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from sgg_core.analysis.predicates import counted_frame
+from sgg_core.analysis.predicates import counted_frame, ranked_frame
 from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first, group_of_predicates
 
@@ -16,16 +16,14 @@ def predicate_counts(scenes: Scenes) -> pd.DataFrame:
 
 
 def object_counts(scenes: Scenes) -> pd.DataFrame:
-    return _ranked(scenes.vocabulary.objects, scenes.objects.labels)
+    return ranked_frame(scenes.vocabulary.objects, np.bincount(scenes.objects.labels))
 
 
 def triplet_counts(scenes: Scenes, most: int | None = None) -> pd.DataFrame:
     codes, counts = _kinds(scenes)
     subjects, predicates, objects = scenes.vocabulary.triplet_classes(codes[:most])
-    classes, names = (
-        np.array(scenes.vocabulary.objects, object),
-        np.array(scenes.vocabulary.predicates, object),
-    )
+    classes = np.array(scenes.vocabulary.objects, object)
+    names = np.array(scenes.vocabulary.predicates, object)
     columns = {"subject": classes[subjects], "predicate": names[predicates], "object": classes[objects]}
     return pd.DataFrame(columns | {"count": counts[:most]})
 
@@ -33,7 +31,8 @@ def triplet_counts(scenes: Scenes, most: int | None = None) -> pd.DataFrame:
 def partners(scenes: Scenes, predicate: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A predicate's subjects and its objects, commonest first."""
     subjects, objects = scenes.objects.labels[scenes.pairs.ends[scenes.predicates == predicate]].T
-    return _ranked(scenes.vocabulary.objects, subjects), _ranked(scenes.vocabulary.objects, objects)
+    names = scenes.vocabulary.objects
+    return ranked_frame(names, np.bincount(subjects)), ranked_frame(names, np.bincount(objects))
 
 
 def concentration(scenes: Scenes) -> dict[str, float]:
@@ -49,9 +48,3 @@ def _kinds(scenes: Scenes) -> tuple[np.ndarray, np.ndarray]:
     codes, counts = np.unique(scenes.triplet_codes, return_counts=True)
     order = commonest_first(counts)
     return codes[order], counts[order]
-
-
-def _ranked(names: tuple[str, ...], labels: np.ndarray) -> pd.DataFrame:
-    counts = np.bincount(labels, minlength=len(names))
-    order = commonest_first(counts)[: np.count_nonzero(counts)]
-    return pd.DataFrame({"name": np.array(names, object)[order], "count": counts[order]}, index=order)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from sgg_core.analysis.confusion import confusion_matrix, normalised
+from sgg_core.analysis.confusion import mistake_matrix, normalised
 from sgg_core.debias.populations import Populations
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.scorer import Scorer
@@ -22,14 +22,15 @@ def members_of(
         "member": np.array(run.vocabulary.predicates, object)[chosen],
         "distance": distances[chosen],
         "loss margin": populations.margins(alpha)[predicate, chosen],
-        "% of mistakes": normalised(_mistakes(evaluation), 1)[predicate, chosen],
+        "% of mistakes": normalised(mistake_matrix(evaluation), 1)[predicate, chosen],
     }
     return pd.DataFrame(columns, index=chosen)
 
 
 def confusion_held(run: Scorer, evaluation: Evaluation, alpha: int, kind: str | None = None) -> pd.DataFrame:
     """For each predicate that is ever mistaken, the percentage of its mistakes inside its population."""
-    mistakes, members = _mistakes(evaluation), run.populations_of(kind or run.population_kind).members(alpha)
+    mistakes = mistake_matrix(evaluation)
+    members = run.populations_of(kind or run.population_kind).members(alpha)
     held = (normalised(mistakes, 1) * members).sum(axis=1)
     chance = 100 * members.sum(axis=1) / max(len(members) - 1, 1)
     return pd.DataFrame({"held": held, "chance": chance})[mistakes.any(axis=1)]
@@ -50,9 +51,3 @@ def population_layout(populations: Populations, alpha: int) -> np.ndarray:
     row, column = np.divmod(np.arange(side**2), side)
     places = np.stack([(column + row % 2 / 2) / (side - 0.5), (row + column % 2 / 5) / (side - 0.8)], axis=1)
     return places[linear_sum_assignment(cdist(wanted, places, "sqeuclidean"))[1]]
-
-
-def _mistakes(evaluation: Evaluation) -> np.ndarray:
-    matrix = confusion_matrix(evaluation)
-    np.fill_diagonal(matrix, 0)
-    return matrix

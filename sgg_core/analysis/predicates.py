@@ -18,12 +18,16 @@ def counted_frame(names: tuple[str, ...], counts: np.ndarray, **columns: Any) ->
     return pd.DataFrame({name: np.asarray(values)[order] for name, values in columns.items()}, index=order)
 
 
+def ranked_frame(names: tuple[str, ...], counts: np.ndarray) -> pd.DataFrame:
+    """The names that have a count, commonest first, indexed by their label."""
+    order = commonest_first(counts)[: np.count_nonzero(counts)]
+    return pd.DataFrame({"name": np.array(names, object)[order], "count": counts[order]}, index=order)
+
+
 def predicate_frame(evaluation: Evaluation, **columns: Any) -> pd.DataFrame:
     """With each predicate's support: the scored images that hold it."""
-    run = evaluation.run
-    return counted_frame(
-        run.vocabulary.predicates, run.counts, images=evaluation.trial.tally.support, **columns
-    )
+    run, support = evaluation.run, evaluation.trial.tally.support
+    return counted_frame(run.vocabulary.predicates, run.counts, images=support, **columns)
 
 
 def recall_by_method(evaluation: Evaluation, predicate: int) -> pd.DataFrame:

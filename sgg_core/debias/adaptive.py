@@ -16,6 +16,9 @@ from sgg_core.support import ragged
 from sgg_core.support.compiled import kernel
 from sgg_core.support.top_predicates import MAX_BETA
 
+BETA = Parameter(
+    "beta", "β", "ranks adjusted", "How many of a pair's best predicates are rescaled.", 3, 0, MAX_BETA, 1
+)
 BALANCED = "eq26"
 # The tail weights and bounds whose factors a model carries. Stored models rely on this order.
 CARRIED = (*((step / 20, "weighted") for step in range(21)), (0.0, BALANCED))
@@ -33,12 +36,8 @@ class Bounds:
 
     @staticmethod
     def of(examples: Examples, width: int) -> "Bounds":
-        top, scores, true, depth = (
-            examples.top,
-            examples.top_scores,
-            examples.predicates,
-            examples.top.shape[1],
-        )
+        top, scores, true = examples.top, examples.top_scores, examples.predicates
+        depth = top.shape[1]
         rival_rank = np.minimum(np.arange(depth) == 0, depth - 1)  # the best predicate but this one
         pair, rank = np.nonzero((top == true[:, None]) | (top[:, rival_rank] == true[:, None]))
         with np.errstate(all="ignore"):
@@ -67,9 +66,8 @@ class Bounds:
 
     def best_factors(self, weights: np.ndarray, beta: int = MAX_BETA) -> np.ndarray:
         """(K, β): the factors that satisfy the most weight. A bound weighs what its true predicate does."""
-        return _sweep(self.offsets, self.values, self.true, weights, self.depth, beta).reshape(
-            -1, self.depth
-        )[:, :beta]
+        factors = _sweep(self.offsets, self.values, self.true, weights, self.depth, beta)
+        return factors.reshape(-1, self.depth)[:, :beta]
 
 
 def bound_weights(priors: np.ndarray, tail_weight: float) -> np.ndarray:
@@ -158,19 +156,7 @@ METHOD = Method(
     "draws equally many lower and upper bounds for each factor, which lowers R and mR here, so by default "
     "each bound is weighted by how rare its true predicate is.",
     fit,
-    (
-        Parameter(
-            "beta",
-            "β",
-            "ranks adjusted",
-            "How many of a pair's best predicates are rescaled.",
-            3,
-            0,
-            MAX_BETA,
-            1,
-        ),
-        TAIL_WEIGHT,
-    ),
+    (BETA, TAIL_WEIGHT),
     (
         Choice(
             "bounds",

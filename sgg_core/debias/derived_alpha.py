@@ -10,7 +10,7 @@ import numpy as np
 
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.steps import CandidatePairs
-from sgg_core.support.compiled import in_parts, index, jit, read_only
+from sgg_core.support.compiled import in_parts, index, jit
 from sgg_core.support.lazy import cached_property
 
 ROUNDS = 3  # more move R and mR by less than 0.1
@@ -28,7 +28,7 @@ class DerivedAlpha:
     rounds: int = ROUNDS
 
     def __call__(self, pairs: CandidatePairs, foreground: np.ndarray, background: np.ndarray) -> None:
-        given = read_only(pairs.scores), read_only(pairs.background)
+        given = pairs.scores, pairs.background
         derived = foreground[pairs.rows], background[pairs.rows]
         starts = np.arange(0, len(pairs), _LANES)
         in_parts(

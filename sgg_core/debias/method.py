@@ -28,19 +28,17 @@ class Parameter:
     def checked(self, value: Any) -> float:
         whole = isinstance(self.step, int)
         low, high = (self.low, self.high) if self.bounded else (-math.inf, math.inf)
-        if not (isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high) or (
-            whole and value != int(float(value))
-        ):
+        in_range = isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high
+        if not in_range or (whole and value != int(value)):
             kind = "a whole number" if whole else "a number"
             raise InputError(f"{self.name} must be {kind} from {low:g} to {high:g}, not {value}.")
-        return int(float(value)) if whole else round(float(value), 10)
+        return int(value) if whole else round(float(value), 10)
 
     def grid(self, steps: int | None = None) -> list[float]:
         """Evenly spaced values from end to end; by default, every position of the slider."""
         values = np.linspace(self.low, self.high, steps or round((self.high - self.low) / self.step) + 1)
-        return [
-            self.checked(value) for value in np.unique(values.round(0 if isinstance(self.step, int) else 10))
-        ]
+        digits = 0 if isinstance(self.step, int) else 10
+        return list(map(self.checked, np.unique(values.round(digits))))
 
 
 TAIL_WEIGHT = Parameter(

@@ -17,6 +17,8 @@ from sgg_core.debias.steps import CandidatePairs, Step
 from sgg_core.debias.user_method import method_of
 from sgg_core.errors import InputError
 
+_NUMBER = re.compile(r"-?\d+\.?\d*(e[-+]\d+)?")
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -51,11 +53,7 @@ class Setting:
         """The setting that has this `key`."""
         method, *items = key.split(" ")
         values = dict(item.partition("=")[::2] for item in items)
-        numbers = {
-            name: float(text)
-            for name, text in values.items()
-            if re.fullmatch(r"-?\d+\.?\d*(e[-+]\d+)?", text)
-        }
+        numbers = {name: float(text) for name, text in values.items() if _NUMBER.fullmatch(text)}
         return Setting.of(method, **values | numbers)
 
     @property
@@ -90,16 +88,18 @@ class Setting:
     @property
     def title(self) -> str:
         """The method's name. The brackets of its own label describe the default choices."""
-        variants = [dict(choice.options)[self.values[choice.name]] for choice in self._varied]
-        return (
-            f"{self.method.label.split(' (')[0]} ({', '.join(variants)})" if variants else self.method.label
-        )
+        variants = ", ".join(dict(choice.options)[self.values[choice.name]] for choice in self._varied)
+        return f"{self.method.label.split(' (')[0]} ({variants})" if variants else self.method.label
 
     @property
     def label(self) -> str:
-        ignored = {choice.replaces for choice in self._varied}
-        used = [parameter for parameter in self.method.parameters if parameter.name not in ignored]
+        used = [parameter for parameter in self.method.parameters if parameter.name not in self.unused]
         return ", ".join([self.title, *(f"{p.symbol} {self.values[p.name]:g}" for p in used)])
+
+    @property
+    def unused(self) -> set[str]:
+        """The parameters that the chosen variant does without."""
+        return {choice.replaces for choice in self._varied}
 
     @property
     def _varied(self) -> list[Choice]:

@@ -8,6 +8,7 @@ import numpy as np
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.support import ragged
+from sgg_core.support.compiled import read_only
 from sgg_core.support.lazy import cached_property
 from sgg_core.support.progress import track
 from sgg_core.workspace import folders, records
@@ -42,11 +43,11 @@ class CandidatePairs:
     @cached_property
     def scores(self) -> np.ndarray:
         """(pairs, K): each predicate's score, without background. Read-only."""
-        return _read_only(self._whole.foreground[self.rows])
+        return read_only(self._whole.foreground[self.rows])
 
     @cached_property
     def background(self) -> np.ndarray:
-        return _read_only(self._whole.background[self.rows])
+        return read_only(self._whole.background[self.rows])
 
     subject_labels = property(lambda self: self._of_end("labels", 0))
     object_labels = property(lambda self: self._of_end("labels", 1))
@@ -107,9 +108,3 @@ def rescored(pairs: CandidatePairs, step: Step, description: str) -> Scores:
     for piece in track(np.unique(piece_of_image).tolist(), description):
         step(pairs.of_images(piece_of_image == piece), foreground, background)
     return replace(scores, foreground=foreground, background=background)
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array = array.view()
-    array.flags.writeable = False
-    return array

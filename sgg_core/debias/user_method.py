@@ -48,10 +48,8 @@ def fitting_data(trial: Trial, images: np.ndarray) -> tuple[CandidatePairs, True
     pairs[triplets] = own_pairs - rows_left_out[scenes.triplet_images[triplets]]
     columns = (np.cumsum(images) - 1)[scenes.triplet_images], *scenes.triplet_labels.T, pairs
     chosen = images[scenes.triplet_images]
-    return (
-        CandidatePairs.of(trial.scores, scenes).of_images(images),
-        TrueTriplets(*(column[chosen] for column in columns)),
-    )
+    candidates = CandidatePairs.of(trial.scores, scenes).of_images(images)
+    return candidates, TrueTriplets(*(column[chosen] for column in columns))
 
 
 def method(
@@ -182,17 +180,13 @@ def _blaming(code: Any) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        own = (
-            str(code)
-            if isinstance(code, Path)
-            else getattr(getattr(code, "__code__", None), "co_filename", "")
-        )
+        own = code.__code__.co_filename if hasattr(code, "__code__") else str(code)
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == own]
         place = f"{own}, line {frames[-1].lineno} ({frames[-1].line})" if frames else _place(code)
-        advice = (
-            ". To change the scores in place, use pairs.scores.copy()." if "read-only" in str(error) else ""
-        )
-        raise InputError(f"{place}: {type(error).__name__}: {error}{advice}") from error
+        message = f"{place}: {type(error).__name__}: {error}"
+        if "read-only" in str(error):
+            message += ". To change the scores in place, use pairs.scores.copy()."
+        raise InputError(message) from error
 
 
 def _place(function: Any) -> str:

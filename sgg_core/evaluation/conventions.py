@@ -41,9 +41,8 @@ class Conventions:
 
     def group_labels(self, predicates: tuple[str, ...]) -> dict[str, np.ndarray]:
         """Each group's predicates, whose names may be in any case."""
-        label = {name.casefold(): n for n, name in enumerate(predicates)} | {
-            p: n for n, p in enumerate(predicates)
-        }
+        label = {name.casefold(): n for n, name in enumerate(predicates)}
+        label |= {name: n for n, name in enumerate(predicates)}
 
         def find(name: str, group: str) -> int:
             if (found := label.get(name, label.get(name.casefold()))) is None:
@@ -57,13 +56,13 @@ class Conventions:
 
     def sentences(self) -> list[str]:
         names = [name for name, _ in self.groups]
-        said = {
+        sentences = {
             "A true triplet that is listed more than once counts once.": self.duplicates == "dropped",
             "Each predicate's recall is pooled over images.": self.mean_recall == "pooled",
             f"Your groups of predicates are {', '.join(names)}.": names,
             "They replace the groups of the same names by training count.": set(names) & set(GROUPS),
         }
-        return [sentence for sentence, holds in said.items() if holds]
+        return [sentence for sentence, holds in sentences.items() if holds]
 
 
 BENCHMARK = Conventions()

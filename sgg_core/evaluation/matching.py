@@ -28,10 +28,10 @@ class Matches:
         return Matches(ragged.offsets_of(chosen)[self.offsets], self.pairs[chosen])
 
 
-def match(truth: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) -> Matches:
+def match(true: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) -> Matches:
     """A candidate matches if both its ends have the true class and an IoU of 0.5 or more."""
     offsets, pairs = _match(
-        *(truth.offsets, truth.xyxy, truth.labels, true_pairs.offsets, true_pairs.ends),
+        *(true.offsets, true.xyxy, true.labels, true_pairs.offsets, true_pairs.ends),
         *(found.offsets, found.xyxy, found.labels, candidates.offsets, candidates.ends),
     )
     if offsets[-1] < 0:
@@ -44,20 +44,20 @@ def match(truth: Objects, true_pairs: Pairs, found: Objects, candidates: Pairs) 
     return Matches(offsets, np.sort(owners + pairs, kind="stable") - owners)
 
 
-def match_objects(truth: Objects, found: Objects, any_class: bool = False) -> Matches:
+def match_objects(true: Objects, found: Objects, any_class: bool = False) -> Matches:
     """The same for single objects: the rows of the found ones that match each true one."""
 
     def each_with_itself(objects: Objects) -> Pairs:
         return Pairs(objects.offsets, np.arange(len(objects), dtype=np.int32).repeat(2).reshape(-1, 2))
 
     if any_class:
-        truth, found = (replace(objects, labels=np.zeros_like(objects.labels)) for objects in (truth, found))
-    return match(truth, each_with_itself(truth), found, each_with_itself(found))
+        true, found = (replace(objects, labels=np.zeros_like(objects.labels)) for objects in (true, found))
+    return match(true, each_with_itself(true), found, each_with_itself(found))
 
 
-def found(truth: Objects, predicted: Objects, any_class: bool = False) -> np.ndarray:
+def found(true: Objects, predicted: Objects, any_class: bool = False) -> np.ndarray:
     """(true objects,) bool: some predicted object matches it."""
-    return np.diff(match_objects(truth, predicted, any_class).offsets) > 0
+    return np.diff(match_objects(true, predicted, any_class).offsets) > 0
 
 
 def same_ends(wanted: Pairs, offered: Pairs) -> np.ndarray:

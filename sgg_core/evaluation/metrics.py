@@ -40,17 +40,16 @@ def precision_metrics(
     metrics: dict[str, float] = {}
     for graph_constraint, outcome in outcomes.items():
         predictions = trial.predictions_by_image(graph_constraint)
-
-        def at(
-            k: int, outcome: HitRanks = outcome, predictions: np.ndarray = predictions
-        ) -> dict[str, float]:
-            precision = outcome.precision(k, predictions)
-            return {"P": precision, "F1": float(harmonic_mean(precision, outcome.headline(k)["R"]))}
-
-        metrics |= _named({k: at(k) for k in ks}, graph_constraint)
-        for name, value in (outcome.headline(NEVER) | at(NEVER) if whole_list else {}).items():
-            metrics[metric_name(name, "all", graph_constraint)] = value
+        metrics |= _named({k: _precision(outcome, k, predictions) for k in ks}, graph_constraint)
+        if whole_list:
+            values = outcome.headline(NEVER) | _precision(outcome, NEVER, predictions)
+            metrics |= _named({"all": values}, graph_constraint)
     return metrics
+
+
+def _precision(outcome: HitRanks, k: int, predictions: np.ndarray) -> dict[str, float]:
+    precision = outcome.precision(k, predictions)
+    return {"P": precision, "F1": float(harmonic_mean(precision, outcome.headline(k)["R"]))}
 
 
 def fair_metrics(fair: HitRanks, outcome: HitRanks, ks: Sequence[int]) -> dict[str, float]:
@@ -64,14 +63,13 @@ def metric_name(name: str, k: int | str, graph_constraint: bool = True) -> str:
     return f"{'' if graph_constraint else 'ng-'}{name}@{k}"
 
 
-def _named(by_k: dict[int, dict[str, float]], graph_constraint: bool = True) -> dict[str, float]:
+def _named(by_k: dict[int | str, dict[str, float]], graph_constraint: bool = True) -> dict[str, float]:
     """Metrics by their full names, with each one's mean over 20, 50 and 100 as its AVG."""
-    columns = {str(k): values for k, values in by_k.items()}
     if set(KS) <= by_k.keys():
-        columns["AVG"] = {name: sum(by_k[k][name] for k in KS) / len(KS) for name in by_k[KS[0]]}
+        by_k = by_k | {"AVG": {name: sum(by_k[k][name] for k in KS) / len(KS) for name in by_k[KS[0]]}}
     return {
         metric_name(name, k, graph_constraint): value
-        for k, row in columns.items()
+        for k, row in by_k.items()
         for name, value in row.items()
     }
 

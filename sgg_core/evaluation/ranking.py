@@ -30,9 +30,8 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
     cells, values = rank_loops.top_triplets(kernel_view(scores, fitted), graph_constraint, offsets)
     predicted = values > 0
     pairs, predicates = np.divmod(cells[predicted], width)
-    return Ranking(
-        ragged.offsets_of(predicted)[offsets], pairs, _known(predicates, scores), values[predicted]
-    )
+    offsets = ragged.offsets_of(predicted)[offsets]
+    return Ranking(offsets, pairs, _known(predicates, scores), values[predicted])
 
 
 def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.ndarray:

@@ -24,11 +24,8 @@ class Tally:
 
     @staticmethod
     def of(scenes: Scenes, conventions: Conventions = BENCHMARK) -> "Tally":
-        images, predicates, width = (
-            scenes.triplet_images,
-            scenes.predicates,
-            len(scenes.vocabulary.predicates),
-        )
+        images, predicates = scenes.triplet_images, scenes.predicates
+        width = len(scenes.vocabulary.predicates)
         counted = scenes.first_listed if conventions.duplicates == "dropped" else np.ones(len(images))
         cells, cell = np.unique(images * width + predicates, return_inverse=True)
         support = np.bincount(cells % width, minlength=width)

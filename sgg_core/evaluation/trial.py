@@ -84,15 +84,15 @@ class Trial:
     def true_places(self) -> np.ndarray:
         """For each of `own_pairs`, how many predicates it scores before the true one."""
         triplets, pairs = self.own_pairs
-        rows, truth = self.scores.foreground[pairs], self.scenes.predicates[triplets, None]
-        score = np.take_along_axis(rows, truth, axis=1)
-        return ((rows > score) | ((rows == score) & (np.arange(rows.shape[1]) < truth))).sum(axis=1)
+        rows, true = self.scores.foreground[pairs], self.scenes.predicates[triplets, None]
+        score = np.take_along_axis(rows, true, axis=1)
+        return ((rows > score) | ((rows == score) & (np.arange(rows.shape[1]) < true))).sum(axis=1)
 
     @cached_property
     def ends_found(self) -> tuple[np.ndarray, np.ndarray]:
         """(true triplets,) bool, twice: both its objects have a predicted box; and one of the right class."""
-        truth, found, ends = self.scenes.objects, self.scores.objects, self.scenes.pairs.ends
-        boxed, labelled = (matching.found(truth, found, any_class) for any_class in (True, False))
+        true, found, ends = self.scenes.objects, self.scores.objects, self.scenes.pairs.ends
+        boxed, labelled = (matching.found(true, found, any_class) for any_class in (True, False))
         return boxed[ends].all(axis=1), labelled[ends].all(axis=1)
 
     @property
@@ -129,9 +129,8 @@ class Trial:
     def predictions_by_image(self, graph_constraint: bool = True) -> np.ndarray:
         """(images,): how many triplets each one predicts."""
         counts = self._predictions_by_pair
-        return np.diff(
-            ragged.offsets_of(counts > 0 if graph_constraint else counts)[self.scores.pairs.offsets]
-        )
+        totals = ragged.offsets_of(counts > 0 if graph_constraint else counts)
+        return np.diff(totals[self.scores.pairs.offsets])
 
     @cached_property
     def _predictions_by_pair(self) -> np.ndarray:
@@ -144,15 +143,13 @@ class Trial:
         objects = np.diff(scenes.objects.offsets)[self.predictions_by_image() > 0]
         if self.scores.mode == "sgdet" or not 0 < predicted.sum() < (objects * (objects - 1)).sum():
             return False
-        scored = Pairs(
-            ragged.offsets_of(predicted)[self.scores.pairs.offsets], self.scores.pairs.ends[predicted]
-        )
+        pairs = self.scores.pairs
+        scored = Pairs(ragged.offsets_of(predicted)[pairs.offsets], pairs.ends[predicted])
 
         def share(wanted: Pairs, offered: Pairs) -> float:
             turned = Pairs(offered.offsets, offered.ends[:, ::-1].copy())
-            return float(
-                np.maximum(*(matching.same_ends(wanted, each) >= 0 for each in (offered, turned))).mean()
-            )
+            rows = np.maximum(matching.same_ends(wanted, offered), matching.same_ends(wanted, turned))
+            return float((rows >= 0).mean())
 
         return share(scored, scenes.pairs) >= _NEARLY_ALL and share(scenes.pairs, scored) >= _MOST
 

@@ -28,16 +28,12 @@ def write(report: Report) -> bytes:
 
 def write_table(table: Table) -> bytes:
     """One line for each cell."""
-    lines = []
+    lines, notes = [], " ".join([table.title, *table.notes])
     for row in table.rows:
         for column, cell in row.cells.items():
             fields = asdict(cell)
             fields["low"], fields["high"] = fields.pop("interval") or (None, None)
-            about = {
-                "published_by": row.paper,
-                "marks": row.marks,
-                "notes": " ".join([table.title, *table.notes]),
-            }
+            about = {"published_by": row.paper, "marks": row.marks, "notes": notes}
             lines.append({"model": row.model, "method": row.method, **column._asdict(), **fields, **about})
     return _file(lines)
 

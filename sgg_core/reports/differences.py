@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgg_core.evaluation.groups import GROUPS, group_of_predicates
+from sgg_core.evaluation.groups import group_members
 from sgg_core.evaluation.intervals import LEVEL, Interval, middle, resampled
 from sgg_core.evaluation.metrics import KS
 from sgg_core.runs.evaluation import Evaluation
@@ -32,8 +32,7 @@ def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
     if not k.isdigit():
         return None
     outcome = evaluation.but(graph_constraint=not metric.startswith("ng-")).outcome
-    found, by_count = resampled(outcome, int(k)), group_of_predicates(evaluation.run.counts)
-    groups = {group: by_count == n for n, group in enumerate(GROUPS)} | outcome.tally.groups
+    found, groups = resampled(outcome, int(k)), group_members(evaluation.run.counts) | outcome.tally.groups
     groups["present"] = outcome.tally.support > 0
     if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
         return found["per_predicate"][group].mean(axis=0)

@@ -30,9 +30,8 @@ class Entry:
         if not evaluation.setting.method.parameters:
             return self
         best = tuning.best_on_validation(evaluation, metric, any_method=False)
-        return replace(
-            self, evaluation=evaluation.but(best.setting), chosen_by=evaluation.metric_name(metric)
-        )
+        chosen_by = evaluation.metric_name(metric)
+        return replace(self, evaluation=evaluation.but(best.setting), chosen_by=chosen_by)
 
     def is_of(self, other: Evaluation) -> bool:
         """Whether that is the same evaluation, at any k and with or without the graph constraint."""

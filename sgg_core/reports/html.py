@@ -57,24 +57,18 @@ def _recall_chart(report: Report, after: Evaluation) -> Json:
     before = _baseline(report, after)
     comparison = Comparison(before, after)
     layout = live.layout(comparison, [])
-    sides = {
-        "before": layout["baseline"],
-        "after": live.position(comparison, {}, layout["baseline"])["after"],
-    }
-    if (before.run, before.setting) == (after.run, after.setting):
-        del sides["before"]
-    return {"layout": layout, "sides": sides, "before": before.label if "before" in sides else ""}
+    sides, label = {"after": live.position(comparison, {}, layout["baseline"])["after"]}, ""
+    if (before.run, before.setting) != (after.run, after.setting):
+        sides, label = {"before": layout["baseline"]} | sides, before.label
+    return {"layout": layout, "sides": sides, "before": label}
 
 
 def _live_view(report: Report) -> Json | None:
     """Of the last row whose method has parameters. With no server to ask, it holds every position."""
-    after = ([each for each in report.evaluations if each.setting.method.parameters] or report.evaluations)[
-        -1
-    ]
-    runs, most = (
-        _runs_by_alpha(report, after),
-        MOST_RESCORINGS if after.setting.method.rescore else MOST_SETTINGS,
-    )
+    with_parameters = [each for each in report.evaluations if each.setting.method.parameters]
+    after = (with_parameters or report.evaluations)[-1]
+    runs = _runs_by_alpha(report, after)
+    most = MOST_RESCORINGS if after.setting.method.rescore else MOST_SETTINGS
     sliders = [alpha_slider(list(runs), after.run.alpha)] if len(runs) > 1 else []
     sliders += _thinned(parameter_sliders(after.setting), most)
     if not sliders:
@@ -115,7 +109,6 @@ def _runs_by_alpha(report: Report, after: Evaluation) -> dict[int, Scorer]:
 def _thinned(sliders: list[Slider], most: int) -> list[Slider]:
     while math.prod(len(slider.stops) for slider in sliders if not slider.disabled) > most:
         longest = max(sliders, key=lambda slider: len(slider.stops))
-        longest.stops = (
-            sorted({*longest.stops[::2], longest.value}) if len(longest.stops) > 3 else [longest.value]
-        )
+        kept = longest.stops[::2] if len(longest.stops) > 3 else []
+        longest.stops = sorted({*kept, longest.value})
     return sliders

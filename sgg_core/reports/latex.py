@@ -75,14 +75,12 @@ def _table(table: Table) -> str:
     for paper, rows in groupby(table.rows, lambda row: row.paper):
         lines.append(r"\midrule")
         if paper:
-            lines.append(
-                _row([rf"\multicolumn{{{count + 2}}}{{@{{}}l}}{{\emph{{As published by {escaped(paper)}}}}}"])
-            )
+            credit = rf"\emph{{As published by {escaped(paper)}}}"
+            lines.append(_row([rf"\multicolumn{{{count + 2}}}{{@{{}}l}}{{{credit}}}"]))
         for row in rows:
             cells = (_cell(row.cells.get(at), column) for at, column in columns.items())
-            lines.append(
-                _row([escaped(row.model), escaped(row.method + row.marks).replace("$$^", "{}^"), *cells])
-            )
+            method = escaped(row.method + row.marks).replace("$$^", "{}^")
+            lines.append(_row([escaped(row.model), method, *cells]))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", rf"\end{{{environment}}}", ""])
 
 

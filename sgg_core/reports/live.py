@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sgg_core.analysis.card_figures import real_figures
+from sgg_core.analysis.card_metrics import real_metrics
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.analysis.published import published_points
@@ -58,7 +58,7 @@ def position(comparison: Comparison, values: Values, baseline: Json) -> Json:
         "caption": "Before: {}. After: {}.".format(*labels_apart(before, after)),
         "story": _story(before, after),
     }
-    if after.run.simulated and (real := real_figures(after)):
+    if after.run.simulated and (real := real_metrics(after)):
         metrics = ", ".join(f"{name} {value:.1f}" for name, value in real[1].items())
         found["real"] = f"On real data ({real[0]}, test): {metrics}"
     side = _side(before, after)
@@ -68,12 +68,12 @@ def position(comparison: Comparison, values: Values, baseline: Json) -> Json:
 def curve(after: Evaluation, method: str, values: Values) -> Json:
     """A method's trade-off for the evaluation's run. It is empty where the method does not apply."""
     setting = next((each for each in tuning.applicable(after) if each.method.name == method), UNADJUSTED)
+    if setting == UNADJUSTED:
+        return {}
     try:
         points = tuning.curve(after, setting, tuning.CURVE_STEPS)
     except InputError:
         return {}  # moving its slider there shows why
-    if setting == UNADJUSTED:
-        return {}
     return {
         "curve": setting.title,
         "at": dict(curve_key(after, method, values)[1]),
@@ -98,10 +98,9 @@ def curve_key(after: Evaluation, method: str, values: Values) -> tuple[str, tupl
 
 def group_values(evaluation: Evaluation) -> dict[str, float]:
     """The mean recall of the head, middle and tail, and of the user's own groups."""
-    groups = {
-        name.removesuffix("-mR"): value for name, value in evaluation.recalls.items() if name.endswith("-mR")
-    }
-    return {name: value for name, value in groups.items() if name != "present"}
+    recalls = evaluation.recalls
+    groups = [name for name in recalls if name.endswith("-mR") and name != "present-mR"]
+    return {name.removesuffix("-mR"): recalls[name] for name in groups}
 
 
 def _side(side: Evaluation, after: Evaluation) -> Json:

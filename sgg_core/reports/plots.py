@@ -84,9 +84,8 @@ def _factors(comparison: Comparison, top: int | None) -> Chart:
 
 
 def _long_tail(comparison: Comparison, top: int | None) -> Chart:
-    return bars.predicate_counts(
-        predicate_frame(comparison.after).drop(columns="images")[:top], logarithmic=True
-    )
+    frame = predicate_frame(comparison.after).drop(columns="images")
+    return bars.predicate_counts(frame[:top], logarithmic=True)
 
 
 def _misses(comparison: Comparison, _top: int | None) -> Chart:

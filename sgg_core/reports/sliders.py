@@ -34,19 +34,12 @@ def alpha_slider(stops: list[float], value: int | None, help: str = "", disabled
 
 def parameter_sliders(setting: Setting) -> list[Slider]:
     """A parameter that the chosen variant does not use is disabled."""
-    values = setting.values
-    idle = {choice.replaces for choice in setting.method.choices if values[choice.name] != choice.default}
-    return [
-        Slider(
-            p.name,
-            ", ".join(filter(None, [p.symbol, p.meaning])),
-            p.help,
-            p.grid(),
-            values[p.name],
-            p.name in idle,
-        )
-        for p in setting.method.parameters
-    ]
+    sliders = []
+    for each in setting.method.parameters:
+        label = ", ".join(filter(None, [each.symbol, each.meaning]))
+        value, disabled = setting.values[each.name], each.name in setting.unused
+        sliders.append(Slider(each.name, label, each.help, each.grid(), value, disabled))
+    return sliders
 
 
 def values_of(sliders: list[Slider]) -> Values:

@@ -163,11 +163,10 @@ def _scored_on(entries: Sequence[Entry]) -> str:
 def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
     entries = [entry for group in groups for entry in group.entries]
     cells = [cell for group in groups for cell in group.row.cells.values()]
-    if any(entry.evaluation.run.simulated for entry in entries):
+    runs = [entry.evaluation.run for entry in entries]
+    if any(run.simulated for run in runs):
         yield "Simulated scenes: these are not measurements on real data."
-    yield from dict.fromkeys(
-        line for entry in entries for line in entry.evaluation.run.conventions.sentences()
-    )
+    yield from dict.fromkeys(line for run in runs for line in run.conventions.sentences())
     if any(column.metric.endswith("@AVG") for column in columns):
         yield "AVG is the mean over k = {}, {} and {}.".format(*KS)
     if chosen := dict.fromkeys(entry.chosen_by for entry in entries if entry.chosen_by):

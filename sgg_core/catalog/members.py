@@ -35,10 +35,8 @@ class Member:
         return cache.cached(RawPredictions, self.key, lambda at: read_predictions(self.path, at), self.key[0])
 
     def resolved(self, dataset: Dataset | None, mode: Mode | None) -> Predictions:
-        found = self.read()
-        return replace(
-            resolve(found, self.key, self.source, dataset, mode, self.owners), name=self._name(found)
-        )
+        found, copies = self.read(), Copies(self.key, self.owners)
+        return replace(resolve(found, copies, self.source, dataset, mode), name=self._name(found))
 
     def unannotated(self, dataset: Dataset | None, photos: tuple[Path, ...]) -> UnannotatedPredictions:
         found, copies = self.read(), Copies(self.key, self.owners)
@@ -102,9 +100,6 @@ def _stored_member(folder: Path, source: str) -> Member:
 
 def _file_name(file: Path) -> str:
     """Every benchmark's file has the same name, so its folder tells runs apart."""
-    is_benchmarks = sgb_results.files(file) or sgb_custom.files(file)
-    return (
-        f"{file.parent.name}/{file.name}"
-        if is_benchmarks and file.parent.name != uploads.FOLDER
-        else file.name
-    )
+    if (sgb_results.files(file) or sgb_custom.files(file)) and file.parent.name != uploads.FOLDER:
+        return f"{file.parent.name}/{file.name}"
+    return file.name

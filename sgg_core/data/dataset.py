@@ -21,7 +21,7 @@ class Dataset:
     photo_folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by split; absolute
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
     simulated: bool = False
-    standard: bool = False  # VG150 as the papers split it, so figures compare with published ones
+    standard: bool = False  # VG150 as the papers split it, so metrics compare with published ones
     # Where the file had no splits and these were drawn: the place in the file of each of their images.
     file_order: np.ndarray | None = None
 

@@ -67,9 +67,8 @@ def box_hashes(objects: Objects) -> np.ndarray:
 
 def _summed(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     mixed = (values ^ values >> np.uint64(31)) * _PRIMES[0]
-    return np.diff(
-        np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed ^ mixed >> np.uint64(29))])[offsets]
-    )
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed ^ mixed >> np.uint64(29))])
+    return np.diff(totals[offsets])
 
 
 def _positions(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -40,14 +40,11 @@ class ModelInputs:
     def take(self, images: np.ndarray) -> "ModelInputs":
         """The images at the given positions."""
         rows, _ = ragged.gather(self.objects.offsets, images)
-        return ModelInputs(
-            self.mode,
-            self.sizes[images],
-            self.objects.take(images),
-            None if self.label_scores is None else self.label_scores[rows],
-            self.pixels
-            and Pixels(self.pixels.objects[rows], self.pixels.cells[images], self.pixels.signature),
-        )
+        label_scores = None if self.label_scores is None else self.label_scores[rows]
+        pixels = self.pixels
+        if pixels:
+            pixels = Pixels(pixels.objects[rows], pixels.cells[images], pixels.signature)
+        return ModelInputs(self.mode, self.sizes[images], self.objects.take(images), label_scores, pixels)
 
 
 def union_shares(subject_xyxy: np.ndarray, object_xyxy: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.support import ragged
 
+ALREADY_ADJUSTED = "The scores are already adjusted"  # how a note of an exported file begins
 AlphaSource = Literal["trained", "derived"]
 Size = tuple[float, float]  # width, height
 
@@ -92,24 +93,18 @@ class UnannotatedPredictions:
     def frame(self, image: int, photo_size: Size | None = None) -> Size:
         """What the boxes refer to. If neither the file nor a photo tells, it ends where they end."""
         size = self.sizes[image]
-        if np.isnan(size).any() and photo_size:
-            size = (
-                resized_frames(np.array([photo_size]), *self.resized)[0]
-                if self.resized
-                else np.array(photo_size)
-            )
-        elif np.isnan(size).any():
-            size = self.scores.objects.xyxy[ragged.span(self.scores.objects.offsets, image), 2:].max(
-                0, initial=1
-            )
+        if np.isnan(size).any():
+            if photo_size and self.resized:
+                size = resized_frames(np.array([photo_size]), *self.resized)[0]
+            else:
+                objects = self.scores.objects
+                size = photo_size or objects.xyxy[ragged.span(objects.offsets, image), 2:].max(0, initial=1)
         return float(size[0]), float(size[1])
 
     def in_pixels(self, image: int, photo_size: Size) -> Scores:
         """One image's scores, with the boxes scaled to a photo of that size."""
-        scores, scale = (
-            self.scores.take(np.array([image])),
-            np.divide(photo_size, self.frame(image, photo_size)),
-        )
+        scores = self.scores.take(np.array([image]))
+        scale = np.divide(photo_size, self.frame(image, photo_size))
         xyxy = (scores.objects.xyxy * np.tile(scale, 2)).astype(np.float32)
         return replace(scores, objects=replace(scores.objects, xyxy=xyxy))
 
@@ -118,7 +113,6 @@ def resized_frames(sizes: np.ndarray, short_side: int, longest_side: int) -> np.
     """The sizes to which Scene-Graph-Benchmark resizes photos, rounded as it rounds."""
     sizes = sizes.astype(np.float64)
     short, long = sizes.min(axis=1, keepdims=True), sizes.max(axis=1, keepdims=True)
-    target = np.where(
-        long / short * short_side > longest_side, np.round(longest_side * short / long), short_side
-    )
+    too_long = long / short * short_side > longest_side
+    target = np.where(too_long, np.round(longest_side * short / long), short_side)
     return np.floor(target * sizes / short)

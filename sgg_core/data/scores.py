@@ -1,4 +1,4 @@
-"""What a model says about many images, as flat arrays."""
+"""What a model predicts for many images, as flat arrays."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -22,7 +22,7 @@ Readout = Literal["softmax", "tde", "augmented"]
 class Scores:
     """Image i here is image i of the `Scenes` that it is scored against.
 
-    Outside SGDet, the objects are also the truth's, row for row. Scores are finite and not negative.
+    Outside SGDet, the objects are also the ground truth's, row for row. Scores are finite and not negative.
     """
 
     mode: Mode | None  # None until the objects have been compared with the ground truth

@@ -54,9 +54,8 @@ def folded(name: str) -> str:
 
 def one_spelling(names: Sequence[str]) -> dict[str, str]:
     """For each name, the plainest of the ways in which it is spelt among them."""
-    spellings = sorted(
-        map(tidy, names), key=lambda name: ("_" not in name, -len(name.encode()), name)
-    )  # lower case sorts last
+    # The last one wins, and lower case sorts last.
+    spellings = sorted(map(tidy, names), key=lambda name: ("_" not in name, -len(name.encode()), name))
     plainest = {folded(name): name for name in spellings}
     return {name: plainest[folded(name)] for name in names}
 

@@ -40,17 +40,18 @@ class Arrays:
 
     def words(self, name: str) -> list[str]:
         limits.TABLE_ROWS.check(math.prod(self.shape(name)), self.path)
-        return [
-            word.decode() if isinstance(word, bytes) else str(word) for word in self[name].ravel().tolist()
-        ]
+        words = self[name].ravel().tolist()
+        return [word.decode() if isinstance(word, bytes) else str(word) for word in words]
 
     def numbers(self, name: str, *shape: int) -> np.ndarray | None:
         return self[name].astype(np.float32).reshape(shape) if name in self else None
 
     def choice(self, name: str, options: tuple[Word, ...]) -> Word | None:
-        if name in self and self.words(name)[0].lower() not in options:
+        if name not in self:
+            return None
+        if (word := self.words(name)[0].lower()) not in options:
             raise InputError(f"{self.path}: {name} must be one of {', '.join(options)}.")
-        return options[options.index(self.words(name)[0].lower())] if name in self else None
+        return options[options.index(word)]
 
     def flag(self, name: str, default: bool) -> bool:
         return bool(self[name].any()) if name in self else default
@@ -80,9 +81,8 @@ class Arrays:
         if self.archive.getinfo(f"{name}.npy").header_offset < 0:
             raise zipfile.BadZipFile("its directory points before its start")
         file = self.archive.open(f"{name}.npy")
-        read_header = (
-            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        )
+        is_version_1 = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
         shape, fortran, dtype = read_header(file)
         if dtype.hasobject:
             raise InputError(

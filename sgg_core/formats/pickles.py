@@ -108,9 +108,8 @@ class Unpickler(pickle._Unpickler):
         self.storages: dict[str, Storage] = {}
 
     def find_class(self, module: str, name: str) -> Any:
-        if f".{module}.{name}".endswith(
-            ".structures.bounding_box.BoxList"
-        ):  # each fork names its package anew
+        # Each fork names its package anew.
+        if f".{module}.{name}".endswith(".structures.bounding_box.BoxList"):
             return Instance
         if f"{module}.{name}" not in _STAND_INS:
             raise Forbidden(f"{module}.{name}"[:200])

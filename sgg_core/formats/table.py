@@ -113,10 +113,8 @@ def _dataset_format(path: Path) -> tuple[ModuleType | None, list[Path]]:
         return None, [path]
     # A folder holds a file for each split, or else a single file.
     inside = [] if any((path / name).is_file() for name in _RESULT_NAMES) else sorted(path.glob("[!.]*"))
-    jsons, lists = (
-        [file for file in inside if file.suffix.lower() == ".json"],
-        list(filter(annotated_triplets.files, inside)),
-    )
+    jsons = [file for file in inside if file.suffix.lower() == ".json"]
+    lists = list(filter(annotated_triplets.files, inside))
     for module, files in ((None, jsons), (annotated_triplets, lists)):
         if chosen := [file for file in files if split_named_in(file.stem)]:
             return module, chosen
@@ -157,11 +155,8 @@ def _told_by_keys(path: Path, formats: dict[str, ModuleType]) -> ModuleType:
 
 def _refusal(path: Path, formats: dict[str, ModuleType], module: ModuleType | None = None) -> WrongFile:
     if formats is DATASET_FORMATS:
-        others, kind, places = (
-            PREDICTION_FORMATS,
-            "a dataset",
-            [path, *(path / name for name in _RESULT_NAMES)],
-        )
+        others, kind = PREDICTION_FORMATS, "a dataset"
+        places = [path, *(path / name for name in _RESULT_NAMES)]
         mistake = (
             "is not a dataset, but seems to hold predictions in {}. Give it as predictions (--predictions)"
         )

@@ -22,6 +22,7 @@ WANTED = (
     '"object_box"; or in a CSV the columns image, subject, subject_x1 … subject_y2, predicate, object and '
     "object_x1 … object_y2"
 )
+_ONE_LINE = re.compile(r"\s*\{.*\}\s*")  # a whole entry
 _CORNERS = [f"{end}_{corner}" for end in ("subject", "object") for corner in ("x1", "y1", "x2", "y2")]
 
 
@@ -163,13 +164,10 @@ def _entries(path: Path) -> Iterator[tuple[str | msgspec.Raw, str]]:
         if start.startswith("["):
             entries = enumerate(decode(read_text(path), list[msgspec.Raw], path), 1)
             yield from ((entry, f"{path}, entry {number},") for number, entry in entries)
-        elif path.suffix.lower() in LINES_SUFFIXES or re.fullmatch(
-            r"\s*\{.*\}\s*", next(filter(str.strip, file), "")
-        ):
+        elif path.suffix.lower() in LINES_SUFFIXES or _ONE_LINE.fullmatch(next(filter(str.strip, file), "")):
             file.seek(0)
-            yield from (
-                (line, f"{path}, line {number},") for number, line in enumerate(file, 1) if line.strip()
-            )
+            lines = enumerate(file, 1)
+            yield from ((line, f"{path}, line {number},") for number, line in lines if line.strip())
         else:
             yield read_text(path), str(path)
 

@@ -1,1 +1,1 @@
-"""A run is one source of scores with its truth: a model on a dataset, or imported predictions."""
+"""A run is one source of scores with its ground truth: a model on a dataset, or imported predictions."""

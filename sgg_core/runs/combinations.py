@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, product, zip_longest
 from typing import Any
 
 from sgg_core.data.scores import Mode
@@ -36,20 +36,16 @@ def specs_of(
     """Each with its name. The nth file to fit on goes with the nth predictions, and so does the nth name."""
     if fit and len(fit) != len(predictions):
         raise InputError(f"Give one file to fit on for each of the {len(predictions)} predictions, or none.")
-    unnamed: Any = [None]
     scorers: list[dict[str, Any]] = [{"model": each} for each in model]
-    scorers += [
-        {"predictions": file, "fit": other}
-        for file, other in zip(predictions, fit or unnamed * len(predictions))
-    ]
+    scorers += [{"predictions": file, "fit": other} for file, other in zip_longest(predictions, fit)]
     scorers = scorers or [{}]
     if len(name) > 1 and (len(name) != len(scorers) or (model and predictions)):
         raise InputError("Give one name for all, or one for each model, or one for each predictions file.")
-    names = name if len(name) > 1 else [*(name or unnamed)] * len(scorers)
-    choices: Any = product(data or unnamed, zip(scorers, names), alpha or unnamed, mode or unnamed)
+    named = list(zip(scorers, cycle(name or [None])))
+    default: Any = [None]
+    choices: Any = product(data or default, named, alpha or default, mode or default)
     return [
-        (RunSpec(data=d, alpha=a, mode=m, **scorer, **shared), called)
-        for d, (scorer, called), a, m in choices
+        (RunSpec(d, alpha=a, mode=m, **scorer, **shared), called) for d, (scorer, called), a, m in choices
     ]
 
 
@@ -79,14 +75,12 @@ def rows_of(
             )
         if "alpha" in about and not about["alpha"].isdecimal():
             raise InputError(f"alpha must be a whole number in {text!r}.")
+        alpha = int(about["alpha"]) if "alpha" in about else None
+        chosen_by = about.get("best", None if fixed else best)
+        own = {name: _number(value) for name, value in stated.items()}
         for combination in product(*shared.values()):
-            setting = Setting.of(
-                method, **{k: _number(v) for k, v in stated.items()}, **dict(zip(shared, combination))
-            )
-            alpha = int(about["alpha"]) if "alpha" in about else None
-            rows.append(
-                MethodRow(setting, alpha, about.get("best", None if fixed else best), about.get("label"))
-            )
+            setting = Setting.of(method, **own, **dict(zip(shared, combination)))
+            rows.append(MethodRow(setting, alpha, chosen_by, about.get("label")))
     if unused := sorted(values.keys() - used):
         raise InputError(
             f"{', '.join(unused)} applies to none of the methods {', '.join(methods or ['none'])}."

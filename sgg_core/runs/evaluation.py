@@ -142,9 +142,8 @@ class Evaluation:
         """The same in all that is not given."""
         constrained = self.graph_constraint if graph_constraint is None else graph_constraint
         if self.rescored and not (setting or run):
-            return (
-                self if constrained == self.graph_constraint else replace(self, graph_constraint=constrained)
-            )
+            unchanged = constrained == self.graph_constraint
+            return self if unchanged else replace(self, graph_constraint=constrained)
         return evaluate(run or self.run, setting or self.setting, self.split, self.k, constrained)
 
     @cached_property

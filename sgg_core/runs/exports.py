@@ -9,13 +9,13 @@ from typing import IO, Any
 
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.catalog.imports import open_unannotated
+from sgg_core.data.predictions import ALREADY_ADJUSTED
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
 from sgg_core.formats.predictions import plain
 from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench
 from sgg_core.formats.writers.unannotated import export_unannotated
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.scorer import ALREADY_ADJUSTED
 from sgg_core.runs.spec import RunSpec
 from sgg_core.version import VERSION
 from sgg_core.workspace import folders
@@ -26,9 +26,8 @@ Writer = Callable[[Evaluation, IO[bytes]], None]
 def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
     """With the ground truth and the names, so that the file can be evaluated alone."""
     run, made = evaluation.run, evaluation.provenance
-    origin = f"Exported from {run.label} on the {made.split} split of {made.dataset}."
-    notes = [origin]
-    arrays = plain_writer.truth_arrays(evaluation.scenes) | {
+    notes = [f"Exported from {run.label} on the {made.split} split of {made.dataset}."]
+    arrays = plain_writer.ground_truth_arrays(evaluation.scenes) | {
         "mode": run.mode,
         "split": made.split,
         "simulated": run.simulated,
@@ -46,7 +45,8 @@ def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
 
 def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
     scenes, scores, k = evaluation.scenes, evaluation.trial.scores, max(*KS, evaluation.k)
-    _write_json(sgbench.predictions(scenes, scores, evaluation.fitted, k) | _origin(evaluation), file)
+    content = sgbench.predictions(scenes, scores, evaluation.fitted, k)
+    _write_json(content | {"provenance": asdict(evaluation.provenance)}, file)
 
 
 def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
@@ -105,9 +105,8 @@ def export_predictions(spec: RunSpec, path: Path, adjustment: Path | None = None
     if not spec.predictions:
         raise InputError("An exported adjustment is applied to saved predictions. Name them (--predictions).")
     folders.check_outputs([path], [*spec.files(), *filter(None, [adjustment])])
-    predictions = open_unannotated(
-        spec.predictions, open_dataset(spec.data) if spec.data else None, spec.alpha
-    )
+    dataset = open_dataset(spec.data) if spec.data else None
+    predictions = open_unannotated(spec.predictions, dataset, spec.alpha)
     if spec.alpha is not None and spec.alpha not in spec.alphas:
         raise InputError(
             f"{spec.predictions} has no scores of α {spec.alpha}, and none are derived here. Leave α out."
@@ -146,10 +145,6 @@ def _is_exported(path: Path) -> bool:
 def as_bytes(writer: Writer, evaluation: Evaluation) -> bytes:
     writer(evaluation, file := io.BytesIO())
     return file.getvalue()
-
-
-def _origin(evaluation: Evaluation) -> dict[str, Any]:
-    return {"provenance": asdict(evaluation.provenance)}
 
 
 def _write_json(content: dict[str, Any], file: IO[bytes]) -> None:

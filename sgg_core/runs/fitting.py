@@ -56,11 +56,9 @@ class Fitter:
 
     @cached_property
     def fold_of_image(self) -> np.ndarray | None:
-        return (
-            np.random.default_rng(0).permutation(len(self.images.scenes)) % FOLDS
-            if self.cross_fitted
-            else None
-        )
+        if not self.cross_fitted:
+            return None
+        return np.random.default_rng(0).permutation(len(self.images.scenes)) % FOLDS
 
     @remembered
     def evidence(self, readout: Readout) -> tuple[Evidence, ...]:

@@ -34,7 +34,5 @@ def import_run(
 
 
 def _size(scores: Scores) -> str:
-    images, pairs = len(scores), len(scores.pairs)
-    return (
-        f"{images:,} image{'' if images == 1 else 's'} and {pairs:,} scored pair{'' if pairs == 1 else 's'}"
-    )
+    counts = {"image": len(scores), "scored pair": len(scores.pairs)}
+    return " and ".join(f"1 {noun}" if count == 1 else f"{count:,} {noun}s" for noun, count in counts.items())

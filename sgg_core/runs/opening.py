@@ -1,6 +1,5 @@
 """The library's way in: a run from paths and names, or from scores in memory."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
 from sgg_core.evaluation.conventions import Conventions
+from sgg_core.formats.predictions.copies import Copies
 from sgg_core.formats.predictions.raw import RawPredictions
 from sgg_core.formats.predictions.resolving import resolve
 from sgg_core.runs.imported_run import imported_run
@@ -68,4 +68,4 @@ def _resolved(given: InMemory, name: str, dataset: Dataset | None, mode: Mode | 
     raw = RawPredictions(scores, mode=scores.mode)
     if scenes is not None:
         raw = replace(raw, truth=scenes, vocabulary=scenes.vocabulary)
-    return resolve(raw, (os.urandom(8),), name, dataset, mode)  # nothing in the cache can be of these scores
+    return resolve(raw, Copies(), name, dataset, mode)

@@ -23,6 +23,7 @@ _PAIRS_GIVEN = (
     "Only annotated pairs are scored, so the model did not have to find the related ones. That is much easier, "
     "and does not compare with published results."
 )
+_FAIR = "fair: each true pair gets one prediction, though several predicted pairs overlap it."
 _DERIVED = "α was not trained, but derived from the model's probabilities, with the populations of {}."
 
 
@@ -97,11 +98,9 @@ class Provenance:
     def caveat(self) -> str:
         if self.simulated:
             return "Simulated scenes: these are not measurements on real data."
-        return (
-            ""
-            if self.standard
-            else "Not known to be the standard VG150 test split and protocol, which papers report on."
-        )
+        if not self.standard:
+            return "Not known to be the standard VG150 test split and protocol, which papers report on."
+        return ""
 
     def lines(self) -> list[str]:
         noun = "image" if self.images == 1 else "images"
@@ -155,10 +154,7 @@ class Result:
         table = ["In percent".ljust(margin) + "".join(f"{k:>6}".ljust(width + 1) for k in ks)]
         table += [name.ljust(margin) + "".join(cell(name, k) for k in ks) for name in rows]
         if "fair-R" in rows:
-            table += [
-                "",
-                "fair: each true pair gets one prediction, though several predicted pairs overlap it.",
-            ]
+            table += ["", _FAIR]
         if self.intervals:
             table += ["", f"Brackets: {LEVEL}% intervals from {RESAMPLES:,} resamples of the images."]
         return "\n".join([*self.provenance.lines(), "", *map(str.rstrip, table)])

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.predictions import ALREADY_ADJUSTED, AlphaSource
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Readout
 from sgg_core.data.vocabulary import Vocabulary
@@ -26,8 +27,6 @@ from sgg_core.runs.fitting import Fitter, Fitting, with_moved_record
 from sgg_core.runs.images import DerivedImages, Images, SomeImages
 from sgg_core.support.memo import remembered
 
-ALREADY_ADJUSTED = "The scores are already adjusted"  # how a note of an exported file begins
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Scorer:
@@ -45,7 +44,7 @@ class Scorer:
     label_record: LabelRecord | None
     simulated: bool
     alpha: int | None
-    alpha_source: Literal["trained", "derived"] | None
+    alpha_source: AlphaSource | None
     population_kind: str  # of `populations.KINDS`
     card: ModelCard | None = None  # None for imported predictions
     carried: Evidence | None = None  # the card's, where it stands for the fitting images
@@ -140,9 +139,8 @@ class Scorer:
             source = "nothing"
         elif needs == "record" and self.underived:
             derived, trained = self.scored_fitting(split), self.underived.scored_fitting(split)
-            return replace(
-                derived, evidence=tuple(map(with_moved_record, derived.evidence, trained.evidence))
-            )
+            moved = tuple(map(with_moved_record, derived.evidence, trained.evidence))
+            return Fitting(moved, derived.fold_of_image)
         elif needs == "record":
             source = f"the batch means recorded while {self.name} was trained"
         elif needs == "counts" and self.training and self.dataset:
@@ -189,11 +187,9 @@ class Scorer:
         """Where `populations` were found."""
         if self.card and card_populations(self.card, self.population_kind):
             return f"the model's own training images ({self.card.dataset})"
-        return (
-            f"the training split of {self.dataset.name}"
-            if self.training and self.dataset
-            else "the scored images"
-        )
+        if self.training and self.dataset:
+            return f"the training split of {self.dataset.name}"
+        return "the scored images"
 
     def why_not_derived(self) -> str | None:
         """Why no other α can be derived from these scores, if none can."""
@@ -255,9 +251,8 @@ class Scorer:
 
     @remembered
     def _fitter_of(self, images: Images, cross_fitted: bool) -> Fitter:
-        return Fitter(
-            images, cross_fitted, None if self.seen_triplets is None else self.counts, self.label_record
-        )
+        counts = None if self.seen_triplets is None else self.counts
+        return Fitter(images, cross_fitted, counts, self.label_record)
 
     def _folds(self, split: str | None) -> np.ndarray | None:
         """Each scored image's fold, where they are also the images to fit on."""

@@ -53,9 +53,9 @@ class RunSpec:
     @property
     def alphas(self) -> list[int]:
         """Those that a model was trained with, or that a file of the imported family states."""
-        return (
-            prediction_alphas(self.predictions) if self.predictions else model_alphas(self.model or BUNDLED)
-        )
+        if self.predictions:
+            return prediction_alphas(self.predictions)
+        return model_alphas(self.model or BUNDLED)
 
     @property
     def possible_alphas(self) -> list[int]:
@@ -73,11 +73,9 @@ class RunSpec:
     def baseline(self) -> "RunSpec":
         """The same without P-Loss or, where there is no such model, itself."""
         alphas = self.alphas
-        return (
-            replace(self, alpha=0 if alphas else None, populations=None)
-            if 0 in alphas or not alphas
-            else self
-        )
+        if alphas and 0 not in alphas:
+            return self
+        return replace(self, alpha=0 if alphas else None, populations=None)
 
     def files(self) -> list[Path]:
         """The user's own files that it is read from."""
@@ -128,15 +126,13 @@ class RunSpec:
         source, dataset = self.fit or stored_fit(self.predictions), scored.dataset
         fit = open_predictions(source, dataset, self.mode, scored.alpha) if source else None
         files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
-        return _shared(
-            _Recipe((_dataset_key(dataset), *files), partial(imported_run, scored, fit, dataset), self.files)
-        )
+        key = _dataset_key(dataset), *files
+        return _shared(_Recipe(key, partial(imported_run, scored, fit, dataset), self.files))
 
     def _open_file(self, alpha: int | None) -> Predictions:
         assert self.predictions is not None
-        return open_predictions(
-            self.predictions, open_dataset(self.data) if self.data else None, self.mode, alpha
-        )
+        dataset = open_dataset(self.data) if self.data else None
+        return open_predictions(self.predictions, dataset, self.mode, alpha)
 
 
 def at_alpha(run: Run, alpha: int | None, populations: str | None) -> Run:

@@ -31,12 +31,8 @@ class Sweep:
         return pd.DataFrame.from_dict(self.points, orient="index").rename_axis(self.parameter)
 
     def __repr__(self) -> str:
-        table = (
-            self.to_frame()
-            .rename(index="{:g}".format)
-            .reset_index()
-            .to_string(index=False, float_format="%.2f")
-        )
+        frame = self.to_frame().rename(index="{:g}".format).reset_index()
+        table = frame.to_string(index=False, float_format="%.2f")
         return "\n".join([*self.provenance.lines(), "", "In percent:", table])
 
 
@@ -46,21 +42,9 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
     if not method.parameters:
         choices = ", ".join(name for name, other in METHODS.items() if other.parameters)
         raise InputError(f"Method {method.name} has no parameter to sweep. Choose from {choices}.")
-    main = method.parameters[0]
-    points = {
-        each.setting.values[main.name]: each.headlines
-        for each in curve(evaluation, evaluation.setting, steps)
-    }
-    provenance = evaluation.provenance
-    return Sweep(
-        replace(
-            provenance,
-            parameters={name: value for name, value in provenance.parameters.items() if name != main.name},
-            setting=evaluation.setting.label.replace(
-                f"{main.symbol} {provenance.parameters[main.name]:g}",
-                f"{main.symbol} {main.low:g} to {main.high:g}",
-            ),
-        ),
-        main.name,
-        points,
-    )
+    main, setting = method.parameters[0], evaluation.setting
+    points = {each.setting.values[main.name]: each.headlines for each in curve(evaluation, setting, steps)}
+    others = setting.values
+    value = others.pop(main.name)
+    label = setting.label.replace(f"{main.symbol} {value:g}", f"{main.symbol} {main.low:g} to {main.high:g}")
+    return Sweep(replace(evaluation.provenance, parameters=others, setting=label), main.name, points)

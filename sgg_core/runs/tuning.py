@@ -43,9 +43,8 @@ def point(like: Evaluation, setting: Setting, run: Scorer | None = None, split: 
 
 def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) -> list[Point]:
     """R, mR and F along the setting's main parameter, for the evaluation's run, split and k."""
-    return [
-        point(evaluation, each) for each in track(setting.along(steps), f"Sweeping {setting.method.label}")
-    ]
+    settings = track(setting.along(steps), f"Sweeping {setting.method.label}")
+    return [point(evaluation, each) for each in settings]
 
 
 def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
@@ -73,10 +72,8 @@ def best_on_validation(
         if not run.why_not(start)
         for setting in start.everywhere()
     ]
-    points = [
-        point(evaluation, setting, run, split)
-        for run, setting in track(tried, "Trying settings on validation")
-    ]
+    tracked = track(tried, "Trying settings on validation")
+    points = [point(evaluation, setting, run, split) for run, setting in tracked]
     if metric not in points[0].recalls:
         raise InputError(f"There is no metric {metric!r} here. Choose from {', '.join(points[0].recalls)}.")
     return max(points, key=lambda each: each.recalls[metric])

@@ -10,7 +10,7 @@ from sgg_core.errors import InputError
 from sgg_core.formats import torch_file
 from sgg_core.formats.checks import expecting, whole_numbers
 from sgg_core.formats.datasets.annotations import find
-from sgg_core.formats.predictions.naming import BACKGROUND_NOTE
+from sgg_core.formats.predictions.naming import background_notes
 from sgg_core.formats.text import Position, read_json
 from sgg_core.runs.run import Run
 from sgg_core.workspace import folders
@@ -32,8 +32,7 @@ def read_zero_shot(path: Path, run: Run) -> np.ndarray:
     # SGG-Benchmark numbers classes by their ids, and leaves out a predicate with id 0.
     by_place = np.arange(1, len(vocabulary.objects) + 1)
     classes = [find(rows[:, :2], np.array(ids)) for ids in (by_place, vocabulary.category_ids or by_place)]
-    has_one_more = run.dataset and any(note.startswith(BACKGROUND_NOTE) for note in run.dataset.notes)
-    firsts = (1, 2) if has_one_more else (1,)
+    firsts = (1, 2) if background_notes(run.dataset) else (1,)
     readings = [np.column_stack([ends, rows[:, 2] - first]) for ends in classes for first in firsts]
     astray = [((each < 0).any(axis=1)) | (each[:, 2] >= len(vocabulary.predicates)) for each in readings]
     if all(map(np.any, astray)):

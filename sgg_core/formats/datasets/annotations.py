@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sgg_core import limits
 from sgg_core.errors import InputError
@@ -113,11 +114,7 @@ def named(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
 
 
 def rows_of_positions(
-    ends: np.ndarray,
-    triplet_counts: Sequence[int],
-    object_counts: Sequence[int],
-    path: Path,
-    names: Sequence[str],
+    ends: np.ndarray, triplet_counts: ArrayLike, object_counts: ArrayLike, path: Path, names: Sequence[str]
 ) -> np.ndarray:
     """Ends that count within their image, as rows of all objects. Both are listed image by image."""
     images = images_of(triplet_counts)
@@ -126,9 +123,9 @@ def rows_of_positions(
     return ends.astype(np.int64) + ragged.offsets_of(object_counts)[images, None]
 
 
-def images_of(counts: Sequence[int]) -> np.ndarray:
+def images_of(counts: ArrayLike) -> np.ndarray:
     """The image of each row, from the number of rows that each image has."""
-    return np.repeat(np.arange(len(counts)), np.array(counts, np.int64))
+    return ragged.owners(ragged.offsets_of(counts))
 
 
 def photo_size(photo: Path | None) -> tuple[float, float]:

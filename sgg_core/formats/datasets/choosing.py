@@ -49,11 +49,9 @@ def chosen_vocabulary(
             f"and {len(predicates):,} of {len(every.predicates):,} predicates."
         )
     ids = {tidy(name): id_ for name, id_ in zip(files[0].object_names, files[0].category_ids)}
-    return (
-        replace(kept, category_ids=tuple(map(ids.__getitem__, objects)))
-        if ids.keys() >= set(objects)
-        else kept
-    )
+    if ids.keys() >= set(objects):
+        return replace(kept, category_ids=tuple(ids[name] for name in objects))
+    return kept
 
 
 def _training_counts(files: Sequence[Annotations], splits: list[np.ndarray]) -> tuple[Counter, Counter]:

@@ -51,11 +51,10 @@ def _read(path: Path, relations_path: Path, by_image: _Triplets, predicate_names
     triplets_of = dict(zip(images.tolist(), by_image.values()))
     listed = [triplets_of.get(image, []) for image in range(len(file.images))]
     triplets = numbers((triplet for part in listed for triplet in part), 3).astype(np.int64)
-    box_counts = np.bincount(columns["object_images"], minlength=len(listed)).tolist()
+    box_counts = np.bincount(columns["object_images"], minlength=len(listed))
+    triplet_counts, names = list(map(len, listed)), columns["file_names"]
     # The ends count among an image's annotations, which the file need not keep together.
-    rows = rows_of_positions(
-        triplets[:, :2], list(map(len, listed)), box_counts, relations_path, columns["file_names"]
-    )
+    rows = rows_of_positions(triplets[:, :2], triplet_counts, box_counts, relations_path, names)
     return Annotations(
         path,
         path.stem,

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.dataset import SPLITS
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_range, whole_numbers
-from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers
+from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers, rows_of_positions
 from sgg_core.formats.datasets.assembly import validation_size
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json
@@ -19,7 +20,6 @@ WANTED = (
     "the HDF5 file with its tables of boxes and relationships, beside VG-SGG-dicts.json and image_data.json"
 )
 _CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # listed in image_data.json, but not in the HDF5 file
-_SPLITS = np.array(["train", "val", "test"])
 _IMAGE_TABLES = ("split", "img_to_first_box", "img_to_last_box", "img_to_first_rel", "img_to_last_rel")
 _WIDTHS = dict.fromkeys((*_IMAGE_TABLES, "labels", "predicates"), 1) | {"boxes_1024": 4, "relationships": 2}
 
@@ -75,21 +75,16 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
 
     boxes, box_offsets = _rows(tables, "box", len(tables["labels"]), path)
     relations, relation_offsets = _rows(tables, "rel", len(tables["predicates"]), path)
-    object_images, relation_images = ragged.owners(box_offsets), ragged.owners(relation_offsets)[:, None]
-    ends = tables["relationships"][relations] - tables["img_to_first_box"][relation_images]
-    check_range(
-        ends,
-        np.diff(box_offsets)[relation_images],
-        path,
-        "object",
-        lambda row: file_names[relation_images[row, 0]],
-    )
+    object_images, relation_counts = ragged.owners(box_offsets), np.diff(relation_offsets)
+    firsts = tables["img_to_first_box"].repeat(relation_counts)[:, None]
+    positions = tables["relationships"][relations] - firsts
+    ends = rows_of_positions(positions, relation_counts, np.diff(box_offsets), path, file_names)
 
-    codes = np.where(np.diff(relation_offsets) > 0, tables["split"], tables["split"].clip(0, 2))
-    check_range(codes, len(_SPLITS), path, "split", file_names.__getitem__)
-    splits = _SPLITS[codes]
+    codes = np.where(relation_counts > 0, tables["split"], tables["split"].clip(0, 2))
+    check_range(codes, len(SPLITS), path, "split", file_names.__getitem__)
+    splits = np.take(SPLITS, codes)
     if not (splits == "val").any():
-        pool = np.flatnonzero((splits == "train") & (np.diff(relation_offsets) > 0))
+        pool = np.flatnonzero((splits == "train") & (relation_counts > 0))
         splits[pool[: validation_size(len(pool), path, choices)]] = "val"
     return [
         Annotations(
@@ -102,7 +97,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             object_images,
             _xyxy(tables["boxes_1024"][boxes], sizes[object_images], notes),
             tables["labels"][boxes],
-            ends + box_offsets[relation_images],
+            ends,
             tables["predicates"][relations],
             photo_folders(path.parent),
             simulated=dictionary.simulated,
@@ -153,9 +148,8 @@ def _xyxy(stored: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
     top_left = stored[:, :2].astype(np.float64) - stored[:, 2:] / 2
     if stored.dtype.kind != "f":
         top_left = np.trunc(top_left)
-    xyxy = (
-        np.concatenate([top_left, top_left + stored[:, 2:]], axis=1) / 1024 * sizes.max(axis=1, keepdims=True)
-    )
+    corners = np.concatenate([top_left, top_left + stored[:, 2:]], axis=1)
+    xyxy = corners / 1024 * sizes.max(axis=1, keepdims=True)
     clipped = np.where(np.isfinite(xyxy), np.clip(xyxy, 0, np.tile(sizes - 1, 2)), xyxy)
     notes.count(
         "Boxes clipped to the edge of their image", ~np.isclose(clipped, xyxy, rtol=0, atol=0.01).all(axis=1)

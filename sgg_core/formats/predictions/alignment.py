@@ -22,7 +22,7 @@ _SOME, _MANY = 0.1, 0.3
 
 def aligned(scores: Scores, ground_truth: Scenes, mode: Mode | None, source: str) -> Scores:
     """Scores in memory, of the same images in the same pixels: merged, checked and with their mode."""
-    scores = in_mode(scores, ground_truth, mode, source)
+    scores = in_mode(scores, ground_truth, mode, source, Copies(), Notes())
     check_objects(scores, ground_truth, mode, source, Notes())
     return scores
 
@@ -54,10 +54,8 @@ def check_objects(
     if len(xyxy) and xyxy.max() < 2 <= ground_truth.objects.xyxy.max():
         raise InputError(f"{unfit}: its boxes are fractions of the image. Check {in_pixels}.")
     if (share := found_share(scores.objects, ground_truth, any_class=is_list)) < _SOME:
-        causes = (
-            in_pixels if is_list else "the images' order, that boxes are in pixels, and the labels' numbering"
-        )
-        problem = f"{unfit}: it finds only {share:.0%} of the true objects. Check {causes}."
+        causes = "the images' order, that boxes are in pixels, and the labels' numbering"
+        problem = f"{unfit}: it finds only {share:.0%} of the true objects. Check {in_pixels if is_list else causes}."
         if not stated:
             raise InputError(f"{problem} If all that is right, state the mode (--mode {scores.mode}).")
         notes.say(problem)
@@ -74,12 +72,12 @@ def in_mode(
     ground_truth: Scenes,
     stated: Mode | None,
     source: str,
-    copies: Copies | None = None,
-    notes: Notes | None = None,
+    copies: Copies,
+    notes: Notes,
     is_list: bool = False,
 ) -> Scores:
     """The merged scores in the stated mode, else in the one that their objects show."""
-    copies, notes, drift = copies or Copies(), notes or Notes(), _DRIFT if stated else 0
+    drift = _DRIFT if stated else 0
     # Two true objects may share a label and a box, and then so do the given ones.
     given = stated != "sgdet" and not is_list and (_true_rows(scores.objects, ground_truth, drift) >= 0).all()
     before, scores = len(scores.pairs), merged(scores, copies, join_objects=not given)
@@ -89,10 +87,8 @@ def in_mode(
     rows = _true_rows(predicted, ground_truth, 0)
     shown: Mode = "sgdet"
     if (rows >= 0).all():
-        are_given = (predicted.labels == true.labels[rows]).all() and np.allclose(
-            predicted.confidence, 1, atol=1e-3
-        )
-        shown = "predcls" if are_given else "sgcls"
+        are_sure = np.allclose(predicted.confidence, 1, atol=1e-3)
+        shown = "predcls" if are_sure and (predicted.labels == true.labels[rows]).all() else "sgcls"
     if stated and stated != shown:
         notes.say(
             f"Scored as {MODE_NAMES[stated]}, as stated, but its objects look like {MODE_NAMES[shown]}."
@@ -101,9 +97,8 @@ def in_mode(
     mode = stated or shown
     if mode == "sgdet":
         if not stated and _mostly_same_boxes(predicted, true):
-            stray = (
-                f"mostly the true boxes, as no detector has, but {_stray(predicted, rows < 0, ground_truth)}"
-            )
+            box = _stray(predicted, rows < 0, ground_truth)
+            stray = f"mostly the true boxes, as no detector has, but {box}"
             if not is_list:
                 raise InputError(f"{source} has {stray} is not one of them. State the mode (--mode).")
             notes.say(f"Scored as SGDet, though it is easier: the list has {stray} is a further one.")
@@ -134,17 +129,13 @@ def _stray(predicted: Objects, wrong: np.ndarray, ground_truth: Scenes) -> str:
 
 def _true_rows(predicted: Objects, ground_truth: Scenes, drift: float) -> np.ndarray:
     """The true object that each predicted one is. The search ends at the first that is none, with a -1."""
-    sides = (
-        (
-            each.offsets,
-            np.clip(each.xyxy, 0, np.tile(ground_truth.sizes, 2)[ragged.owners(each.offsets)]),
-            each.labels,
-        )
-        for each in (predicted, ground_truth.objects)
-    )
-    return _search(
-        *next(sides), *next(sides), (_ROUNDING + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
-    )
+
+    def columns(objects: Objects) -> tuple[np.ndarray, ...]:
+        edges = np.tile(ground_truth.sizes, 2)[ragged.owners(objects.offsets)]
+        return objects.offsets, np.clip(objects.xyxy, 0, edges), objects.labels
+
+    slack = (_ROUNDING + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
+    return _search(*columns(predicted), *columns(ground_truth.objects), slack)
 
 
 @kernel

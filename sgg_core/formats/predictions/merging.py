@@ -37,9 +37,8 @@ def distinct_objects(objects: Objects) -> tuple[Objects, np.ndarray]:
     offsets = ragged.offsets_of(kept)
     confidence = np.zeros(offsets[-1], np.float32)
     np.maximum.at(confidence, offsets[first], objects.confidence)
-    return Objects(offsets[objects.offsets], objects.xyxy[kept], objects.labels[kept], confidence), offsets[
-        first
-    ]
+    distinct = Objects(offsets[objects.offsets], objects.xyxy[kept], objects.labels[kept], confidence)
+    return distinct, offsets[first]
 
 
 def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
@@ -63,10 +62,8 @@ def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
         for piece, codes in _pieces(scores, rows):
             first, target = in_order_of_appearance(codes)
             old_ends, into = scores.pairs.ends[piece], slice(done, done + len(first))
-            later, factors = (
-                np.flatnonzero(first[target] != np.arange(len(codes))),
-                shares[old_ends].prod(axis=1),
-            )
+            later = np.flatnonzero(first[target] != np.arange(len(codes)))
+            factors = shares[old_ends].prod(axis=1)
             for name, table in given.items():
                 values = (table[piece].T * factors).T
                 joined = values[first]

@@ -19,16 +19,15 @@ from sgg_core.formats.predictions.raw import RawPredictions, numbered
 _VG150_PREDICATES = 50
 _FAMILIAR = 0.05  # the share of a file's true triplets that its own dataset has at the least,
 _TELLING_TRIPLETS = 1_000  # if that dataset has this many
-BACKGROUND_NOTE = "Taken for background: the first predicate,"
+_BACKGROUND_NOTE = "Taken for background: the first predicate,"
 _OTHER_DATASET = "Name the dataset that the model was trained on"
 
 
 def without_background(dataset: Dataset, found: RawPredictions) -> Dataset:
     """SGG-Benchmark takes the predicate with id 0 for background, whatever the dataset calls it."""
     first, *others = dataset.vocabulary.predicates
-    one_fewer = found.scores.foreground.shape[1] == len(others) and (
-        found.has_probabilities or not found.listed
-    )
+    has_columns = found.has_probabilities or not found.listed
+    one_fewer = has_columns and found.scores.foreground.shape[1] == len(others)
     if not one_fewer or (found.vocabulary and first in found.vocabulary.predicates):
         return dataset
     return _without_first_predicate(dataset)
@@ -43,8 +42,13 @@ def _without_first_predicate(dataset: Dataset) -> Dataset:
         split: replace(scenes, vocabulary=vocabulary, predicates=scenes.predicates - 1)
         for split, scenes in dataset.splits.items()
     }
-    note = f"{BACKGROUND_NOTE} {dataset.vocabulary.predicates[0]!r}, which has no example and no scores."
+    note = f"{_BACKGROUND_NOTE} {dataset.vocabulary.predicates[0]!r}, which has no example and no scores."
     return replace(dataset, splits=splits, notes=(*dataset.notes, note))
+
+
+def background_notes(dataset: Dataset | None) -> list[str]:
+    """The note that its first predicate was taken for background, if it was."""
+    return [note for note in dataset.notes if note.startswith(_BACKGROUND_NOTE)] if dataset else []
 
 
 def with_list_names(
@@ -80,9 +84,8 @@ def readings(found: RawPredictions, dataset: Dataset | None, source: str) -> lis
         return [Vocabulary(names, numbers.predicates) if len(set(names)) == len(names) else numbers]
     orders = [dataset.vocabulary]
     if found.counts_from_one and (by_id := _by_category_id(found, dataset)):
-        orders.insert(
-            0 if _is_first_class_unused(dataset) or dataset.vocabulary.category_ids[0] else 1, by_id
-        )
+        is_likelier = _is_first_class_unused(dataset) or dataset.vocabulary.category_ids[0]
+        orders.insert(0 if is_likelier else 1, by_id)
     if vg150 and vg150 != dataset.vocabulary and not dataset.vocabulary.mismatch(vg150):
         orders.append(vg150)  # the dataset lists VG150's names in an order of its own
     if not (fitting := [order for order in orders if not _misfit(found, order)]):
@@ -93,12 +96,12 @@ def readings(found: RawPredictions, dataset: Dataset | None, source: str) -> lis
 
 
 def most_familiar(
-    truth: Scenes, orders: list[Vocabulary], dataset: Dataset | None, source: str
+    ground_truth: Scenes, orders: list[Vocabulary], dataset: Dataset | None, source: str
 ) -> Vocabulary:
     """The reading under which the dataset has most of the file's own true triplets."""
-    if dataset is None or orders == [truth.vocabulary]:
+    if dataset is None or orders == [ground_truth.vocabulary]:
         return orders[0]
-    shares = [_familiar_share(truth, order, dataset) for order in orders]
+    shares = [_familiar_share(ground_truth, order, dataset) for order in orders]
     size = sum(len(scenes.pairs) for scenes in dataset.splits.values())
     if max(shares) < _FAMILIAR and size >= _TELLING_TRIPLETS:
         raise InputError(
@@ -108,12 +111,12 @@ def most_familiar(
     return orders[np.argmax(shares)]
 
 
-def best_fitting(predicted: Objects, truth: Scenes, orders: list[Vocabulary]) -> Vocabulary:
+def best_fitting(predicted: Objects, ground_truth: Scenes, orders: list[Vocabulary]) -> Vocabulary:
     """The reading under which the predicted objects find most of the true ones."""
 
     def share(order: Vocabulary) -> float:
-        labels = labels_in(truth.vocabulary.objects, order.objects)[predicted.labels]
-        return found_share(replace(predicted, labels=labels), truth)
+        labels = labels_in(ground_truth.vocabulary.objects, order.objects)[predicted.labels]
+        return found_share(replace(predicted, labels=labels), ground_truth)
 
     # Equal labels would say nothing about the order of the predicates, so that is the dataset's.
     candidates = [order for order in orders if order.predicates == orders[0].predicates]
@@ -176,7 +179,7 @@ def _misfit(found: RawPredictions, vocabulary: Vocabulary) -> str | None:
     return None
 
 
-def _familiar_share(truth: Scenes, order: Vocabulary, dataset: Dataset) -> float:
-    codes = order.triplet_codes(*truth.triplet_labels.T)
+def _familiar_share(ground_truth: Scenes, order: Vocabulary, dataset: Dataset) -> float:
+    codes = order.triplet_codes(*ground_truth.triplet_labels.T)
     known = np.concatenate([scenes.relabelled(order).triplet_codes for scenes in dataset.splits.values()])
     return float(np.isin(codes, known).sum() / max(len(codes), 1))

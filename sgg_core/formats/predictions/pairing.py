@@ -40,7 +40,7 @@ def pair_up(
         return splits[split], np.arange(len(found.scores)), split
 
     positions = {name: positions_of(found.file_names, scenes) for name, scenes in splits.items()}
-    split = _by_name(found.file_names, positions, splits, source, dataset.name)
+    split = _by_name(found.file_names, positions, source, dataset)
     held = np.flatnonzero(positions[split] >= 0)
     images, counts = np.unique(positions[split][held], return_counts=True)
     if (counts > 1).any():
@@ -90,19 +90,14 @@ def _by_order(found: RawPredictions, splits: dict[str, Scenes], source: str, dat
     )
 
 
-def _by_name(
-    file_names: np.ndarray,
-    positions: dict[str, np.ndarray],
-    splits: dict[str, Scenes],
-    source: str,
-    dataset: str,
-) -> str:
+def _by_name(file_names: np.ndarray, positions: dict[str, np.ndarray], source: str, dataset: Dataset) -> str:
+    splits = dataset.splits
     held = {name: int((found >= 0).sum()) for name, found in positions.items()}
-    fitting = [name for name in splits if 2 * held[name] >= min(len(file_names), len(splits[name]))]
+    fitting = [name for name in held if 2 * held[name] >= min(len(file_names), len(splits[name]))]
     if not fitting:
         best = max(held, key=held.__getitem__)
         raise (InputError if held[best] else NoGroundTruth)(
-            f"{source} does not fit {dataset}: at most {held[best]:,} of its {len(file_names):,} images are "
+            f"{source} does not fit {dataset.name}: at most {held[best]:,} of its {len(file_names):,} images are "
             f"in one split ({file_names[positions[best].argmin()]} is not in the {best} split). "
             "Name the dataset that holds these images, under the same file names."
         )
@@ -114,6 +109,6 @@ def _by_name(
     if len(told := [name for name in fitting if name in folders] or whole) == 1:
         return told[0]
     raise InputError(
-        f"{source} is ambiguous: {dataset} has images of those names in {' and '.join(fitting)}. "
+        f"{source} is ambiguous: {dataset.name} has images of those names in {' and '.join(fitting)}. "
         f"Put the split before each name, as in {fitting[0]}/{file_names[0]}."
     )

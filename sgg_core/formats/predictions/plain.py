@@ -70,13 +70,15 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             check_scores(unknown, f"{path}, in unknown_scores,")
         resized = arrays.numbers("resized_to", 2)
         notes = Notes(tuple(arrays.words("notes") if "notes" in arrays else ()))
-        truth = _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
+        scenes = (
+            _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
+        )
         return RawPredictions(
             replace(scores, unknown=unknown),
             arrays.numbers("image_sizes", len(ids), 2),
             None if resized is None else (int(resized[0]), int(resized[1])),
             file_names=strings(ids, path),
-            truth=truth,
+            truth=scenes,
             vocabulary=vocabulary,
             mode=arrays.choice("mode", MODES),
             split=arrays.choice("split", SPLITS),
@@ -104,7 +106,7 @@ def _ground_truth(arrays: Arrays, ids: list[str], vocabulary: Vocabulary | int, 
     check_counts(limits.OBJECTS, objects, ids, arrays.path)
     check_counts(limits.TRIPLETS, triplets, ids, arrays.path)
     named = "file_names" in arrays
-    truth = ground_truth_of(
+    scenes = ground_truth_of(
         arrays.path,
         np.reshape(arrays.words("file_names"), len(ids)).tolist() if named else ids,
         arrays["image_sizes"].astype(np.float64).reshape(len(ids), 2),
@@ -114,7 +116,7 @@ def _ground_truth(arrays: Arrays, ids: list[str], vocabulary: Vocabulary | int, 
         vocabulary,
         notes,
     )
-    return replace(truth, image_ids=strings(ids, arrays.path)) if named else truth
+    return replace(scenes, image_ids=strings(ids, arrays.path)) if named else scenes
 
 
 def _label_record(arrays: Arrays, predicates: int) -> LabelRecord:

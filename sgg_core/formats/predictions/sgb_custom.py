@@ -19,7 +19,7 @@ from sgg_core.formats.text import Row, read_json
 
 INFO = "custom_data_info.json"
 WANTED = f"for each image its bbox, bbox_labels, bbox_scores, rel_pairs and rel_all_scores, beside {INFO}"
-_SHORT_SIDE, _LONGEST_SIDE = 600, 1_000
+_RESIZED = 600, 1_000  # the short side, and the most for the long one
 
 
 class _Info(Row):
@@ -59,7 +59,5 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             first_label=1,
         )
     check_classes(scores.objects, len(vocabulary.objects), names, path, first_label=1)
-    resized = (_SHORT_SIDE, _LONGEST_SIDE)
-    return RawPredictions(
-        scores, resized=resized, file_names=strings(names, info_path), vocabulary=vocabulary
-    )
+    file_names = strings(names, info_path)
+    return RawPredictions(scores, resized=_RESIZED, file_names=file_names, vocabulary=vocabulary)

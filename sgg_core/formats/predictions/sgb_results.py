@@ -39,13 +39,13 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
     saved = torch_file.load(path)
     _refuse_others(saved, path)
     with expecting(path):
-        has_truth = isinstance(saved, dict)
-        predictions = [_fields(entry) for entry in (saved["predictions"] if has_truth else saved)]
-        truths = [_fields(entry) for entry in saved["groundtruths"]] if has_truth else []
-        if has_truth and len(truths) != len(predictions):
-            raise InputError(f"{path} has {len(truths):,} true graphs but {len(predictions):,} predictions.")
-        visuals = _visuals(paths[1], truths, notes) if has_truth and len(paths) > 1 else []
-        names = [visual.img_file for visual in visuals] or _stored_names(truths or predictions)
+        annotated = isinstance(saved, dict)
+        predictions = [_fields(entry) for entry in (saved["predictions"] if annotated else saved)]
+        graphs = [_fields(entry) for entry in saved["groundtruths"]] if annotated else []
+        if annotated and len(graphs) != len(predictions):
+            raise InputError(f"{path} has {len(graphs):,} true graphs but {len(predictions):,} predictions.")
+        visuals = _visuals(paths[1], graphs, notes) if annotated and len(paths) > 1 else []
+        names = [visual.img_file for visual in visuals] or _stored_names(graphs or predictions)
 
         pair_counts = [real_pair_count(entry["rel_pair_idxs"]) for entry in predictions]
         scored = (entry["pred_rel_scores"] for entry, count in zip(predictions, pair_counts) if count)
@@ -56,17 +56,17 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             map(without_dummy, images), called, pair_counts, columns, path, folder, first_label=1
         )
         found = RawPredictions(scores, _sizes(predictions), counts_from_one=True)
-        if not has_truth:
+        if not annotated:
             return replace(found, file_names=strings(names, path) if names else None)
 
-        labels = [np.asarray(entry["labels"]) for entry in truths]
-        truth = ground_truth_of(
+        labels = [np.asarray(entry["labels"]) for entry in graphs]
+        scenes = ground_truth_of(
             path,
-            names or [_name_by_content(entry) for entry in truths],
-            _sizes(truths),
-            [_xyxy(entry) for entry in truths],
+            names or [_name_by_content(entry) for entry in graphs],
+            _sizes(graphs),
+            [_xyxy(entry) for entry in graphs],
             labels,
-            [entry["relation_tuple"] for entry in truths],
+            [entry["relation_tuple"] for entry in graphs],
             columns - 1,
             notes,
             first_label=1,
@@ -77,7 +77,7 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             for box, label in zip(visual.groundtruth, image_labels.tolist())
             if isinstance(box[-1], str)
         }
-        return replace(found, truth=truth, name_hints=hints, notes=notes.sentences())
+        return replace(found, truth=scenes, name_hints=hints, notes=notes.sentences())
 
 
 def _refuse_others(saved: Any, path: Path) -> None:
@@ -100,12 +100,8 @@ def _fields(entry: Any) -> dict[str, Any]:
     if not isinstance(entry, Instance):
         return dict(entry.items())
     state = entry.state
-    return {
-        **state["extra_fields"],
-        "boxes": state["bbox"],
-        "image_size": state["size"],
-        "mode": state["mode"],
-    }
+    boxes = {"boxes": state["bbox"], "image_size": state["size"], "mode": state["mode"]}
+    return {**state["extra_fields"], **boxes}
 
 
 def _xyxy(entry: dict[str, Any]) -> np.ndarray:
@@ -124,18 +120,18 @@ def _stored_names(entries: list[dict[str, Any]]) -> list[str]:
     return [str(name) for name in names] if all(isinstance(name, str) for name in names) else []
 
 
-def _name_by_content(truth: dict[str, Any]) -> str:
+def _name_by_content(graph: dict[str, Any]) -> str:
     """The same image gets the same name in any file, so that a fit on the scored images is noticed."""
-    parts = (truth["image_size"], _xyxy(truth), truth["labels"])
+    parts = (graph["image_size"], _xyxy(graph), graph["labels"])
     content = b"".join(np.asarray(part).astype(np.float32).tobytes() for part in parts)
     return f"unnamed-{hashlib.sha256(content).hexdigest()[:12]}"
 
 
-def _visuals(path: Path, truths: list[dict[str, Any]], notes: Notes) -> list[_Visual]:
+def _visuals(path: Path, graphs: list[dict[str, Any]], notes: Notes) -> list[_Visual]:
     visuals = read_json(path, list[_Visual])
-    if len(visuals) == len(truths) and all(
-        len(visual.groundtruth) in (0, np.asarray(truth["labels"]).size)
-        for visual, truth in zip(visuals, truths)
+    if len(visuals) == len(graphs) and all(
+        len(visual.groundtruth) in (0, np.asarray(graph["labels"]).size)
+        for visual, graph in zip(visuals, graphs)
     ):
         return visuals
     notes.say(f"{path.name} describes other images than this file's, so its names are not used.")

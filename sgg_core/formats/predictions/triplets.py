@@ -8,6 +8,7 @@ it the ranking is the list itself.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -89,20 +90,16 @@ def named(
     listed, old, notes = found.listed, found.scores, Notes(found.notes)
     assert listed is not None
     object_names, labels = _labels(listed.object_names, known.objects if known else ())
-    objects = replace(old.objects, labels=labels[old.objects.labels])
+    scores = replace(old, objects=replace(old.objects, labels=labels[old.objects.labels]))
     if known:
-        _report(notes, "object names", object_names, objects.labels, len(known.objects))
-    if found.has_probabilities:
-        scores, vocabulary = replace(old, objects=objects), Vocabulary(object_names, tuple(predicates))
-        return replace(found, scores=scores, vocabulary=vocabulary, notes=notes.sentences())
-
-    names, columns = _labels(listed.predicate_names, known.predicates if known else ())
-    width, columns = len(known.predicates if known else names), columns[listed.predicates]
-    _report(notes, "predicates", names, columns, width)
-    vocabulary = Vocabulary(object_names, names[:width])
-    scores = copies.keep(
-        lambda folder: _by_pair(replace(old, objects=objects), columns, width, folder), vocabulary
-    )
+        _report(notes, "object names", object_names, scores.objects.labels, len(known.objects))
+    vocabulary = Vocabulary(object_names, tuple(predicates))
+    if not found.has_probabilities:
+        names, columns = _labels(listed.predicate_names, known.predicates if known else ())
+        width, columns = len(known.predicates if known else names), columns[listed.predicates]
+        _report(notes, "predicates", names, columns, width)
+        vocabulary = Vocabulary(object_names, names[:width])
+        scores = copies.keep(partial(_by_pair, scores, columns, width), vocabulary)
     return replace(found, scores=scores, vocabulary=vocabulary, notes=notes.sentences())
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sgg_core.data.dataset import Dataset
+from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets import cleaning, coco, vg_hdf5
@@ -84,7 +84,7 @@ def _write_hdf5(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]
 
     splits = {split: dataset.splits[split] for split in ("val", "train", "test") if split in dataset.splits}
     whole, lengths = cleaning.concatenate(list(splits.values())), list(map(len, splits.values()))
-    codes = np.repeat([("train", "val", "test").index(split) for split in splits], lengths).astype(np.int32)
+    codes = np.repeat([SPLITS.index(split) for split in splits], lengths).astype(np.int32)
     tables = {
         "split": np.where(codes == 1, 0, codes),
         "split_rel": codes,

@@ -34,9 +34,10 @@ def save_predictions(
         raise InputError(f"{path} must end in {SUFFIX}.")
     if len(images) != len(scores):
         raise InputError(f"There are scores for {len(scores):,} images, but {len(images):,} are named.")
-    arrays: dict[str, Any] = (
-        truth_arrays(images) if isinstance(images, Scenes) else {"image_ids": [str(name) for name in images]}
-    )
+    if isinstance(images, Scenes):
+        arrays = ground_truth_arrays(images)
+    else:
+        arrays = {"image_ids": [str(name) for name in images]}
     if vocabulary:
         arrays |= name_arrays(vocabulary)
     if scores.mode:
@@ -49,7 +50,7 @@ def save_predictions(
         write(file, scores, arrays, Adjustment.identity(scores.foreground.shape[1]))
 
 
-def truth_arrays(scenes: Scenes) -> dict[str, Any]:
+def ground_truth_arrays(scenes: Scenes) -> dict[str, Any]:
     ends = scenes.pairs.ends - scenes.objects.offsets[scenes.triplet_images, None]
     return name_arrays(scenes.vocabulary) | {
         "image_ids": scenes.image_ids,

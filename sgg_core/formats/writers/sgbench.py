@@ -16,9 +16,8 @@ from sgg_core.support import ragged
 def predictions(scenes: Scenes, scores: Scores, fitted: Fitted, k: int) -> dict[str, Any]:
     def ranked(graph_constraint: bool) -> list[list[Any]]:
         best = rank_triplets(scores, fitted, k, graph_constraint)
-        predicates = np.where(
-            best.predicates < 0, len(scenes.vocabulary.predicates), best.predicates
-        )  # unknown
+        unknown = len(scenes.vocabulary.predicates)
+        predicates = np.where(best.predicates < 0, unknown, best.predicates)
         return _triplets(best.offsets, scores.pairs.ends[best.pairs], predicates, scores.objects)
 
     columns = scenes.image_ids.tolist(), _boxes(scores.objects, "category"), ranked(True), ranked(False)

@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
-from sgg_core.data.predictions import UnannotatedPredictions
+from sgg_core.data.predictions import ALREADY_ADJUSTED, UnannotatedPredictions
 from sgg_core.errors import InputError
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.datasets.annotations import photo_size
@@ -31,7 +31,7 @@ def export_unannotated(
     factors = adjustment_for(predictions, adjustment) if adjustment else identity
     with folders.writing(path) as file:
         if suffix == plain.SUFFIX:
-            notes = [f"The scores are already adjusted by {adjustment.name}."] if adjustment else []
+            notes = [f"{ALREADY_ADJUSTED} by {adjustment.name}."] if adjustment else []
             _write_plain(predictions, factors, notes, file)
         else:
             lines = [json.dumps(image) for image in _triplet_list(predictions, factors)]

@@ -123,9 +123,8 @@ def convert(data: str, kind: str, out: Path, with_photos: bool, choices: Choices
     dataset = datasets.open_dataset(data, choices)
     for path in write_dataset(dataset, kind, out, with_photos):
         click.echo(path)
-    if not with_photos and any(
-        dataset.has_photo(split, scenes).any() for split, scenes in dataset.splits.items()
-    ):
+    photographed = (dataset.has_photo(split, scenes).any() for split, scenes in dataset.splits.items())
+    if not with_photos and any(photographed):
         click.echo("The photos were not copied. To have them too, add --with-photos.", err=True)
     if kind == "h5":
         images = len(dataset.splits.get("val", ()))
@@ -134,12 +133,7 @@ def convert(data: str, kind: str, out: Path, with_photos: bool, choices: Choices
 
 @command.command("zero-shot")
 @click.argument("data", metavar="D")
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A .json, or a .pytorch for the benchmark.",
-)
+@options.out_option("A .json, or a .pytorch for the benchmark.")
 @click.option("--split", type=click.Choice(["val", "test"]), default="test", show_default=True)
 @_choice_options
 def zero_shot(data: str, out: Path, split: str, choices: Choices) -> None:

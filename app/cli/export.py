@@ -18,9 +18,7 @@ from .device import device_option
 @device_option
 @options.method_options
 @options.split_option
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .npz or a .json file."
-)
+@options.out_option("A .npz or a .json file.")
 @click.option(
     "--format",
     "kind",
@@ -29,7 +27,7 @@ from .device import device_option
 )
 @click.option(
     "--adjustment",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Apply an exported adjustment in place of a method. It needs no ground truth.",
 )
 def command(

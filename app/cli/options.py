@@ -53,6 +53,10 @@ k_option = click.option(
 )
 
 
+def out_option(text: str) -> Callable[[Command], Command]:
+    return click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=text)
+
+
 def source_options(command: Command) -> Command:
     @convention_options
     @wraps(command)
@@ -65,10 +69,8 @@ def source_options(command: Command) -> Command:
 
 def repeated_source_options(command: Command) -> Command:
     """Each arrives by its own name, as a tuple."""
-    repeated = [name for name in _SOURCE if name != "populations"]
-    return _decorated(
-        command, [click.option(f"--{name}", multiple=True, **_SOURCE[name]) for name in repeated]
-    )
+    names = [name for name in _SOURCE if name != "populations"]
+    return _decorated(command, [click.option(f"--{name}", multiple=True, **_SOURCE[name]) for name in names])
 
 
 def convention_options(command: Command) -> Command:
@@ -99,9 +101,8 @@ def repeated_parameter_options(command: Command) -> Command:
 
     @wraps(command)
     def with_values(**options: Any) -> Any:
-        return command(
-            values={name: given for name in _controls() if (given := options.pop(name))}, **options
-        )
+        values = {name: given for name in _controls() if (given := options.pop(name))}
+        return command(values=values, **options)
 
     return _decorated(with_values, [click.option("--parameters", cls=Parameters, expose_value=False)])
 
@@ -113,9 +114,8 @@ def method_options(command: Command) -> Command:
     def with_setting(method: str, values: dict[str, tuple[Any, ...]], **options: Any) -> Any:
         if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
             raise click.UsageError(ONLY_ONCE.format(_flag(repeated[0])))
-        return command(
-            setting=Setting.of(method, **{name: given[0] for name, given in values.items()}), **options
-        )
+        setting = Setting.of(method, **{name: given[0] for name, given in values.items()})
+        return command(setting=setting, **options)
 
     return with_setting
 

@@ -33,9 +33,7 @@ from .device import device_option
 )
 @click.option("--legend", nargs=2, metavar="BEFORE AFTER", help="What to call the two in the legend.")
 @click.option("--height", type=float, help="In inches.  [default: what suits the chart]")
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".svg, .pdf or .png"
-)
+@options.out_option(".svg, .pdf or .png")
 def command(
     chart: str,
     source: RunSpec,
@@ -53,11 +51,10 @@ def command(
 
     In the chart, "after" is the given α and method, and "before" is the same model at α 0 with no adjustment.
     """
-    (
-        suffix_of(out),
-        inches(width),
-        inches(height or width),
-    )  # a mistake in these is refused before any long work
+    # A mistake in these is refused before any long work.
+    suffix_of(out)
+    inches(width)
+    inches(height or width)
     check_outputs([out], source.files())
     after = source.open().evaluate(setting, split=split, k=k, graph_constraint=not ng)
     before = source.baseline.open().evaluate(split=after.split, k=k, graph_constraint=not ng)

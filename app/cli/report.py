@@ -49,9 +49,7 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
 @click.option("--bold/--no-bold", default=None, help="Set the best values in bold.  [default: bold]")
 @click.option("--marks/--no-marks", default=None, help="Mark real differences.  [default: marks]")
 @click.option("--every-alpha", is_flag=True, help="Give the HTML report's α slider all its positions.")
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".html, .csv or .tex"
-)
+@options.out_option(".html, .csv or .tex")
 def command(
     method: tuple[str, ...],
     values: dict[str, tuple[Any, ...]],

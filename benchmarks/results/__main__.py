@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from benchmarks.results_runs import Metrics, measured, trained, vrd_photos
+from benchmarks.results.runs import Metrics, measured, trained, vrd_photos
 from benchmarks.support import DATA, SLICE
 from sgg_core.analysis.neighbours import confusion_held
 from sgg_core.catalog.datasets import open_dataset
@@ -180,7 +180,7 @@ def main() -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = environment.get_template("results.md.jinja").render(
+    page = environment.get_template("page.md.jinja").render(
         table=backbones_by_methods(slice_),
         stages=tscm_stages(slice_),
         baselines=training_baselines(slice_),
@@ -199,7 +199,7 @@ def main() -> None:
         betas=BETAS,
         modes=MODE_NAMES.values(),
     )
-    (HERE.parent / "docs" / "results.md").write_text(page + "\n", encoding="utf-8")
+    (HERE.parents[1] / "docs" / "results.md").write_text(page + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

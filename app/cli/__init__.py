@@ -29,7 +29,8 @@ def _completed(command: click.Command) -> click.Command:
     if isinstance(command, click.Group):
         return command
     command = copy(command)
-    expanded = (each.options() if isinstance(each, Parameters) else [each] for each in command.params)
+    own = [each for each in command.params if not isinstance(each, Parameters)]
+    expanded = (each.options(own) if isinstance(each, Parameters) else [each] for each in command.params)
     command.params = [*chain.from_iterable(expanded), _PLUGIN]
     return command
 

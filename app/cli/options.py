@@ -14,6 +14,7 @@ from sgg_core.debias import METHODS, NICKNAMES
 from sgg_core.debias.method import Choice, Parameter
 from sgg_core.debias.populations import KINDS, MAX_ALPHA
 from sgg_core.debias.setting import Setting
+from sgg_core.errors import InputError
 from sgg_core.evaluation.conventions import CHOICES, Conventions
 from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
@@ -135,7 +136,11 @@ class Parameters(click.Option):
     """Holds the place of an option for each parameter of the methods that there are when the command runs."""
 
     @staticmethod
-    def options() -> list[click.Option]:
+    def options(others: list[click.Parameter]) -> list[click.Option]:
+        taken = {name for other in others for name in (other.name, *other.opts, *other.secondary_opts)}
+        for name in _controls():
+            if taken & {name, _flag(name)}:
+                raise InputError(f"This command has an option named {name}. Rename your method's parameter.")
         return list(map(_control_option, _controls().values()))
 
 

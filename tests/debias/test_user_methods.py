@@ -144,6 +144,12 @@ def test_a_plugins_scores_are_exported(plugin, tmp_path):
     assert open_run(predictions=tmp_path / "mine.npz").evaluate().headline == expected
 
 
+@pytest.mark.parametrize(("command", "name"), [("plot", "width"), ("report", "best"), ("export", "format")])
+def test_a_parameter_never_takes_the_place_of_a_commands_own_option(tmp_path, command, name):
+    (tmp_path / "mine.py").write_text(f"import sgg_core\n@sgg_core.method\ndef blur(pairs, {name}=2.0): ...")
+    assert f"an option named {name}. Rename" in cli(command, "--plugin", tmp_path / "mine.py").stderr
+
+
 def test_a_plugins_failure_names_its_line(plugin):
     assert "mine.py, line 13 (return pairs.scores[:, 1000]): IndexError" in (
         cli("evaluate", *plugin, "--method", "broken").stderr

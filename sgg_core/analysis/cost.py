@@ -10,17 +10,22 @@ from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.runs.evaluation import Evaluation
 
 
-@lru_cache(maxsize=8)
 def predicate_costs(evaluation: Evaluation) -> pd.DataFrame:
     """On the annotated pairs, each counted once: how often a predicate is true, predicted, and both."""
+    true, predicted, right = _counts(evaluation)
+    precision = 100 * right / np.where(predicted > 0, predicted, np.nan)
+    return predicate_frame(evaluation, true=true, predicted=predicted, right=right, precision=precision)
+
+
+@lru_cache(maxsize=8)  # not the table itself, which its reader may change
+def _counts(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     trial, top, width = evaluation.trial, evaluation.said, len(evaluation.run.counts)
     first_of_pair, first_of_triplet = trial.first_of_pair, evaluation.scenes.first_listed
     answered = first_of_pair & (top >= 0)
     predicted = np.bincount(top[answered], minlength=width)
     right = np.bincount(top[answered & trial.is_true_of_pair(top)], minlength=width)
     true = np.bincount(evaluation.scenes.predicates[first_of_triplet & (top >= 0)], minlength=width)
-    precision = 100 * right / np.where(predicted > 0, predicted, np.nan)
-    return predicate_frame(evaluation, true=true, predicted=predicted, right=right, precision=precision)
+    return true, predicted, right
 
 
 def overall_cost(costs: pd.DataFrame) -> dict[str, float]:

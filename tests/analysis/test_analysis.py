@@ -97,6 +97,13 @@ def test_confusion_and_precision_agree_with_counting_by_hand():
     assert first == pytest.approx(confusion.false_predictions(evaluation, evaluation)["after"]["right"])
 
 
+def test_editing_a_table_of_costs_changes_no_later_one(comparison):
+    costs = predicate_costs(comparison.after)
+    precision = overall_cost(costs)["precision"]
+    costs["right"] = 0
+    assert overall_cost(predicate_costs(comparison.after))["precision"] == precision > 0
+
+
 def test_heavy_debiasing_shows_as_a_cost(comparison):
     heavy = comparison.after.run.evaluate("prior", tau=1.5)
     before, after = (overall_cost(predicate_costs(each)) for each in (comparison.before, heavy))

@@ -39,9 +39,8 @@ def resolve(
     notes, readings = Notes((*found.notes, *background)), naming.readings(found, dataset, source)
     if found.truth is not None:
         own = naming.most_familiar(found.truth, readings, dataset, source)
-        scenes, images, split = _own_ground_truth(
-            replace(found.truth, vocabulary=own), dataset, source, notes
-        )
+        named = replace(found.truth, vocabulary=own)
+        scenes, images, split = _own_ground_truth(named, dataset, source, notes)
         objects = _in_true_pixels(found, images, scenes, None, source)
     else:
         assert dataset is not None

@@ -32,6 +32,7 @@ def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
         "split": made.split,
         "simulated": run.simulated,
         "has_probabilities": run.has_probabilities,
+        "ranked": run.ranked,
     }
     if run.alpha is not None:
         arrays |= {"alpha": run.alpha, "alpha_source": run.alpha_source, "populations": run.population_kind}

@@ -55,6 +55,7 @@ def imported_run(file: Predictions, fit: Predictions | None = None, dataset: Dat
         alpha_source=None if file.alpha is None else file.alpha_source,
         population_kind=file.populations or "psi",
         has_probabilities=file.has_probabilities,
+        ranked=file.ranked,
     )
 
 

@@ -49,6 +49,7 @@ class Scorer:
     card: ModelCard | None = None  # None for imported predictions
     carried: Evidence | None = None  # the card's, where it stands for the fitting images
     has_probabilities: bool = True
+    ranked: bool = True  # False for a list of triplets that gave no scores
     conventions: Conventions = BENCHMARK
     files: tuple[Path, ...] = ()  # the user's own that it is read from, which no output may replace
     underived: "Scorer | None" = None  # the run whose scores this one's α is derived from

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sgg_core import export, open_dataset, open_run
+from sgg_core import export, open_dataset, open_run, open_unannotated
 from sgg_core.errors import InputError
 from tests.formats import writers
 from tests.formats.writers import OBJECTS, PREDICATES, Graph, contents, some_graphs
@@ -309,3 +309,10 @@ def test_a_table_of_triplets_as_pandas_writes_it(tmp_path, data, suffix):
     else:
         table.to_json(path, orient="records", lines=suffix == ".jsonl")
     assert ranks(open_run(data, predictions=path), True) == [1, 0] * 4
+
+
+@pytest.mark.parametrize("scores", [{}, {"score": 0.5}])
+def test_an_export_invents_no_scores_for_a_list_without_any(tmp_path, data, scores):
+    run = open_run(data, predictions=write(tmp_path / "a.json", listed(TEST, **scores)))
+    (again,) = export(run.evaluate(), tmp_path / "again.npz")
+    assert open_unannotated(again).ranked == bool(scores)

@@ -1,12 +1,12 @@
 """Ground-truth triplets as a grid of pictures, each with what was predicted for it and a link to its scene."""
 
-import base64
 from functools import lru_cache
 from html import escape
 from pathlib import Path
 
 import numpy as np
 import streamlit as st
+from streamlit import runtime
 
 from sgg_core.analysis.comparison import STATUSES
 from sgg_core.analysis.misses import HIT, MISSES, miss_kinds
@@ -39,7 +39,9 @@ def _card(selection: Selection, triplet: int, training: bool) -> str:
     subject, predicate, object_ = scenes.triplet_labels[triplet]
     names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
     picture = _picture(scenes, triplet, photo, photo and stamp(photo))
-    lines = [f'<img alt="" src="{picture}">', "<p>{} <b>{}</b> {}</p>".format(*map(escape, names))]
+    # By address, so that the browser keeps it: twelve photos in the HTML are a megabyte for each slider move.
+    address = runtime.get_instance().media_file_mgr.add(picture, "image/svg+xml", f"card-{triplet}")
+    lines = [f'<img alt="" src="{address}">', "<p>{} <b>{}</b> {}</p>".format(*map(escape, names))]
     if training:
         lines.append(f"<small>image {escape(scenes.image_ids[image])}</small>")
     else:
@@ -53,10 +55,8 @@ def _card(selection: Selection, triplet: int, training: bool) -> str:
 
 
 @lru_cache(maxsize=240)  # a slider shows the same pictures again, and each decodes a photo
-def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> str:
-    return (
-        "data:image/svg+xml;base64," + base64.b64encode(thumbnail(scenes, triplet, photo).encode()).decode()
-    )
+def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> bytes:
+    return thumbnail(scenes, triplet, photo).encode()
 
 
 def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:

@@ -87,6 +87,7 @@ def test_tune_then_click_a_bar_then_open_a_scene(page, address):
     page.get_by_role("button", name=re.compile("^on,")).click()
     scenes = open_run(DATA).scenes("test")
     expect(page.get_by_text(f"{scenes.predicate_counts.max():,} triplets")).to_be_visible()
+    page.wait_for_function("document.querySelector('.cards img').naturalWidth > 0")
     link = page.get_by_role("link", name="Open the scene").nth(1)
     assert {"alpha=5", "method=adaptive", "beta=2"} <= set(link.get_attribute("href").split("&"))
 

@@ -1,6 +1,7 @@
 """Scores that a user brought: with the ground truth that they are scored on, or without any."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from os.path import isfile
 from pathlib import Path
 from typing import Literal
@@ -58,6 +59,9 @@ class UnannotatedPredictions:
     simulated: bool = False
     has_probabilities: bool = True
     ranked: bool = True
+    stated: Mapping[str, int | str] = field(
+        default_factory=dict
+    )  # the file's split and α, which an export repeats
 
     def __len__(self) -> int:
         return len(self.file_names)

@@ -70,6 +70,15 @@ def test_an_export_has_the_adjustment_applied(custom, adjustment, tmp_path, name
     assert np.allclose(np.sort(run.trial().scores.foreground[:, 2]), np.sort(expected))
 
 
+def test_an_export_remembers_the_alpha_and_the_split_of_its_file(custom, tmp_path):
+    first, second = tmp_path / "first.npz", tmp_path / "second.npz"
+    assert cli("export", "--predictions", custom, "--out", first).exit_code == 0
+    np.savez(first, **dict(np.load(first)), alpha=5, split="test")
+    assert cli("export", "--predictions", first, "--out", second).exit_code == 0
+    run = open_run(writers.coco(tmp_path / "data", test=TEST), predictions=second)
+    assert (run.alpha, run.alpha_source, np.load(second)["split"]) == (5, "trained", "test")
+
+
 def test_a_list_is_exported_whole_and_takes_no_adjustment(adjustment, tmp_path):
     images = listed(TEST)
     images[0]["triplets"].append(images[0]["triplets"][0] | {"predicate": "perched on"})

@@ -17,6 +17,8 @@ from sgg_core.formats.predictions.merging import merged
 from sgg_core.formats.predictions.pairing import positions_of
 from sgg_core.formats.predictions.raw import RawPredictions
 
+_STATED = ("split", "alpha", "alpha_source", "populations")
+
 
 def unannotated(
     found: RawPredictions, copies: Copies, source: str, dataset: Dataset | None, photo_folders: Sequence[Path]
@@ -57,4 +59,5 @@ def unannotated(
         found.simulated,
         found.has_probabilities,
         found.ranked,
+        {name: value for name in _STATED if (value := getattr(found, name)) is not None},
     )

@@ -43,6 +43,7 @@ def _write_plain(
     predictions: UnannotatedPredictions, factors: Adjustment, notes: list[str], file: IO[bytes]
 ) -> None:
     arrays = plain_writer.name_arrays(predictions.vocabulary) | {
+        **predictions.stated,
         "image_ids": predictions.file_names,
         "simulated": predictions.simulated,
         "has_probabilities": predictions.has_probabilities,

@@ -11,10 +11,10 @@ from sgg_core.support import background
 
 from . import access
 from .precompile import compile_once
+from .widgets import browser
 
 SCRIPT = Path(__file__).parent / "script" / "main.py"
 CONFIG = Path(__file__).with_name("streamlit_config.toml")
-WIDGETS = Path(__file__).with_name("widgets")
 
 launched = RunSpec()  # what the command line named; every visitor starts from it
 
@@ -52,7 +52,7 @@ def _routes() -> list[Any]:
     from .state.navigation import PAGES
 
     html = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
-    style, script = ((WIDGETS / name).read_text(encoding="utf-8") for name in ("tab.css", "tab.js"))
+    style, script = browser.source("tab.css"), browser.source("tab.js")
     html = html.replace("</head>", f"<style>{style}</style><script>{script}</script></head>")
 
     async def respond(_request: object) -> HTMLResponse:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sgg_core import open_run
-from sgg_core.analysis.published import published_figures, published_points
+from sgg_core.analysis.published import published_points, published_values
 from tests.app_support import open_page
 
 
@@ -22,7 +22,7 @@ def test_only_rows_with_both_recalls_and_no_doubt_reach_the_plane():
     points = published_points(as_if_standard()).set_index("label")
     assert points.loc["Motifs + TsCM"].tolist() == [59.5, 40.9]
     assert "Transformer" in points.index and "Transformer + CogTree" not in points.index
-    assert not published_figures().duplicated(["paper", "backbone", "method", "mode"]).any()
+    assert not published_values().duplicated(["paper", "backbone", "method", "mode"]).any()
 
 
 @pytest.mark.parametrize("options", [{"k": 30}, {"graph_constraint": False}])

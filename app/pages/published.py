@@ -1,6 +1,6 @@
 import streamlit as st
 
-from sgg_core.analysis.published import SOURCES, published_figures
+from sgg_core.analysis.published import SOURCES, published_values
 from sgg_core.data.scores import MODE_NAMES, MODES
 
 from ..state.selection import Selection
@@ -9,7 +9,7 @@ from ..widgets import controls, ui
 
 def show(selection: Selection) -> None:
     ui.header(
-        "Published figures",
+        "Published results",
         "These are the results that the two papers report, in percent, on the standard VG150 test split with "
         "pixels. Results on any other split, or on simulated scenes, cannot be compared with them.",
     )
@@ -17,7 +17,7 @@ def show(selection: Selection) -> None:
     with st.container(horizontal=True):
         paper = controls.views("paper", list(SOURCES), "Paper")
         mode = modes[controls.views("published-mode", list(modes), "Mode")]
-    table = published_figures(mode, paper)
+    table = published_values(mode, paper)
     notes = list(dict.fromkeys(filter(None, table["note"])))
     table["method"] += [f" ({notes.index(note) + 1})" if note else "" for note in table["note"]]
     st.caption(f"The source is {SOURCES[paper]}.")
@@ -28,5 +28,5 @@ def show(selection: Selection) -> None:
     pinned = {name: st.column_config.TextColumn(pinned=True) for name in ("backbone", "method")}
     ui.table(table.drop(columns=["paper", "mode", "note"]), height=600, **pinned)
     st.download_button(
-        "Download all as CSV", published_figures().to_csv(index=False), "published.csv", "text/csv"
+        "Download all as CSV", published_values().to_csv(index=False), "published.csv", "text/csv"
     )

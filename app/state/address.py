@@ -52,6 +52,8 @@ def key_of(parameter: str) -> str:
 
 def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
     """The view, and what the address asks for that cannot be. What it leaves out is as at launch."""
+    if page == "label_frequency" and "m" in address:  # the page's own slider, in links made by version 0.1.0
+        address = {**address, "method": ["dlfe"], "momentum": address["m"], "m": []}
     reader = _Reader(address)
     data = reader.take("data", str, None) or next(iter(choices.datasets()))
     model = choices.model_or_first(data, reader.take("model", str, None))

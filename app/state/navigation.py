@@ -35,7 +35,7 @@ PAGES = {
     "own_graphs": Entry("Images", "Your model's graphs", "schema", shows_data=False),
     "compare": Entry("Results", "Compare", "compare_arrows"),
     "report": Entry("Results", "Report", "description"),
-    "published": Entry("Results", "Published figures", "menu_book", shows_data=False),
+    "published": Entry("Results", "Published results", "menu_book", shows_data=False),
     "data": Entry("More", "Data", "database", shows_data=False),
     "train": Entry("More", "Train", "model_training", owner_only=True),
     "how_it_works": Entry("More", "How it works", "help", shows_data=False),

@@ -1,7 +1,6 @@
 """A photo's boxes, to change by dragging on it or by typing in a table. And the uploader that brings photos."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -13,12 +12,12 @@ from sgg_core.vision.names import everyday_names
 from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES
 
 from ..state.album import Album, Work
-from . import ui
+from . import browser, ui
 
 ROOM, LARGE_ROOM = (360, 380), (860, 560)
 MAX_UPLOAD_MB = 500
 FIRST_NAME = "person"  # of a new box, where there is no detector to ask
-_SCRIPT, _STYLE = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".js", ".css"))
+_SCRIPT, _STYLE = browser.source("box_editor.js"), browser.source("box_editor.css")
 
 
 def uploader(album: Album, on_added: Callable[[list[Work]], None]) -> None:

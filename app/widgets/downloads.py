@@ -28,7 +28,7 @@ _EXPORTS = {
     "sgbench.json": ("SGBench triplets", exports.write_sgbench, "Each image's best triplets, in order."),
     "sgbench.psg.json": (
         "SGBench ground truth",
-        exports.write_sgbench_truth,
+        exports.write_sgbench_ground_truth,
         "The annotations that sgbench compares those triplets with.",
     ),
 }

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -12,12 +11,11 @@ from sgg_core.reports.sliders import ALPHA, Slider, Values, alpha_slider, browse
 from ..state import session
 from ..state.selection import Selection
 from ..state.view import View
+from . import browser
 from .glossary import HELP
 
 _HEARD = "sliders-heard"  # in the session's state: when the browser sent the last release
-_SCRIPT = "\n".join(
-    [browser_code("sliders.js", "live.js"), Path(__file__).with_suffix(".js").read_text("utf-8")]
-)
+_SCRIPT = "\n".join([browser_code("sliders.js", "live.js"), browser.source("sliders.js")])
 # On a narrow screen the sidebar covers the page, so there the live view shows the sliders too.
 _STYLE = (
     browser_code("sliders.css", "live.css")

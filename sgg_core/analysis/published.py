@@ -20,7 +20,7 @@ CITATIONS = {"TsCM": "Sun et al. (TsCM)", "DLFE": "Chiou et al. (DLFE)"}
 
 def published_rows(choices: Sequence[str]) -> pd.DataFrame:
     """Each choice is PAPER, PAPER:BACKBONE or PAPER:BACKBONE:METHOD, in any case."""
-    table, chosen = published_figures(), []
+    table, chosen = published_values(), []
     for choice in [choices] if isinstance(choices, str) else choices:
         rows = table
         for column, wanted in zip(("paper", "backbone", "method"), choice.split(":", 2)):
@@ -33,7 +33,7 @@ def published_rows(choices: Sequence[str]) -> pd.DataFrame:
     return table.loc[list(dict.fromkeys(chosen))]
 
 
-def published_figures(mode: Mode | None = None, paper: str | None = None) -> pd.DataFrame:
+def published_values(mode: Mode | None = None, paper: str | None = None) -> pd.DataFrame:
     """A row for each paper, backbone, method and mode. `note` says where a paper disagrees with itself."""
     table = pd.read_csv(ASSETS / "published.csv", keep_default_na=False, na_values=[""])
     for column, value in {"mode": mode, "paper": paper}.items():
@@ -47,7 +47,7 @@ def published_points(evaluation: Evaluation) -> pd.DataFrame:
 
     They compare only on the standard test split and protocol, under the graph constraint.
     """
-    table, k = published_figures(evaluation.run.mode).query("note == ''"), evaluation.k
+    table, k = published_values(evaluation.run.mode).query("note == ''"), evaluation.k
     if not (evaluation.graph_constraint and evaluation.provenance.standard):
         table = table.head(0)
     points = table.reindex(columns=[f"R@{k}", f"mR@{k}"]).set_axis(["R", "mR"], axis=1)

@@ -50,8 +50,8 @@ def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
     _write_json(content | {"provenance": asdict(evaluation.provenance)}, file)
 
 
-def write_sgbench_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
-    _write_json(sgbench.truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
+def write_sgbench_ground_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
+    _write_json(sgbench.ground_truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
 
 
 def why_no_adjustment(evaluation: Evaluation) -> str | None:
@@ -133,7 +133,7 @@ def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
         raise InputError(
             f"The ground truth would go to {beside}, which is already there. Choose another --out."
         )
-    return {path: write_sgbench, beside: write_sgbench_truth}
+    return {path: write_sgbench, beside: write_sgbench_ground_truth}
 
 
 def _is_exported(path: Path) -> bool:

@@ -89,6 +89,11 @@ def test_links_of_the_first_release_still_open(link, fields):
     assert {name: getattr(view, name) for name in fields} == fields and not refused
 
 
+def test_a_link_to_the_first_releases_momentum_slider_shows_that_momentum():
+    view, _ = address.read("label_frequency", parse_qs("m=0.3"))
+    assert address.write(view)["momentum"] == ["0.3"] and "m" not in address.write(view)
+
+
 @given(st.dictionaries(st.sampled_from(["alpha", "k", "beta", "method", "mode", "kept", "baseline"]), names))
 def test_a_mistyped_address_gives_a_view_that_can_be_written(typed):
     view, _ = address.read("tune", {name: [value] for name, value in typed.items()})

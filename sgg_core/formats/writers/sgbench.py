@@ -26,7 +26,7 @@ def predictions(scenes: Scenes, scores: Scores, fitted: Fitted, k: int) -> dict[
     return {"version": 1, "images": [image for image in images if image["annotation"]]}
 
 
-def truth(scenes: Scenes) -> dict[str, Any]:
+def ground_truth(scenes: Scenes) -> dict[str, Any]:
     columns = {
         "image_id": scenes.image_ids.tolist(),
         "file_name": scenes.file_names.tolist(),

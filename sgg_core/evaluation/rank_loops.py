@@ -101,18 +101,18 @@ def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarra
 
 
 @_inner
-def _ahead(values: np.ndarray, start: int, length: int, score: float, position: int) -> int:
-    """How many of a run of the values rank before `score`, which is stored at `position`."""
-    count, before = np.int32(0), np.int32(position - start)
-    for i in range(index(length)):
-        value = values[index(start) + i]
-        count = np.int32(count + ((value > score) | ((value == score) & (np.int32(i) < before))))
+def _rank(bits: np.ndarray, length: int, position: int) -> int:
+    """How many scores, given as their bits and followed by a block of zeros, rank before the one at `position`."""
+    count, own = np.int32(0), bits[index(position)]
+    for i in range(index(-(-length // BLOCK) * BLOCK)):
+        to_beat = np.int32(own - (np.int32(i) < np.int32(position)))  # a tie goes to the earlier one
+        count = np.int32(count + (bits[i] > to_beat))
     return int(count)
 
 
 @jit()
 def _ranks_by_search(values: np.ndarray, hits: np.ndarray) -> np.ndarray:
-    """`_ahead` for each of many positions, in one pass over the values. A position of -1 is never hit."""
+    """`_rank` for each of many positions, in one pass over the values. A position of -1 is never hit."""
     bits = values.view(np.int32)  # a key rises with the score, and among ties falls with the position
     keys = (bits[hits].astype(np.int64) << 32) - hits
     ladder = np.unique(keys[hits >= 0])
@@ -157,6 +157,7 @@ def constrained_ranks(
     """For each true triplet of `images`, how many pairs rank before the first that hits it."""
     ranks, hits = np.full(len(predicates), NEVER, np.int32), np.empty(len(predicates), np.int64)
     best, scores = np.empty(_most_pairs(view), np.float32), np.empty(_most_pairs(view) + BLOCK, np.float32)
+    bits = scores.view(np.int32)
     for image in images:
         fold = index(view.folds[image])
         start, pairs = view.offsets[image], view.offsets[image + 1] - view.offsets[image]
@@ -177,7 +178,7 @@ def constrained_ranks(
                         hit, to_beat = -1, scores[i]
             hits[triplet] = hit
             if hit >= 0 and last - first <= _FEW_HITS:
-                ranks[triplet] = _ahead(scores, 0, -(-pairs // BLOCK) * BLOCK, to_beat, hit)
+                ranks[triplet] = _rank(bits, pairs, hit)
         if last - first > _FEW_HITS and pairs:
             ranks[first:last] = _ranks_by_search(scores[:pairs], hits[first:last])
     return ranks
@@ -193,38 +194,36 @@ def unconstrained_ranks(
     images: np.ndarray,
 ) -> np.ndarray:
     """The same where every pair offers all its predicates."""
-    ranks, width, most = np.full(len(predicates), NEVER, np.int32), view.weights.shape[1], _most_pairs(view)
-    hits, hit_scores = np.empty(len(predicates), np.int64), np.empty(len(predicates), np.float32)
-    places, best = np.empty(most, np.int64), np.empty(most, np.float32)  # of each pair, and of each row
-    rows = np.empty(most * width, np.float32)
+    ranks, width, most = np.full(len(predicates), NEVER, np.int32), view.table.shape[1], _most_pairs(view)
+    hits, places = np.empty(len(predicates), np.int64), np.empty(most, np.int64)
+    rows = np.empty(most * width + BLOCK, np.float32)
+    bits = rows.view(np.int32)
     for image in images:
         fold = index(view.folds[image])
         start, stop = view.offsets[image], view.offsets[image + 1]
         first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
         for triplet in range(first, last):
-            hits[triplet], hit_scores[triplet] = -1, 0
+            hits[triplet], to_beat = -1, np.float32(0)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 score = _triplet_score(view, fold, match_pairs[match], predicates[triplet])
-                if score > hit_scores[triplet]:
-                    hits[triplet], hit_scores[triplet] = match_pairs[match], score
+                if score > to_beat:
+                    hits[triplet], to_beat = match_pairs[match], score
             if hits[triplet] >= 0:
-                lowest = min(lowest, hit_scores[triplet])
+                lowest = min(lowest, to_beat)
 
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            best[kept] = _best_score(view, fold, pair) * view.confidence[index(pair)]
-            if best[kept] >= lowest:
+            if _best_score(view, fold, pair) * view.confidence[index(pair)] >= lowest:
                 _write_triplet_scores(view, fold, pair, rows, kept * width)
                 kept += 1
+        for i in range(BLOCK):
+            rows[index(kept * width + i)] = 0
         for triplet in range(first, last):
             if hits[triplet] >= 0:
                 hits[triplet] = places[hits[triplet] - start] * width + predicates[triplet]
                 if last - first <= _FEW_HITS:
-                    ranks[triplet], score = 0, hit_scores[triplet]
-                    for row in range(kept):
-                        if best[row] >= score:
-                            ranks[triplet] += _ahead(rows, row * width, width, score, hits[triplet])
+                    ranks[triplet] = _rank(bits, kept * width, hits[triplet])
         if last - first > _FEW_HITS and kept:
             ranks[first:last] = _ranks_by_search(rows[: kept * width], hits[first:last])
     return ranks

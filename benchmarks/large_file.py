@@ -2,7 +2,7 @@
 
 Each of torch's containers is tried at a tenth of the size and at the full size (10 GB by default), and then a
 zip container in which a tenth of the boxes are repeated, so that its scores must be merged. It needs Linux,
-and about four times that size of free disk in TMPDIR. The scores are random, so they mean nothing.
+and about five times that size of free disk in TMPDIR. The scores are random, so they mean nothing.
 """
 
 import sys
@@ -13,7 +13,7 @@ from unittest import mock
 import numpy as np
 import torch
 
-from benchmarks.support import empty_workspace, measured_command
+from benchmarks.support import empty_workspace, measured_command, store_simulated
 from sgg_core.simulation import simulate
 from sgg_core.support import ragged
 
@@ -22,6 +22,12 @@ PAIRS = torch.tensor([(s, o) for s in range(BOXES) for o in range(BOXES) if s !=
 BYTES_AN_IMAGE = len(PAIRS) * (4 * COLUMNS + 16)
 MODULE = "maskrcnn_benchmark.structures.bounding_box"
 BoxList = type("BoxList", (), {"__module__": MODULE})
+DATASET = "simulated-scenes"
+WORK = {
+    "import and evaluate": "--method none",
+    "then cross-fitted TsCM": "--method tscm",
+    "then a derived α 5": "--method tscm --alpha 5",
+}
 
 
 def box_list(boxes: np.ndarray, size: np.ndarray, **fields: torch.Tensor) -> object:
@@ -32,6 +38,7 @@ def box_list(boxes: np.ndarray, size: np.ndarray, **fields: torch.Tensor) -> obj
 
 def write(path: Path, images: int, legacy: bool, repeated: bool) -> None:
     scenes, random = simulate(images, objects=12), np.random.default_rng(0)
+    store_simulated(DATASET, train=simulate(4000, 1), test=scenes)
     # Overlapping windows of one block are distinct storages to torch, so the writer needs little memory.
     block = random.dirichlet(np.ones(COLUMNS), len(PAIRS) + images).astype(np.float32)
     truths, predictions = [], []
@@ -73,10 +80,9 @@ def main(gigabytes: float) -> None:
                 write(
                     path, round(size * 1e9 / BYTES_AN_IMAGE), container == "legacy", container == "repeated"
                 )
-                for work, method in (("import and evaluate", "none"), ("then cross-fitted TsCM", "adaptive")):
-                    seconds, cpu, memory = measured_command(
-                        "evaluate", "--predictions", path, "--method", method
-                    )
+                for work, options in WORK.items():
+                    line = "evaluate", "--predictions", path, "--data", DATASET, *options.split()
+                    seconds, cpu, memory = measured_command(*line)
                     head = f"{container:<10}{path.stat().st_size / 1e9:>6.1f}  {work:<28}"
                     print(f"{head}{seconds:>9.1f}{cpu:>8.1f}{memory:>14.2f}", flush=True)
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sgg_core.data.dataset import Dataset
+from sgg_core.data.scenes import Scenes
 from sgg_core.simulation import simulate
 from sgg_core.workspace import records
 from sgg_core.workspace.shelves import DATASETS
@@ -53,14 +54,15 @@ def empty_workspace() -> Iterator[Path]:
         yield Path(home)
 
 
-def store_standard_size(times: int = 1) -> str:
-    """Simulated scenes, with standard VG150's test images and pairs (4.1 million) so many times over."""
-    name = f"standard-size-{times}"
-    splits = {
-        "train": simulate(16_000, 0),
-        "val": simulate(2000, 1),
-        "test": simulate(times * STANDARD_TEST_IMAGES, 2, 13),
-    }
+def store_simulated(name: str, **splits: Scenes) -> str:
     with DATASETS.adding(name) as folder:
         records.save(Dataset(name, splits, simulated=True), folder)
     return name
+
+
+def store_standard_size(times: int = 1) -> str:
+    """Simulated scenes, with standard VG150's test images and pairs (4.1 million) so many times over."""
+    test = simulate(times * STANDARD_TEST_IMAGES, 2, 13)
+    return store_simulated(
+        f"standard-size-{times}", train=simulate(16_000, 0), val=simulate(2000, 1), test=test
+    )

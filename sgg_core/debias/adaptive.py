@@ -13,7 +13,7 @@ from sgg_core.debias.evidence import Evidence, Examples
 from sgg_core.debias.method import TAIL_WEIGHT, Choice, Method, Parameter
 from sgg_core.errors import InputError
 from sgg_core.support import ragged
-from sgg_core.support.compiled import kernel
+from sgg_core.support.compiled import index, kernel
 from sgg_core.support.top_predicates import MAX_BETA
 
 BETA = Parameter(
@@ -86,10 +86,11 @@ def _sweep(
         start, stop = offsets[cell], offsets[cell + 1]
         # Raise the factor past each bound in turn: a lower bound becomes satisfied, an upper one broken.
         gain, best, passed, lower = 0.0, 0.0, start, 0
+        gains = -weights
+        gains[predicate] = weights[predicate]
         for bound in range(start, stop):
-            is_lower = true[bound] == predicate
-            lower += is_lower
-            gain += weights[true[bound]] * (2 * is_lower - 1)
+            lower += true[index(bound)] == predicate
+            gain += gains[index(true[index(bound)])]
             if gain > best + 1e-9 and (bound + 1 == stop or values[bound + 1] > values[bound]):
                 best, passed = gain, bound + 1
         unadjusted = gain if rank == 0 else 0.0  # 1 lies above every bound of rank 0, and below the others

@@ -18,6 +18,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.conventions import CHOICES, Conventions
 from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
+from sgg_core.workspace.folders import check_outputs
 
 Command = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -84,6 +85,8 @@ def convention_options(command: Command) -> Command:
     )
     @wraps(command)
     def with_conventions(duplicates: str, mean_recall: str, groups: Path | None, **options: Any) -> Any:
+        if groups and options.get("out"):
+            check_outputs([options["out"]], [groups])
         listed = read_json(groups, dict[str, list[str]]) if groups else None
         return command(conventions=Conventions.of(duplicates, mean_recall, listed), **options)
 

@@ -125,3 +125,9 @@ def test_a_printed_variant_is_not_called_class_weighted():
         cli_json("evaluate", *DATA, "--method", "adaptive", "--bounds", "eq26")["setting"]
         == "TsCM (Eq. 26), β 3"
     )
+
+
+def test_an_export_spares_the_file_of_groups(tmp_path):
+    (groups := tmp_path / "groups.json").write_text('{"novel": ["riding"]}')
+    result = cli("export", "--data", "simulated:300", "--groups", groups, "--out", groups)
+    assert "one of the inputs" in result.stderr and groups.read_text() == '{"novel": ["riding"]}'

@@ -49,7 +49,7 @@ def _routes() -> list[Any]:
     from starlette.routing import Route
 
     from .positions import ROUTES
-    from .state.navigation import PAGES
+    from .state.navigation import PAGES, url_path
 
     html = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
     style, script = browser.source("tab.css"), browser.source("tab.js")
@@ -58,7 +58,7 @@ def _routes() -> list[Any]:
     async def respond(_request: object) -> HTMLResponse:
         return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"/{name.replace('_', '-')}", respond) for name in ("", *PAGES)] + ROUTES
+    return [Route(f"/{url_path(name)}", respond) for name in ("", *PAGES)] + ROUTES
 
 
 def server_config(

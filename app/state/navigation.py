@@ -43,13 +43,17 @@ PAGES = {
 FIRST = "tune"
 
 
+def url_path(name: str) -> str:
+    return name.replace("_", "-")
+
+
 def page(name: str) -> Any:
     entry = PAGES[name]
     return st.Page(
         lambda: None,  # the shell draws the page, since it needs the sidebar's selection
         title=entry.title,
         icon=f":material/{entry.icon}:",
-        url_path=name.replace("_", "-"),
+        url_path=url_path(name),
         default=name == FIRST,
     )
 
@@ -72,9 +76,7 @@ def link(name: str, label: str, **choices: object) -> None:
 
 def href(name: str, **choices: object) -> str:
     """The same for our own HTML. An anchor of class "in-app" follows it without leaving the session."""
-    return (
-        f"/{name.replace('_', '-')}?{urlencode(address.write(session.view().on(name, choices)), doseq=True)}"
-    )
+    return f"/{url_path(name)}?{urlencode(address.write(session.view().on(name, choices)), doseq=True)}"
 
 
 def go(name: str, **choices: object) -> NoReturn:

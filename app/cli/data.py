@@ -151,7 +151,7 @@ def list_(as_json: bool) -> None:
     if as_json:
         options.echo_json({"workspace": str(folders.home()), **stored})
         return
-    click.echo(f"Workspace: {folders.home()}, with {folders.megabytes(cache.root()):,.0f} MB of cache")
+    click.echo(f"Workspace: {folders.home()}, with {cache.megabytes():,.0f} MB of cache")
     for kinds, rows in stored.items():
         click.echo(f"\n{kinds.title()}\n{_table(rows) if rows else 'none'}")
 

@@ -92,6 +92,7 @@ def get_vg150() -> Dataset:
     """Download and store standard VG150, unless it is there."""
     with folders.locked(cache.root() / vg150.NAME):
         if vg150.NAME not in DATASETS.names():
+            DATASETS.check_free(vg150.NAME)  # before the long download
             files = vg150.download_annotations()
             with DATASETS.adding(vg150.NAME) as stage:
                 dataset = _read(files, Choices())

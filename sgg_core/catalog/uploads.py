@@ -56,8 +56,7 @@ def unzipped(path: Path) -> Path:
 
 def is_temporary(path: Path) -> bool:
     """Whether it came from an upload or a .zip, and so will not last."""
-    homes = folders.home(), folders.home().resolve()
-    return any(path.is_relative_to(home / name) for home in homes for name in ("scratch", "cache"))
+    return folders.is_in_scratch(path) or cache.holds(path)
 
 
 @contextmanager

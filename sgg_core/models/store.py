@@ -16,7 +16,7 @@ from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import for_dataset
 from sgg_core.models.recipe import Recipe
-from sgg_core.workspace import cache, folders, records
+from sgg_core.workspace import cache, folders, ownership, records
 from sgg_core.workspace.shelves import MODELS
 
 BUNDLED = "bundled"
@@ -122,6 +122,8 @@ def store_model(card: ModelCard, weights: bytes) -> None:
             folders.locked(member) if joins else nullcontext(),
             folders.staged(member if joins else family) as stage,
         ):
+            if not joins:
+                ownership.mark(stage)
             write_member(card, weights, stage if joins else stage / member.name)
 
 

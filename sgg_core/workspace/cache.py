@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import code, folders, records
+from sgg_core.workspace import code, folders, ownership, records
 
 T = TypeVar("T")
 LIMIT_VARIABLE = "SGG_LENS_CACHE_GB"
 DEFAULT_GIGABYTES = 10
 _OVERSHOOT = 0.005  # the share of the limit that a process may write before it measures the cache again
-_ENTRY = re.compile(r"\w+(-[0-9a-f]{12,})+|vg150-(files|browsed)")
+_ENTRY = re.compile(r"\w+(-[0-9a-f]{24}){2}|vg150-(files|browsed)")
+_FORMAT_1_ENTRY = re.compile(r"\w+(-[0-9a-f]{12})?-[0-9a-f]{32}")  # as other programs name theirs too
 
 _bytes_until_trim: dict[Path, float] = {}  # by cache folder
 
@@ -138,6 +139,16 @@ def clear() -> None:
     folders.sweep()
 
 
+def megabytes() -> float:
+    return round(sum(map(folders.size, _entries())) / 1e6, 1)
+
+
+def holds(path: Path) -> bool:
+    """Whether the path lies in an entry, and so will not last."""
+    real, own = path.resolve(), root().resolve()
+    return any(above.parent == own and _is_entry(above) for above in (real, *real.parents))
+
+
 def stamp(path: Path) -> tuple[object, ...]:
     """A part of a key that changes with the file, even if its size and modification time are put back."""
     status = path.stat()
@@ -145,8 +156,13 @@ def stamp(path: Path) -> tuple[object, ...]:
 
 
 def _entries() -> list[Path]:
-    """Only our own, in case the workspace is a folder that had a cache of the user's."""
-    return [path for path in root().glob("*") if _ENTRY.fullmatch(path.name)]
+    return list(filter(_is_entry, root().glob("*")))
+
+
+def _is_entry(path: Path) -> bool:
+    return bool(
+        _ENTRY.fullmatch(path.name) or (_FORMAT_1_ENTRY.fullmatch(path.name) and ownership.is_ours(path))
+    )
 
 
 def _source_of(entry: Path) -> tuple[str, ...]:

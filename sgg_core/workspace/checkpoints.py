@@ -8,6 +8,7 @@ from pathlib import Path
 from sgg_core.workspace import folders
 
 _NAMING = ("0.1.0", 1)  # part of every checkpoint's name, so changing it would orphan them all
+_DIGITS = 32
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Checkpoint:
 
     @property
     def path(self) -> Path:
-        digest = hashlib.sha256(repr((*_NAMING, self.key)).encode()).hexdigest()[:32]
+        digest = hashlib.sha256(repr((*_NAMING, self.key)).encode()).hexdigest()[:_DIGITS]
         return folders.home() / "checkpoints" / digest
 
     def read(self) -> bytes | None:
@@ -35,7 +36,7 @@ class Checkpoint:
 def summaries() -> dict[Path, bytes]:
     """By the path of their checkpoint."""
     found = {}
-    for path in sorted(folders.home().glob("checkpoints/*.json")):
+    for path in sorted(folders.home().glob(f"checkpoints/{'[0-9a-f]' * _DIGITS}.json")):
         with suppress(FileNotFoundError):  # its training has just ended
             found[path.with_suffix("")] = path.read_bytes()
     return found

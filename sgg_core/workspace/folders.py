@@ -19,7 +19,8 @@ from sgg_core.workspace import open_files
 
 _OWN_FOLDERS = ("cache", "checkpoints", "datasets", "models", "runs", "scratch")
 # Beside an item lie its lock, the folder in which it is built, and the note that it awaits removal.
-_COMPANION = re.compile(r"\.(.+)\.(lock|partial|removed)")
+# Other programs leave .NAME.lock and .NAME.partial too, so ours say whose they are.
+_COMPANION = re.compile(r"\.(.+)\.sgg-lens\.(lock|partial|removed)")
 _UNFINISHED_FILE = re.compile(r"\.[0-9a-f]{16}\.writing")
 
 
@@ -123,6 +124,11 @@ def scratch() -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def is_in_scratch(path: Path) -> bool:
+    real, root = path.resolve(), (home() / "scratch").resolve()
+    return any(above.parent == root and _COMPANION.fullmatch(above.name) for above in (real, *real.parents))
+
+
 def sweep() -> None:
     """Remove what killed writers left behind. A living writer holds its lock."""
     below = (*home().glob("datasets/[!.]*/"), *home().glob("models/[!.]*/"))
@@ -223,4 +229,4 @@ def _identity(file: Path) -> tuple[int, int]:
 
 
 def _beside(target: Path, kind: str) -> Path:
-    return target.with_name(f".{target.name}.{kind}")
+    return target.with_name(f".{target.name}.sgg-lens.{kind}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import cache, folders
+from sgg_core.workspace import cache, folders, ownership
 
 MAX_NAME_BYTES = 200
 _NOT_IN_NAMES = '/\\:*?"<>|'
@@ -21,7 +21,7 @@ class Shelf:
         return folders.home() / f"{self.noun}s"
 
     def names(self) -> list[str]:
-        paths = filter(Path.is_dir, self.folder.glob("[!.]*"))
+        paths = filter(ownership.is_ours, self.folder.glob("[!.]*"))
         return sorted(path.name for path in paths if not folders.is_discarded(path))
 
     def owner(self, name: str) -> str:
@@ -32,6 +32,10 @@ class Shelf:
         if name not in self.names():
             raise InputError(f"There is no {self.noun} named {name!r}.")
         return self.folder / name
+
+    def holds(self, path: Path) -> bool:
+        """Whether the path lies in one of the items, and so goes when that is removed."""
+        return any(path.is_relative_to(self.folder / name) for name in self.names())
 
     def check_free(self, name: str) -> None:
         if not name:
@@ -52,9 +56,14 @@ class Shelf:
         self._check_absent(name)
 
     def _check_absent(self, name: str) -> None:
-        if (self.folder / name).exists():
+        if ownership.is_ours(self.folder / name):
             raise InputError(
                 f"There is already a {self.noun} named {name!r}. Choose another name, or remove it."
+            )
+        if (self.folder / name).exists():
+            raise InputError(
+                f"{self.folder / name} is there already, and is not a {self.noun} that SGG Lens stored. "
+                "Choose another name, or set SGG_LENS_HOME to another folder."
             )
 
     @contextmanager
@@ -65,6 +74,7 @@ class Shelf:
         with folders.locked(self.folder / name):
             self._check_absent(name)  # another writer may have held the lock
             with folders.staged(self.folder / name) as stage:
+                ownership.mark(stage)
                 yield stage
 
     def remove(self, name: str) -> None:

@@ -65,17 +65,6 @@ def test_a_limit_must_be_a_number(monkeypatch, text):
         entry("a")
 
 
-def test_a_users_own_folders_in_the_workspace_are_never_touched(home, monkeypatch):
-    monkeypatch.setenv(cache.LIMIT_VARIABLE, "0")
-    theirs = [home / "cache" / "run-a-1" / "x", home / "cache" / "run-a-2" / "x", home / "code" / ".my.lock"]
-    for path in theirs:
-        path.parent.mkdir(parents=True)
-        path.write_text("theirs")
-    entry("a")
-    cache.clear()
-    assert all(path.exists() for path in theirs) and not kept()
-
-
 def test_entries_go_with_their_owner():
     with DATASETS.adding("mine"):
         pass

@@ -120,7 +120,7 @@ def test_threads_build_a_record_once(home):
 
 
 def test_sweeping_spares_living_writers(home):
-    (dead := home / "runs" / ".dead.partial").mkdir(parents=True)
+    (dead := home / "runs" / ".dead.sgg-lens.partial").mkdir(parents=True)
     with folders.scratch() as living:
         folders.sweep()
         assert living.is_dir() and not dead.exists()

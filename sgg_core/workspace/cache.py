@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import code, folders, ownership, records
+from sgg_core.workspace import code, folders, open_files, ownership, records
 
 T = TypeVar("T")
 LIMIT_VARIABLE = "SGG_LENS_CACHE_GB"
@@ -21,6 +21,7 @@ _ENTRY = re.compile(r"\w+(-[0-9a-f]{24}){2}|vg150-(files|browsed)")
 _FORMAT_1_ENTRY = re.compile(r"\w+(-[0-9a-f]{12})?-[0-9a-f]{32}")  # as other programs name theirs too
 
 _bytes_until_trim: dict[Path, float] = {}  # by cache folder
+_in_use: dict[tuple[Path, object], BinaryIO] = {}  # by cache folder and source
 
 
 def root() -> Path:
@@ -56,18 +57,30 @@ def cached(
         records.save(build(stage), stage)
 
     entry = _entry(kind.__name__.lower(), key, source, made_by or _module_of(build))
-    return _opened(entry, partial(records.load, kind), store, bool(source), owners)
+    with suppress(InputError):  # not built yet, or damaged
+        mark_used(entry, owners)
+        return records.load(kind, entry)
+    return _built(entry, partial(records.load, kind), store, bool(source), owners)
 
 
-def cached_folder(key: tuple[object, ...], fill: Callable[[Path], object], source: object = None) -> Path:
-    """The same for a folder of files. Read them at once, as it may be dropped like any other entry."""
+def cached_folder(key: tuple[object, ...], fill: Callable[[Path], object], source: object) -> Path:
+    """The same for a folder of files, which stays until this process ends or the source changes.
 
-    def existing(entry: Path) -> Path:
+    Its files are opened by their paths, at any later time, so nothing else tells that it is still needed.
+    """
+
+    def hold(entry: Path) -> Path:
         if not entry.is_dir():
             raise InputError(f"{entry} is not there.")
+        earlier = _in_use.get((root(), source))
+        _in_use[root(), source] = file = (entry / folders.IN_USE).open("ab")
+        open_files.hold(file)
+        if earlier:
+            earlier.close()
+        mark_used(entry)
         return entry
 
-    return _opened(_entry("files", key, source, _module_of(fill)), existing, fill, bool(source), ())
+    return _built(_entry("files", key, source, _module_of(fill)), hold, fill, replaces=True, owners=())
 
 
 def _entry(kind: str, key: object, source: object, made_by: str) -> Path:
@@ -79,16 +92,13 @@ def _module_of(function: Callable[..., object]) -> str:
     return (function.func if isinstance(function, partial) else function).__module__
 
 
-def _opened(
+def _built(
     entry: Path,
     read: Callable[[Path], T],
     fill: Callable[[Path], object],
     replaces: bool,
     owners: Iterable[str],
 ) -> T:
-    with suppress(InputError):  # not built yet, or damaged
-        mark_used(entry, owners)
-        return read(entry)
     allowance = _OVERSHOOT * limit()
     with folders.locked(entry):
         with suppress(InputError):  # another writer may have held the lock
@@ -134,8 +144,12 @@ def drop_owned(owner: str) -> None:
 
 
 def clear() -> None:
+    """All but the folders of files that another process is reading."""
+    while _in_use:
+        _in_use.popitem()[1].close()
     for folder in _entries():
-        folders.discard(folder)
+        if not open_files.is_held(folder / folders.IN_USE):
+            folders.discard(folder)
     folders.sweep()
 
 

@@ -17,6 +17,7 @@ from platformdirs import user_data_path
 from sgg_core.errors import InputError
 from sgg_core.workspace import open_files
 
+IN_USE = "in-use"  # in a folder: a file that its readers hold
 _OWN_FOLDERS = ("cache", "checkpoints", "datasets", "models", "runs", "scratch")
 # Beside an item lie its lock, the folder in which it is built, and the note that it awaits removal.
 # Other programs leave .NAME.lock and .NAME.partial too, so ours say whose they are.
@@ -94,9 +95,9 @@ def is_discarded(target: Path) -> bool:
 
 
 def discard_if_unused(target: Path) -> bool:
-    """Unless some process is writing it, or has one of its arrays mapped."""
+    """Unless some process is writing it, is reading its files, or has one of its arrays mapped."""
     with suppress(OSError, InputError), locked(target, timeout=0):
-        if not any(map(open_files.is_held, target.glob("*.npy"))):
+        if not any(map(open_files.is_held, (target / IN_USE, *target.glob("*.npy")))):
             _remove(target, Path.rename)
             return True
     return False

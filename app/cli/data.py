@@ -123,12 +123,17 @@ def convert(data: str, kind: str, out: Path, with_photos: bool, choices: Choices
     dataset = datasets.open_dataset(data, choices)
     for path in write_dataset(dataset, kind, out, with_photos):
         click.echo(path)
-    photographed = (dataset.has_photo(split, scenes).any() for split, scenes in dataset.splits.items())
-    if not with_photos and any(photographed):
+    images = sum(map(len, dataset.splits.values()))
+    photos = sum(dataset.has_photo(split, scenes).sum() for split, scenes in dataset.splits.items())
+    if photos and not with_photos:
         click.echo("The photos were not copied. To have them too, add --with-photos.", err=True)
-    if kind == "h5":
-        images = len(dataset.splits.get("val", ()))
-        click.echo(f"Scene-Graph-Benchmark finds the validation split with num_val_im={images}.", err=True)
+    if photos < images:
+        click.echo(
+            f"No photo was found for {images - photos:,} of the {images:,} images. If you have them, "
+            "add --photo-folder FOLDER and --with-photos.",
+            err=True,
+        )
+    click.echo(FORMATS[kind].advice(dataset, out.absolute()), err=True)
 
 
 @command.command("zero-shot")

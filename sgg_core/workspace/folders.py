@@ -43,7 +43,8 @@ def locked(path: Path, timeout: float = -1) -> Iterator[None]:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except OSError as error:
-        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT, errno.ENOTDIR):
+        unwritable = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT, errno.ENOTDIR)
+        if error.errno in unwritable and path.is_relative_to(home()):
             advice = "Set SGG_LENS_HOME to a folder that you can write to."
             raise InputError(
                 f"The workspace {home()} cannot be written: {error.strerror}. {advice}"
@@ -191,6 +192,22 @@ def writing(target: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             stage.unlink()
+
+
+@contextmanager
+def writing_folder(target: Path) -> Iterator[Path]:
+    """Fill a new or empty folder, in which nothing appears unless the block ends well."""
+    real = Path(os.path.realpath(target))
+    if real.exists() and (not real.is_dir() or any(real.glob("[!.]*"))):
+        raise InputError(f"{target} is there already and is not an empty folder. Write to a new folder.")
+    # One that exists cannot be replaced: it may be a mount point or the working directory.
+    filled = real / "unfinished" if real.exists() else real
+    with locked(filled), staged(filled) as stage:
+        yield stage
+    if filled != real:
+        for path in list(filled.iterdir()):
+            path.rename(real / path.name)
+        filled.rmdir()
 
 
 def write_file(target: Path, content: bytes) -> None:

@@ -1,14 +1,17 @@
 """COCO-SGG: `{train,val,test}/_annotations.coco.json` beside the photos."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import ImageOf, refuse_dangling
 from sgg_core.formats.datasets.annotations import (
+    UNSPLIT,
     Annotations,
     Choices,
     corners,
@@ -36,6 +39,7 @@ class _Image(Row):
     file_name: str | None = None
     width: float | None = None
     height: float | None = None
+    place_before_splitting: int | None = None  # says that the splits were only drawn, for converting
 
 
 class _Box(Row):
@@ -73,7 +77,17 @@ def files(path: Path) -> list[Path]:
 
 
 def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
-    return [_read(path) for path in paths]
+    contents = [read_json(path, _File) for path in paths]
+    images = [image for file in contents for image in file.images]
+    if not images or any(image.place_before_splitting is None for image in images):
+        return [_annotations(file, [path], split_of_file(path)) for file, path in zip(contents, paths)]
+    whole = msgspec.structs.replace(
+        contents[0],
+        images=sorted(images, key=attrgetter("place_before_splitting")),
+        annotations=[box for file in contents for box in file.annotations],
+        rel_annotations=[relation for file in contents for relation in file.rel_annotations],
+    )
+    return [_annotations(whole, paths, UNSPLIT)]
 
 
 def object_columns(file: Detections, path: Path) -> dict[str, Any]:
@@ -94,8 +108,8 @@ def object_columns(file: Detections, path: Path) -> dict[str, Any]:
     }
 
 
-def _read(path: Path) -> Annotations:
-    file = read_json(path, _File)
+def _annotations(file: _File, paths: Sequence[Path], split: str) -> Annotations:
+    path = paths[0]
     columns, relations = object_columns(file, path), file.rel_annotations
     image_ids = [image.id for image in file.images]
     images = look_up([relation.image_id for relation in relations], image_ids, path, "image")
@@ -116,12 +130,12 @@ def _read(path: Path) -> Annotations:
     )
     return Annotations(
         path,
-        split_of_file(path),
+        split,
         **columns,
         predicate_names=predicate_names,
         ends=ends.reshape(2, -1).T,
         predicates=predicates,
-        photo_folders=(path.parent, path.parent / "images"),
+        photo_folders=[each.parent / below for each in paths for below in ("", "images")],
         simulated=file.simulated,
     )
 

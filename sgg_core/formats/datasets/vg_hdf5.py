@@ -9,17 +9,17 @@ from sgg_core import limits
 from sgg_core.data.dataset import SPLITS
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_range, whole_numbers
-from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers, rows_of_positions
+from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices, numbers, rows_of_positions
 from sgg_core.formats.datasets.assembly import validation_size
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json
 from sgg_core.support import ragged
 
-IMAGE_DATA = "image_data.json"
+TABLES, DICTIONARY, IMAGE_DATA, PHOTOS = "VG-SGG.h5", "VG-SGG-dicts.json", "image_data.json", "images"
 WANTED = (
     "the HDF5 file with its tables of boxes and relationships, beside VG-SGG-dicts.json and image_data.json"
 )
-_CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # listed in image_data.json, but not in the HDF5 file
+CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # listed in image_data.json, but not in the HDF5 file
 _IMAGE_TABLES = ("split", "img_to_first_box", "img_to_last_box", "img_to_first_rel", "img_to_last_rel")
 _WIDTHS = dict.fromkeys((*_IMAGE_TABLES, "labels", "predicates"), 1) | {"boxes_1024": 4, "relationships": 2}
 
@@ -29,6 +29,7 @@ class ImageData(Row):
     width: float
     height: float
     file_name: str | None = None
+    place_before_splitting: int | None = None  # says that the splits were only drawn, for converting
 
 
 class _Dictionary(Row):
@@ -53,7 +54,7 @@ def files(path: Path) -> list[Path]:
 
 
 def photo_folders(folder: Path) -> tuple[Path, ...]:
-    return folder / "VG_100K", folder / "VG_100K_2", folder / "images"
+    return folder / "VG_100K", folder / "VG_100K_2", folder / PHOTOS
 
 
 def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
@@ -61,11 +62,16 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
     tables, dictionary = _tables(path), read_json(dictionary_path, _Dictionary)
     images = read_json(images_path, list[ImageData])
     if len(images) != len(tables["split"]):
-        images = [image for image in images if str(image.image_id) not in _CORRUPT_IMAGES]
+        images = [image for image in images if str(image.image_id) not in CORRUPT_IMAGES]
     if len(images) != len(tables["split"]):
         raise InputError(
             f"{path} has {len(tables['split']):,} images, but {images_path} has {len(images):,}."
         )
+    places = [image.place_before_splitting for image in images]
+    if is_drawn := None not in places:
+        order = np.argsort(np.array(places))
+        images = [images[row] for row in order]
+        tables |= {name: tables[name][order] for name in _IMAGE_TABLES}
     sizes = numbers(((image.width, image.height) for image in images), 2)
     file_names = [image.file_name or f"{image.image_id}.jpg" for image in images]
     if not (sized := (sizes >= 1).all(axis=1)).all():
@@ -83,13 +89,13 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
     codes = np.where(relation_counts > 0, tables["split"], tables["split"].clip(0, 2))
     check_range(codes, len(SPLITS), path, "split", file_names.__getitem__)
     splits = np.take(SPLITS, codes)
-    if not (splits == "val").any():
+    if not (is_drawn or (splits == "val").any()):
         pool = np.flatnonzero((splits == "train") & (relation_counts > 0))
         splits[pool[: validation_size(len(pool), path, choices)]] = "val"
     return [
         Annotations(
             path,
-            splits,
+            UNSPLIT if is_drawn else splits,
             file_names,
             sizes,
             _names(dictionary.label_to_idx, dictionary_path),

@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,9 @@ import numpy as np
 
 from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.scenes import Scenes
-from sgg_core.errors import InputError
 from sgg_core.formats.datasets import cleaning, coco, vg_hdf5
+from sgg_core.formats.datasets.assembly import has_drawn_splits
+from sgg_core.formats.writers import loader_advice
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
 from sgg_core.workspace import folders
@@ -20,12 +23,17 @@ _LEAST_SIDE = 1e-3  # the benchmark refuses a box without width or height
 _ATTRIBUTES = 10  # and wants this many for each box
 
 
+@dataclass(frozen=True)
+class Format:
+    write: Callable[[Dataset, Path, bool], list[Path]]
+    advice: Callable[[Dataset, Path], str]  # what the benchmark that reads it needs
+
+
 def write_dataset(dataset: Dataset, kind: str, folder: Path, with_photos: bool = False) -> list[Path]:
-    """Into a new or empty folder. Returns the annotation files."""
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
-        raise InputError(f"{folder} is there already and is not an empty folder. Write to a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    return FORMATS[kind](dataset, folder, with_photos)
+    """Into a new or empty folder, whole or not at all. Returns the annotation files."""
+    with folders.writing_folder(folder) as stage:
+        files = FORMATS[kind].write(dataset, stage, with_photos)
+    return [folder / file.relative_to(stage) for file in files]
 
 
 def copy_photos(dataset: Dataset, split: str, folder: Path) -> None:
@@ -35,11 +43,23 @@ def copy_photos(dataset: Dataset, split: str, folder: Path) -> None:
             shutil.copyfile(photo, folder / name)
 
 
+def _unsplit_places(dataset: Dataset, splits: list[str]) -> dict[str, np.ndarray]:
+    """The column that tells a reader that the splits were only drawn, and how the images were ordered."""
+    if not has_drawn_splits(dataset):
+        return {}
+    offsets = ragged.offsets_of(list(map(len, dataset.splits.values())))
+    order = np.arange(offsets[-1]) if dataset.file_order is None else dataset.file_order
+    places = dict(zip(dataset.splits, np.split(order, offsets[1:-1])))
+    return {"place_before_splitting": np.concatenate([places[split] for split in splits])}
+
+
 def _write_coco(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]:
     first_image, files = 1, []
     for split, scenes in dataset.splits.items():
         (folder / split).mkdir()
-        content = _coco(scenes, first_image) | {"simulated": dataset.simulated}
+        content = _coco(scenes, first_image, _unsplit_places(dataset, [split])) | {
+            "simulated": dataset.simulated
+        }
         files.append(_write_json(folder / split / coco.FILE_NAME, content))
         first_image += len(scenes)
         if with_photos:
@@ -47,7 +67,7 @@ def _write_coco(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]
     return files
 
 
-def _coco(scenes: Scenes, first_image: int) -> dict[str, Any]:
+def _coco(scenes: Scenes, first_image: int, places: dict[str, np.ndarray]) -> dict[str, Any]:
     objects, names = scenes.objects, scenes.vocabulary
     xyxy = objects.xyxy.astype(np.float64)
     xywh = np.hstack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]])
@@ -57,6 +77,7 @@ def _coco(scenes: Scenes, first_image: int) -> dict[str, Any]:
             file_name=scenes.file_names,
             width=_whole_if_possible(scenes.sizes[:, 0]),
             height=_whole_if_possible(scenes.sizes[:, 1]),
+            **places,
         ),
         "annotations": _rows(
             id=np.arange(len(objects)) + 1,
@@ -100,27 +121,44 @@ def _write_hdf5(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]
         tables[f"boxes_{side}"] = np.hstack([xyxy[:, :2] * side + sides / 2, sides])
     for kind, offsets in (("box", whole.objects.offsets), ("rel", whole.pairs.offsets)):
         tables[f"img_to_first_{kind}"], tables[f"img_to_last_{kind}"] = offsets[:-1], offsets[1:] - 1
-    with folders.writing(folder / "VG-SGG.h5") as file, h5py.File(file, "w") as content:
+    with (folder / vg_hdf5.TABLES).open("w+b") as file, h5py.File(file, "w") as content:
         for name, table in tables.items():
             content[name] = table
 
     # All photos lie in one folder, unless the splits reuse names.
     is_nested = len(np.unique(whole.file_names)) < len(whole)
     prefixes = [f"{split}/" if is_nested else "" for split in splits]
-    for split, prefix in zip(splits, prefixes) if with_photos else ():
-        copy_photos(dataset, split, folder / "images" / prefix)
-    ids = [int(id_) if re.fullmatch("0|[1-9][0-9]{0,17}", id_) else id_ for id_ in whole.image_ids.tolist()]
+    file_names = np.char.add(np.repeat(prefixes, lengths), whole.file_names)
+    if with_photos:
+        photos = folder / vg_hdf5.PHOTOS
+        for split, prefix in zip(splits, prefixes):
+            copy_photos(dataset, split, photos / prefix)
+        for photo in [path for path in photos.rglob("*") if path.is_file() and path.suffix != ".jpg"]:
+            shutil.copyfile(photo, f"{photo}.jpg")  # the name that its id leads to
     images = _rows(
-        image_id=np.array(ids, object),
-        file_name=np.char.add(np.repeat(prefixes, lengths), whole.file_names),
+        image_id=np.array(list(map(_benchmark_id, file_names.tolist())), object),
+        file_name=file_names,
         width=_whole_if_possible(whole.sizes[:, 0]),
         height=_whole_if_possible(whole.sizes[:, 1]),
+        **_unsplit_places(dataset, list(splits)),
     )
     return [
-        folder / "VG-SGG.h5",
-        _write_json(folder / "VG-SGG-dicts.json", _dictionary(whole) | {"simulated": dataset.simulated}),
+        folder / vg_hdf5.TABLES,
+        _write_json(folder / vg_hdf5.DICTIONARY, _dictionary(whole) | {"simulated": dataset.simulated}),
         _write_json(folder / vg_hdf5.IMAGE_DATA, images),
     ]
+
+
+def _benchmark_id(file_name: str) -> int | str:
+    """Both benchmarks open {id}.jpg, and skip four ids of Visual Genome, which shifts every later photo.
+
+    >>> [_benchmark_id(name) for name in ("7.jpg", "007.jpg", "test/7.jpg", "7.png", "1592.jpg")]
+    [7, '007', 'test/7', '7.png', './1592']
+    """
+    id_ = file_name.removesuffix(".jpg")
+    if id_ in vg_hdf5.CORRUPT_IMAGES:
+        return f"./{id_}"
+    return int(id_) if re.fullmatch("0|[1-9][0-9]{0,17}", id_) else id_
 
 
 def _dictionary(scenes: Scenes) -> dict[str, Any]:
@@ -132,7 +170,10 @@ def _dictionary(scenes: Scenes) -> dict[str, Any]:
     return dictionary
 
 
-FORMATS = {"coco": _write_coco, "h5": _write_hdf5}
+FORMATS = {
+    "coco": Format(_write_coco, loader_advice.for_coco),
+    "h5": Format(_write_hdf5, loader_advice.for_hdf5),
+}
 
 
 def _rows(**columns: np.ndarray) -> list[dict[str, Any]]:
@@ -144,5 +185,5 @@ def _whole_if_possible(values: np.ndarray) -> np.ndarray:
 
 
 def _write_json(path: Path, content: object) -> Path:
-    folders.write_file(path, msgspec.json.encode(content))
+    path.write_bytes(msgspec.json.encode(content))
     return path

@@ -10,6 +10,11 @@ import numpy as np
 from sgg_core import limits
 
 BFLOAT16 = "<u2"  # numpy has no such type; it is the upper half of a float32
+_NUMPY_MODULES = [  # its versions keep the same functions in different places
+    f"numpy.{core}.{module}"
+    for core in ("core", "_core")
+    for module in ("multiarray", "_multiarray_umath", "numeric")
+]
 _STORAGES = {
     "BFloat16": BFLOAT16,
     "Bool": "?",
@@ -35,7 +40,7 @@ class Storage:
     content: memoryview | None = None  # filled in by whoever knows the container
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)  # hashable, as a set may hold tensors
 class Tensor:
     """Where a tensor lies. `np.asarray` gives a view of it."""
 
@@ -83,6 +88,11 @@ def _numbers(dtype: Instance, content: bytes) -> np.ndarray:
     return np.frombuffer(content, dtype.state[1] + dtype.arguments[0])  # refuses Python objects
 
 
+def _array_of_buffer(content: bytes, dtype: Instance, shape: tuple[int, ...], order: Any) -> np.ndarray:
+    """How protocol 5 writes an array."""
+    return _numbers(dtype, content).reshape(shape, order=order)
+
+
 _STAND_INS = {
     "torch._utils._rebuild_tensor_v2": lambda *arguments: Tensor(*arguments[:4]),
     "torch.Size": tuple,
@@ -91,8 +101,10 @@ _STAND_INS = {
     "__builtin__.bytes": lambda: b"",
     "numpy.dtype": Instance,
     "numpy.ndarray": Instance,
-    **{f"numpy.{core}.multiarray._reconstruct": _NumpyArray for core in ("core", "_core")},
-    **{f"numpy.{core}.multiarray.scalar": lambda *given: _numbers(*given)[0] for core in ("core", "_core")},
+    **{f"{module}._reconstruct": _NumpyArray for module in _NUMPY_MODULES},
+    **{f"{module}._frombuffer": _array_of_buffer for module in _NUMPY_MODULES},
+    **{f"{module}.scalar": lambda *given: _numbers(*given)[0] for module in _NUMPY_MODULES},
+    **{f"{module}.{name}": tuple for module in ("__builtin__", "builtins") for name in ("set", "frozenset")},
     **{f"torch.{name}Storage": np.dtype(code) for name, code in _STORAGES.items()},
 }
 
@@ -126,4 +138,4 @@ class Unpickler(pickle._Unpickler):
         target.state = state
 
     dispatch[pickle.BUILD[0]] = _keep_state
-    del dispatch[pickle.BYTEARRAY8[0]]  # allocates before it reads, and torch never writes it
+    dispatch[pickle.BYTEARRAY8[0]] = dispatch[pickle.BINBYTES8[0]]  # its own allocates before it reads

@@ -1,4 +1,4 @@
-"""What `torch.save` writes, in its zip or its legacy container, mapped and without torch."""
+"""What `torch.save` writes, in its zip or its legacy container, or a plain pickle: mapped and without torch."""
 
 import mmap
 import struct
@@ -12,9 +12,13 @@ from sgg_core.formats.pickles import Forbidden, Unpickler
 
 SUFFIXES = (".pytorch", ".pth", ".pt")
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
+_FOR_PREDICTIONS = (
+    "Give the file that testing the model wrote, such as eval_results.pytorch, or save the predictions again "
+    "with tensors and BoxLists only."
+)
 
 
-def load(path: Path) -> Any:
+def load(path: Path, advice: str = _FOR_PREDICTIONS) -> Any:
     """The saved object, with a `Tensor` for each tensor and an `Instance` for each BoxList."""
     with path.open("rb") as file:
         try:
@@ -22,9 +26,8 @@ def load(path: Path) -> Any:
             return _from_zip(mapped, zipfile.ZipFile(file)) if mapped[:2] == b"PK" else _from_legacy(mapped)
         except Forbidden as name:
             raise WrongFile(
-                f"{path} names {name}, which is no part of a prediction file, so it may be a model's checkpoint. "
-                "Loading it could run code, so it is refused. Give the file that testing the model wrote, such "
-                "as eval_results.pytorch, or save the predictions again with tensors and BoxLists only."
+                f"{path} names {name}, which is not plain data, so it may be a model's checkpoint. "
+                f"Loading it could run code, so it is refused. {advice}"
             ) from None
         except Exception as error:  # a damaged pickle can raise anything
             cause = str(error)[:200] or "it ends early"
@@ -51,8 +54,9 @@ def _from_zip(mapped: mmap.mmap, archive: zipfile.ZipFile) -> Any:
 
 def _from_legacy(mapped: mmap.mmap) -> Any:
     """Five pickles (magic number, version, system, the object, storage keys), then the storages."""
-    if Unpickler(mapped).load() != _LEGACY_MAGIC:
-        raise ValueError("it does not begin as torch's files do")
+    first = Unpickler(mapped).load()
+    if not (isinstance(first, int) and first == _LEGACY_MAGIC):
+        return first  # a plain pickle
     for _ in ("version", "system"):
         Unpickler(mapped).load()
     unpickler = Unpickler(mapped)

@@ -60,14 +60,14 @@ def kind_of(name: str) -> Kind:
 
 
 def read_names(names: Names) -> tuple[str, ...]:
-    """From a sequence, from text with commas between them, or from a file with commas or line breaks.
+    """From a sequence, from text with commas between them, or from a file with one line or one column of them.
 
     >>> read_names("stove, hot dog,,stove")
     ('stove', 'hot dog')
     """
     if isinstance(names, str | Path):
-        names = re.split(r"[,\n]", _text_of(names))
-    found = tuple(dict.fromkeys(filter(None, (" ".join(name.split()).strip('"') for name in names))))
+        names = _listed(_text_of(names), file_of(names))
+    found = tuple(dict.fromkeys(filter(None, map(_tidied, names))))
     if not found:
         raise InputError('No name is given. Give names with commas between them, such as "stove,hot dog".')
     limits.OBJECT_CLASSES.check(len(found), "The list of names", "Give fewer.")
@@ -83,6 +83,21 @@ def file_of(names: object) -> Path | None:
         return expanded(names) if isinstance(names, Path) else None
     is_file = os.path.isfile(expanded(names))  # noqa: PTH113 - pathlib's raises for a long list of names
     return expanded(names) if is_file or names.lower().endswith((".txt", ".csv", ".json")) else None
+
+
+def _tidied(name: str) -> str:
+    return " ".join(name.strip().strip('"').split())
+
+
+def _listed(text: str, file: Path | None) -> list[str]:
+    rows = [list(filter(_tidied, re.split(r"[,;\t]", line))) for line in text.splitlines()]
+    wide = [number for number, row in enumerate(rows, 1) if len(row) > 1]
+    if file and wide and sum(map(bool, rows)) > 1:
+        raise InputError(
+            f"{file} is a table, since line {wide[0]} has several cells, and nothing tells which column holds "
+            "the names. Keep only one name on each line, without a header."
+        )
+    return [name for row in rows for name in row]
 
 
 def _text_of(names: str | Path) -> str:

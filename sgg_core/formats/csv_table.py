@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Sequence
 from itertools import islice
@@ -10,12 +11,15 @@ from typing import TYPE_CHECKING, TextIO
 
 from sgg_core import limits
 from sgg_core.errors import InputError
+from sgg_core.formats.checks import WrongFile
 from sgg_core.formats.text import opened_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LINES_BEFORE_HEADER = 20
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_MAY_GROUP_THOUSANDS = r"-?[1-9]\d?[.,]\d{3}"
 
 
 def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
@@ -33,12 +37,11 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
                 file,
                 sep=separator,
                 names=range(len(names) + 1),  # one more, to notice a row that is too long
-                dtype={place: object for place, name in columns.items() if name in texts or separator == ";"},
+                dtype=str,
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                low_memory=False,
             )
         except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
             raise InputError(f"{path} is not a table below its header ({str(error).strip()}).") from error
@@ -46,19 +49,20 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
     if too_long.any():
         raise InputError(f"{path}, line {line + 1 + too_long.argmax()}, has more cells than the header.")
     table = table[list(columns)].rename(columns=columns).set_axis(table.index + line + 1)
-    for name in table.select_dtypes(exclude="number"):
-        stripped = table[name].map(lambda cell: str(cell).strip(), na_action="ignore")
-        table[name] = stripped.where(stripped != "")
-    table = table[~table.iloc[:, 0].isin(["```"])].dropna(how="all")  # a chat ends its tables so
-    unread = [name for name in numbers if name in table and table[name].dtype.kind not in "iuf"]
-    mark = _decimal_mark(table[unread].stack().dropna().astype(str))
-    return table.assign(**{name: _numbers(table[name], mark, path) for name in unread})
+    table = table.apply(lambda cells: cells.str.strip())
+    table = table.where(table != "").dropna(how="all")
+    numeric = [name for name in numbers if name in table]
+    mark = _decimal_mark([table[name] for name in numeric], separator)
+    return table.assign(**{name: _numbers(table[name], mark, path) for name in numeric})
 
 
 def lists(cells: pd.Series, length: int, path: Path) -> pd.DataFrame:
     """A column whose cells are lists such as [1, 2.5], as that many columns of numbers."""
-    number = r"\s*(-?\d+\.?\d*(?:e[-+]?\d+)?)\s*"
-    parts = cells.astype(object).str.extract(rf"^[\[(]?{'[, ]'.join([number] * length)}[\])]?$")
+    number = rf"\s*({_NUMBER})\s*"
+    bare = cells.astype(object).str.replace(
+        r"np\.\w+\(([^()]*)\)", r"\1", regex=True
+    )  # NumPy 2's own numbers
+    parts = bare.str.extract(rf"^[\[(]?{'[, ]'.join([number] * length)}[\])]?$")
     if (unread := parts[0].isna() & cells.notna()).any():
         line = unread.idxmax()
         raise InputError(
@@ -82,31 +86,39 @@ def require_cells(table: pd.DataFrame, columns: Sequence[str], path: Path) -> No
 def _header(file: TextIO, wanted: Sequence[str], path: Path) -> tuple[int, str, list[str]]:
     """The first line that names several of the wanted columns: its number, its separator and its names."""
     for line, text in enumerate(islice(file, _LINES_BEFORE_HEADER), 1):
-        separator = max(",;\t|", key=text.count)
-        names = ["_".join(re.findall(r"[^\W_]+", name.lower())) for name in text.split(separator)]
-        if len(set(names) & set(wanted)) > 1:
-            return line, separator, names
-    raise InputError(f"{path} does not begin with a line that names its columns.")
+        for separator in ",;\t":
+            cells = next(
+                csv.reader([text[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
+            )
+            names = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in cells]
+            if len(set(names) & set(wanted)) > 1:
+                return line, separator, names
+    raise WrongFile(
+        f"{path} lacks the columns that are read, which are {', '.join(wanted)}. Name its columns so in one of "
+        f"its first {_LINES_BEFORE_HEADER} lines, with commas, semicolons or tabs between them."
+    )
 
 
-def _decimal_mark(cells: pd.Series) -> str:
-    """Empty if every comma and point may as well group thousands, as in 1,024 or 1.024."""
-    marked = cells[cells.str.contains("[.,]")]
-    sure = marked[~marked.str.fullmatch(r"-?[1-9]\d?[.,]\d{3}")]
-    return "." if sure.str.contains(".", regex=False).any() else "," if len(sure) else ""
+def _decimal_mark(columns: list[pd.Series], separator: str) -> str:
+    """One for the whole file. Empty if it has semicolons, and only marks that may as well group thousands."""
+
+    def is_shown(mark: str) -> bool:
+        marked = (cells[cells.str.contains(mark, regex=False, na=False)] for cells in columns)
+        return not all(cells.str.fullmatch(_MAY_GROUP_THOUSANDS).all() for cells in marked)
+
+    if is_shown(","):
+        return ","
+    return "." if separator != ";" or is_shown(".") else ""
 
 
 def _numbers(cells: pd.Series, mark: str, path: Path) -> pd.Series:
-    import pandas as pd
-
-    readable = {ord(each): "." if each == mark else "?" for each in ".,"}
-    values = pd.to_numeric(
-        cells.map(lambda cell: cell.translate(readable), na_action="ignore"), errors="coerce"
-    )
-    if (unread := values.isna() & cells.notna()).any():
+    plain = cells
+    for each in ".,":
+        plain = plain.str.replace(each, "." if each == mark else "?", regex=False)
+    if (unread := cells.notna() & ~plain.str.fullmatch(_NUMBER, na=False)).any():
         line = unread.idxmax()
         raise InputError(
             f"{path}, line {line}, has {cells[line]!r} in the column {cells.name}, where a number belongs, "
-            "without a unit or a mark between its thousands."
+            "without a unit or a mark between its thousands, and with the same decimal mark as the others."
         )
-    return values
+    return plain.astype(float)

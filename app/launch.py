@@ -13,8 +13,10 @@ from . import access
 from .precompile import compile_once
 from .widgets import browser
 
-SCRIPT = Path(__file__).parent / "script" / "main.py"
-CONFIG = Path(__file__).with_name("streamlit_config.toml")
+_APP = Path(__file__).resolve().parent
+SCRIPT = _APP / "script" / "main.py"
+# The file is at the top of the repository, and pyproject.toml puts it in a wheel's sgg_app/settings/.
+CONFIG = (_APP / "settings" if (_APP / "settings").is_dir() else _APP.parent) / "streamlit_config.toml"
 
 launched = RunSpec()  # what the command line named; every visitor starts from it
 

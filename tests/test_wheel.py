@@ -13,10 +13,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from sgg_app import launch
 from tests.browser import browsing, needs_browser, serving
 from tests.support import ROOT
 
 PACKAGES = {"app": "sgg_app", "assets": "sgg_assets", "sgg_core": "sgg_core"}
+SETTINGS = "sgg_app/settings/streamlit_config.toml"
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +50,18 @@ def test_it_holds_every_file_and_adds_only_sgg_names(wheel):
         for path in (ROOT / folder).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    assert not wanted - names
+    assert {name for name in names if ".dist-info/" not in name} == wanted | {SETTINGS}
     assert all(name.startswith("sgg_") and "__pycache__" not in name for name in names)
+
+
+def test_it_starts_the_server_with_the_settings_at_the_top_of_the_repository(command, tmp_path):
+    script = "from sgg_app import launch; print(launch.CONFIG); print(launch.server_config())"
+    python = shutil.which("python", path=Path(command).parent)
+    printed = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path, text=True)
+    path, settings = printed.splitlines()
+    assert Path(path).match(f"site-packages/{SETTINGS}")
+    assert launch.CONFIG.samefile(ROOT / "streamlit_config.toml")
+    assert settings == str(launch.server_config()) and "'server.address': '127.0.0.1'" in settings
 
 
 def test_it_evaluates_from_another_folder(command, tmp_path):

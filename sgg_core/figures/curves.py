@@ -5,7 +5,19 @@ import pandas as pd
 
 from sgg_core.debias import METHODS
 from sgg_core.figures.chart import Chart
-from sgg_core.figures.style import FAINT, GAIN, LOSS, PALETTE, SIDES, Spec, figure, scatter, text, titled
+from sgg_core.figures.style import (
+    FAINT,
+    GAIN,
+    LOSS,
+    PALETTE,
+    SIDES,
+    Spec,
+    figure,
+    number_format,
+    scatter,
+    text,
+    titled,
+)
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
 
@@ -114,5 +126,5 @@ def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> Chart:
 
 
 def _line(x: object, y: object, name: str, colour: str) -> Spec:
-    hover = f"{text(name)}<br>%{{x:.3~r}}, %{{y:.3~r}}<extra></extra>"
+    hover = f"{text(name)}<br>%{{x:.3~r}}, %{{y:{number_format(y)}}}<extra></extra>"
     return scatter(x, y, name, [], {}, mode="lines", line={"color": colour, "width": 2}, hovertemplate=hover)

@@ -116,6 +116,11 @@ def predicate_axis(frame: pd.DataFrame) -> Spec:
     return slanted_axis(names)
 
 
+def number_format(values: Any) -> str:
+    """For hover text. Counts keep every digit, and other numbers keep four."""
+    return ",.4~r" if (pd.Series(values, dtype=float) % 1).any() else ",d"
+
+
 def bars(
     values: Any, name: str, colour: Any, hover: Iterable[str], customdata: Any = None, **trace: Any
 ) -> Spec:
@@ -128,7 +133,7 @@ def bars(
         across: pd.Series(values).tolist(),
         "marker": {"color": colour},
         "hovertext": list(hover),
-        "hovertemplate": f"%{{hovertext}}<br>{text(name)}: %{{{across}:,.4~r}}<extra></extra>",
+        "hovertemplate": f"%{{hovertext}}<br>{text(name)}: %{{{across}:{number_format(values)}}}<extra></extra>",
         **({} if customdata is None else {"customdata": list(customdata)}),
     } | trace
 

@@ -1,6 +1,15 @@
+from math import isnan
+
+import pandas as pd
 import streamlit as st
 
-from sgg_core.analysis.cost import most_overused, overall_cost, predicate_costs, top_k_shares
+from sgg_core.analysis.cost import (
+    most_overused,
+    overall_cost,
+    predicate_costs,
+    shared_precisions,
+    top_k_shares,
+)
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, curves
@@ -16,7 +25,11 @@ TILES = {  # label, unit and help
         "%",
         "The share of annotated pairs whose best predicate is annotated on them.",
     ),
-    "mean precision": ("Mean precision", "%", f"{HELP['precision']} This is its mean over the predicates."),
+    "mean precision": (
+        "Mean precision",
+        "%",
+        f"{HELP['precision']} This is its mean over those that both sides predict.",
+    ),
     "tail excess": (
         "Tail excess",
         "×",
@@ -36,11 +49,7 @@ def show(selection: Selection) -> None:
     old, new = predicate_costs(before), predicate_costs(after)
     if not (old["predicted"].any() and new["predicted"].any()):
         raise InputError("No annotated pair is among the predictions, so there is no precision to show.")
-    was, now = overall_cost(old), overall_cost(new)
-    for column, (name, (label, unit, text)) in zip(st.columns(3), TILES.items()):
-        change, start = f"{now[name] - was[name]:+.1f}", f"from {was[name]:.1f}{unit}"
-        value, colour = f"{now[name]:.1f}{unit}", "normal" if unit == "%" else "off"
-        column.metric(label, value, change, colour, delta_description=start, help=text, border=True)  # type: ignore[arg-type]
+    _tiles(old, new)
     ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as, by_series=True)
     st.caption(f"This page counts annotated pairs, and the other pages count annotations. {HELP['pairs']}")
     if overused := [f"*{ui.plain(name)}* ({times:.1f}×)" for name, times in most_overused(new).items()]:
@@ -59,6 +68,24 @@ def show(selection: Selection) -> None:
         chart = bars.per_predicate(frame, f"% of the top {after.k}", logarithmic=True)
         ui.chart(chart, "shares", lambda name: navigation.go("predicate", focus=name))
     ui.provenance(after)
+
+
+def _tiles(old: pd.DataFrame, new: pd.DataFrame) -> None:
+    was, now, shared = overall_cost(old), overall_cost(new), shared_precisions(old, new)
+    was["mean precision"], now["mean precision"] = shared.mean()
+    for column, (name, (label, unit, text)) in zip(st.columns(3), TILES.items()):
+        if isnan(now[name]):
+            column.metric(label, "–", help=text, border=True, height="stretch")
+            continue
+        change, start = f"{now[name] - was[name]:+.1f}", f"from {was[name]:.1f}{unit}"
+        value, colour = f"{now[name]:.1f}{unit}", "normal" if unit == "%" else "off"
+        column.metric(label, value, change, colour, delta_description=start, help=text, border=True)  # type: ignore[arg-type]
+    left_out = ", ".join(new["predicate"].drop(shared.index))
+    st.caption(
+        f"Mean precision is over the {len(shared)} of {len(new)} predicates that are predicted both before "
+        f"and after. Before predicts {old['precision'].count()}, and after predicts {new['precision'].count()}.",
+        help=f"It leaves out {ui.plain(left_out)}." if left_out else None,
+    )
 
 
 def _predicted_as(name: str, side: str) -> None:

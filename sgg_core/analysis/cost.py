@@ -29,13 +29,17 @@ def _counts(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def overall_cost(costs: pd.DataFrame) -> dict[str, float]:
-    """Precision over all annotated pairs and as a mean over predicates; tail predictions per true one."""
+    """Precision over all annotated pairs, and tail predictions per true one."""
     tail = costs[costs["group"] == "tail"]
     return {
         "precision": 100 * costs["right"].sum() / max(costs["predicted"].sum(), 1),
-        "mean precision": costs["precision"].mean(),
         "tail excess": tail["predicted"].sum() / max(tail["true"].sum(), 1),
     }
+
+
+def shared_precisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    """Of the predicates that both sides predict. The others have no precision, so two means would not compare."""
+    return pd.DataFrame({"before": before["precision"], "after": after["precision"]}).dropna()
 
 
 @lru_cache(maxsize=8)

@@ -7,6 +7,7 @@ from sgg_app import launch
 from sgg_app.state.navigation import PAGES
 from sgg_app.widgets import ui
 from sgg_core import open_run, save_predictions
+from sgg_core.analysis.cost import predicate_costs
 from sgg_core.debias import METHODS
 from sgg_core.runs.spec import RunSpec
 from tests.app_support import SMALL, metrics, open_page, text_of
@@ -154,3 +155,15 @@ def test_the_server_is_private_unless_a_host_is_named():
     )
     assert private["browser.gatherUsageStats"] is served["browser.gatherUsageStats"] is False
     assert private["client.showErrorDetails"] == served["client.showErrorDetails"] == "none"
+
+
+def test_mean_precision_is_over_the_predicates_that_both_sides_predict(monkeypatch):
+    app = open_page(monkeypatch, "cost", method="prior", alpha=0)
+    run = open_run(SMALL.data, alpha=0)
+    old, new = (predicate_costs(run.evaluate(method)) for method in ("none", "prior"))
+    both = (old["predicted"] > 0) & (new["predicted"] > 0)
+    was, now = (100 * (side["right"] / side["predicted"])[both].mean() for side in (old, new))
+    tile = next(each for each in app.metric if each.label == "Mean precision")
+    assert both.sum() < (new["predicted"] > 0).sum()
+    assert (tile.value, tile.delta) == (f"{now:.1f}%", f"{now - was:+.1f}")
+    assert f"over the {both.sum()} of 50 predicates" in text_of(app)

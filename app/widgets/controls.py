@@ -14,9 +14,19 @@ PAGINATION = "page"  # the choice that any other choice takes back to the start
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make any widget show the value, and pass a new one to `on_change`."""
-    # Setting it on every run would overwrite what the user is typing meanwhile.
-    if not session.redraws() or key not in st.session_state or st.session_state[key] != value:
+    # On every run, since a browser that has lost the widget would show its default, and send that as a change.
+    st.session_state[key] = value
+    return _reporting(key, on_change)
+
+
+def bound_field(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """The same for a field or a slider. The value is their default, since setting it could undo an edit under way."""
+    if not session.redraws() or st.session_state.get(key) != value:
         st.session_state[key] = value
+    return _reporting(key, on_change) | {"value": value}
+
+
+def _reporting(key: str, on_change: Callable[[Any], None]) -> dict[str, Any]:
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
@@ -69,14 +79,14 @@ def slider(
     **widget: Any,
 ) -> Number:
     value = number(key, low, high, default)
-    st.slider(label, low, high, value, step, **for_choice(key, value), **widget)
+    st.slider(label, low, high, step=step, **for_choice(key, value, bound_field), **widget)
     return value
 
 
 def text(label: str, key: str, default: str = "", **widget: Any) -> str:
     asked = session.view().choice(key)
     value = default if asked is None else asked
-    st.text_input(label, **for_choice(key, value), **widget)
+    st.text_input(label, **for_choice(key, value, bound_field), **widget)
     return value
 
 
@@ -94,7 +104,7 @@ def _chosen(key: str, options: Sequence[T], default: T) -> T:
     return next((option for option in options if str(option) == asked), default)
 
 
-def for_choice(key: str, value: object) -> dict[str, Any]:
+def for_choice(key: str, value: object, bind: Callable[..., dict[str, Any]] = bound) -> dict[str, Any]:
     """The arguments that make any widget show and change one of the page's choices."""
     session.shown(**{key: value})
-    return bound(key, value, lambda new: session.choose(**{key: new, PAGINATION: None}))
+    return bind(key, value, lambda new: session.choose(**{key: new, PAGINATION: None}))

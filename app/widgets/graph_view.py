@@ -91,11 +91,10 @@ def image_picker(
 ) -> None:
     """Choose an image by its number, or by its name."""
     session.shown(image=names[place])
-    by_number = controls.bound("image-number", place + 1, lambda number: go(names[number - 1]))
+    by_number = controls.bound_field("image-number", place + 1, lambda number: go(names[number - 1]))
     st.number_input(f"Image, of {len(names):,}", 1, len(names), help=help, width=150, **by_number)
-    st.text_input(
-        label, width=190, **controls.bound("image-name", str(names[place]), lambda name: go(name.strip()))
-    )
+    by_name = controls.bound_field("image-name", str(names[place]), lambda name: go(name.strip()))
+    st.text_input(label, width=190, **by_name)
 
 
 def _figure(drawing: Drawing, panel: Panel) -> str:

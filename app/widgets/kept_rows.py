@@ -79,7 +79,7 @@ def _controls(rows: tuple[Row, ...], number: int) -> None:
         now = session.view().kept
         _keep((*now[:number], now[number].but(**{field: value}), *now[number + 1 :]))
 
-    named = controls.bound(f"row-name-{number}", row.name, lambda name: change("name", name.strip()))
+    named = controls.bound_field(f"row-name-{number}", row.name, lambda name: change("name", name.strip()))
     st.text_input("Model name", placeholder="Model name", label_visibility="collapsed", width=130, **named)
     st.checkbox(
         "Tuned",

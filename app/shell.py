@@ -13,7 +13,7 @@ from . import positions
 from .state import session
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
-from .widgets import training, ui
+from .widgets import catch_up, training, ui
 from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
@@ -42,6 +42,7 @@ def run() -> None:
         except (InputError, OSError) as error:
             ui.error(error)
     session.end()
+    catch_up.mark_the_end()
 
 
 def show_fault(_fault: Exception) -> bool:
@@ -51,6 +52,7 @@ def show_fault(_fault: Exception) -> bool:
         "The terminal that started the app has the details for a bug report.",
         icon=":material/error:",
     )
+    catch_up.mark_the_end()
     return True
 
 

@@ -21,9 +21,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
-def serving(*arguments, command=(sys.executable, "-m", "sgg_app"), cwd=None):
+def serving(*arguments, command=(sys.executable, "-m", "sgg_app"), cwd=None, port=0):
     """Yields the address of `sgg-lens ARGUMENTS`, and its process."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     line = [*command, *map(str, arguments), "--port", str(port), "--no-browser"]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL, cwd=cwd) as server:

@@ -1,7 +1,6 @@
 // Joins the sliders, and on Tune the live view, to Streamlit. The library's scripts come before this one.
 
-const thumbs = (window.sggLensThumbs ??= Object.assign(new Thumbs(), { sent: 0 }));
-const LOST = 5000; // milliseconds after which a release that the server has not heard of counts as lost
+const thumbs = (window.sggLensThumbs ??= Object.assign(new Thumbs(), { sent: 0, heard: 0 }));
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = (parentElement.root ??= add(parentElement, "div", { class: data.layout ? "" : "sliders" }));
@@ -11,8 +10,13 @@ export default function ({ data, parentElement, setTriggerValue }) {
     thumbs.view?.holder?.style.setProperty("opacity", 1);
     setTriggerValue("release", { values: thumbs.values, sent: thumbs.sent });
   };
+  // A release is lost if the connection was down, or the session too new to know the sliders.
+  removeEventListener("sgg-run-ended", thumbs.repeat);
+  thumbs.repeat = () => root.isConnected && !thumbs.moving && thumbs.heard < thumbs.sent && release();
+  addEventListener("sgg-run-ended", thumbs.repeat);
   // The answer to an earlier release must not pull back a thumb that has moved on.
-  const current = !thumbs.moving && (data.heard >= thumbs.sent || Date.now() - thumbs.sent > LOST);
+  thumbs.heard = Math.max(thumbs.heard, data.heard);
+  const current = !thumbs.moving && thumbs.heard >= thumbs.sent;
   const values = Object.fromEntries(data.sliders.map(({ name, value }) => [name, value]));
   thumbs.values = current ? values : { ...values, ...thumbs.values };
 
@@ -49,8 +53,8 @@ async function fetchPositions(view) {
       view.wanted = false;
       const { held, values } = thumbs;
       const query = new URLSearchParams({ since: view.received, ...(held in values && { held, thumb: values[held] }) });
-      const response = await fetch(`${view.address}?${query}`);
-      if (!response.ok) return; // the session has ended, and its successor brings a new address
+      const response = await fetch(`${view.address}?${query}`).catch(() => null);
+      if (!response?.ok) return; // the session has ended, and its successor brings a new address
       const { found, complete, progress = "" } = await response.json();
       view.received += found.length;
       view.wanted ||= !complete;

@@ -38,16 +38,25 @@ PREDICTION_FORMATS: dict[str, ModuleType] = {
 }
 _SAMPLED_BYTES = 5_000_000
 _RESULT_NAMES = ("eval_results.pytorch", "predictions.pth", "custom_prediction.json")
-# Any other JSON file is told by the first of these keys that it has: its format, or what else it is.
-_TELLING_KEYS: dict[str, ModuleType | str] = {
-    "subject_box": triplets,
-    "rel_annotations": coco,
+_TOLD_BY_ENDING = (vg_hdf5, annotated_triplets, sgb_results, plain, triplets)
+# Any other JSON file is told by the first of these sets of keys that it has: its format, or what else it is.
+_TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
+    ("subject_box",): triplets,
+    ("rel_annotations",): coco,
+    ("predicate_classes", "segments_info"): psg,
+    ("rel_all_scores",): sgb_custom,
+    ("ng_triplets",): "an export for SGBench, which holds no scores. Export a .npz file instead",
+    ("rank_factors",): "an exported adjustment. Give it as --adjustment, together with predictions",
+    ("img_file", "groundtruth"): (
+        "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
+    ),
+    ("label_to_idx", "predicate_to_idx"): (
+        "the dictionary of a VG-SGG.h5. Give that file, or the folder of both, as the dataset"
+    ),
+}
+# Files of many other layouts have these too. They say which reader to try, but not what the file is.
+_COMMON_KEYS = {
     "predicate_classes": psg,
-    "rel_all_scores": sgb_custom,
-    "ng_triplets": "an export for SGBench, which holds no scores. Export a .npz file instead",
-    "rank_factors": "an exported adjustment. Give it as --adjustment, together with predictions",
-    "img_file": "the list of images of an eval_results.pytorch. Give that file, or the folder of both",
-    "label_to_idx": "the dictionary of a VG-SGG.h5. Give that file, or the folder of both, as the dataset",
     "relationships": visual_genome,
     "annotations": coco,
     "relations": gqa,
@@ -62,9 +71,8 @@ def dataset_sources(path: Path) -> list[Path]:
 
 def read_dataset(path: Path, choices: Choices, notes: Notes) -> list[Annotations]:
     module, files = _dataset_format(path)
-    module = module or _told_by_keys(files[0], DATASET_FORMATS)
-    with _taken_for(module, DATASET_FORMATS):
-        return module.read(files, choices, notes)
+    with _reader(files[0], module, DATASET_FORMATS) as reader:
+        return reader.read(files, choices, notes)
 
 
 def prediction_sources(path: Path) -> list[Path]:
@@ -74,15 +82,14 @@ def prediction_sources(path: Path) -> list[Path]:
 
 def read_predictions(path: Path, folder: Path) -> RawPredictions:
     module, files = _prediction_format(path)
-    module = module or _told_by_keys(path, PREDICTION_FORMATS)
-    with _taken_for(module, PREDICTION_FORMATS):
-        return module.read(files, folder)
+    with _reader(path, module, PREDICTION_FORMATS) as reader:
+        return reader.read(files, folder)
 
 
 def prediction_family(path: Path) -> dict[int | None, Path]:
     """By α: a file; or of a folder, its results or else its plain files."""
     files = _predictions_in(path) if path.is_dir() else [path]
-    with _taken_for(plain, PREDICTION_FORMATS):
+    with _reader(path, plain, PREDICTION_FORMATS):
         family = {plain.alpha_of(file) if plain.files(file) else None: file for file in files}
     if len(files) > 1 and (None in family or len(family) < len(files)):
         raise InputError(
@@ -120,6 +127,14 @@ def _dataset_format(path: Path) -> tuple[ModuleType | None, list[Path]]:
             return module, chosen
     if len(jsons + lists) == 1:
         return _dataset_format((jsons + lists)[0])
+    tables = [file for file in inside if file.suffix.lower() in vg_hdf5.SUFFIXES and file.is_file()]
+    if len(tables) > 1:
+        raise InputError(
+            f"{path} holds several HDF5 files, such as {tables[0].name} and {tables[1].name}. "
+            "Name the one that has the annotations."
+        )
+    if tables:
+        return _dataset_format(tables[0])
     raise _refusal(path, DATASET_FORMATS)
 
 
@@ -135,40 +150,67 @@ def _by_usual_names(path: Path, formats: dict[str, ModuleType]) -> tuple[ModuleT
     return next(((module, files) for module in formats.values() if (files := module.files(path))), None)
 
 
-def _told_by_keys(path: Path, formats: dict[str, ModuleType]) -> ModuleType:
-    """Keys are sought in the file's two ends, so a damaged file is known too and its reader names the fault."""
+@contextmanager
+def _reader(path: Path, by_name: ModuleType | None, formats: dict[str, ModuleType]) -> Iterator[ModuleType]:
+    """The module that reads a file. It says only what is wrong, so this adds what is wanted, and what to do."""
+    module, is_told = (by_name, True) if by_name else _by_keys(path, formats)
+    try:
+        yield module
+    except WrongFile:
+        raise
+    except InputError as error:
+        if not is_told:
+            raise InputError(f"{error} Correct it, if it is meant to be in one of {_all(formats)}") from error
+        reason = " by its ending alone" if by_name in _TOLD_BY_ENDING else ""
+        raise InputError(
+            f"{error} It was taken for {_name(module, formats)}{reason}. That needs {module.WANTED}. "
+            "Correct it, or write or copy it again."
+        ) from error
+
+
+def _by_keys(path: Path, formats: dict[str, ModuleType]) -> tuple[ModuleType, bool]:
+    """A JSON file's reader, and whether its keys tell that this is its format.
+
+    Keys are sought in the file's two ends, so a damaged file is known too and its reader names the fault.
+    """
     with path.open("rb") as file:
         sample = file.read(_SAMPLED_BYTES)
         file.seek(max(len(sample), path.stat().st_size - _SAMPLED_BYTES))
         sample = (sample + file.read()).replace(b"\0", b"")  # which UTF-16 has between the letters
-    told = next(
-        (what for key, what in _TELLING_KEYS.items() if re.search(rb'"%s"\s*:' % key.encode(), sample)), None
-    )
+
+    def has(key: str) -> bool:
+        return bool(re.search(rb'"%s"\s*:' % key.encode(), sample))
+
+    told = next((what for keys, what in _TELLING_KEYS.items() if all(map(has, keys))), None)
     if isinstance(told, str):
         raise WrongFile(f"{path} is {told}.")
-    if told is triplets and formats is DATASET_FORMATS:
-        return annotated_triplets
-    if told and told in formats.values():
-        return told
-    raise _refusal(path, formats, told)
+    module = told or next((each for key, each in _COMMON_KEYS.items() if has(key)), None)
+    if module is triplets and formats is DATASET_FORMATS:
+        module = annotated_triplets
+    if module is None or module not in formats.values():
+        raise _refusal(path, formats, told)
+    return module, told is not None
 
 
-def _refusal(path: Path, formats: dict[str, ModuleType], module: ModuleType | None = None) -> WrongFile:
+def _refusal(path: Path, formats: dict[str, ModuleType], told: ModuleType | None = None) -> WrongFile:
+    """It names the file's format only if telling keys or a usual name show it."""
     if formats is DATASET_FORMATS:
-        others, kind = PREDICTION_FORMATS, "a dataset"
-        places = [path, *(path / name for name in _RESULT_NAMES)]
-        mistake = (
-            "is not a dataset, but seems to hold predictions in {}. Give it as predictions (--predictions)"
-        )
+        others, places = PREDICTION_FORMATS, [path, *(path / name for name in _RESULT_NAMES)]
+        seems = "is not a dataset, but seems to hold predictions"
+        maybe, option = "If it holds predictions", "as predictions (--predictions)"
     else:
-        others, kind, places = DATASET_FORMATS, "predictions", [path]
-        mistake = "holds no predictions, but seems to be a dataset in {}. Give it as the dataset (--data)"
-    found = [_by_usual_names(place, others) for place in places if place.exists()]
-    if module := module or next((each[0] for each in found if each), None):
-        return WrongFile(f"{path} {mistake.format(f'the format {_name(module, others)}')}.")
+        others, places = DATASET_FORMATS, [path]
+        seems = "holds no predictions, but seems to be a dataset"
+        maybe, option = "If it is a dataset", "as the dataset (--data)"
+    for place in filter(Path.exists, places):
+        module, _ = _by_usual_names(place, others) or (None, [])
+        if module not in _TOLD_BY_ENDING or place.name in _RESULT_NAMES or place.is_dir():
+            told = told or module
+    if told:
+        return WrongFile(f"{path} {seems} in the format {_name(told, others)}. Give it {option}.")
     return WrongFile(
-        f"None of the formats for {kind} fits {path}. They are: {'; '.join(formats)}. "
-        "Give a file or folder in one of them. A triplet list is the simplest to write."
+        f"None of the formats fits {path}. {maybe}, give it {option}. Give a file or folder in one of "
+        f"{_all(formats)}"
     )
 
 
@@ -176,15 +218,8 @@ def _name(module: ModuleType, formats: dict[str, ModuleType]) -> str:
     return next(name for name, each in formats.items() if each is module)
 
 
-@contextmanager
-def _taken_for(module: ModuleType, formats: dict[str, ModuleType]) -> Iterator[None]:
-    """A reader says only what is wrong. This adds what is wanted, and what to do."""
-    try:
-        yield
-    except WrongFile:
-        raise
-    except InputError as error:
-        raise InputError(
-            f"{error} It was taken for {_name(module, formats)}, which needs {module.WANTED}. "
-            "Correct it, or write or copy it again."
-        ) from error
+def _all(formats: dict[str, ModuleType]) -> str:
+    return (
+        f"these formats: {'; '.join(formats)}. A triplet list is the simplest to write. "
+        f"It needs {annotated_triplets.WANTED}."
+    )

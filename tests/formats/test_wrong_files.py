@@ -18,6 +18,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     writers.coco(folder / "data", test=TEST)
     writers.vg_hdf5(folder / "data" / "test", [], TEST)
+    writers.vg_hdf5(folder / "vg", [], TEST)
     writers.eval_results(folder / "run", TEST, outputs(TEST))
     writers.plain_file(folder, TEST, outputs(TEST))
     writers.custom_prediction(folder / "custom", TEST, outputs(TEST)).rename(folder / "lonely.json")
@@ -57,16 +58,16 @@ def folder(tmp_path_factory):
         ("zeroshot_triplet.pytorch", "a single tensor", "--zero-shot"),
         ("data", "a dataset in the format COCO-SGG", "--data"),
         ("data/test/_annotations.coco.json", "a dataset in the format COCO-SGG", "--data"),
-        ("data/test/VG-SGG-with-attri.h5", "a dataset in the format VG150", "--data"),
+        ("vg", "a dataset in the format VG150", "--data"),
         ("run/visual_info.json", "the list of images", "Give that file"),
         ("factors.json", "an exported adjustment", "--adjustment"),
         ("lonely.json", "custom_data_info.json is missing. It was taken for", "copy it again"),
         (
             "features.npz",
-            "lacks 'image_ids'. It was taken for SGG Lens's plain format",
+            "lacks 'image_ids'. It was taken for SGG Lens's plain format (.npz) by its ending alone",
             "write or copy it again",
         ),
-        ("metrics.csv", "It was taken for a triplet list", "Correct it"),
+        ("metrics.csv", "lacks the columns that are read, which are image, subject", "Name its columns so"),
         *(
             (name, "None of the formats", "Give a file or folder")
             for name in ("photo.jpg", "nothing", "empty.json")
@@ -81,9 +82,9 @@ def test_as_predictions(folder, name, taken_for, next_step):
 @pytest.mark.parametrize(
     ("name", "taken_for", "next_step"),
     [
-        *((name, "seems to hold predictions", "--predictions") for name in ("run", "run.npz", "lonely.json")),
+        *((name, "seems to hold predictions", "--predictions") for name in ("run", "lonely.json")),
         ("scored.csv", "a triplet list with scores", "--predictions"),
-        ("instances.json", "`rel_annotations`. It was taken for COCO-SGG", "Correct it"),
+        ("instances.json", "missing required field `rel_annotations`", "Correct it"),
         ("data/test/VG-SGG-dicts-with-attri.json", "the dictionary of a VG-SGG.h5", "Give that file"),
         ("boxes", "for the image 501", "Correct it"),
         ("gqa", "in the entry 501", "Correct it"),
@@ -102,3 +103,40 @@ def test_as_a_dataset(folder, name, taken_for, next_step):
 def test_as_a_zero_shot_list(folder, name):
     refusal = cli("evaluate", "--predictions", folder / "run", "--zero-shot", folder / name).stderr
     assert "It was taken for a zero-shot list" in refusal and "sgg-lens data zero-shot" in refusal
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *(
+            ("other.json", f'[{{"{key}": [[0, 1, 2]]}}]')
+            for key in (
+                "relations",
+                "relationships",
+                "annotations",
+                "triplets",
+                "predicate_classes",
+                "img_file",
+            )
+        ),
+        ("other.json", '{"label_to_idx": {"cup": 1}}'),
+        ("other.csv", "Photo,First,Second,Relation\n1,cup,table,on\n"),
+    ],
+)
+@pytest.mark.parametrize("command", [("data", "info"), ("evaluate", "--predictions")])
+def test_a_common_key_or_a_foreign_header_names_no_format(tmp_path, name, content, command):
+    (tmp_path / name).write_text(content)
+    result = cli(*command, tmp_path / name)
+    assert result.exit_code == 1 and name in result.stderr
+    assert not any(
+        claim in result.stderr for claim in ("taken for", "seems to", f"{name} is the", "not begin")
+    )
+
+
+def test_an_ending_alone_names_no_format_of_the_other_kind(folder):
+    for refusal, option in [
+        (cli("data", "info", folder / "features.npz").stderr, "--predictions"),
+        (cli("data", "info", folder / "model_final.pth").stderr, "--predictions"),
+        (cli("evaluate", "--predictions", folder / "vg" / "VG-SGG-with-attri.h5").stderr, "--data"),
+    ]:
+        assert "None of the formats fits" in refusal and option in refusal

@@ -1,7 +1,10 @@
 """VG150 in HDF5: `VG-SGG[-with-attri].h5`, its dictionary and `image_data.json`."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +18,16 @@ from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Id, Row, read_json
 from sgg_core.support import ragged
 
+SUFFIXES = (".h5", ".hdf5")
 TABLES, DICTIONARY, IMAGE_DATA, PHOTOS = "VG-SGG.h5", "VG-SGG-dicts.json", "image_data.json", "images"
 WANTED = (
     "the HDF5 file with its tables of boxes and relationships, beside VG-SGG-dicts.json and image_data.json"
 )
 CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # listed in image_data.json, but not in the HDF5 file
 _IMAGE_TABLES = ("split", "img_to_first_box", "img_to_last_box", "img_to_first_rel", "img_to_last_rel")
-_WIDTHS = dict.fromkeys((*_IMAGE_TABLES, "labels", "predicates"), 1) | {"boxes_1024": 4, "relationships": 2}
+_WIDTHS = dict.fromkeys((*_IMAGE_TABLES, "labels", "predicates"), 1) | {"relationships": 2}
+_BOXES = re.compile("boxes_([1-9][0-9]{0,8})")  # named after the long side that the images are scaled to
+_BENCHMARK_SIDE = 1024
 
 
 class ImageData(Row):
@@ -39,18 +45,36 @@ class _Dictionary(Row):
 
 
 def files(path: Path) -> list[Path]:
+    """The tables and their two companions or, if those have names of their own, every JSON file beside them."""
     if path.is_dir():
-        named = (path / name for name in ("VG-SGG-with-attri.h5", "VG-SGG.h5"))
-        path = next(filter(Path.is_file, named), path)
-    if path.suffix.lower() not in (".h5", ".hdf5") or not path.is_file():
+        path = next(filter(Path.is_file, (path / name for name in ("VG-SGG-with-attri.h5", TABLES))), path)
+    if path.suffix.lower() not in SUFFIXES or not path.is_file():
         return []
-    names = [
-        f"{path.stem.replace('-SGG', '-SGG-dicts')}.json",
-        "VG-SGG-dicts-with-attri.json",
-        "VG-SGG-dicts.json",
-    ]
-    dictionary = next(filter(Path.is_file, map(path.with_name, names)), path.with_name(names[-1]))
-    return [path, dictionary, path.with_name(IMAGE_DATA)]
+    usual = [_usual_dictionary(path), path.with_name(IMAGE_DATA)]
+    return [path, *(usual if all(map(Path.is_file, usual)) else sorted(path.parent.glob("[!.]*.json")))]
+
+
+def _usual_dictionary(tables: Path) -> Path:
+    own = tables.with_name(f"{tables.stem.replace('-SGG', '-SGG-dicts')}.json")
+    standard = ("VG-SGG-dicts-with-attri.json", DICTIONARY) if tables.stem.startswith("VG-SGG") else ()
+    return next(filter(Path.is_file, (own, *map(tables.with_name, standard))), own)
+
+
+def _companion(paths: Sequence[Path], kind: Any, usual: Path) -> tuple[Path, Any]:
+    """The file of the usual name or else the one with this content, and what it holds."""
+    if usual in paths:
+        return usual, read_json(usual, kind)
+    fitting = {}
+    for path in paths:
+        with suppress(InputError):
+            if content := read_json(path, kind):
+                fitting[path] = content
+    if not fitting:
+        raise InputError(f"{usual} is missing, and no other JSON file beside it has the same keys.")
+    first, *others = fitting
+    if other := next((path for path in others if fitting[path] != fitting[first]), None):
+        raise InputError(f"Both {first} and {other.name} could serve. Rename the right one to {usual.name}.")
+    return first, fitting[first]
 
 
 def photo_folders(folder: Path) -> tuple[Path, ...]:
@@ -58,9 +82,10 @@ def photo_folders(folder: Path) -> tuple[Path, ...]:
 
 
 def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotations]:
-    path, dictionary_path, images_path = paths
-    tables, dictionary = _tables(path), read_json(dictionary_path, _Dictionary)
-    images = read_json(images_path, list[ImageData])
+    path, *beside = paths
+    tables, side = _tables(path)
+    dictionary_path, dictionary = _companion(beside, _Dictionary, _usual_dictionary(path))
+    images_path, images = _companion(beside, list[ImageData], path.with_name(IMAGE_DATA))
     if len(images) != len(tables["split"]):
         images = [image for image in images if str(image.image_id) not in CORRUPT_IMAGES]
     if len(images) != len(tables["split"]):
@@ -101,7 +126,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             _names(dictionary.label_to_idx, dictionary_path),
             _names(dictionary.predicate_to_idx, dictionary_path),
             object_images,
-            _xyxy(tables["boxes_1024"][boxes], sizes[object_images], notes),
+            _xyxy(tables["boxes"][boxes], side, sizes[object_images], notes),
             tables["labels"][boxes],
             ends,
             tables["predicates"][relations],
@@ -111,7 +136,8 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
     ]
 
 
-def _tables(path: Path) -> dict[str, np.ndarray]:
+def _tables(path: Path) -> tuple[dict[str, np.ndarray], int]:
+    """With the long side that their boxes refer to: the benchmark's if the file has it, or else the largest."""
     import h5py
 
     def table(file: h5py.File, name: str, width: int) -> np.ndarray:
@@ -123,20 +149,23 @@ def _tables(path: Path) -> dict[str, np.ndarray]:
         if stored.external or stored.is_virtual or stored.dtype.kind not in "iuf":
             raise InputError(f"{path}: the table {name!r} is not numbers stored in the file itself.")
         limits.TABLE_ROWS.check(stored.size / width, path)
-        values = stored[()] if name == "boxes_1024" else whole_numbers(stored[()], path)
+        values = stored[()] if _BOXES.fullmatch(name) else whole_numbers(stored[()], path)
         return values.reshape((len(values), width) if width > 1 else len(values))
 
     try:
         with h5py.File(path, locking=False) as file:
             tables = {name: table(file, name, width) for name, width in _WIDTHS.items()}
+            sides = [int(match[1]) for match in map(_BOXES.fullmatch, file) if match]
+            side = _BENCHMARK_SIDE if _BENCHMARK_SIDE in sides else max(sides, default=_BENCHMARK_SIDE)
+            tables["boxes"] = table(file, f"boxes_{side}", 4)
     except InputError:
         raise
     except Exception as error:  # HDF5 reports damage through many types
         raise InputError(f"{path} is cut off, damaged or not VG150's HDF5 ({error}).") from error
-    for names in (_IMAGE_TABLES, ("labels", "boxes_1024"), ("predicates", "relationships")):
+    for names in (_IMAGE_TABLES, ("labels", "boxes"), ("predicates", "relationships")):
         if len({len(tables[name]) for name in names}) > 1:
             raise InputError(f"{path}: the tables {', '.join(names)} differ in length.")
-    return tables
+    return tables, side
 
 
 def _rows(tables: dict[str, np.ndarray], kind: str, total: int, path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -149,13 +178,13 @@ def _rows(tables: dict[str, np.ndarray], kind: str, total: int, path: Path) -> t
     return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], lengths), offsets
 
 
-def _xyxy(stored: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
-    """From centres and sizes at a long side of 1024. The benchmark works in place, so integers are truncated."""
+def _xyxy(stored: np.ndarray, side: int, sizes: np.ndarray, notes: Notes) -> np.ndarray:
+    """From centres and sizes at that long side. The benchmark works in place, so integers are truncated."""
     top_left = stored[:, :2].astype(np.float64) - stored[:, 2:] / 2
     if stored.dtype.kind != "f":
         top_left = np.trunc(top_left)
     corners = np.concatenate([top_left, top_left + stored[:, 2:]], axis=1)
-    xyxy = corners / 1024 * sizes.max(axis=1, keepdims=True)
+    xyxy = corners / side * sizes.max(axis=1, keepdims=True)
     clipped = np.where(np.isfinite(xyxy), np.clip(xyxy, 0, np.tile(sizes - 1, 2)), xyxy)
     notes.count(
         "Boxes clipped to the edge of their image", ~np.isclose(clipped, xyxy, rtol=0, atol=0.01).all(axis=1)

@@ -33,8 +33,9 @@ def _use_every_kernel() -> Compiled:
     from sgg_core.data.label_record import LabelRecord
     from sgg_core.data.objects import Pairs
     from sgg_core.data.predictions import Predictions
+    from sgg_core.data.provenance import Provenance
     from sgg_core.data.scores import Scores
-    from sgg_core.formats.predictions.alignment import aligned
+    from sgg_core.formats.predictions.checking import check
     from sgg_core.graphs.scene import SceneView
     from sgg_core.runs.imported_run import imported_run
     from sgg_core.simulation import simulate
@@ -45,14 +46,15 @@ def _use_every_kernel() -> Compiled:
     pairs = Pairs.between(scenes.objects)
     values = np.random.default_rng(0).random((len(pairs), len(scenes.vocabulary.predicates)), np.float32)
     scores = Scores("predcls", scenes.objects, pairs, values, values[:, 0])
-    scores = aligned(scores, scenes, None, "tiny")
     record = LabelRecord.from_batches(values)
-    run = imported_run(Predictions("tiny", scenes, scores, label_record=record), None, dataset)
+    run = imported_run(
+        check(Predictions.of(scores, scenes, Provenance(), label_record=record), "tiny", dataset)
+    )
     comparison = Comparison(run.evaluate("dlfe"), run.evaluate("adaptive"))
     comparison.headline()
     SceneView(comparison, 0).drawing(None).svg()
     _ = comparison.after.said, comparison.after.result()
-    _ = run.derived(5, "psi").evaluate().headline
+    _ = run.at_alpha(5).evaluate().headline
     patches = np.ones((50, 4), np.float32)
     Reading(Proposals(patches, patches[:, :2], patches, patches[:, :2]), patches, patches[:, 0]).detect()
     return Compiled()

@@ -1,5 +1,6 @@
 """What every page has around it: the menu, the sidebar, progress, and errors as plain messages."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import streamlit as st
@@ -8,11 +9,13 @@ from sgg_assets import ASSETS
 from sgg_core.catalog.training_jobs import Order
 from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
+from sgg_core.runs import remarks
 
 from . import positions
 from .state import session
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
+from .state.waiting import wait_for
 from .widgets import catch_up, training, ui
 from .widgets.sidebar import sidebar
 
@@ -25,18 +28,18 @@ def run() -> None:
     ui.to_the_top(name)
     with ui.progress(st.container(key="progress")), positions.page_at_work():
         refused = session.begin(name)
-        remarks = [f"This app cannot show {', '.join(refused)}, so it left that out."] if refused else []
+        warnings = [f"This app cannot show {', '.join(refused)}, so it left that out."] if refused else []
         selection = Selection(session.view())
         settled, changes = selection.settled()
         if "method" in st.query_params:  # otherwise nobody asked for what was changed
-            remarks += changes
+            warnings += changes
         if settled != selection.view:
             session.amend(settled)
             selection = Selection(settled)
         session.write_address()
         sidebar(selection)
         with st.container():  # one place for all notices, so that the page below keeps its own
-            _notices(selection, remarks)
+            _notices(selection, warnings)
         try:
             _page(selection)
         except (InputError, OSError) as error:
@@ -56,10 +59,10 @@ def show_fault(_fault: Exception) -> bool:
     return True
 
 
-def _notices(selection: Selection, remarks: list[str]) -> None:
+def _notices(selection: Selection, warnings: list[str]) -> None:
     view = selection.view
-    for remark in remarks:
-        st.warning(ui.plain(remark))
+    for warning in warnings:
+        st.warning(ui.plain(warning))
     try:
         _ = view.baseline and selection.of(view.baseline).source
     except InputError as problem:
@@ -73,13 +76,27 @@ def _notices(selection: Selection, remarks: list[str]) -> None:
 
 def _page(selection: Selection) -> None:
     name = selection.view.page
-    st.session_state[ui.SIMULATED] = PAGES[name].shows_data and selection.simulated
-    if st.session_state[ui.SIMULATED]:
+    simulated = PAGES[name].shows_data and selection.simulated
+    st.session_state[ui.STAMP] = "simulated data" * simulated
+    if simulated:
         st.badge("Simulated scenes, drawn from VG150 statistics: not real data", color="orange")
     try:
+        if PAGES[name].shows_metrics:
+            _what_is_scored(selection)
         import_module(f".pages.{name}", __package__).show(selection)
     except NotTrained as missing:
         _offer_training(selection, missing)
+
+
+def _what_is_scored(selection: Selection) -> None:
+    """Whatever differs from the usual way to score a model stands above the page, and in each of its charts."""
+    run, split = selection.run, selection.split
+    facts = wait_for((run, split), "Opening the run", lambda: run.provenance(split))
+    st.session_state[ui.STAMP] = remarks.briefly(facts)
+    if weighty := [each.sentence for each in remarks.remarks(replace(facts, simulated=False)) if each.brief]:
+        advice = ["To score only the others, use the sidebar's switch."] * bool(facts.images_left_out)
+        if text := " ".join([weighty[0], *advice, *weighty[1:]]).strip():
+            st.warning(ui.plain(text), icon=":material/info:")
 
 
 def _offer_training(selection: Selection, missing: NotTrained) -> None:

@@ -9,7 +9,8 @@ from PIL import Image
 from sgg_core.adjustment import adjustment_of
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.objects import Objects, Pairs
-from sgg_core.data.predictions import Predictions, UnannotatedPredictions
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.debias.setting import TSCM
@@ -42,7 +43,9 @@ def crowded(objects: int, triplets: int) -> Predictions:
     predicates = random.integers(len(vocabulary.predicates), size=rows.size, dtype=np.int32)
     scenes = Scenes(vocabulary, ids, ids, np.float32([SIZE] * IMAGES), boxes, annotated, predicates)
     values = random.random((len(pairs), len(vocabulary.predicates)), np.float32) ** 8
-    return Predictions("crowded", scenes, Scores("predcls", boxes, pairs, values, values[:, 0]))
+    return Predictions.of(
+        Scores("predcls", boxes, pairs, values, values[:, 0]), scenes, Provenance(model="crowded")
+    )
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -65,11 +68,9 @@ def measure(predictions: Predictions) -> dict[str, float]:
         drawing.svg(), view.to_frame(drawing.names), view.pair_scores(view.most_telling)
 
     sight = Sight(Photo("blank", SIZE, Image.new("RGB", SIZE)))
-    scenes = predictions.scenes
-    unannotated = UnannotatedPredictions(
-        "crowded", scenes.vocabulary, scenes.file_names, scenes.image_ids, predictions.scores, scenes.sizes
+    own = PredictedGraphs(
+        predictions, (adjustment_of(comparison.after.fitted, 0), comparison.after.adjustments[-1])
     )
-    own = PredictedGraphs(unannotated, adjustment_of(comparison.after.fitted, 0))
 
     return {
         "Your photo": seconds(lambda: sight.compare(RunSpec(alpha=5), TSCM, boxes.nodes, check=False).svg()),

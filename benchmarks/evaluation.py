@@ -77,7 +77,7 @@ def new_alpha(name: str, run: Run) -> None:
     """From the scores at α 0 to R and mR: unadjusted, and with TsCM fitted on the derived scores."""
 
     def at_a_new_alpha(method: str) -> float:
-        return best_time(lambda: replace(run).derived(5, "context").evaluate(method).headline, repeats=4)
+        return best_time(lambda: replace(run).at_alpha(5, "context").evaluate(method).headline, repeats=4)
 
     own = best_time(lambda: run.evaluate(lambda pairs: pairs.scores * 2).headline, repeats=3)
     print(

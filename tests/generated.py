@@ -3,6 +3,8 @@
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.data.vocabulary import Vocabulary
@@ -48,3 +50,7 @@ def _objects(random, counts, classes):
     xyxy = np.hstack([corners, corners + random.choice([9, 14, 19], (total, 2))]).astype(np.float32)
     labels = random.integers(classes, size=total).astype(np.int32)
     return Objects(ragged.offsets_of(counts), xyxy, labels, np.ones(total, np.float32))
+
+
+def predictions_of(name, scenes, scores, dataset=None):
+    return Predictions.of(scores, scenes, Provenance(model=name), dataset=dataset)

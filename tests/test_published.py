@@ -4,6 +4,7 @@ import pytest
 
 from sgg_core import open_run
 from sgg_core.analysis.published import published_points, published_values
+from sgg_core.runs.model_run import model_run
 from tests.app_support import open_page
 
 
@@ -13,9 +14,8 @@ def test_published_page_shows_a_papers_table(monkeypatch):
 
 
 def as_if_standard(**options):
-    evaluation = replace(open_run("simulated:1500", alpha=0).evaluate(**options))
-    vars(evaluation)["provenance"] = replace(evaluation.provenance, standard=True)
-    return evaluation
+    run = open_run("simulated:1500", alpha=0)
+    return model_run(run.card, replace(run.dataset, standard=True), run.mode).evaluate(**options)
 
 
 def test_only_rows_with_both_recalls_and_no_doubt_reach_the_plane():

@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from sgg_core.catalog import datasets, inventory, vg150
+from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.formats.datasets.annotations import Choices
+from sgg_core.formats.predictions.checking import Stated
 from sgg_core.formats.writers.datasets import FORMATS, write_dataset
 from sgg_core.runs.importing import import_run
 from sgg_core.runs.zero_shot import write_zero_shot
@@ -96,12 +98,23 @@ def add(path: Path, name: str, choices: Choices) -> None:
 @options.data_option
 @click.option("--fit", type=_PATH, help="Predictions on other images to fit on.  [default: cross-fit]")
 @click.option("--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: the file's]")
+@options.boxes_option
+@options.frame_option
+@options.subset_option
 @click.option("--photo-folder", type=_FOLDER, help="Where the photos are, if there is no ground truth.")
 def import_(
-    path: Path, name: str, data: str | None, fit: Path | None, mode: Mode | None, photo_folder: Path | None
+    path: Path,
+    name: str,
+    data: str | None,
+    fit: Path | None,
+    mode: Mode | None,
+    boxes: BoxFormat | None,
+    frame: Frame | None,
+    subset: bool,
+    photo_folder: Path | None,
 ) -> None:
     """Store predictions under a name. Without ground truth they can be browsed, but not scored."""
-    click.echo("\n".join(import_run(path, name, data, fit, mode, photo_folder)))
+    click.echo("\n".join(import_run(path, name, data, fit, Stated(mode, boxes, frame), subset, photo_folder)))
 
 
 @command.command()

@@ -18,12 +18,12 @@ from .device import device_option
 @device_option
 @options.method_options
 @options.split_option
-@options.out_option("A .npz or a .json file.")
+@options.out_option("A .npz, .json or .jsonl file.")
 @click.option(
     "--format",
     "kind",
     type=click.Choice(list(exports.FORMATS)),
-    help="[default: plain for a .npz; for a .json, sgbench or, without ground truth, a triplet list]",
+    help="[default: plain for a .npz, list for a .jsonl, and for a .json sgbench or, without ground truth, list]",
 )
 @click.option(
     "--adjustment",
@@ -36,14 +36,14 @@ def command(
     """Write the adjusted predictions, or the fitted adjustment."""
     data = open_dataset(source.data) if source.data and source.predictions else None
     if adjustment or (source.predictions and not has_ground_truth(source.predictions, data)):
-        if setting.method.name != "none" or source.fit or kind not in (None, "plain"):
+        if setting.method.name != "none" or source.fit or kind not in (None, "plain", "list"):
             raise InputError(
-                "--adjustment takes the place of --method, --fit and --format. Leave those out."
+                "--adjustment takes the place of --method and --fit, and writes the format plain or list."
                 if adjustment
                 else f"{source.predictions} has no ground truth to fit a method on, or to write for SGBench. Export "
                 "an adjustment from annotated predictions (--format adjustment), and give it here as --adjustment."
             )
-        exports.export_predictions(source, out, adjustment)
+        exports.export_unscored(source, out, kind, adjustment)
         click.echo(out)
         return
     groups = click.get_current_context().params["groups"]

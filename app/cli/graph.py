@@ -12,8 +12,8 @@ from sgg_core.graphs.drawing import MEDIA_TYPES, PICTURES, Drawing, check_drawab
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render.style import THEMES
-from sgg_core.graphs.sight import UNCHECKED
 from sgg_core.graphs.summary import RELATIONS
+from sgg_core.runs.spec import RunSpec
 from sgg_core.support.progress import track
 from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector
@@ -28,7 +28,7 @@ from .device import device_option
 _PATH = click.Path(path_type=Path)
 _file_option = partial(click.option, metavar="FILE", type=_PATH)
 _names_option = partial(click.option, metavar="NAMES")
-_ONLY_FOR_PREDICTIONS = {"adjustment", "data"}
+_ONLY_FOR_PREDICTIONS = {"adjustment", "boxes", "frame"}
 _FOR_BOTH = {"relations", "threshold", "predicates"}
 _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and the files that it reads
 
@@ -65,7 +65,11 @@ _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and t
 @options.method_options
 @click.option("--predictions", metavar="FILE", help="Draw your own model's output, or an imported run.")
 @_file_option("--adjustment", help="An exported adjustment to apply to --predictions.")
-@click.option("--data", metavar="D", help="A dataset that names the classes, if --predictions does not.")
+@click.option(
+    "--data", metavar="D", help="A dataset to fit the method on, or that names the classes of --predictions."
+)
+@options.boxes_option
+@options.frame_option
 @device_option
 def command(
     photos: tuple[Path, ...], out: Path, kind: str | None, theme: str, setting: Setting, **choices: Any
@@ -94,7 +98,7 @@ def command(
             click.echo(f"Skipped: {problem}", err=True)
             skipped += 1
             continue
-        if drawing.panels[0].subtitle.endswith(UNCHECKED):  # so that a failed download is tried only once
+        if drawing.unchecked:  # so that a failed download is tried only once
             draw = partial(draw, check=False)
         drawing.save(target, theme)
         click.echo(f"{click.format_filename(photo)} → {click.format_filename(target)}\n{drawing}")
@@ -106,14 +110,18 @@ def _our_model(setting: Setting, picture: bool, given: dict[str, Any]) -> _Sourc
     if misplaced := given.keys() & _ONLY_FOR_PREDICTIONS:
         raise InputError(f"--{min(misplaced)} needs --predictions. Give those, or leave it out.")
     detector = expanded(given.get("detector", Detector().name))
-    inputs = [given.get("objects"), file_of(given.get("names")), *detector.glob("*")]
+    inputs = [
+        given.get("objects"),
+        file_of(given.get("names")),
+        *detector.glob("*"),
+        *RunSpec(given.get("data")).files(),
+    ]
     draw = partial(graph_photo, method=setting, fill="relations" in given and not picture, **given)
     return draw, list(filter(None, inputs))
 
 
-def _own_model(
-    setting: Setting, predictions: str, adjustment: Path | None = None, data: str | None = None, **given: Any
-) -> _Source:
+def _own_model(setting: Setting, adjustment: Path | None = None, **given: Any) -> _Source:
+    spec = RunSpec(**{name: given.pop(name, None) for name in ("predictions", "data", "boxes", "frame")})
     if misplaced := given.keys() - _FOR_BOTH:
         option = min(misplaced).replace("_", "-")
         raise InputError(f"--{option} does not go with --predictions, which are drawn as they are.")
@@ -122,8 +130,8 @@ def _own_model(
             "A method is fitted on annotated images. Fit it with `sgg-lens export --format adjustment`, "
             "and give that file here as --adjustment."
         )
-    graphs = PredictedGraphs.open(predictions, data)
+    graphs = PredictedGraphs.open(spec)
     graphs = graphs.adjusted(adjustment) if adjustment else graphs
-    for note in graphs.predictions.notes:
+    for note in graphs.predictions.provenance.notes:
         click.echo(f"Note: {note}", err=True)
     return partial(graphs.of_photo, **given), list(graphs.sources)

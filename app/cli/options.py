@@ -8,14 +8,15 @@ from typing import Any
 
 import click
 
+from sgg_core.data.boxes import BOX_FORMATS, FRAMES
 from sgg_core.data.dataset import SPLITS
+from sgg_core.data.protocol import CHOICES, Protocol
 from sgg_core.data.scores import MODES
 from sgg_core.debias import METHODS, NICKNAMES
 from sgg_core.debias.method import Choice, Parameter
 from sgg_core.debias.populations import KINDS, MAX_ALPHA
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
-from sgg_core.evaluation.conventions import CHOICES, Conventions
 from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
 from sgg_core.workspace.folders import check_outputs
@@ -37,6 +38,11 @@ _SOURCE: dict[str, dict[str, Any]] = {
     },
     "predictions": {"metavar": "FILE", "help": "Saved scores or an imported run, in place of a model."},
     "fit": {"metavar": "FILE", "help": "Predictions on other images to fit on.  [default: cross-fit]"},
+    "boxes": {"type": click.Choice(BOX_FORMATS), "help": "How the predictions write a box.  [default: xyxy]"},
+    "frame": {
+        "type": click.Choice(FRAMES),
+        "help": "What their boxes are measured in.  [default: what the file states, or pixels]",
+    },
     "populations": {
         "type": click.Choice(list(KINDS)),
         "help": "The paper's ψ, or context populations.  [default: the model's, or psi]",
@@ -46,9 +52,15 @@ _SOURCE: dict[str, dict[str, Any]] = {
 data_option, model_option, alpha_option, populations_option = (
     click.option(f"--{name}", **_SOURCE[name]) for name in ("data", "model", "alpha", "populations")
 )
+boxes_option, frame_option = (click.option(f"--{name}", **_SOURCE[name]) for name in ("boxes", "frame"))
+subset_option = click.option(
+    "--subset",
+    is_flag=True,
+    help="Score only the images that the predictions name. Otherwise the others score 0.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, in percent and unrounded.")
 split_option = click.option(
-    "--split", type=click.Choice(SPLITS), help="[default: test, or the split that saved predictions are of]"
+    "--split", type=click.Choice(SPLITS), help="[default: test, or val for predictions of only that]"
 )
 k_option = click.option(
     "-k", "--k", type=click.IntRange(1, 1_000_000), default=100, help="A k besides 20, 50 and 100."
@@ -60,11 +72,11 @@ def out_option(text: str) -> Callable[[Command], Command]:
 
 
 def source_options(command: Command) -> Command:
-    @convention_options
+    @protocol_options
     @wraps(command)
-    def with_source(conventions: Conventions, **options: Any) -> Any:
+    def with_source(protocol: Protocol, **options: Any) -> Any:
         named = {name: options.pop(name) for name in _SOURCE}
-        return command(source=RunSpec(**named, conventions=conventions), **options)
+        return command(source=RunSpec(**named, protocol=protocol), **options)
 
     return _decorated(with_source, [click.option(f"--{name}", **option) for name, option in _SOURCE.items()])
 
@@ -75,22 +87,25 @@ def repeated_source_options(command: Command) -> Command:
     return _decorated(command, [click.option(f"--{name}", multiple=True, **_SOURCE[name]) for name in names])
 
 
-def convention_options(command: Command) -> Command:
-    """They arrive as `conventions`."""
+def protocol_options(command: Command) -> Command:
+    """They arrive as `protocol`."""
 
+    @subset_option
     @_convention("duplicates", "Whether a true triplet that is listed twice counts twice.")
     @_convention("mean_recall", "Average a predicate's recall over images, or pool its triplets.")
     @click.option(
         "--groups", type=FILE, help='Your own groups of predicates, as JSON: {"novel": ["riding"]}.'
     )
     @wraps(command)
-    def with_conventions(duplicates: str, mean_recall: str, groups: Path | None, **options: Any) -> Any:
+    def with_protocol(
+        subset: bool, duplicates: str, mean_recall: str, groups: Path | None, **options: Any
+    ) -> Any:
         if groups and options.get("out"):
             check_outputs([options["out"]], [groups])
         listed = read_json(groups, dict[str, list[str]]) if groups else None
-        return command(conventions=Conventions.of(duplicates, mean_recall, listed), **options)
+        return command(protocol=Protocol.of(duplicates, mean_recall, listed, subset), **options)
 
-    return with_conventions
+    return with_protocol
 
 
 def _convention(name: str, text: str) -> Callable[[Command], Command]:

@@ -6,6 +6,7 @@ from sgg_core.analysis.comparison import Comparison
 from sgg_core.debias.setting import Setting
 from sgg_core.figures.chart import inches, suffix_of
 from sgg_core.reports.plots import CONFUSED, PLOTS, plot
+from sgg_core.runs.comparable import baseline_of
 from sgg_core.runs.evaluation import labels_apart
 from sgg_core.runs.spec import RunSpec
 from sgg_core.workspace.folders import check_outputs
@@ -57,7 +58,7 @@ def command(
     inches(height or width)
     check_outputs([out], source.files())
     after = source.open().evaluate(setting, split=split, k=k, graph_constraint=not ng)
-    before = source.baseline.open().evaluate(split=after.split, k=k, graph_constraint=not ng)
+    before = baseline_of(after)
     plot(chart, Comparison(before, after), top, legend or ()).save(out, width, height)
     click.echo("Before: {}\nAfter: {}".format(*labels_apart(before, after)), err=True)
     click.echo(out)

@@ -37,7 +37,7 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
 )
 @options.split_option
 @options.k_option
-@options.convention_options
+@options.protocol_options
 @click.option(
     "--columns", multiple=True, metavar="LIST", help="Write one table, such as of 'R@50/100,mR@100'."
 )

@@ -10,17 +10,20 @@ import pandas as pd
 import streamlit as st
 
 from sgg_core.catalog import datasets, imports, inventory, uploads
+from sgg_core.data.boxes import BOX_FORMATS, FRAMES
 from sgg_core.data.scores import MODE_NAMES, MODES, Mode
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
+from sgg_core.formats.predictions.checking import Stated
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
 from sgg_core.runs.importing import import_run
-from sgg_core.workspace import cache, folders
+from sgg_core.workspace import cache
 
 from ..access import is_owner
 from ..state import choices, navigation, session
 from ..state.selection import Selection
 from ..widgets import actions, controls, ui
+from ..widgets.glossary import HELP
 from ..widgets.sidebar import choose_dataset, choose_model
 from ..widgets.standard import offer_vg150
 
@@ -68,6 +71,19 @@ def _import_predictions(selection: Selection) -> None:
             middle.selectbox("Dataset", list(sources), first, key=actions.key("run-data"), help=meaning)
         ]
         mode = _MODES[right.selectbox("Mode", list(_MODES), key=actions.key("run-mode"))]
+        left, middle, right = st.columns([1, 1, 2], vertical_alignment="bottom")
+        boxes = left.selectbox("Boxes", BOX_FORMATS, key=actions.key("run-boxes"), help=HELP["boxes"])
+        frame = middle.selectbox(
+            "Frame",
+            FRAMES,
+            None,
+            key=actions.key("run-frame"),
+            help=HELP["frame"],
+            placeholder="As the file states",
+        )
+        subset = right.checkbox(
+            "Score only the images they name", key=actions.key("run-subset"), help=HELP["subset"]
+        )
         meaning = (
             "This is only for predictions without ground truth, so that their graphs are drawn on the photos."
         )
@@ -81,7 +97,9 @@ def _import_predictions(selection: Selection) -> None:
 
     def store() -> list[str]:
         with _on_disk(*scored) as path, _on_disk(*fit) if any(fit) else nullcontext() as other:
-            return import_run(path, name, data, other, mode, Path(photos) if photos else None)
+            return import_run(
+                path, name, data, other, Stated(mode, boxes, frame), subset, Path(photos) if photos else None
+            )
 
     def open_it() -> None:
         if imports.has_ground_truth(name):
@@ -155,7 +173,7 @@ def _stored(selection: Selection) -> None:
         ):
             _offer_removal(kind, name)
     ui.section("Cache")
-    size = folders.megabytes(cache.root())
+    size = cache.megabytes()
     st.caption(f"The cache holds {size:,.0f} MB of results, which are worked out again when they are needed.")
     if st.button("Empty the cache", icon=":material/mop:"):
         actions.start("Emptying the cache", cache.clear)

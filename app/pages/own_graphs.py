@@ -6,7 +6,7 @@ import streamlit as st
 
 from sgg_core.catalog.imports import unannotated_names
 from sgg_core.catalog.uploads import unpacked
-from sgg_core.data.predictions import UnannotatedPredictions
+from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import MOST_DRAWN
 from sgg_core.graphs.predicted import PredictedGraphs
@@ -39,7 +39,7 @@ def show(selection: Selection) -> None:
     photos = album.of_this_tab()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         spec = runs[controls.select("Predictions", "run", list(runs), width=220)]
-        graphs = PredictedGraphs.open(str(spec.predictions), spec.data)
+        graphs = PredictedGraphs.open(spec)
         image = _choose_image(selection, graphs.predictions)
         relations = controls.slider("Relations", "relations", 1, MOST_DRAWN, RELATIONS, width=200)
     main = st.container()
@@ -62,11 +62,11 @@ def show(selection: Selection) -> None:
             st.caption("This photo is not here, so its boxes stand on a blank. Add it below.")
         graph_view.downloads(drawing, Path(graphs.predictions.file_names[image]).stem)
     graph_view.ranked_triplets(drawing)
-    for note in graphs.predictions.notes:
+    for note in graphs.predictions.provenance.notes:
         st.caption(ui.plain(note))
 
 
-def _choose_image(selection: Selection, predictions: UnannotatedPredictions) -> int:
+def _choose_image(selection: Selection, predictions: Predictions) -> int:
     names, asked, image = predictions.file_names, selection.view.choice("image"), 0
     try:
         if asked:
@@ -77,7 +77,7 @@ def _choose_image(selection: Selection, predictions: UnannotatedPredictions) -> 
     return image
 
 
-def _uploads(predictions: UnannotatedPredictions, works: Iterable[Work]) -> dict[int, Photo]:
+def _uploads(predictions: Predictions, works: Iterable[Work]) -> dict[int, Photo]:
     """By the image that each belongs to."""
     found = {}
     for work in works:
@@ -86,14 +86,14 @@ def _uploads(predictions: UnannotatedPredictions, works: Iterable[Work]) -> dict
     return found
 
 
-def _open_first(predictions: UnannotatedPredictions, photos: Album, added: list[Work]) -> None:
+def _open_first(predictions: Predictions, photos: Album, added: list[Work]) -> None:
     if images := list(_uploads(predictions, added)):
         session.choose(image=predictions.file_names[images[0]])
     else:
         photos.refusals.append(InputError(f"No image in {predictions.name} has one of these photos' names."))
 
 
-def _stored_photo(predictions: UnannotatedPredictions, image: int) -> Photo | None:
+def _stored_photo(predictions: Predictions, image: int) -> Photo | None:
     try:
         return read_photo(path) if (path := predictions.photo(image)) else None
     except BadPhoto as problem:

@@ -11,7 +11,7 @@ from sgg_core.graphs.drawing import Drawing
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.sight import Sight
 from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, Wanted
-from sgg_core.models.store import BUNDLED, find_model, model_names
+from sgg_core.models.store import BUNDLED, model_names
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
 from sgg_core.vision.checkpoint import NoModel
@@ -113,6 +113,11 @@ def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> Non
             raise NoModel("A name here needs a model that only the owner can download. Use an everyday name.")
         with toolbar:
             checked = check and _is_checked(work, nodes)
+        wait_for(
+            (spec, selection.setting),
+            "Fitting the method",
+            lambda: Describer.of(spec, selection.setting).adjusted,
+        )
         drawing = sight.compare(
             spec, selection.setting, nodes, Wanted(relations, _names(typed), all_parts), checked
         )
@@ -152,13 +157,17 @@ def _remarks(selection: Selection, sight: Sight, drawing: Drawing, check: bool) 
     if spec.model != selection.view.model:
         st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
     if selection.setting.method.fit:
-        st.caption(f"The adjustment was fitted on {ui.plain(find_model(spec.model).evidence.source)}.")
+        st.caption(
+            f"The adjustment was fitted on {ui.plain(Describer.of(spec, selection.setting).adjusted.fitted_on)}."
+        )
 
 
 def _spec(selection: Selection) -> RunSpec:
+    """With the sidebar's dataset, so that a slider gives the same adjustment here as on every other page."""
     view = selection.view
     model = view.model if view.model in model_names() else BUNDLED
-    return RunSpec(model=model, alpha=view.alpha, populations=view.populations)
+    data = selection.source.data if model == view.model and selection.trained else None
+    return RunSpec(data, model, alpha=view.alpha, populations=view.populations)
 
 
 def _show_samples() -> None:

@@ -88,8 +88,9 @@ def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> 
     shares = neighbours.confusion_held(run, selection.before, alpha, kind)
     if predicate in shares.index:
         st.markdown(
-            f"It holds **{shares['held'][predicate]:.0f}%** of this predicate's mistakes. The mean over all "
-            f"predicates is **{shares['held'].mean():.0f}%**, where chance would give {shares['chance'].mean():.0f}%."
+            f"It holds **{shares['held'][predicate]:.0f}%** of this predicate's mistakes. The mean over the "
+            f"predicates that are ever mistaken is **{shares['held'].mean():.0f}%**, where chance would "
+            f"give {shares['chance'].mean():.0f}%."
         )
     two_places = st.column_config.NumberColumn(format="%.2f")
     members = neighbours.members_of(run, selection.before, predicate, alpha, kind)

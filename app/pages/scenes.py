@@ -81,7 +81,7 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
 
 
 def _picture(selection: Selection, view: SceneView) -> Image | None:
-    dataset, split, file_name = selection.dataset, selection.after.provenance.split, view.scene.file_names[0]
+    dataset, split, file_name = selection.dataset, selection.split, view.scene.file_names[0]
     try:
         path = fetch_photo(dataset, split, file_name, may_download=is_owner()) if dataset else None
         return read_photo(path, annotated=view.scene.sizes[0].tolist()).picture if path else None

@@ -134,7 +134,7 @@ def _extra_options(fixed: bool) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for column, (option, low, high) in zip(st.columns(2), [("epochs", 1, MAX_EPOCHS), ("seed", 0, MAX_SEED)]):
         options[option] = controls.number(_key(option), low, high, getattr(_DEFAULTS, option))
-        chosen = controls.for_choice(_key(option), options[option])
+        chosen = controls.for_choice(_key(option), options[option], controls.bound_field)
         column.number_input(option.capitalize(), low, high, disabled=fixed, **chosen)
     for option, (label, meaning) in _SWITCHES.items():
         options[option] = controls.toggle(label, _key(option), help=meaning, disabled=fixed)

@@ -59,7 +59,7 @@ def _about_a_list(after: Evaluation) -> None:
             f"prediction for each pair, it has {fair}."
         )
     st.info(" ".join(lines))
-    st.caption(ui.plain(" ".join(after.run.notes(after.split))))
+    st.caption(ui.plain(" ".join(after.run.provenance(after.split).notes)))
 
 
 def _choose_on_validation(selection: Selection) -> None:
@@ -67,7 +67,7 @@ def _choose_on_validation(selection: Selection) -> None:
         "Choose on validation", "This tries every position of the sliders, α too, on the validation images."
     )
     if selection.run.validation_split is None:
-        st.caption("There are no validation images. For predictions, import a second file to fit on.")
+        st.caption("There are no validation images. Import predictions on them as the file to fit on.")
         return
     goal, scope, button = st.columns(3, vertical_alignment="bottom")
     with goal:

@@ -12,13 +12,14 @@ from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 
+from .. import launch
 from . import choices
 from .view import MAX_K, MOST_ROWS, Pick, PopulationKind, Row, Split, View, as_text
 
 T = TypeVar("T")
 Address = dict[str, list[str]]
 
-_SIDEBAR = ("data", "model", "alpha", "populations", "mode", "method", "split", "k", "constraint")
+_SIDEBAR = ("data", "model", "alpha", "populations", "mode", "method", "split", "k", "constraint", "subset")
 _PINS = ("baseline", "kept")
 # The parameters of a user's method get a prefix, since a page may have a choice of the same name.
 _UNPREFIXED = ("beta", "tail_weight", "tau", "momentum", "bounds", "readout")
@@ -39,6 +40,7 @@ def write(view: View) -> Address:
         "split": view.split,
         "k": view.k,
         "constraint": view.graph_constraint,
+        "subset": view.subset if view.subset or view.model in choices.imported() else None,
         "baseline": view.baseline and view.baseline.token,
     }
     address = {name: view.all_choices(name) for name, _ in view.choices}
@@ -69,7 +71,8 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         _setting(reader),
         reader.take("split", _one_of(Split), "test"),
         reader.take("k", _whole(1, MAX_K), 100),
-        reader.take("constraint", lambda text: {"true": True, "false": False}[text.lower()], True),
+        reader.take("constraint", _flag, True),
+        reader.take("subset", _flag, launch.launched.protocol.subset),
         reader.take("baseline", Pick.parse, None),
         tuple(dict.fromkeys(reader.take_all("kept", Row.parse)))[:MOST_ROWS],
     )
@@ -118,6 +121,10 @@ def _value_of(control: Parameter | Choice) -> Callable[[str], Any]:
 
 def _is_parameter(name: str) -> bool:
     return name in _UNPREFIXED or name.startswith(_PREFIX)
+
+
+def _flag(text: str) -> bool:
+    return {"true": True, "false": False}[text.lower()]
 
 
 def _whole(low: int, high: int) -> Callable[[str], int]:

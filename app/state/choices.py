@@ -78,7 +78,7 @@ def opening(data: str, model: str) -> dict[str, Any]:
         return {"alpha": 0, "populations": "psi"}
 
 
-def spec_of(pick: Pick) -> RunSpec:
+def spec_of(pick: Pick, subset: bool) -> RunSpec:
     """Every run that the app opens is named here, so an address can start nothing that the sidebar forbids."""
     spec = _scorer(pick.data, pick.model)
     if not spec.predictions and pick.mode and pick.mode not in modes():
@@ -90,7 +90,7 @@ def spec_of(pick: Pick) -> RunSpec:
         alpha=pick.alpha,
         populations=pick.populations,
         mode=spec.mode if spec.predictions else pick.mode,
-        conventions=launch.launched.conventions,
+        protocol=replace(launch.launched.protocol, subset=subset and bool(spec.predictions)),
     )
 
 

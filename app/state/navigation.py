@@ -17,23 +17,24 @@ class Entry:
     icon: str
     shows_data: bool = True  # of the sidebar's dataset
     owner_only: bool = False
+    shows_metrics: bool = False  # of the sidebar's run
 
 
 # By the name of the module in pages/, which with hyphens is also the address.
 PAGES = {
-    "tune": Entry("", "Tune", "tune"),
+    "tune": Entry("", "Tune", "tune", shows_metrics=True),
     "long_tail": Entry("Diagnose", "Long tail", "bar_chart"),
-    "confusion": Entry("Diagnose", "Confusion", "grid_on"),
+    "confusion": Entry("Diagnose", "Confusion", "grid_on", shows_metrics=True),
     "populations": Entry("Diagnose", "Populations", "hub"),
-    "label_frequency": Entry("Diagnose", "Label frequency", "percent"),
-    "misses": Entry("Diagnose", "Why it was missed", "troubleshoot"),
-    "cost": Entry("Diagnose", "Cost of debiasing", "balance"),
-    "predicate": Entry("Diagnose", "One predicate", "search"),
-    "scenes": Entry("Images", "Scenes", "account_tree"),
-    "gallery": Entry("Images", "Gallery", "photo_library"),
+    "label_frequency": Entry("Diagnose", "Label frequency", "percent", shows_metrics=True),
+    "misses": Entry("Diagnose", "Why it was missed", "troubleshoot", shows_metrics=True),
+    "cost": Entry("Diagnose", "Cost of debiasing", "balance", shows_metrics=True),
+    "predicate": Entry("Diagnose", "One predicate", "search", shows_metrics=True),
+    "scenes": Entry("Images", "Scenes", "account_tree", shows_metrics=True),
+    "gallery": Entry("Images", "Gallery", "photo_library", shows_metrics=True),
     "photo": Entry("Images", "Your photo", "add_a_photo", shows_data=False),
     "own_graphs": Entry("Images", "Your model's graphs", "schema", shows_data=False),
-    "compare": Entry("Results", "Compare", "compare_arrows"),
+    "compare": Entry("Results", "Compare", "compare_arrows", shows_metrics=True),
     "report": Entry("Results", "Report", "description"),
     "published": Entry("Results", "Published results", "menu_book", shows_data=False),
     "data": Entry("More", "Data", "database", shows_data=False),

@@ -13,9 +13,9 @@ from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.store import NotTrained
+from sgg_core.runs.comparable import baseline_of
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
-from sgg_core.runs.scorer import Scorer
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
@@ -56,7 +56,7 @@ class Selection:
 
     @cached_property
     def source(self) -> RunSpec:
-        return choices.spec_of(self.pick)
+        return choices.spec_of(self.pick, self.view.subset)
 
     @cached_property
     def trained(self) -> Run | None:
@@ -129,26 +129,26 @@ class Selection:
 
     @cached_property
     def before(self) -> Evaluation:
-        """The pinned baseline or else the unadjusted α = 0 model, if it is of the very same scenes."""
-        after, pin = self.after, self.view.baseline
+        """The pinned baseline if it is comparable, and otherwise the same model at α 0 with no adjustment."""
+        after, pin, pinned = self.after, self.view.baseline, None
         with suppress(InputError):  # the Compare page says what is wrong with a pin
-            if pin and (pinned := self.of(pin).after).scenes.has_triplets_of(after.scenes):
-                return pinned
-        plain = _opened(self.source.baseline)
-        same = after.split in plain.splits and plain.scenes(after.split).has_triplets_of(after.scenes)
-        return self.evaluate(plain if same else self.run, UNADJUSTED)
+            pinned = self.of(pin).after if pin else None
+        before = wait_for(
+            ("baseline", after, pinned), "Opening the baseline", lambda: baseline_of(after, pinned)
+        )
+        return self.evaluate(before.run, before.setting)
 
     @cached_property
     def comparison(self) -> Comparison:
         return Comparison(self.before, self.after)
 
-    def scoring(self, run: Scorer, readout: Readout) -> background.Task[Trial]:
+    def scoring(self, run: Run, readout: Readout) -> background.Task[Trial]:
         return background.start((run, self.split, readout), lambda: run.trial(self.split, readout))
 
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:
         view = self.view
         evaluation = run.evaluate(setting, split=view.split, k=view.k, graph_constraint=view.graph_constraint)
-        for each in filter(None, [run.underived, run]):
+        for each in [run.without_p_loss, run] if run.step else [run]:
             result_of(self.scoring(each, setting.readout), f"Scoring with {each.label}")
         wait_for(evaluation, f"Evaluating {setting.title}", lambda: evaluation.headline)
         return evaluation

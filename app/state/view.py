@@ -58,6 +58,7 @@ class View:
     split: Split = "test"
     k: int = 100
     graph_constraint: bool = True
+    subset: bool = False  # of predictions, only the images that they name are scored
     baseline: Pick | None = None  # in place of the unadjusted α = 0 model
     kept: tuple[Row, ...] = ()
     choices: tuple[tuple[str, str], ...] = ()  # the page's own, sorted by name; a name may repeat

@@ -14,7 +14,6 @@ from sgg_core.figures import bars
 from sgg_core.models.store import find_model
 from sgg_core.runs.model_run import model_run
 from sgg_core.runs.run import Run
-from sgg_core.runs.spec import at_alpha
 from sgg_core.support import progress
 
 from ..state.selection import Selection
@@ -54,7 +53,7 @@ def _is_long(selection: Selection) -> bool:
         return False
     if len(run.scenes(selection.split)) < 8 * SAMPLE:
         return False
-    task = selection.scoring(run.underived or run, "softmax")
+    task = selection.scoring(run.without_p_loss if run.step else run, "softmax")
     with progress.meter() as report:
         while not (task.fraction or wait([task], 0.05).done):
             report("Loading the model", 0)
@@ -74,6 +73,6 @@ def _on_a_sample(selection: Selection) -> Comparison:
     def opened(alpha: int | None) -> Run:
         return model_run(find_model(run.name, alpha), few, run.mode)
 
-    after = at_alpha(opened((run.underived or run).alpha), run.alpha, run.population_kind)
+    after = opened(run.origin.alpha).at_alpha(run.alpha, run.population_kind)
     before = opened(selection.source.baseline.alpha)
     return Comparison(selection.evaluate(before, UNADJUSTED), selection.evaluate(after, selection.setting))

@@ -20,6 +20,12 @@ HELP = {
     "is also told which pairs are related, which is much easier.",
     "dataset": "These are the scenes that are scored. Add your own on the Data page, or start the app with "
     "`sgg-lens --data PATH`.",
+    "boxes": "This is the order of a box's four numbers: corners with x first or with y first, or a corner or the "
+    "centre and then the width and height.",
+    "frame": "Boxes are measured in the pixels of the annotated image, in fractions of it, on a grid of 1000 over it, "
+    "or on a grid of 999 over the image padded to a square.",
+    "subset": "An image of the split that the predictions leave out scores 0. With this on, it is not scored, and "
+    "every result says how many images are.",
     "own dataset": "Imported predictions keep the dataset that they came with. To use another, choose a model.",
     "model": "The list has the models that fit this dataset, and then your imported predictions.",
     "method": "The method adjusts the scores after training. It is never fitted on the images that it is "

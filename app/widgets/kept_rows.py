@@ -6,6 +6,7 @@ import streamlit as st
 
 from sgg_core.errors import InputError
 from sgg_core.reports import Entry
+from sgg_core.runs import remarks
 
 from ..state import session
 from ..state.selection import Selection
@@ -49,7 +50,7 @@ def edit(selection: Selection) -> list[Entry]:
             try:
                 entries.append(entry := _entry(selection, row))
                 source = entry.evaluation.provenance
-                words = f"{entry.evaluation.label} · {source.dataset}, {source.split}, {source.mode_name}"
+                words = f"{entry.evaluation.label} · {remarks.scored_on(source)}, {source.mode_name}"
                 st.markdown(f":small[{ui.plain(words)}]", width="stretch")
             except (InputError, OSError) as error:
                 st.markdown(

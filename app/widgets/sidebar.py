@@ -18,7 +18,7 @@ from ..state import address, choices, navigation, session
 from ..state.selection import Selection
 from ..state.view import MAX_K, View
 from . import ui
-from .controls import bound
+from .controls import bound, bound_field
 from .glossary import HELP
 from .sliders import sliders
 
@@ -74,8 +74,6 @@ def _method(setting: Setting) -> None:
 
 
 def _box(label: str, key: str, titles: dict[str, str], current: str, choose: Callable[[str], None]) -> None:
-    """The browser knows an option by its title, which can change. So the box is set on every run."""
-    st.session_state[key] = current
     chosen = bound(key, current, lambda name: choose(name) if name in titles else None)
     st.selectbox(label, list(titles), format_func=titles.__getitem__, help=HELP[label.lower()], **chosen)
 
@@ -125,7 +123,9 @@ def _alpha(selection: Selection) -> None:
 def _scoring(selection: Selection) -> None:
     view, splits = selection.view, selection.trained.splits[::-1] if selection.trained else [selection.split]
     left, right = st.columns(2, vertical_alignment="bottom")
-    left.number_input("k", 1, MAX_K, step=10, help=HELP["k"], **_field("k", "k"))
+    left.number_input(
+        "k", 1, MAX_K, step=10, help=HELP["k"], **bound_field("k", view.k, lambda k: session.change(k=k))
+    )
     right.selectbox("Split", splits, help=HELP["split"], **_field("split", "split"))
     st.toggle("Graph constraint", help=HELP["constraint"], **_field("constraint", "graph_constraint"))
     if view.model not in choices.imported():
@@ -133,7 +133,9 @@ def _scoring(selection: Selection) -> None:
         chosen = bound("mode", address.mode_label(view.mode), lambda label: session.change(mode=modes[label]))
         st.selectbox("Mode", list(modes), help=HELP["mode"], **chosen)
     elif selection.trained:
-        st.caption(f"These predictions are **{selection.trained.protocol}**.", help=HELP["mode"])
+        st.caption(f"These predictions are **{selection.trained.mode_name}**.", help=HELP["mode"])
+        if view.subset or selection.trained.provenance(view.split).images_left_out:
+            st.toggle("Only the images they name", help=HELP["subset"], **_field("subset", "subset"))
 
 
 def _variants(view: View) -> None:

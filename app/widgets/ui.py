@@ -10,13 +10,14 @@ from typing import Any
 import streamlit as st
 
 from sgg_core.figures.style import is_wide, stamp
+from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 from sgg_core.support.background import Task
 from sgg_core.support.progress import reporting_to
 
 from ..access import is_owner
 
-SIMULATED = "page-is-simulated"  # in the session's state, set by the shell
+STAMP = "page-stamp"  # in the session's state: what the shell has each of the page's charts say in its corner
 _TOOLBAR = {
     "displaylogo": False,
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
@@ -98,8 +99,8 @@ def chart(
     It is called as the page is drawn, so it may go to another page. `simulated` defaults to the sidebar's data.
     """
     config = _TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": f"sgg-lens-{key}"}}
-    if st.session_state.get(SIMULATED) if simulated is None else simulated:
-        stamp(figure, "simulated data")
+    if note := st.session_state.get(STAMP) if simulated is None else "simulated data" * simulated:
+        stamp(figure, note)
     place: Any = st.container(key=f"wide-{key}") if is_wide(figure) else st
     key = f"chart-{key}"  # apart from the keys of widgets, which are names in the address
     clicked = f"{key}-clicked"  # set by the callback, so that a selection that lingers acts only once
@@ -117,7 +118,7 @@ def sides(before: Evaluation, after: Evaluation) -> None:
 
 def provenance(*evaluations: Evaluation) -> None:
     """Where the numbers come from. Of several evaluations, each line that they share is given once."""
-    lines = dict.fromkeys(line for each in evaluations for line in each.provenance.lines())
+    lines = dict.fromkeys(line for each in evaluations for line in remarks.lines(each.provenance))
     st.caption(" · ".join(plain(line.rstrip(".")) for line in lines))
 
 

@@ -51,7 +51,7 @@ def measured(
     def measure(_: object) -> Measured:
         run = model_run(card, dataset, mode)
         return Measured(
-            (run.derived(*derived) if derived else run).evaluate(setting, split=split).result().metrics
+            (run.at_alpha(*derived) if derived else run).evaluate(setting, split=split).result().metrics
         )
 
     key = card.key, dataset.split(split).fingerprint, mode, setting.key, derived

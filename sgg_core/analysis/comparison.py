@@ -8,6 +8,7 @@ import pandas as pd
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import intervals, paired_intervals
+from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support.lazy import cached_property
 
@@ -23,10 +24,9 @@ class Comparison:
         before, after = self.before, self.after
         if (before.k, before.graph_constraint) != (after.k, after.graph_constraint):
             raise InputError("Two evaluations can be compared only at the same k and graph constraint.")
-        if not before.scenes.has_triplets_of(after.scenes):
+        if reason := why_not_comparable(before, after):
             raise InputError(
-                f"{before.run.label} and {after.run.label} are scored on different images or annotations "
-                f"({len(before.scenes):,} and {len(after.scenes):,} images). See `on_shared_images`."
+                f"{reason} They cannot be compared; for different images, see `on_shared_images`."
             )
 
     @cached_property

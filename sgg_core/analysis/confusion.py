@@ -1,7 +1,5 @@
 """What a model predicts for the annotated pairs, against what is true of them."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,8 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import PAPER_ALPHA, Populations
 from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.run import Run
+from sgg_core.support.memo import remembered
 
 ANSWERS = ("right", "a head predicate", "a similar tail predicate", "a dissimilar tail predicate")
 NORMALISATIONS = {"Share of true": 1, "Share of predicted": 0, "Counts": None}  # the axis that sums to 100
@@ -50,13 +49,13 @@ def mistakes_of(evaluation: Evaluation, predicate: int) -> tuple[pd.DataFrame, p
     return ranked_frame(names, matrix[predicate]), ranked_frame(names, matrix[:, predicate])
 
 
-@lru_cache(maxsize=4)
+@remembered
 def _similar(scenes: Scenes) -> np.ndarray:
     """By the data alone, so that equal scores get equal kinds of miss however they were trained."""
     return Populations.of(scenes).members(PAPER_ALPHA)
 
 
-def answer_kinds(run: Scorer) -> np.ndarray:
+def answer_kinds(run: Run) -> np.ndarray:
     """(K, K): the position in ANSWERS of predicting the column when the row is true (TsCM's Fig. 1c)."""
     kinds = np.where(_similar(run.reference_scenes), 2, 3)
     kinds[:, commonest_first(run.counts)[:TSCM_HEAD]] = 1

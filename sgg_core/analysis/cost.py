@@ -1,13 +1,12 @@
 """What debiasing costs: predicates that are predicted far more often than they are true."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.support.memo import remembered
 
 
 def predicate_costs(evaluation: Evaluation) -> pd.DataFrame:
@@ -17,7 +16,7 @@ def predicate_costs(evaluation: Evaluation) -> pd.DataFrame:
     return predicate_frame(evaluation, true=true, predicted=predicted, right=right, precision=precision)
 
 
-@lru_cache(maxsize=8)  # not the table itself, which its reader may change
+@remembered  # not the table itself, which its reader may change
 def _counts(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     trial, top, width = evaluation.trial, evaluation.said, len(evaluation.run.counts)
     first_of_pair, first_of_triplet = trial.first_of_pair, evaluation.scenes.first_listed
@@ -42,7 +41,7 @@ def shared_precisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame
     return pd.DataFrame({"before": before["precision"], "after": after["precision"]}).dropna()
 
 
-@lru_cache(maxsize=8)
+@remembered
 def top_k_shares(evaluation: Evaluation) -> np.ndarray:
     """(K,): each predicate's percentage of all top k triplets, on annotated pairs or not."""
     scores, k = evaluation.trial.scores, evaluation.k

@@ -9,7 +9,7 @@ from sgg_core.debias import label_frequency
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.run import Run
 from sgg_core.support import ragged
 
 MOST_STEPS = 300  # of a course, for drawing
@@ -21,13 +21,17 @@ def estimator_evaluations(evaluation: Evaluation, momentum: float) -> dict[str, 
     return {s.method.label: evaluation.but(s) for s in settings if not evaluation.run.why_not(s)}
 
 
-def estimator_evidence(run: Scorer) -> dict[str, Evidence]:
+def estimator_evidence(run: Run) -> dict[str, Evidence]:
     """What each estimator that applies is fitted on, by its label. DLFE's comes first."""
     settings = Setting.of("dlfe"), Setting.of("train-est")
-    return {each.method.label: run.pooled_evidence(each) for each in settings if not run.why_not(each)}
+    return {
+        each.method.label: run.fitting(each, pooled=True).evidence[0]
+        for each in settings
+        if not run.why_not(each)
+    }
 
 
-def frequencies(run: Scorer, momentum: float) -> dict[str, np.ndarray]:
+def frequencies(run: Run, momentum: float) -> dict[str, np.ndarray]:
     """(K,) label frequencies by estimator."""
     return {name: _estimate(name, each, momentum)[0] for name, each in estimator_evidence(run).items()}
 

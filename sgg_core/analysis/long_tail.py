@@ -1,13 +1,12 @@
 """How unevenly predicates, objects and triplets are spread over some scenes."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.predicates import counted_frame, ranked_frame
 from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.groups import TSCM_HEAD, commonest_first, group_of_predicates
+from sgg_core.support.memo import remembered
 
 
 def predicate_counts(scenes: Scenes) -> pd.DataFrame:
@@ -43,7 +42,7 @@ def concentration(scenes: Scenes) -> dict[str, float]:
     return {"top five": top, "head": by_group[0], "tail": by_group[2], "seen once": 100 * (kinds == 1).mean()}
 
 
-@lru_cache(maxsize=4)
+@remembered
 def _kinds(scenes: Scenes) -> tuple[np.ndarray, np.ndarray]:
     codes, counts = np.unique(scenes.triplet_codes, return_counts=True)
     order = commonest_first(counts)

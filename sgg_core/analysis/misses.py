@@ -1,13 +1,12 @@
 """Why each true triplet was missed, and what mending each kind of miss would gain."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.confusion import answer_kinds
 from sgg_core.evaluation.rank_loops import NEVER
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.support.memo import remembered
 
 MISSES = (
     "object not found",
@@ -21,7 +20,7 @@ MISSES = (
 HIT = -1
 
 
-@lru_cache(maxsize=8)
+@remembered
 def miss_kinds(evaluation: Evaluation) -> np.ndarray:
     """(true triplets,): the first of MISSES that holds, or HIT."""
     trial, top, true = evaluation.trial, evaluation.said, evaluation.scenes.predicates

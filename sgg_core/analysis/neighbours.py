@@ -1,18 +1,17 @@
 """Populations as tables, and whether they hold the mistakes that they are meant to."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.confusion import mistake_matrix, normalised
 from sgg_core.debias.populations import Populations
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.run import Run
+from sgg_core.support.memo import remembered
 
 
 def members_of(
-    run: Scorer, evaluation: Evaluation, predicate: int, alpha: int, kind: str | None = None
+    run: Run, evaluation: Evaluation, predicate: int, alpha: int, kind: str | None = None
 ) -> pd.DataFrame:
     """A predicate's population, nearest first, and each member's share of its mistakes in the evaluation."""
     populations = run.populations_of(kind or run.population_kind)
@@ -27,7 +26,7 @@ def members_of(
     return pd.DataFrame(columns, index=chosen)
 
 
-def confusion_held(run: Scorer, evaluation: Evaluation, alpha: int, kind: str | None = None) -> pd.DataFrame:
+def confusion_held(run: Run, evaluation: Evaluation, alpha: int, kind: str | None = None) -> pd.DataFrame:
     """For each predicate that is ever mistaken, the percentage of its mistakes inside its population."""
     mistakes = mistake_matrix(evaluation)
     members = run.populations_of(kind or run.population_kind).members(alpha)
@@ -36,7 +35,7 @@ def confusion_held(run: Scorer, evaluation: Evaluation, alpha: int, kind: str | 
     return pd.DataFrame({"held": held, "chance": chance})[mistakes.any(axis=1)]
 
 
-@lru_cache(maxsize=32)
+@remembered
 def population_layout(populations: Populations, alpha: int) -> np.ndarray:
     """(K, 2): positions that keep each predicate near its population, and clear of the others."""
     import networkx as nx

@@ -10,10 +10,10 @@ from sgg_core.catalog import kept_datasets, uploads
 from sgg_core.catalog.datasets import is_name, open_dataset, photo_folder
 from sgg_core.catalog.members import FIT, Member, family_of, member_of, store, stored_folder
 from sgg_core.data.dataset import Dataset
-from sgg_core.data.predictions import Predictions, UnannotatedPredictions
-from sgg_core.data.scores import Mode
+from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
-from sgg_core.formats.predictions.raw import NoGroundTruth
+from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, SCORED_SPLITS, Stated
+from sgg_core.formats.predictions.pairing import NoGroundTruth
 from sgg_core.formats.table import prediction_sources
 from sgg_core.workspace import folders, records
 from sgg_core.workspace.shelves import RUNS
@@ -22,45 +22,43 @@ _PHOTOS = "photos"  # in a stored run without ground truth: those that were uplo
 
 
 @dataclass(frozen=True)
-class _Context:
+class Import:
     """What a run was imported with."""
 
     dataset: str | None = None
-    mode: Mode | None = None
+    stated: Stated = NOTHING_STATED
+    subset: bool = False
     annotated: bool = True
     photo_folders: tuple[str, ...] = ()  # of a run without ground truth
 
 
 @uploads.by_given_names()
 def open_predictions(
-    source: str | Path, dataset: Dataset | None = None, mode: Mode | None = None, alpha: int | None = None
+    source: str | Path,
+    dataset: Dataset | None = None,
+    stated: Stated = NOTHING_STATED,
+    alpha: int | None = None,
+    splits: tuple[str, ...] | None = SCORED_SPLITS,
 ) -> Predictions:
     """A file, a stored run's name, or a folder of plain files that differ in α (by default, the lowest).
 
-    A file is read once and then mapped from the cache. An unchanged source gives the very same object.
+    `splits` are as `check` takes them. A file is read once and then mapped from the cache. An unchanged source
+    gives the very same object.
     """
-    member = member_of(source, alpha)
-    if stored_folder(source):
-        dataset, mode = dataset or stored_dataset(str(source)), mode or _context(source).mode
-    return _resolved(member, dataset, mode, folders.home())
-
-
-@uploads.by_given_names()
-def open_unannotated(
-    source: str | Path, dataset: Dataset | None = None, alpha: int | None = None
-) -> UnannotatedPredictions:
-    """The same sources, with or without ground truth, for drawing and exporting."""
-    member = member_of(source, alpha)
+    member, imported = member_of(source, alpha), stored_import(source)
+    photos = _beside(member.path)
     if folder := stored_folder(source):
-        dataset = dataset or stored_dataset(str(source))
-        return _unannotated(member, dataset, (folder / _PHOTOS, *map(Path, _context(source).photo_folders)))
-    return _unannotated(member, dataset, _beside(member.path))
+        dataset, photos = (
+            dataset or stored_dataset(str(source)),
+            (folder / _PHOTOS, *map(Path, imported.photo_folders)),
+        )
+    return _checked(member, dataset, stated.over(imported.stated), splits, photos, folders.home())
 
 
 def has_ground_truth(source: str | Path, dataset: Dataset | None = None) -> bool:
     """Whether the predictions can be scored: on their own ground truth, or on the dataset's."""
     if stored_folder(source) and dataset is None:
-        return _context(source).annotated
+        return stored_import(source).annotated
     try:
         open_predictions(source, dataset)
     except NoGroundTruth:
@@ -88,11 +86,11 @@ def run_files(source: str | Path) -> list[Path]:
 
 def run_names() -> list[str]:
     """The stored runs that can be scored."""
-    return [name for name, context in _contexts() if context.annotated]
+    return [name for name, each in _imports() if each.annotated]
 
 
 def unannotated_names() -> list[str]:
-    return [name for name, context in _contexts() if not context.annotated]
+    return [name for name, each in _imports() if not each.annotated]
 
 
 def stored_fit(source: str | Path) -> str | None:
@@ -103,11 +101,11 @@ def stored_fit(source: str | Path) -> str | None:
 
 def stored_dataset(name: str) -> Dataset | None:
     """A stored run's dataset, as it was when the run was imported."""
-    run, source = RUNS.path(name.partition("/")[0]), _context(name).dataset
+    run, source = RUNS.path(name.partition("/")[0]), stored_import(name).dataset
     try:
         return kept_datasets.kept(run, source) if source else None
     except InputError as error:
-        if member_of(name).read().truth is None:
+        if member_of(name).read().scenes is None:
             raise InputError(
                 f"The run {name} needs its dataset. {error} Add the dataset again, or name another (--data)."
             ) from error
@@ -116,7 +114,7 @@ def stored_dataset(name: str) -> Dataset | None:
 
 def runs_on(dataset: str) -> list[str]:
     """The stored runs that were imported with the dataset of that name."""
-    return [name for name, context in _contexts() if context.dataset == dataset]
+    return [name for name, each in _imports() if each.dataset == dataset]
 
 
 @uploads.by_given_names()
@@ -125,29 +123,30 @@ def add_run(
     name: str,
     data: str | None = None,
     fit: Path | None = None,
-    mode: Mode | None = None,
+    stated: Stated = NOTHING_STATED,
+    subset: bool = False,
     photos: Path | None = None,
 ) -> None:
     """Keep predictions under a name, if they fit the dataset. The user's files are no longer needed."""
     dataset = open_dataset(data) if data else None
     if data and not is_name(data):
         data = str(folders.expanded(data).absolute())
-    context = _Context(data, mode)
+    imported = Import(data, stated, subset)
     with RUNS.adding(name) as stage:
         members = store(path, stage, name)
         try:
             for member in members:
-                member.resolved(dataset, mode)
+                member.checked(dataset, stated)
         except NoGroundTruth:
             if fit:
                 raise
             places = _keep_photos(members[0], dataset, next(iter(family_of(path).values())), photos, stage)
-            context = replace(context, annotated=False, photo_folders=places)
+            imported = replace(imported, annotated=False, photo_folders=places)
         for member in store(fit, stage / FIT, f"{name}/{FIT}") if fit else ():
-            member.resolved(dataset, mode)
+            member.checked(dataset, stated, FITTING_SPLITS)
         if dataset:
             kept_datasets.keep(dataset, stage)
-        records.save(context, stage)
+        records.save(imported, stage)
 
 
 def remove_run(name: str) -> None:
@@ -161,7 +160,7 @@ def _keep_photos(
     """The folders in which the photos stay. Those of an upload or a .zip are copied into the run."""
     places = (*([photo_folder(given)] if given else ()), *_beside(file.absolute()))
     passing = tuple(filter(uploads.is_temporary, places))
-    found = member.unannotated(dataset, passing)
+    found = member.checked(dataset, NOTHING_STATED, None, passing)
     for image, name in enumerate(found.file_names.tolist() if passing else ()):
         if (photo := found.photo(image)) and uploads.is_temporary(photo):
             copy = (stage / _PHOTOS / name).with_name(photo.name)
@@ -174,21 +173,28 @@ def _beside(file: Path) -> tuple[Path, ...]:
     return tuple(file.parent / name for name in ("", "images", "photos"))
 
 
-def _context(source: str | Path) -> _Context:
-    return records.load(_Context, RUNS.path(str(source).partition("/")[0]))
+def stored_import(source: str | Path) -> Import:
+    """What a stored run was imported with. For a path, nothing."""
+    if not stored_folder(source):
+        return Import()
+    return records.load(Import, RUNS.path(str(source).partition("/")[0]))
 
 
-def _contexts() -> Iterator[tuple[str, _Context]]:
+def _imports() -> Iterator[tuple[str, Import]]:
     for name in RUNS.names():
         try:
-            yield name, _context(name)
+            yield name, stored_import(name)
         except InputError:  # a damaged run says so when it is opened
-            yield name, _Context()
+            yield name, Import()
 
 
 @lru_cache(maxsize=32)  # runs know their predictions by identity
-def _resolved(member: Member, dataset: Dataset | None, mode: Mode | None, home: Path) -> Predictions:
-    return member.resolved(dataset, mode)
-
-
-_unannotated = lru_cache(maxsize=4)(Member.unannotated)  # a page opens them on every click
+def _checked(
+    member: Member,
+    dataset: Dataset | None,
+    stated: Stated,
+    splits: tuple[str, ...] | None,
+    photos: tuple[Path, ...],
+    home: Path,
+) -> Predictions:
+    return member.checked(dataset, stated, splits, photos)

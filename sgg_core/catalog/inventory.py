@@ -8,7 +8,6 @@ from typing import Any
 from sgg_core.catalog import imports
 from sgg_core.catalog.datasets import holds_photos, open_dataset
 from sgg_core.data.dataset import Dataset
-from sgg_core.data.scores import MODE_NAMES
 from sgg_core.errors import InputError
 from sgg_core.models.store import find_model, model_alphas, remove_model
 from sgg_core.workspace import folders
@@ -92,14 +91,14 @@ def _model_row(name: str) -> Row:
 
 def _run_row(name: str) -> Row:
     if not imports.has_ground_truth(name):
-        return {"mode": "no ground truth", "images": len(imports.open_unannotated(name))}
+        return {"mode": "no ground truth", "images": len(imports.open_predictions(name, splits=None))}
     predictions, fit = imports.open_predictions(name), imports.stored_fit(name)
     return {
-        "mode": MODE_NAMES[predictions.mode],
-        "images": len(predictions.scenes),
+        "mode": predictions.provenance.mode_name,
+        "images": len(predictions.named_only()),
         "α": ", ".join(map(str, imports.prediction_alphas(name))),
         "dataset": predictions.dataset.name if predictions.dataset else "",
-        "fitted": f"on {imports.open_predictions(fit).name}" if fit else "cross-fitted",
+        "fitted": f"on {imports.open_predictions(fit, splits=None).name}" if fit else "cross-fitted",
     }
 
 

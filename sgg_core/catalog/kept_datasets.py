@@ -19,9 +19,8 @@ _COPY = "dataset"
 
 def keep(dataset: Dataset, run: Path) -> None:
     """The annotations, and where the user keeps the photos. Photos in the workspace stay the dataset's own."""
-    own = DATASETS.folder, cache.root()
     outside = {
-        split: tuple(path for path in paths if not any(map(Path(path).is_relative_to, own)))
+        split: tuple(path for path in paths if not (DATASETS.holds(Path(path)) or cache.holds(Path(path))))
         for split, paths in dataset.photo_folders.items()
     }
     with folders.locked(run / _COPY):

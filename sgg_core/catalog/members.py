@@ -5,14 +5,11 @@ from pathlib import Path
 
 from sgg_core.catalog import uploads
 from sgg_core.data.dataset import Dataset
-from sgg_core.data.predictions import Predictions, UnannotatedPredictions
-from sgg_core.data.scores import Mode
+from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
 from sgg_core.formats.predictions import plain, sgb_custom, sgb_results
+from sgg_core.formats.predictions.checking import SCORED_SPLITS, Stated, check
 from sgg_core.formats.predictions.copies import Copies
-from sgg_core.formats.predictions.raw import RawPredictions
-from sgg_core.formats.predictions.resolving import resolve
-from sgg_core.formats.predictions.unannotated import unannotated
 from sgg_core.formats.table import prediction_family, prediction_sources, read_predictions
 from sgg_core.workspace import cache, folders, records
 from sgg_core.workspace.shelves import RUNS
@@ -29,24 +26,27 @@ class Member:
     key: tuple[object, ...]
     owners: tuple[str, ...] = ()
 
-    def read(self) -> RawPredictions:
+    def read(self) -> Predictions:
         if self.path.is_dir():
-            return records.load(RawPredictions, self.path)
-        return cache.cached(RawPredictions, self.key, lambda at: read_predictions(self.path, at), self.key[0])
+            return records.load(Predictions, self.path)
+        return cache.cached(Predictions, self.key, lambda at: read_predictions(self.path, at), self.key[0])
 
-    def resolved(self, dataset: Dataset | None, mode: Mode | None) -> Predictions:
-        found, copies = self.read(), Copies(self.key, self.owners)
-        return replace(resolve(found, copies, self.source, dataset, mode), name=self._name(found))
+    def checked(
+        self,
+        dataset: Dataset | None,
+        stated: Stated,
+        splits: tuple[str, ...] | None = SCORED_SPLITS,
+        photos: tuple[Path, ...] = (),
+    ) -> Predictions:
+        found = self.read()
+        found = replace(found, photo_folders=tuple(map(str, photos))).stating(model=self._name(found))
+        return check(found, self.source, dataset, stated, splits, Copies(self.key, self.owners))
 
-    def unannotated(self, dataset: Dataset | None, photos: tuple[Path, ...]) -> UnannotatedPredictions:
-        found, copies = self.read(), Copies(self.key, self.owners)
-        return replace(unannotated(found, copies, self.source, dataset, photos), name=self._name(found))
-
-    def _name(self, found: RawPredictions) -> str:
+    def _name(self, found: Predictions) -> str:
         if not self.path.is_dir():
             return self.path.stem if plain.files(self.path) else _file_name(self.path)
         run, _, is_fit = self.source.partition("/")
-        return (found.file or f"the second file imported with {run}") if is_fit else run
+        return (found.name or f"the second file imported with {run}") if is_fit else run
 
 
 def stored_folder(source: str | Path) -> Path | None:
@@ -87,7 +87,7 @@ def store(source: Path, folder: Path, name: str) -> list[Member]:
     members = []
     for alpha, file in family_of(source).items():
         (member := folder / f"alpha-{alpha}").mkdir(parents=True)
-        records.save(replace(read_predictions(file, member), file=_file_name(file)), member)
+        records.save(read_predictions(file, member).stating(model=_file_name(file)), member)
         members.append(replace(_stored_member(member, name), source=str(file)))
     return members
 

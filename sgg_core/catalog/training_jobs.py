@@ -166,7 +166,7 @@ class Job:
 def _train(order: Order, source: str) -> None:
     """In the job's process. Reports the fraction of all the order's epochs that is done."""
     from sgg_core.models.training import train
-    from sgg_core.models.training.loop import EPOCH_DESCRIPTION
+    from sgg_core.models.training.loop import EpochDescription
 
     epochs_done, fraction = dict[int, int](), 0.0
 
@@ -175,9 +175,9 @@ def _train(order: Order, source: str) -> None:
 
     def listen(description: str, done: float) -> None:
         nonlocal fraction
-        if description.startswith(EPOCH_DESCRIPTION):
+        if isinstance(description, EpochDescription):
             fraction = (sum(epochs_done.values()) + done) / order.epochs
-        report(description, fraction)
+        report(str(description), fraction)
 
     with progress.meter() as report, progress.reporting_to(listen):
         for recipe in order.recipes:

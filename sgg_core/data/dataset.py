@@ -1,15 +1,16 @@
 """A named set of splits, and where their photos are."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from os.path import isfile, join
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
+from sgg_core.support.memo import remembered
 
 SPLITS = ("train", "val", "test")
 
@@ -24,6 +25,10 @@ class Dataset:
     standard: bool = False  # VG150 as the papers split it, so metrics compare with published ones
     # Where the file had no splits and these were drawn: the place in the file of each of their images.
     file_order: np.ndarray | None = None
+    split_notes: tuple[str, ...] = ()  # those of the notes that are about its splits
+    sizes_assumed: bool = False  # some images have no size, and are taken to end where their boxes end
+    has_masks: bool = False
+    background: str | None = None  # its first predicate, where that was taken for a model's background
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -33,6 +38,11 @@ class Dataset:
         if name not in self.splits:
             raise InputError(f"{self.name} has no {name} split; it has {', '.join(self.splits)}.")
         return self.splits[name]
+
+    def facts(self, split: str) -> dict[str, Any]:
+        """The fields of `Provenance` that follow from being scored on one of its splits."""
+        facts = {"dataset": self.name, "split": split, "images_in_split": len(self.split(split))}
+        return facts | {"standard_split": self.standard and split == "test", "has_masks": self.has_masks}
 
     def photo(self, split: str, file_name: str) -> Path | None:
         """The photo on disk, if there is one."""
@@ -64,11 +74,11 @@ def _last_changed(folder: Path) -> int | None:
         return None
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _subfolders(scenes: Scenes) -> frozenset[str]:
     return frozenset(name.rpartition("/")[0] for name in scenes.file_names.tolist())
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _on_disk(scenes: Scenes, folders: tuple[str, ...], _changed: tuple[int | None, ...]) -> np.ndarray:
     return np.array([bool(_find(folders, name)) for name in scenes.file_names.tolist()], bool)

@@ -1,5 +1,6 @@
 """Knowing an image again in another file. Every check against leaks between splits goes through `locate`."""
 
+import re
 import zlib
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from sgg_core.support import ragged
 
 _SAME_SHAPE = 0.02  # between the logarithms of two aspect ratios; resizing rounds each side
 _SAME_PLACE = 0.004  # between two boxes' corners, as fractions of their image
+_ROBOFLOW_SUFFIX = re.compile(r"(_[A-Za-z]{3,4}\.rf\.[0-9a-f]+)+$")  # it exports 7.jpg as 7_jpg.rf.HASH.jpg
 _PRIMES = np.array(
     [0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x85EBCA77C2B2AE63], np.uint64
 )
@@ -40,6 +42,39 @@ class ImageKeys:
             _summed(name_hashes[objects.labels], objects.offsets),
             np.column_stack([*means[:4], *np.sqrt(means[4:])]),
         )
+
+
+@dataclass(frozen=True)
+class ImageList:
+    """Enough of `ImageKeys`, as plain values, for a file to know its images again if they are renamed or resized."""
+
+    ids: tuple[str, ...] = ()
+    box_hashes: tuple[int, ...] = ()
+    shapes: tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.shapes is not None and not len(self.ids) == len(self.shapes) == len(self.box_hashes):
+            raise ValueError("its lists of images differ in length")
+
+    @staticmethod
+    def of(keys: ImageKeys) -> "ImageList":
+        shapes = None if keys.shapes is None else tuple(keys.shapes.astype(float).round(3).tolist())
+        return ImageList(tuple(keys.ids.tolist()), tuple(keys.box_hashes.view(np.int64).tolist()), shapes)
+
+    @property
+    def keys(self) -> ImageKeys:
+        hashes = np.array(self.box_hashes, np.int64).view(np.uint64)
+        return ImageKeys(
+            np.array(self.ids, str), hashes, None if self.shapes is None else np.array(self.shapes)
+        )
+
+
+def stem(file_name: str) -> str:
+    """An image's id: its photo's name without folder and extension."""
+    name = file_name.rpartition("/")[2]
+    start, _, extension = name.rpartition(".")
+    bare = start if start and extension[:1].isalpha() and len(extension) <= 4 else name
+    return _ROBOFLOW_SUFFIX.sub("", bare) if ".rf." in bare else bare
 
 
 def locate(wanted: ImageKeys, known: ImageKeys) -> np.ndarray:

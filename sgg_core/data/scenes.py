@@ -24,6 +24,9 @@ class Scenes:
     objects: Objects
     pairs: Pairs  # one row a true triplet; duplicates and self pairs may occur
     predicates: np.ndarray  # (triplets,) int32, from 0
+    own_ids: np.ndarray | None = (
+        None  # (images,) str: where the dataset's file has ids besides the photos' names
+    )
 
     def __len__(self) -> int:
         return len(self.image_ids)
@@ -39,6 +42,7 @@ class Scenes:
             self.objects.take(images),
             pairs,
             self.predicates[rows],
+            None if self.own_ids is None else self.own_ids[images],
         )
 
     def relabelled(self, vocabulary: Vocabulary) -> "Scenes":

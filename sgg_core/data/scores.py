@@ -19,6 +19,21 @@ Readout = Literal["softmax", "tde", "augmented"]
 
 
 @dataclass(frozen=True, eq=False)
+class Unknown:
+    """A list's triplets whose predicates have no column. They take their place in the ranking, and never hit.
+
+    A pair's row holds its best one. Each further one has a spare row, which follows and repeats that pair.
+    """
+
+    names: tuple[str, ...]
+    predicates: np.ndarray  # (pairs,) int32: positions in `names`
+    scores: np.ndarray  # (pairs,) float32: 0 where a pair has none
+
+    def take(self, rows: np.ndarray | slice) -> "Unknown":
+        return Unknown(self.names, self.predicates[rows], self.scores[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Scores:
     """Image i here is image i of the `Scenes` that it is scored against.
 
@@ -30,23 +45,35 @@ class Scores:
     pairs: Pairs  # the candidates
     foreground: np.ndarray  # (pairs, K) float32, C order, maybe a mapped file; column c is predicate c
     background: np.ndarray  # (pairs,) float32
-    # (pairs, U): the scores of a triplet list's predicates that the vocabulary lacks. They rank, and never hit.
-    unknown: np.ndarray | None = None
+    unknown: Unknown | None = None
 
     def __len__(self) -> int:
         return len(self.pairs.offsets) - 1
 
     def take(self, images: np.ndarray) -> "Scores":
-        """A copy, in memory, of the images at the given positions."""
+        """The images at the given positions. The scores are copied into memory, unless they are one run of rows."""
         pairs, rows = self.pairs.take(images, self.objects)
-        values = self.foreground[rows], self.background[rows]
-        unknown = None if self.unknown is None else self.unknown[rows]
-        return Scores(self.mode, self.objects.take(images), pairs, *values, unknown)
+        is_run = len(rows) and (np.diff(rows) == 1).all()
+        return self.of_rows(
+            slice(rows[0], rows[-1] + 1) if is_run else rows, pairs, self.objects.take(images)
+        )
+
+    def of_rows(self, rows: np.ndarray | slice, pairs: Pairs, objects: Objects) -> "Scores":
+        unknown = self.unknown and self.unknown.take(rows)
+        return Scores(self.mode, objects, pairs, self.foreground[rows], self.background[rows], unknown)
 
     @cached_property
     def offered(self) -> np.ndarray:
-        """(pairs, K + U): every score that takes a place in the ranking."""
-        return self.foreground if self.unknown is None else np.hstack([self.foreground, self.unknown])
+        """(pairs, K or K + 1): every score that takes a place in the ranking."""
+        return np.column_stack([self.foreground, self.unknown.scores]) if self.unknown else self.foreground
+
+    def confidence_under(self, graph_constraint: bool) -> np.ndarray:
+        """`pair_confidence`, but 0 for the spare rows if a pair may offer only one predicate."""
+        return self._without_spare_rows if graph_constraint and self.unknown else self.pair_confidence
+
+    @cached_property
+    def _without_spare_rows(self) -> np.ndarray:
+        return self.pair_confidence * np.diff(self.pairs.ends, axis=0, prepend=-1).any(axis=1)
 
     @cached_property
     def pair_confidence(self) -> np.ndarray:

@@ -4,7 +4,6 @@ Each annotated pair sets a lower or an upper bound on some factors, and the fit 
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from sgg_core.debias.method import TAIL_WEIGHT, Choice, Method, Parameter
 from sgg_core.errors import InputError
 from sgg_core.support import ragged
 from sgg_core.support.compiled import index, kernel
+from sgg_core.support.memo import remembered
 from sgg_core.support.top_predicates import MAX_BETA
 
 BETA = Parameter(
@@ -135,7 +135,7 @@ def explain(
     return values, true == predicate, _weights(evidence, tail_weight, bounds)[true]
 
 
-@lru_cache(maxsize=10)  # the folds of two runs
+@remembered
 def _bounds(evidence: Evidence, bounds: str) -> Bounds:
     assert evidence.examples is not None
     every = Bounds.of(evidence.examples, len(evidence.counts))

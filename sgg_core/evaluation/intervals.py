@@ -6,6 +6,7 @@ import numpy as np
 
 from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
 from sgg_core.support.compiled import kernel
+from sgg_core.support.memo import remembered
 
 RESAMPLES = 1000
 LEVEL = 95
@@ -31,7 +32,7 @@ def middle(values: np.ndarray) -> Interval:
     return float(low), float(high)
 
 
-@lru_cache(maxsize=16)
+@remembered
 def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
     """R, mR and F in each resample, and "per_predicate", which is (K, resamples)."""
     tally, hits, width = outcome.tally, outcome.hits(k), len(outcome.tally.support)
@@ -51,7 +52,7 @@ def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
     }
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _resampled_support(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
     """Each triplet's image, counting only those with one; and each predicate's images in each resample."""
     images = np.cumsum(np.diff(tally.images, prepend=-1) > 0) - 1

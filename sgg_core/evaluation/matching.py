@@ -10,6 +10,7 @@ from sgg_core.support import ragged
 from sgg_core.support.compiled import jit, kernel
 
 MIN_IOU = 0.5
+SAME_BOX = 1.001  # pixels: given boxes have been resized and back, or clipped to the last pixel
 MOST_MATCHES = 20_000_000  # in one image
 EXAMPLES_PER_TRIPLET = 4  # in SGDet, where many detected pairs may stand for one true triplet
 
@@ -58,6 +59,17 @@ def match_objects(true: Objects, found: Objects, any_class: bool = False) -> Mat
 def found(true: Objects, predicted: Objects, any_class: bool = False) -> np.ndarray:
     """(true objects,) bool: some predicted object matches it."""
     return np.diff(match_objects(true, predicted, any_class).offsets) > 0
+
+
+def mostly_same_boxes(true: Objects, predicted: Objects) -> bool:
+    """Whether most boxes of either side are the other's to a pixel, as no detector's are."""
+    matches = match_objects(true, predicted, any_class=True)
+    rows, others = matches.triplets, matches.pairs
+    same = (np.abs(true.xyxy[rows] - predicted.xyxy[others]) <= SAME_BOX).all(axis=1)
+    answered = np.diff(true.offsets)[np.diff(predicted.offsets) > 0].sum()
+    return bool(
+        2 * len(np.unique(rows[same])) > answered or 2 * len(np.unique(others[same])) > len(predicted)
+    )
 
 
 def same_ends(wanted: Pairs, offered: Pairs) -> np.ndarray:

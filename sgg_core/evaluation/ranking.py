@@ -27,7 +27,9 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
     width = scores.offered.shape[1]
     lengths = np.minimum(np.diff(scores.pairs.offsets) * (1 if graph_constraint else width), k)
     offsets = ragged.offsets_of(lengths)
-    cells, values = rank_loops.top_triplets(kernel_view(scores, fitted), graph_constraint, offsets)
+    cells, values = rank_loops.top_triplets(
+        kernel_view(scores, fitted, graph_constraint), graph_constraint, offsets
+    )
     predicted = values > 0
     pairs, predicates = np.divmod(cells[predicted], width)
     offsets = ragged.offsets_of(predicted)[offsets]
@@ -44,7 +46,7 @@ def _known(predicates: np.ndarray, scores: Scores) -> np.ndarray:
     return np.where(predicates < scores.foreground.shape[1], predicates, -1)
 
 
-def kernel_view(scores: Scores, fitted: Fitted) -> rank_loops.View:
+def kernel_view(scores: Scores, fitted: Fitted, graph_constraint: bool = True) -> rank_loops.View:
     if isinstance(fitted, Adjustment):
         fitted = CrossFitted((fitted,), np.zeros(len(scores), np.int64))
     table = np.array([adjustment.table for adjustment in fitted.adjustments])
@@ -54,5 +56,5 @@ def kernel_view(scores: Scores, fitted: Fitted) -> rank_loops.View:
     weights[:, :known] = [adjustment.weights for adjustment in fitted.adjustments]
     weights[:, known:width] = 1
     top = scores.top.for_beta(beta)
-    pairs = scores.pairs.offsets, scores.offered.reshape(-1), scores.pair_confidence
+    pairs = scores.pairs.offsets, scores.offered.reshape(-1), scores.confidence_under(graph_constraint)
     return rank_loops.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, top)))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sgg_core.data.protocol import BENCHMARK, Protocol
 from sgg_core.data.scenes import Scenes
-from sgg_core.evaluation.conventions import BENCHMARK, Conventions
 from sgg_core.support.compiled import kernel
 from sgg_core.support.lazy import cached_property
 
@@ -23,16 +23,16 @@ class Tally:
     groups: dict[str, np.ndarray]  # the predicates of each group that the user named
 
     @staticmethod
-    def of(scenes: Scenes, conventions: Conventions = BENCHMARK) -> "Tally":
+    def of(scenes: Scenes, protocol: Protocol = BENCHMARK) -> "Tally":
         images, predicates = scenes.triplet_images, scenes.predicates
         width = len(scenes.vocabulary.predicates)
-        counted = scenes.first_listed if conventions.duplicates == "dropped" else np.ones(len(images))
+        counted = scenes.first_listed if protocol.duplicates == "dropped" else np.ones(len(images))
         cells, cell = np.unique(images * width + predicates, return_inverse=True)
         support = np.bincount(cells % width, minlength=width)
         sizes = np.bincount(cell, counted)[cell]
-        if conventions.mean_recall == "pooled":  # as if each image held equally many of the predicate
+        if protocol.mean_recall == "pooled":  # as if each image held equally many of the predicate
             sizes = np.bincount(predicates, counted)[predicates] / support[predicates]
-        lengths, groups = np.bincount(images, counted), conventions.group_labels(scenes.vocabulary.predicates)
+        lengths, groups = np.bincount(images, counted), protocol.group_labels(scenes.vocabulary.predicates)
         shares = counted / lengths[images], counted / sizes
         return Tally(images, predicates, *shares, support, int((lengths > 0).sum()), groups)
 

@@ -1,6 +1,5 @@
 """Scores set against their ground truth, with all that an adjustment cannot change worked out once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -30,8 +29,8 @@ class Trial:
     def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> HitRanks:
         """The rank at which each true triplet is hit, in one pass over the scores."""
         if graph_constraint:
-            return self._ranked(fitted, self.matches, rank_loops.constrained_ranks, False)
-        return self._ranked(fitted, self.matches, rank_loops.unconstrained_ranks)
+            return self._ranked(fitted, self.matches, True, False)
+        return self._ranked(fitted, self.matches, False)
 
     def fair_outcome(self, fitted: Fitted | None = None) -> HitRanks:
         """The same where a true pair gets one prediction: its own pair's or, in SGDet, its best match's."""
@@ -39,14 +38,15 @@ class Trial:
         if self.scores.mode != "sgdet":
             ends = self.scores.pairs.ends[matches.pairs], self.scenes.pairs.ends[matches.triplets]
             matches = matches.keep(np.equal(*ends).all(axis=1))
-        return self._ranked(fitted, matches, rank_loops.constrained_ranks, True)
+        return self._ranked(fitted, matches, True, True)
 
     def _ranked(
-        self, fitted: Fitted | None, matches: Matches, rank: Callable[..., Any], *options: bool
+        self, fitted: Fitted | None, matches: Matches, graph_constraint: bool, *options: bool
     ) -> HitRanks:
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         true = self.scenes.pairs.offsets, self.scenes.predicates, matches.offsets, matches.pairs
-        work = partial(rank, kernel_view(self.scores, fitted), *true, *options)
+        rank: Any = rank_loops.constrained_ranks if graph_constraint else rank_loops.unconstrained_ranks
+        work = partial(rank, kernel_view(self.scores, fitted, graph_constraint), *true, *options)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
         return HitRanks(self.tally, reduce(np.minimum, ranks))
 
@@ -114,12 +114,8 @@ class Trial:
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scenes, scores = self.scenes, self.scores
         kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
-        ends, foreground, background = (
-            rows.take(kept, 0) for rows in (scores.pairs.ends, scores.foreground, scores.background)
-        )
-        unknown = None if scores.unknown is None else scores.unknown[kept]
-        pairs = Pairs(np.searchsorted(kept, scores.pairs.offsets), ends)
-        return Trial(scenes, Scores(scores.mode, scores.objects, pairs, foreground, background, unknown))
+        pairs = Pairs(np.searchsorted(kept, scores.pairs.offsets), scores.pairs.ends[kept])
+        return Trial(scenes, scores.of_rows(kept, pairs, scores.objects))
 
     @cached_property
     def mass_by_image(self) -> np.ndarray:
@@ -128,30 +124,53 @@ class Trial:
 
     def predictions_by_image(self, graph_constraint: bool = True) -> np.ndarray:
         """(images,): how many triplets each one predicts."""
-        counts = self._predictions_by_pair
+        counts = self._scores_by_pair * (self.scores.confidence_under(graph_constraint) > 0)
         totals = ragged.offsets_of(counts > 0 if graph_constraint else counts)
         return np.diff(totals[self.scores.pairs.offsets])
 
     @cached_property
-    def _predictions_by_pair(self) -> np.ndarray:
-        return _positive_counts(self.scores.offered) * (self.scores.pair_confidence > 0)
+    def _scores_by_pair(self) -> np.ndarray:
+        return _positive_counts(self.scores.offered)
+
+    @cached_property
+    def objects_found(self) -> float:
+        """The percentage of true objects that a predicted box of their class matches."""
+        return 100 * float(matching.found(self.scenes.objects, self.scores.objects).mean())
+
+    @cached_property
+    def boxes_given(self) -> bool:
+        """Whether a model in SGDet was evidently given the true boxes."""
+        return self.scores.mode == "sgdet" and matching.mostly_same_boxes(
+            self.scenes.objects, self.scores.objects
+        )
 
     @cached_property
     def pairs_given(self) -> bool:
         """Whether the model scored only pairs that are annotated, either way round, and so was told which are."""
-        scenes, predicted = self.scenes, self._predictions_by_pair > 0
-        objects = np.diff(scenes.objects.offsets)[self.predictions_by_image() > 0]
-        if self.scores.mode == "sgdet" or not 0 < predicted.sum() < (objects * (objects - 1)).sum():
+        scenes, scores = self.scenes, self.scores
+        if scores.mode == "sgdet" and not self.boxes_given:
             return False
-        pairs = self.scores.pairs
-        scored = Pairs(ragged.offsets_of(predicted)[pairs.offsets], pairs.ends[predicted])
+        predicted = (self._scores_by_pair > 0) & (scores.confidence_under(True) > 0)
+        scored = Pairs(ragged.offsets_of(predicted)[scores.pairs.offsets], scores.pairs.ends[predicted])
+        objects = np.diff(scenes.objects.offsets)[np.diff(scored.offsets) > 0]
+        if not 0 < len(scored) < (objects * (objects - 1)).sum():
+            return False
 
-        def share(wanted: Pairs, offered: Pairs) -> float:
-            turned = Pairs(offered.offsets, offered.ends[:, ::-1].copy())
-            rows = np.maximum(matching.same_ends(wanted, offered), matching.same_ends(wanted, turned))
-            return float((rows >= 0).mean())
+        def among(wanted: Pairs, offered: Pairs) -> np.ndarray:
+            if scores.mode != "sgdet":
+                return matching.same_ends(wanted, offered) >= 0
+            ours, theirs = (scores.objects, scenes.objects)[:: 1 if wanted is scored else -1]
+            return np.diff(matching.match(ours, wanted, theirs, offered).offsets) > 0
 
-        return share(scored, scenes.pairs) >= _NEARLY_ALL and share(scenes.pairs, scored) >= _MOST
+        def either_way(wanted: Pairs, offered: Pairs) -> np.ndarray:
+            return among(wanted, offered) | among(
+                wanted, Pairs(offered.offsets, offered.ends[:, ::-1].copy())
+            )
+
+        if either_way(scored, scenes.pairs).mean() < _NEARLY_ALL:
+            return False
+        answered = np.diff(scored.offsets)[scenes.triplet_images] > 0
+        return bool(either_way(scenes.pairs, scored)[answered].mean() >= _MOST)
 
 
 @kernel

@@ -118,7 +118,13 @@ def _draw(figure: Figure, traces: list[Spec], layout: Spec) -> None:
         place, where = (
             (figure.supxlabel, {"x": 0.99, "ha": "right"}) if title.get("y") == 0 else (figure.suptitle, {})
         )
-        place(plain(title["text"]), size=FONT, color=colour(title.get("font", {}).get("color")), **where)
+        place(
+            plain(title["text"]),
+            size=FONT,
+            wrap=True,
+            color=colour(title.get("font", {}).get("color")),
+            **where,
+        )
     _fit_names(figure, panels[suffixes[0]], layout)
 
 

@@ -2,7 +2,7 @@
 
 - `datasets/`: a reader gives `Annotations`, `cleaning` checks them into `Scenes`, and `assembly` makes the
   splits of a `Dataset`.
-- `predictions/`: a reader gives `RawPredictions`, and `resolving` sets them against their ground truth.
+- `predictions/`: a reader gives `Predictions` in its file's terms, and `checking` sets them against their ground truth.
 - `writers/`: one module for each format that is written.
 - The other modules here are the containers, names and checks that these share.
 """

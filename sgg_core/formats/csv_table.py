@@ -37,7 +37,9 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
                 file,
                 sep=separator,
                 names=range(len(names) + 1),  # one more, to notice a row that is too long
-                dtype=str,
+                # Between commas, pandas reads plain numbers as the rule below does, and much faster.
+                dtype={place: str for place, name in columns.items() if name in texts or separator != ","},
+                low_memory=False,
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,
@@ -49,9 +51,17 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
     if too_long.any():
         raise InputError(f"{path}, line {line + 1 + too_long.argmax()}, has more cells than the header.")
     table = table[list(columns)].rename(columns=columns).set_axis(table.index + line + 1)
-    table = table.apply(lambda cells: cells.str.strip())
-    table = table.where(table != "").dropna(how="all")
+    for name in table.select_dtypes(exclude="number"):
+        stripped = table[name].astype("str").str.strip().where(table[name].notna())
+        table[name] = stripped.where(stripped != "")
+    table = table.dropna(how="all")
     numeric = [name for name in numbers if name in table]
+    if all(table[name].dtype.kind in "iuf" for name in numeric):
+        return table
+    as_text = table[numeric].map(
+        lambda cell: cell if isinstance(cell, str) else f"{cell:.15g}", na_action="ignore"
+    )
+    table[numeric] = as_text.astype(object)
     mark = _decimal_mark([table[name] for name in numeric], separator)
     return table.assign(**{name: _numbers(table[name], mark, path) for name in numeric})
 

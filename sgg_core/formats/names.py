@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from sgg_core import limits
 from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
 
 SPLIT_OF = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _NOT_CLASSES = ("__background__", "__no_relation__", "")
 _LEAVES_FOLDER = re.compile(r"^/|:|(^|/)\.\.(/|$)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # no SVG may hold these
-_ROBOFLOW_SUFFIX = re.compile(r"(_[A-Za-z]{3,4}\.rf\.[0-9a-f]+)+$")  # it exports 7.jpg as 7_jpg.rf.HASH.jpg
 
 
 def tidy(name: str) -> str:
@@ -28,6 +30,24 @@ def vocabulary_of(object_names: Iterable[str], predicate_names: Iterable[str]) -
     return Vocabulary(distinct(object_names), distinct(predicate_names))
 
 
+def stated_vocabulary(objects: Sequence[str], predicates: Sequence[str], source: Path) -> Vocabulary:
+    """A prediction file's own names, which must be one for each label and column."""
+    limits.OBJECT_CLASSES.check(len(objects), source)
+    limits.PREDICATES.check(len(predicates), source)
+    vocabulary = vocabulary_of(objects, predicates)
+    if (len(vocabulary.objects), len(vocabulary.predicates)) != (len(objects), len(predicates)):
+        raise InputError(f"{source} lists a name twice, or lists background among the classes.")
+    return vocabulary
+
+
+def numbered(object_classes: int, predicates: int) -> Vocabulary:
+    """Names for a file that has none."""
+    return Vocabulary(
+        tuple(f"class {label + 1}" for label in range(object_classes)),
+        tuple(f"predicate {label + 1}" for label in range(predicates)),
+    )
+
+
 def labels_in(known: Sequence[str], names: Sequence[str]) -> np.ndarray:
     """The label of each name, or -1."""
     label = {name: index for index, name in enumerate(known)}
@@ -38,13 +58,6 @@ def inside_folder(file_name: str) -> str:
     """The name as a relative path. An address, or a path that leads elsewhere, keeps only its last part."""
     name = _UNPRINTABLE.sub("", file_name).replace("\\", "/").strip()
     return name.rpartition("/")[2].rpartition(":")[2] if _LEAVES_FOLDER.search(name) else name
-
-
-def stem(file_name: str) -> str:
-    name = file_name.rpartition("/")[2]
-    start, _, extension = name.rpartition(".")
-    bare = start if start and extension[:1].isalpha() and len(extension) <= 4 else name
-    return _ROBOFLOW_SUFFIX.sub("", bare) if ".rf." in bare else bare
 
 
 def folded(name: str) -> str:

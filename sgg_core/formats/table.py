@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import WrongFile
 from sgg_core.formats.datasets import coco, gqa, psg, reltr, vg_hdf5, visual_genome, vrd
@@ -18,7 +19,6 @@ from sgg_core.formats.datasets.annotations import Annotations, Choices
 from sgg_core.formats.names import split_named_in
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions import plain, sgb_custom, sgb_results, triplets
-from sgg_core.formats.predictions.raw import RawPredictions
 
 DATASET_FORMATS: dict[str, ModuleType] = {
     "COCO-SGG (train/_annotations.coco.json)": coco,
@@ -80,7 +80,7 @@ def prediction_sources(path: Path) -> list[Path]:
     return list(filter(Path.exists, _prediction_format(path)[1]))
 
 
-def read_predictions(path: Path, folder: Path) -> RawPredictions:
+def read_predictions(path: Path, folder: Path) -> Predictions:
     module, files = _prediction_format(path)
     with _reader(path, module, PREDICTION_FORMATS) as reader:
         return reader.read(files, folder)

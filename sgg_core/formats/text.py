@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import IO, Annotated, Any, TextIO
 
 import msgspec
 
@@ -42,6 +42,10 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path, kind: Any) -> Any:
     return decode(read_text(path), kind, path)
+
+
+def write_json(file: IO[bytes], content: object) -> None:
+    file.write(json.dumps(content, separators=(",", ":")).encode())  # ASCII, which every reader decodes alike
 
 
 def decode(text: str | msgspec.Raw, kind: Any, source: Path | str) -> Any:

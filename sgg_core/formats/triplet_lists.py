@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.boxes import Frame
+from sgg_core.data.provenance import Provenance
 from sgg_core.errors import InputError
 from sgg_core.formats import csv_table
 from sgg_core.formats.checks import check_boxes, check_counts
@@ -40,9 +42,11 @@ class TripletList:
     xyxy: np.ndarray  # (triplets, 2, 4)
     predicates: np.ndarray  # (triplets,) positions in predicate_names
     scores: np.ndarray | None  # (triplets,)
+    confidence: np.ndarray  # (triplets, 2): of subject and object; 1 where the file does not say
     probabilities: np.ndarray | None = None  # (triplets, K), in place of predicates and scores
-    confidence: np.ndarray | None = None  # (triplets, 2), with them
     resized: tuple[int, int] | None = None
+    frame: Frame | None = None
+    provenance: Provenance = field(default_factory=Provenance)  # what an export recorded
 
 
 class _Triplet(Row):
@@ -64,6 +68,9 @@ class _Image(Row):
     height: float | None = None
     split: str | None = None
     resized_to: tuple[int, int] | None = None
+    frame: Frame | None = None
+    simulated: bool = False
+    provenance: Provenance | None = None
 
 
 class _Names(dict[str, int]):
@@ -110,7 +117,7 @@ def _from_json(path: Path) -> TripletList:
     if not tables:
         raise InputError(f"{path} holds no triplet.")
     labels, xyxy, named, scores = map(np.concatenate, zip(*parts))
-    table = np.concatenate(tables) if tables[0].shape[1] > 2 else None
+    table = np.concatenate(tables)
     return TripletList(
         [str(image.image) for image in images],
         np.array([(image.width, image.height) for image in images], float),
@@ -121,21 +128,30 @@ def _from_json(path: Path) -> TripletList:
         labels,
         xyxy,
         named,
-        None if table is not None or np.isnan(scores).all() else scores,
-        None if table is None else table[:, 2:],
-        None if table is None else table[:, :2],
+        None if table.shape[1] > 2 or np.isnan(scores).all() else scores,
+        table[:, :2],
+        table[:, 2:] if table.shape[1] > 2 else None,
         next((image.resized_to for image in images if image.resized_to), None),
+        next((image.frame for image in images if image.frame), None),
+        _provenance(images, path),
     )
 
 
+def _provenance(images: list[_Image], path: Path) -> Provenance:
+    """Entries of one export agree, though only its first lists the images that an adjustment was fitted on."""
+    stated = [image.provenance for image in images if image.provenance] or [Provenance()]
+    if any(each.adjustments != stated[0].adjustments for each in stated):
+        raise InputError(f"{path} joins exports that were adjusted in different ways. Score each by itself.")
+    fullest = max(stated, key=lambda each: sum(step.images is not None for step in each.adjustments))
+    return replace(fullest, simulated=any(image.simulated for image in images))
+
+
 def _all_scores(rows: list[_Triplet], width: int, where: str) -> np.ndarray:
-    """(triplets, 2 + width): the two object scores, and then `scores`. No rows where triplets name predicates."""
+    """(triplets, 2 + width): the two object scores, and then `scores`."""
     if any(len(row.scores or ()) != width or not (width or row.predicate is not None) for row in rows):
         raise InputError(
             f'{where} has a triplet with neither a "predicate" nor as many "scores" as the first in the file.'
         )
-    if not width:
-        return np.empty((0, 2))
     with np.errstate(over="ignore"):  # what is too large is refused later
         return np.array(
             [(row.subject_score, row.object_score, *(row.scores or ())) for row in rows], np.float32
@@ -176,12 +192,13 @@ def _from_csv(path: Path) -> TripletList:
     """A row with only an image says that it has no triplet."""
     words = ["subject", "predicate", "object"]
     boxes = {"subject_box": _CORNERS[:4], "object_box": _CORNERS[4:]}
-    table = csv_table.read(path, ["image", *words, "split", *boxes], [*_CORNERS, "score", "width", "height"])
+    numbers = [*_CORNERS, "score", "subject_score", "object_score", "width", "height"]
+    table = csv_table.read(path, ["image", *words, "split", *boxes], numbers)
     for name in boxes.keys() & set(table):  # as pandas writes a column of lists
         table[boxes[name]] = csv_table.lists(table[name], 4, path)
     csv_table.require(table, ["image", *words, *_CORNERS], path)
     csv_table.require_cells(table, ["image"], path)
-    table = table.reindex(columns=["image", *words, "split", *_CORNERS, "score", "width", "height"])
+    table = table.reindex(columns=["image", *words, "split", *numbers])
     table["split"] = table["split"].astype(object).fillna("")
     rows = table[table[[*words, *_CORNERS]].notna().any(axis=1)]
     csv_table.require_cells(rows, [*words, *_CORNERS], path)
@@ -207,4 +224,5 @@ def _from_csv(path: Path) -> TripletList:
         rows[_CORNERS].to_numpy(float).reshape(-1, 2, 4),
         named,
         rows["score"].to_numpy(float) if rows["score"].notna().any() else None,
+        rows[["subject_score", "object_score"]].fillna(1).to_numpy(np.float32),
     )

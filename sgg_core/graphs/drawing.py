@@ -51,6 +51,7 @@ class Drawing:
     # From an editor, a lasting number for each node. Then no colour or name depends on what else is related.
     numbers: tuple[int, ...] | None = None
     aspect: float = 1.1  # of a graph: its width over its height, roughly
+    unchecked: bool = False  # a photo's graph that was not checked in the picture
 
     @property
     def graphs(self) -> list[SceneGraph]:

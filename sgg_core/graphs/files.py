@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from sgg_core.data.boxes import why_not_pixels
 from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render.svg import printable
 from sgg_core.vision.photo import BadPhoto
-
-OVERHANG = 0.25  # of the photo's side. Boxes that reach further past its edge are for another size
 
 
 def to_json(graphs: dict[str, SceneGraph]) -> bytes:
@@ -53,19 +52,12 @@ def read_objects(path: Path, size: tuple[int, int]) -> tuple[Node, ...]:
     return saved.objects
 
 
-def check_in_pixels(xyxy: np.ndarray, size: tuple[float, float], source: str) -> None:
+def check_in_pixels(xyxy: np.ndarray, size: tuple[float, float], source: str, advice: str = "") -> None:
     """Without ground truth, only the photo can show that boxes follow another convention."""
-    if not len(xyxy):
-        return
-    if xyxy.max() <= 1.5 < min(size) / 10:
-        problem = "look like fractions of the photo"
-    elif (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1).mean() > 0.2:
-        problem = "often end before they begin"
-    elif (xyxy[:, 2:] > (1 + OVERHANG) * np.array(size)).any(axis=1).mean() > 0.2:
-        problem = f"often reach far outside the photo ({size[0]:g} × {size[1]:g})"
-    else:
-        return
-    raise BadPhoto(f"The boxes of {source} {problem}. Give them as x1, y1, x2, y2 in the photo's pixels.")
+    if problem := why_not_pixels(xyxy, size):
+        raise BadPhoto(
+            f"The boxes of {source} {problem}. Give them as x1, y1, x2, y2 in the photo's pixels{advice}."
+        )
 
 
 def to_graphml(graph: SceneGraph) -> bytes:

@@ -1,4 +1,4 @@
-"""From a photo to its scene graph before and after debiasing, with no dataset."""
+"""From a photo to its scene graph before and after debiasing."""
 
 import logging
 from collections.abc import Sequence
@@ -28,6 +28,7 @@ def graph_photo(
     photo: str | Path | bytes,
     method: MethodLike = "none",
     *,
+    data: str | Path | None = None,
     model: str | None = None,
     alpha: int | None = None,
     populations: str | None = None,
@@ -48,7 +49,7 @@ def graph_photo(
     if names is not None and objects is not None:
         raise InputError("With given objects nothing is searched for. Give names or objects, not both.")
     spec, setting = (
-        RunSpec(model=model, alpha=alpha, populations=populations),
+        RunSpec(None if data is None else str(data), model, alpha=alpha, populations=populations),
         Setting.of(method, **parameters),
     )
     wanted = Wanted(relations, None if predicates is None else read_names(predicates), all_parts, fill)
@@ -56,7 +57,7 @@ def graph_photo(
     sought = describer.own_names if names is None else read_names(names)
     wanted.among(describer.card.vocabulary.predicates)  # refuse before anything is fetched
     paths = [expanded(given) for given in (photo, objects) if isinstance(given, str | Path)]
-    sources = (*paths, *filter(None, map(file_of, (names, predicates))))
+    sources = (*paths, *spec.files(), *filter(None, map(file_of, (names, predicates))))
 
     sight = Sight(read_photo(photo), Detector(str(detector or "")))
     if isinstance(objects, str | Path):

@@ -161,7 +161,7 @@ def browsing_order(comparison: Comparison) -> np.ndarray:
     images = np.flatnonzero(np.diff(after.scenes.pairs.offsets))
     if after.run.dataset is None:
         return images
-    photographed = after.run.dataset.has_photo(after.provenance.split, after.scenes)
+    photographed = after.run.dataset.has_photo(after.split, after.scenes)
     return images[np.argsort(~photographed[images], kind="stable")]
 
 

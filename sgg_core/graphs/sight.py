@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sgg_core import limits
+from sgg_core.data.boxes import OVERHANG
 from sgg_core.data.model_inputs import ModelInputs, Pixels
 from sgg_core.data.objects import Objects
 from sgg_core.data.vocabulary import Vocabulary
@@ -15,7 +16,6 @@ from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.drawing import Drawing, Panel
-from sgg_core.graphs.files import OVERHANG
 from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
 from sgg_core.graphs.summary import SUMMARY, Wanted, summarise
 from sgg_core.models.card import ModelCard
@@ -32,8 +32,6 @@ from sgg_core.vision.photo import Photo
 from sgg_core.vision.proposals import Proposals
 from sgg_core.vision.reading import Reading, class_weights
 from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things, name_weights
-
-UNCHECKED = "not checked in the picture"
 
 
 @dataclass(eq=False)
@@ -102,26 +100,27 @@ class Sight:
         if check:
             self.check(nodes)
         checked = check and self.is_checked(nodes)
-        remark = f" · {UNCHECKED}" if not checked and self._to_check(nodes) else ""
+        unchecked = not checked and bool(self._to_check(nodes))
+        remark = " · not checked in the picture" * unchecked
 
         before = self._graph(baseline, nodes, wanted, checked)
-        if chosen.caption == baseline.caption:
-            return Drawing((Panel("Scene graph", before, chosen.caption + remark),), self.photo.picture)
-        after = self._graph(chosen, nodes, wanted, checked).marked_against(before)
-        panels = (
-            Panel("Before", before, baseline.caption + remark),
-            Panel("After", after, chosen.caption + remark),
-        )
-        return Drawing(panels, self.photo.picture)
+        panels = [Panel("Scene graph", before, chosen.caption + remark)]
+        if (chosen.run, chosen.setting) != (baseline.run, baseline.setting):
+            after = self._graph(chosen, nodes, wanted, checked).marked_against(before)
+            panels = [
+                Panel("Before", before, baseline.caption + remark),
+                Panel("After", after, chosen.caption + remark),
+            ]
+        return Drawing(tuple(panels), self.photo.picture, unchecked=unchecked)
 
     def _graph(
         self, describer: Describer, nodes: tuple[Node, ...], wanted: Wanted, checked: bool
     ) -> SceneGraph:
         if len(nodes) < 2:
             return SceneGraph(*self.photo.size, nodes)
-        describer = replace(describer, card=knowing(describer.card, [node.label for node in nodes]))
-        beliefs, adjusted = describer.score(self._inputs(describer.card, nodes), self.photo.name)
-        predicates, allowed = describer.card.vocabulary.predicates, np.ones(adjusted.shape, bool)
+        card = knowing(describer.card, [node.label for node in nodes])
+        beliefs, adjusted = describer.score(card, self._inputs(card, nodes), self.photo.name)
+        predicates, allowed = card.vocabulary.predicates, np.ones(adjusted.shape, bool)
         if checked:
             findings = [self._findings.get(node, Finding()) for node in nodes]
             allowed = checking.allowed(

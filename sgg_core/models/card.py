@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass, field
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,7 +10,6 @@ from sgg_core.data.identity import ImageKeys
 from sgg_core.data.model_inputs import Pixels
 from sgg_core.data.scores import Mode, Readout
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.debias.adaptive import BALANCED, CARRIED
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.models.recipe import Recipe, Shape
@@ -59,14 +57,6 @@ class ModelCard:
     detector_signature: np.ndarray | None = None  # with pixels
     # By kind, from its training images. A card of format 1 has none.
     populations: dict[str, Populations] = field(default_factory=dict)
-
-    @staticmethod
-    def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-        tables = fields["evidence"]["tables"]
-        names = [bounds if bounds == BALANCED else f"{tail_weight:g}" for tail_weight, bounds in CARRIED]
-        fields["evidence"]["carried_factors"] = [tables[name] for name in names]
-        renamed = {"trained_marks": "training_box_hashes", "tuned_marks": "tuning_box_hashes"}
-        return {renamed.get(name, name): value for name, value in fields.items()}
 
     @property
     def backbone(self) -> str:

@@ -1,5 +1,6 @@
 """Recall as a torchmetrics metric, for the validation step of any training loop."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,13 +9,17 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError
+from sgg_core.evaluation import matching
 from sgg_core.evaluation.metrics import KS, recall_metrics
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.evaluation.trial import Trial
-from sgg_core.models.tensors import as_scenes, as_scores, in_mode
+from sgg_core.formats.predictions.alignment import in_mode
+from sgg_core.formats.predictions.copies import Copies
+from sgg_core.models.tensors import as_scenes, as_scores
 
 _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
 
@@ -38,6 +43,9 @@ class SceneGraphRecall(Metric):
     # (graph constraint off and on, 3, K, len(ks) + 1): for the true triplets of each predicate that are hit
     # within each k, or later: their shares of their image, of their predicate there, and of its zero-shot ones.
     shares: Tensor
+    # For object classes, and then for predicates: how many predicted ones are 1 below, equal to, 1 above, or
+    # further from the true one that they stand for.
+    differences: Tensor
 
     def __init__(
         self,
@@ -59,6 +67,12 @@ class SceneGraphRecall(Metric):
         self.counts = None if training is None else training.predicate_counts
         self.seen_triplets = None if training is None else np.unique(_codes(training))
         self.add_state("shares", torch.zeros(2, 3, predicates, len(self.ks) + 1, dtype=torch.int64), "sum")
+        self.add_state("differences", torch.zeros(2, 4, dtype=torch.int64), "sum")
+        # A MetricCollection merges metrics whose states are equal after the first batch, so the options are one.
+        seen = b"" if self.seen_triplets is None else self.seen_triplets.tobytes()
+        options_digest = hashlib.sha256(repr((self.ks, mode)).encode() + seen).digest()
+        self.add_state("options", torch.tensor(list(options_digest)), "max")
+        self._is_one_batch = False
 
     def update(self, predictions: Sequence[Mapping[str, Any]], targets: Sequence[Mapping[str, Any]]) -> None:
         if len(predictions) != len(targets):
@@ -70,7 +84,8 @@ class SceneGraphRecall(Metric):
         scenes, scores = as_scenes(targets, self.predicates), as_scores(predictions, self.predicates)
         if not len(scenes.predicates):
             return
-        trial = Trial(scenes, in_mode(scores, scenes.objects, self.mode))
+        trial = Trial(scenes, in_mode(scores, scenes, Provenance(mode=self.mode), "The batch", Copies())[0])
+        self.differences += torch.from_numpy(_differences(trial)).to(self.differences.device)
         weights = trial.tally.of_image, trial.tally.of_predicate, self._zero_shot_shares(scenes)
         sums, columns = [], len(self.ks) + 1
         for graph_constraint in (False, True):
@@ -80,9 +95,18 @@ class SceneGraphRecall(Metric):
         whole = np.rint(np.reshape(sums, self.shares.shape) * _ONE).astype(np.int64)
         self.shares += torch.from_numpy(whole).to(self.shares.device)
 
+    def forward(self, *arguments: Any, **named: Any) -> Any:
+        self._is_one_batch = True  # which is too few labels to judge their numbering by
+        try:
+            return super().forward(*arguments, **named)
+        finally:
+            self._is_one_batch = False
+
     def compute(self) -> dict[str, Tensor]:
         """By name, such as mR@100 and ng-R@50. A value is NaN until there has been a true triplet for it."""
         shares = self.shares.cpu().numpy() / _ONE
+        if not self._is_one_batch:
+            _check_numbering(self.differences.cpu().numpy(), first_predicate_occurs=shares[0, 0, 0].any())
         values = self._metrics(shares, self.counts)
         if self.seen_triplets is not None:
             zero_shot = self._metrics(shares[:, [2, 1]], None)
@@ -115,6 +139,38 @@ class SceneGraphRecall(Metric):
         codes, images = _codes(scenes), scenes.triplet_images
         unseen = self.seen_triplets.take(np.searchsorted(self.seen_triplets, codes), mode="clip") != codes
         return unseen / np.maximum(np.bincount(images, unseen), 1)[images]
+
+
+def _differences(trial: Trial) -> np.ndarray:
+    """`SceneGraphRecall.differences` of one batch."""
+    scenes, scores, matches = trial.scenes, trial.scores, trial.matches
+    boxes = matching.match_objects(scenes.objects, scores.objects, any_class=True)
+    boxes = matching.most_confident(boxes, scores.objects.confidence, 1)
+    classes = scores.objects.labels[boxes.pairs] - scenes.objects.labels[boxes.triplets]
+    predicates = scores.foreground[matches.pairs].argmax(axis=1) - scenes.predicates[matches.triplets]
+    return np.array(
+        [np.bincount(np.where(abs(each) > 1, 3, each + 1), minlength=4) for each in (classes, predicates)]
+    )
+
+
+def _check_numbering(differences: np.ndarray, first_predicate_occurs: bool) -> None:
+    """Labels that count from 1 on one side would pass for a model that finds nothing."""
+    (below, equal, above, _), (predicates_below, predicates_equal, _, _) = differences
+    for shifted, right, total, whose in [
+        (above, equal, differences[0].sum(), "The predictions' object labels"),
+        (below, equal, differences[0].sum(), "The targets' object labels"),
+        (
+            predicates_below * (not first_predicate_occurs),
+            predicates_equal,
+            differences[1].sum(),
+            "The targets' predicates",
+        ),
+    ]:
+        if shifted > max(total / 2, 10 * right, 1):
+            raise InputError(
+                f"{whose} seem to count from 1: {shifted:,} of {total:,} are off by exactly one. Labels and predicates "
+                "count from 0, with no background."
+            )
 
 
 def _codes(scenes: Scenes) -> np.ndarray:

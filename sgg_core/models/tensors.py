@@ -1,7 +1,6 @@
 """A training loop's dicts of tensors as `Scenes` and `Scores`, joined and checked a whole batch at a time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -10,19 +9,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sgg_core.data.boxes import why_not_pixels
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import MODE_NAMES, Mode, Scores
+from sgg_core.data.scores import Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.evaluation.matching import match
 from sgg_core.formats.checks import check_scores, whole_numbers
-from sgg_core.formats.predictions.copies import Copies
-from sgg_core.formats.predictions.merging import merged
 from sgg_core.support import ragged
 
 Image = Mapping[str, Any]
-_ROUNDING = 1.001  # pixels, for boxes that were resized and back
 
 
 def candidate_pairs(
@@ -63,7 +60,7 @@ def candidate_pairs(
 
 def as_scenes(targets: Sequence[Image], predicates: int) -> Scenes:
     objects, ids = _objects(targets, "target"), np.arange(len(targets)).astype(str)
-    sizes = np.full((len(targets), 2), np.nan, np.float32)
+    sizes = np.full((len(targets), 2), objects.xyxy.max(initial=1), np.float32)  # a target states none
     return Scenes(_numbered(predicates), ids, ids, sizes, objects, *_triplets(targets, objects, predicates))
 
 
@@ -82,20 +79,6 @@ def as_scores(predictions: Sequence[Image], predicates: int) -> Scores:
     )
 
 
-def in_mode(scores: Scores, true: Objects, mode: Mode | None) -> Scores:
-    """As `evaluate` scores them: given boxes are the ground truth's, and repeated detections and pairs are one."""
-    objects = scores.objects
-    given = mode != "sgdet" and np.array_equal(objects.offsets, true.offsets)
-    given = given and bool(np.abs(objects.xyxy - true.xyxy).max(initial=0) <= _ROUNDING)
-    if mode in ("predcls", "sgcls") and not given:
-        raise InputError(
-            f"In {MODE_NAMES[mode]} a prediction's boxes must be its target's, in the same order and the same pixels."
-        )
-    if given:
-        objects = true if mode == "predcls" else replace(objects, xyxy=true.xyxy)
-    return merged(replace(scores, objects=objects), Copies(), join_objects=not given)
-
-
 def _objects(images: Sequence[Image], kind: str) -> Objects:
     xyxy, offsets = _joined(images, kind, "boxes", 4)
     labels = whole_numbers(_joined(images, kind, "labels", like=offsets)[0], f"A {kind}")
@@ -107,13 +90,8 @@ def _objects(images: Sequence[Image], kind: str) -> Objects:
         ]
         confidence = _joined(images, kind, "object_scores", like=offsets)[0]
         check_scores(confidence, "A prediction, among its objects,")
-    # Fractions of the image would all overlap, since a box includes its last pixel.
-    is_inverted = (xyxy[:, 2:] < xyxy[:, :2]).any(axis=1)
-    if len(xyxy) and not (1.5 < xyxy.max() < np.inf and is_inverted.sum() <= max(2, len(xyxy) // 10)):
-        raise InputError(
-            f"The boxes of the {kind}s, such as {xyxy[is_inverted.argmax()].tolist()}, are not x1, y1, x2, y2 in "
-            "pixels. Convert them."
-        )
+    if problem := why_not_pixels(xyxy) if np.isfinite(xyxy).all() else "hold NaN or infinity":
+        raise InputError(f"The boxes of the {kind}s {problem}. Convert them to x1, y1, x2, y2 in pixels.")
     return Objects(offsets, xyxy.astype(np.float32), labels.astype(np.int32), confidence.astype(np.float32))
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sgg_core.reports.report import Report
 from sgg_core.reports.table import Table
+from sgg_core.runs import remarks
 
 
 def write(report: Report) -> bytes:
@@ -14,7 +15,8 @@ def write(report: Report) -> bytes:
     rows = []
     for entry, result in zip(report.entries, report.results):
         source = result.provenance
-        about = asdict(source) | {"notes": " ".join(filter(None, [source.caveat, *source.notes]))}
+        notes = filter(None, [*remarks.sentences(source), remarks.caveat(source), *source.notes])
+        about = remarks.as_dict(source, result.split) | {"notes": " ".join(notes)}
         del about["parameters"]
         about |= {"model": entry.name or source.model, "run": source.model, "chosen_by": entry.chosen_by}
         ends = {
@@ -33,7 +35,7 @@ def write_table(table: Table) -> bytes:
         for column, cell in row.cells.items():
             fields = asdict(cell)
             fields["low"], fields["high"] = fields.pop("interval") or (None, None)
-            about = {"published_by": row.paper, "marks": row.marks, "notes": notes}
+            about = {"published_by": row.paper, "marks": row.marks.strip(), "notes": notes}
             lines.append({"model": row.model, "method": row.method, **column._asdict(), **fields, **about})
     return _file(lines)
 

@@ -1,5 +1,6 @@
 """A table cell's uncertainty, and whether it really differs from its baseline's."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from sgg_core.runs.evaluation import Evaluation
 class Sample:
     """One metric of one or more seeds, on the same images."""
 
-    runs: tuple[str, ...]  # each seed's name
+    runs: tuple[Hashable, ...]  # each seed's `Run.source`
     values: np.ndarray  # (seeds,)
     resamples: np.ndarray | None  # (resamples,): the seeds' mean in each resample of the images
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sgg_core.errors import InputError
-from sgg_core.runs import tuning
+from sgg_core.runs import remarks, tuning
+from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.version import VERSION
 
 RowName = tuple[str, str]  # model and method
 
@@ -40,7 +42,17 @@ class Entry:
 
     @property
     def place(self) -> tuple[str, str]:
-        return self.evaluation.provenance.dataset, self.evaluation.provenance.split
+        return self.evaluation.provenance.dataset or "own ground truth", self.evaluation.split
+
+    @property
+    def chosen_on(self) -> str:
+        """The images on which a tuned method's parameters were chosen."""
+        run = self.evaluation.run
+        facts = run.provenance("val")
+        images = "validation" if facts.split else f"the images of {facts.model}"
+        if named := facts.images - facts.images_left_out if facts.images_left_out else 0:
+            images += f" ({named:,} of {facts.images:,} images predicted)"
+        return f"{images}, where it is also scored" if self.evaluation.split == "val" else images
 
     @property
     def model(self) -> str:
@@ -58,28 +70,21 @@ class Entry:
 
     def source(self) -> str:
         """Where its numbers come from, in a few sentences."""
-        provenance = self.evaluation.provenance
-        lines = provenance.lines()
+        lines = remarks.lines(self.evaluation.provenance)
         if self.chosen_by:
-            lines.append(f"The parameters are those with the highest {self.chosen_by} on validation")
-        return " ".join(line.rstrip(".") + "." for line in [*lines, f"SGG Lens {provenance.version}"])
-
-
-def are_comparable(first: Evaluation, second: Evaluation) -> bool:
-    """Whether they are scored on the same ground truth, by the same rules."""
-    same_rules = (first.run.protocol, first.run.conventions) == (second.run.protocol, second.run.conventions)
-    return same_rules and first.scenes.has_triplets_of(second.scenes)
+            lines.append(f"The parameters are those with the highest {self.chosen_by} on {self.chosen_on}")
+        return " ".join(line.rstrip(".") + "." for line in [*lines, f"SGG Lens {VERSION}"])
 
 
 def row_names(entries: Sequence[Entry]) -> list[RowName]:
-    """A name for each entry. Two entries of one protocol have the same name only if they are seeds."""
+    """A name for each entry. Two entries of one mode have the same name only if they are seeds."""
     differing = [part for part in zip(*(each.place for each in entries)) if len(set(part)) > 1]
     taken: dict[tuple[str, str, str], list[Entry]] = {}
     names = []
     for number, entry in enumerate(entries):
         place = ", ".join(part[number] for part in differing)
-        model, protocol = f"{entry.model} ({place})" if place else entry.model, entry.evaluation.run.protocol
-        others = taken.setdefault((model, entry.method, protocol), [])
+        model, mode = f"{entry.model} ({place})" if place else entry.model, entry.evaluation.run.mode_name
+        others = taken.setdefault((model, entry.method, mode), [])
         if all(_are_seeds(entry, other) for other in others):
             others.append(entry)
         else:
@@ -93,11 +98,11 @@ def _are_seeds(entry: Entry, other: Entry) -> bool:
     alike = first.setting == second.setting or (
         entry.chosen_by and first.setting.title == second.setting.title
     )
-    if not (entry.name and other.name and alike and first.run is not second.run):
+    if not (entry.name and other.name and alike and first.run.source != second.run.source):
         return False
-    if not first.scenes.has_triplets_of(second.scenes):
+    if reason := why_not_comparable(first, second):
         raise InputError(
-            f"{first.run.name} and {second.run.name} are both named {entry.name}, which makes them seeds of one "
-            "model, but they are scored on different images or annotations. Give them different names."
+            f"{reason} They are both named {entry.name}, which makes them seeds of one model. Give them "
+            "different names."
         )
     return True

@@ -1,7 +1,6 @@
 """One page that holds its own scripts and numbers, so it opens offline."""
 
 import math
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -11,13 +10,15 @@ from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, TRUSTED_SUPPORT
 from sgg_core.reports import live
-from sgg_core.reports.entries import are_comparable
+from sgg_core.reports.entries import Entry
 from sgg_core.reports.live import Json
 from sgg_core.reports.report import Report
 from sgg_core.reports.sliders import ALPHA, Slider, alpha_slider, browser_code, parameter_sliders, values_of
 from sgg_core.reports.table import Table
+from sgg_core.runs import remarks
+from sgg_core.runs.comparable import baseline_of, why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.run import Run
 from sgg_core.support.progress import track
 
 MOST_SETTINGS = 250  # for each α. A method with more has its sliders' stops thinned out.
@@ -25,11 +26,16 @@ MOST_RESCORINGS = 40  # the same for a user's function, which scores every pair 
 
 
 def write(report: Report) -> bytes:
+    said = [
+        [*remarks.sentences(each.provenance), remarks.caveat(each.provenance)] for each in report.evaluations
+    ]
     return _page(
+        remarks=[sentence for sentence in said[0] if all(sentence in others for others in said)],
         tables=report.tables().values(),
         report=report,
+        overview=report.paper_table("R@100,mR@100,F@100", intervals=True, bold=False, marks=False),
         live=_live_view(report),
-        charts=[_recall_chart(report, each) for each in report.evaluations],
+        charts=list(map(_recall_chart, report.entries)),
         script=browser_code("sliders.js", "live.js"),
     )
 
@@ -47,34 +53,28 @@ def _page(**content: Any) -> bytes:
     return template.render(style=browser_code("sliders.css", "live.css"), **constants, **content).encode()
 
 
-def _baseline(report: Report, after: Evaluation) -> Evaluation:
-    """The first row of the same images and protocol, at the same k."""
-    first = next(each for each in report.evaluations if are_comparable(each, after))
-    return replace(first, k=after.k, graph_constraint=after.graph_constraint)
-
-
-def _recall_chart(report: Report, after: Evaluation) -> Json:
-    before = _baseline(report, after)
+def _recall_chart(entry: Entry) -> Json:
+    before, after = baseline_of(entry.evaluation, entry.baseline), entry.evaluation
     comparison = Comparison(before, after)
     layout = live.layout(comparison, [])
     sides, label = {"after": live.position(comparison, {}, layout["baseline"])["after"]}, ""
-    if (before.run, before.setting) != (after.run, after.setting):
+    if before != after:
         sides, label = {"before": layout["baseline"]} | sides, before.label
     return {"layout": layout, "sides": sides, "before": label}
 
 
 def _live_view(report: Report) -> Json | None:
     """Of the last row whose method has parameters. With no server to ask, it holds every position."""
-    with_parameters = [each for each in report.evaluations if each.setting.method.parameters]
-    after = (with_parameters or report.evaluations)[-1]
+    with_parameters = [each for each in report.entries if each.evaluation.setting.method.parameters]
+    entry = (with_parameters or report.entries)[-1]
+    after = entry.evaluation
     runs = _runs_by_alpha(report, after)
     most = MOST_RESCORINGS if after.setting.method.rescore else MOST_SETTINGS
     sliders = [alpha_slider(list(runs), after.run.alpha)] if len(runs) > 1 else []
     sliders += _thinned(parameter_sliders(after.setting), most)
     if not sliders:
         return None
-    before = _baseline(report, after)
-    before = before.but(UNADJUSTED) if (before.run, before.setting) == (after.run, after.setting) else before
+    before = baseline_of(after, entry.baseline)
     layout, positions, curves = live.layout(Comparison(before, after), sliders), [], {}
     places = list(product(*(slider.nearest_first(slider.value) for slider in sliders)))
     for place in track(places, "Working out the sliders' positions"):
@@ -93,15 +93,15 @@ def _live_view(report: Report) -> Json | None:
     return {"layout": layout, "sliders": list(map(vars, sliders)), "found": found}
 
 
-def _runs_by_alpha(report: Report, after: Evaluation) -> dict[int, Scorer]:
+def _runs_by_alpha(report: Report, after: Evaluation) -> dict[int, Run]:
     """The report's runs that differ from the evaluation's only in α."""
     return {
         run.alpha or 0: run
         for run in [*report.more_alphas, *(each.run for each in report.evaluations), after.run]
-        if run.name == after.run.name
+        if run.source == after.run.source
         and (not run.alpha or run.population_kind == after.run.population_kind)
         and after.split in run.splits
-        and are_comparable(after.but(UNADJUSTED, run=run), after)
+        and not why_not_comparable(after.but(UNADJUSTED, run=run), after)
         and not run.why_not(after.setting)
     }
 

@@ -13,7 +13,7 @@ from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures.curves import method_colour
 from sgg_core.figures.style import SIDES
 from sgg_core.reports.sliders import ALPHA, Slider, Values
-from sgg_core.runs import tuning
+from sgg_core.runs import remarks, tuning
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 
 Json = dict[str, Any]
@@ -22,13 +22,15 @@ Json = dict[str, Any]
 def layout(comparison: Comparison, sliders: list[Slider]) -> Json:
     """What stays the same while the sliders move."""
     after = comparison.after
-    frame = predicate_frame(after)
+    frame, facts = predicate_frame(after), after.provenance
     return {
         "sliders": [slider.name for slider in sliders],
         "adjustable": after.run.has_probabilities or comparison.before.run is not after.run,
         "metrics": {name: after.metric_name(name) for name in (*after.headline, "recall")},
         "groups": list(group_values(after)),
-        "scored_on": " ".join(filter(None, [after.provenance.lines()[0] + ".", after.provenance.caveat])),
+        "scored_on": " ".join(
+            [f"{remarks.data_line(facts)}.", *remarks.sentences(facts), remarks.caveat(facts)]
+        ).strip(),
         "predicates": [
             {
                 "name": name,

@@ -17,7 +17,7 @@ from sgg_core.evaluation.groups import commonest_first
 from sgg_core.figures import bars, curves, heatmaps, style
 from sgg_core.figures.chart import Chart
 from sgg_core.reports.live import group_values
-from sgg_core.runs import tuning
+from sgg_core.runs import remarks, tuning
 from sgg_core.runs.evaluation import Evaluation
 
 CONFUSED = 25  # predicates in the matrix by default: as many as can be read at column width
@@ -31,10 +31,8 @@ def plot(name: str, comparison: Comparison, top: int | None = None, legend: Sequ
     names = dict(zip(style.SIDES, style.texts(legend)))
     for trace in chart.data:
         trace.name = names.get(trace.name, trace.name)
-    if comparison.after.run.simulated:
-        style.stamp(chart, "simulated data")
-    elif comparison.after.run.pairs_given:
-        style.stamp(chart, comparison.after.run.protocol)
+    if brief := remarks.briefly(comparison.before.provenance, comparison.after.provenance):
+        style.stamp(chart, brief)
     return chart
 
 

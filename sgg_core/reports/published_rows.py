@@ -17,7 +17,7 @@ INCOMPARABLE, DOUBTFUL = "†", "‡"
 
 def published_beside(own: list[Evaluation], design: Design, columns: list[Column]) -> list[Row]:
     """A protocol with annotated pairs given has a name of its own, so no published value falls under it."""
-    regrouped = any(name in GROUPS for each in own for name, _ in each.run.conventions.groups)
+    regrouped = any(name in GROUPS for each in own for name, _ in each.run.protocol.groups)
     marks = "" if all(each.provenance.standard for each in own) and not regrouped else INCOMPARABLE
     rows: dict[tuple[str, ...], Row] = {}
     for found in published_rows(design.published).to_dict("records"):

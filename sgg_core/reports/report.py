@@ -12,7 +12,7 @@ from sgg_core.reports.table import Table
 from sgg_core.reports.tabulation import tabulate
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Result
-from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.run import Run
 from sgg_core.support.lazy import cached_property
 from sgg_core.support.progress import track
 
@@ -31,13 +31,13 @@ TITLES = {
 @dataclass(frozen=True, eq=False)
 class Report:
     entries: tuple[Entry, ...]
-    more_alphas: tuple[Scorer, ...] = ()  # for the HTML report's α slider, besides the runs of the rows
+    more_alphas: tuple[Run, ...] = ()  # for the HTML report's α slider, besides the runs of the rows
 
     @staticmethod
     def of(
         evaluations: Iterable[Evaluation | Entry],
         model_name: str | None = None,
-        more_alphas: Iterable[Scorer] = (),
+        more_alphas: Iterable[Run] = (),
     ) -> "Report":
         """The rows keep this order. `model_name` is the `name` of each entry that has none."""
         entries: list[Entry] = []

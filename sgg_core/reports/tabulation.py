@@ -1,8 +1,11 @@
 """From a report's entries to one table: means over seeds, the best values, real differences, and notes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import combinations
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -12,9 +15,11 @@ from sgg_core.evaluation.intervals import LEVEL, RESAMPLES
 from sgg_core.evaluation.metrics import KS
 from sgg_core.reports.design import Design
 from sgg_core.reports.differences import Sample, difference, resamples_of
-from sgg_core.reports.entries import Entry, RowName, are_comparable
+from sgg_core.reports.entries import Entry, RowName
 from sgg_core.reports.published_rows import published_beside, published_notes
 from sgg_core.reports.table import Cell, Column, Row, Table
+from sgg_core.runs import remarks
+from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
 
 MOST_LISTED = 4  # tuned settings in a caption
@@ -39,7 +44,7 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
     rows = {name: Row(*name) for name in names}
     grouped: dict[tuple[RowName, str], _Seeds] = {}
     for name, entry in zip(names, entries):
-        protocol = entry.evaluation.run.protocol
+        protocol = entry.evaluation.run.mode_name
         grouped.setdefault((name, protocol), _Seeds(rows[name], protocol)).entries.append(entry)
     groups = list(grouped.values())
     for group in groups:
@@ -53,11 +58,16 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
     published = published_beside([entry.evaluation for entry in entries], design, columns)
     if design.bold:
         _embolden(groups, [row for row in published if not row.marks])
-    notes = list(_notes(groups, columns))
+    scored_on = _scored_on(entries)
+    notes = [
+        *([f"{scored_on}."] if title or design.caption else []),
+        *_remarks(groups),
+        *_notes(groups, columns),
+    ]
     if design.marks:
         notes += _mark(groups, list(rows.values()), design.against)
     return Table(
-        design.caption or f"{title or _scored_on(entries)}, in percent.",
+        design.caption or f"{title or scored_on}, in percent.",
         columns,
         [*rows.values(), *published],
         [*notes, *published_notes(published)],
@@ -75,7 +85,7 @@ def _measure(group: _Seeds, design: Design, any_metric: bool) -> None:
             continue
         draws = [resamples_of(each, metric) if resampled else None for each in evaluations]
         sample = Sample(
-            tuple(each.run.name for each in evaluations),
+            tuple(each.run.source for each in evaluations),
             np.array([values[metric] for values in measured]),
             None if draws[0] is None else np.mean(np.array(draws), axis=0),
         )
@@ -92,9 +102,10 @@ def _values(evaluation: Evaluation, metrics: list[str], any_metric: bool) -> dic
     """The recalls are quick. Accuracy, precision and the like are worked out only if a column asks for them."""
     values: dict[str, float] = {}
     for metric in metrics:
-        if metric not in values:
-            at, k = evaluation.but(graph_constraint=not metric.startswith("ng-")), metric.split("@")[1]
-            at = replace(at, k=int(k)) if k.isdigit() and int(k) not in at.ks else at
+        constrained, depth = not metric.startswith("ng-"), metric.split("@")[1]
+        k = int(depth) if depth.isdigit() and int(depth) not in evaluation.ks else evaluation.k
+        if metric not in values and evaluation.run.origin.has_ranks_at(k, constrained):
+            at = evaluation.but(k=k, graph_constraint=constrained)
             values |= at.result().metrics if any_metric and metric not in at.metrics else at.metrics
     return values
 
@@ -111,7 +122,9 @@ def _refuse_unknown(metrics: list[str], groups: list[_Seeds]) -> None:
 def _embolden(groups: list[_Seeds], published: list[Row]) -> None:
     """Among the rows of the same images, and as printed, so that equal numbers look equal."""
     for group in groups:
-        rivals = [other.row for other in groups if are_comparable(group.first, other.first)] + published
+        rivals = [
+            other.row for other in groups if not why_not_comparable(group.first, other.first)
+        ] + published
         for column in group.samples:
             cells = [row.cells[column] for row in rivals if column in row.cells]
             highest = max(cells, key=lambda cell: cell.value).number
@@ -126,7 +139,7 @@ def _mark(groups: list[_Seeds], rows: list[Row], against: int | None) -> list[st
     pairs, untested = [], []
     for group in groups:
         wanted = group.entries[0].baseline
-        candidates = [other for other in groups if are_comparable(group.first, other.first)]
+        candidates = [other for other in groups if not why_not_comparable(group.first, other.first)]
         if against is not None:
             candidates = [other for other in candidates if other.row is rows[against - 1]]
         elif wanted is not None:
@@ -147,7 +160,7 @@ def _mark(groups: list[_Seeds], rows: list[Row], against: int | None) -> list[st
     if untested:
         notes.append(f"There is no such test for {', '.join(dict.fromkeys(untested))}.")
     if others := [_named(row) for row in rows if not any(_named(row) in pair for pair in pairs)]:
-        notes.append(f"No baseline is scored on the images of {', '.join(others)}.")
+        notes.append(f"No baseline is comparable with {', '.join(others)}.")
     return notes
 
 
@@ -156,21 +169,44 @@ def _named(row: Row) -> str:
 
 
 def _scored_on(entries: Sequence[Entry]) -> str:
-    places = dict.fromkeys(entry.place for entry in entries)
-    return "Results on " + " and ".join(f"the {split} split of {dataset}" for dataset, split in places)
+    places = dict.fromkeys(remarks.scored_on(entry.evaluation.provenance) for entry in entries)
+    return f"Results on {' and '.join(places)}"
+
+
+def _remarks(groups: list[_Seeds]) -> Iterator[str]:
+    """Each remark on any row. One that does not hold for all of them gets a letter, and so do its rows."""
+    holders: dict[str, list[_Seeds]] = {}
+    for group in groups:
+        facts = [entry.evaluation.provenance for entry in group.entries]
+        said = (sentence for each in facts for sentence in (*remarks.sentences(each), remarks.caveat(each)))
+        for sentence in dict.fromkeys(filter(None, said)):
+            holders.setdefault(sentence, []).append(group)
+    letters: dict[tuple[int, ...], str] = {}  # by their rows
+    modes = Counter(group.protocol for group in groups)
+    for sentence, some in holders.items():
+        if len(some) == len(groups):
+            yield sentence
+            continue
+        for mode, total in modes.items():
+            rows, where = (
+                [group.row for group in some if group.protocol == mode],
+                f"In {mode}: " * (len(modes) > 1),
+            )
+            if 0 < len(rows) < total and (key := tuple(map(id, rows))) not in letters:
+                letters[key] = f"({ascii_lowercase[len(letters) % 26] * (1 + len(letters) // 26)})"
+                for row in rows:
+                    row.marks += f" {letters[key]}"
+            if rows:
+                yield f"{letters[key]} {where}{sentence}" if len(rows) < total else where + sentence
 
 
 def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
     entries = [entry for group in groups for entry in group.entries]
     cells = [cell for group in groups for cell in group.row.cells.values()]
-    runs = [entry.evaluation.run for entry in entries]
-    if any(run.simulated for run in runs):
-        yield "Simulated scenes: these are not measurements on real data."
-    yield from dict.fromkeys(line for run in runs for line in run.conventions.sentences())
     if any(column.metric.endswith("@AVG") for column in columns):
         yield "AVG is the mean over k = {}, {} and {}.".format(*KS)
-    if chosen := dict.fromkeys(entry.chosen_by for entry in entries if entry.chosen_by):
-        yield f"A tuned method has the parameters with the highest {' or '.join(chosen)} on validation."
+    if chosen := dict.fromkeys(f"{each.chosen_by} on {each.chosen_on}" for each in entries if each.chosen_by):
+        yield f"A tuned method has the parameters with the highest {' or '.join(chosen)}."
         tuned = [entry.evaluation.setting.label for entry in entries if entry.chosen_by]
         if len(tuned) <= MOST_LISTED:  # the sources have them all
             yield f"That gave {'; '.join(tuned)}."
@@ -180,4 +216,6 @@ def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
     if any(cell.interval for cell in cells):
         yield f"Brackets are {LEVEL}% intervals from {RESAMPLES:,} resamples of the images."
     if any(cell.best for cell in cells):
-        yield "The best values are in bold."
+        rivals = ((a.first, b.first) for a, b in combinations(groups, 2) if a.protocol == b.protocol)
+        apart = any(why_not_comparable(*both) for both in rivals)
+        yield f"The best values{' among rows that are scored alike' * apart} are in bold."

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from sgg_core.data.scenes import Scenes
-from sgg_core.debias.derived_alpha import DerivedAlpha
 from sgg_core.debias.populations import KINDS, Populations
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
@@ -47,21 +46,6 @@ def why_not_derived(card: ModelCard) -> str | None:
             f"({LOSSES[card.loss].lower()}). Choose another model."
         )
     return None
-
-
-def model_for_photos(
-    name: str | None, alpha: int | None, kind: str | None
-) -> tuple[ModelCard, DerivedAlpha | None]:
-    """The model to run, and the step to apply to its scores, if α is derived. No dataset is needed."""
-    card, derives = card_for(name, alpha, kind)
-    if not (derives and alpha):
-        return card, None
-    if (populations := card_populations(card, kind or kind_of(card))) is None:
-        raise InputError(
-            f"{card.name} was stored without the populations of its training data, so α cannot be derived for "
-            "a photo. Train it with that α, or train it again under a new name."
-        )
-    return card, DerivedAlpha(populations, alpha)
 
 
 def card_populations(card: ModelCard, kind: str) -> Populations | None:

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import cycle, product, zip_longest
+from itertools import cycle, product
 from typing import Any
 
+from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.scores import Mode
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
@@ -31,13 +32,18 @@ def specs_of(
     predictions: Sequence[str] = (),
     fit: Sequence[str] = (),
     name: Sequence[str] = (),
+    boxes: Sequence[BoxFormat] = (),
+    frame: Sequence[Frame] = (),
     **shared: Any,
 ) -> list[tuple[RunSpec, str | None]]:
-    """Each with its name. The nth file to fit on goes with the nth predictions, and so does the nth name."""
+    """Each with its name. The nth predictions go with the nth file to fit on, convention of boxes and name."""
     if fit and len(fit) != len(predictions):
         raise InputError(f"Give one file to fit on for each of the {len(predictions)} predictions, or none.")
+    if {len(boxes), len(frame)} - {0, bool(predictions), len(predictions)}:
+        raise InputError("Give --boxes and --frame once for all the predictions, or once for each.")
     scorers: list[dict[str, Any]] = [{"model": each} for each in model]
-    scorers += [{"predictions": file, "fit": other} for file, other in zip_longest(predictions, fit)]
+    of_files = zip(predictions, *(cycle(each or [None]) for each in (fit, boxes, frame)))
+    scorers += [dict(zip(("predictions", "fit", "boxes", "frame"), each)) for each in of_files]
     scorers = scorers or [{}]
     if len(name) > 1 and (len(name) != len(scorers) or (model and predictions)):
         raise InputError("Give one name for all, or one for each model, or one for each predictions file.")

@@ -3,14 +3,19 @@
 The way from scores to a result is `trial` → `fitted` → `outcome` → `metrics`.
 """
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sgg_core.adjustment import Fitted
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import BENCHMARK
+from sgg_core.data.provenance import Adjusted, Provenance
 from sgg_core.data.scenes import Scenes
-from sgg_core.debias.setting import Setting
+from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation import intervals as bootstrap
 from sgg_core.evaluation.metrics import (
@@ -25,35 +30,48 @@ from sgg_core.evaluation.metrics import (
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.evaluation.trial import Trial
-from sgg_core.runs.result import Provenance, Result
-from sgg_core.runs.scorer import Scorer
-from sgg_core.support.lazy import cached_property
+from sgg_core.runs import remarks
+from sgg_core.runs.result import Result
+from sgg_core.support.memo import Recent, remembered
+
+if TYPE_CHECKING:
+    from sgg_core.runs.run import Run
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Made by `Run.evaluate`. Each part is worked out when it is first read."""
+    """Made by `Run.evaluate`. Each part is worked out when it is first read, and shared with its equals."""
 
-    run: Scorer
+    run: Run
     setting: Setting
     split: str
     k: int
     graph_constraint: bool
-    rescored: Trial | None = None  # after a user's function
+    rescored: Trial | None = field(default=None, compare=False)  # after a user's function
 
     @staticmethod
-    def of(run: Scorer, setting: Setting, split: str, k: int, graph_constraint: bool) -> "Evaluation":
-        if split not in run.splits:
-            raise InputError(
-                f"{run.name} can be scored on {' or '.join(run.splits)} here, not on {split}. "
-                f"Choose the {run.splits[-1]} split."
-            )
+    def of(
+        run: Run,
+        setting: Setting,
+        split: str,
+        k: int,
+        graph_constraint: bool,
+        rescorings: Recent | None = None,
+    ) -> Evaluation:
         if k < 1:
             raise InputError(f"k must be 1 or more, not {k}.")
-        if reason := run.why_not(setting):
+        if reason := run.why_not_scored(split) or run.why_not(setting):
             raise InputError(reason)
-        # A user's function runs at once, since the variables that it reads may change.
-        rescored = run.rescored_by(setting, split) if setting.method.rescore else None
+        if not run.origin.has_ranks_at(k, graph_constraint):
+            raise InputError(
+                f"{run.name} was cut to each image's best {run.origin.cut_to} triplets under the graph "
+                f"constraint, so it has no {metric_name('R', k, graph_constraint)}. Export all the scores, as a .npz."
+            )
+        rescored = None
+        if setting.method.rescore:  # it runs at once, since the variables that it reads may change
+            rescored = (rescorings or Recent(0)).get(
+                (setting, split), lambda: run.rescored_by(setting, split)
+            )
         return Evaluation(run, setting, split, k, graph_constraint, rescored)
 
     @property
@@ -64,15 +82,18 @@ class Evaluation:
     def trial(self) -> Trial:
         return self.rescored or self.run.trial(self.split, self.setting.readout)
 
-    @cached_property
+    @property
+    @remembered
     def fitted(self) -> Fitted:
         return self.run.fitting(self.setting, self.split).fit(self.setting)
 
-    @cached_property
+    @property
+    @remembered
     def outcome(self) -> HitRanks:
         return self.run.counted(self.trial.outcome(self.fitted, self.graph_constraint), self.split)
 
-    @cached_property
+    @property
+    @remembered
     def metrics(self) -> dict[str, float]:
         """`recalls` at 20, 50, 100 and k, by their full names."""
         return recall_metrics({self.graph_constraint: self.outcome}, self.ks, self.run.counts, self.zero_shot)
@@ -82,7 +103,8 @@ class Evaluation:
         """(true triplets,) bool."""
         return self.outcome.hits(self.k)
 
-    @cached_property
+    @property
+    @remembered
     def headline(self) -> dict[str, float]:
         """R, mR and F."""
         return self.outcome.headline(self.k)
@@ -92,18 +114,21 @@ class Evaluation:
         """R, mR and F, and also MR, zR and the groups' recall."""
         return recalls(self.outcome, self.k, self.run.counts, self.zero_shot)
 
-    @cached_property
+    @property
+    @remembered
     def per_predicate(self) -> np.ndarray:
         return self.outcome.per_predicate(self.k)
 
-    @cached_property
+    @property
+    @remembered
     def said(self) -> np.ndarray:
         """(true triplets,): the top predicate of each one's own pair; −1 where that pair predicts nothing."""
         top, (triplets, pairs) = np.full(len(self.scenes.predicates), -1, np.int32), self.trial.own_pairs
         top[triplets] = best_predicates(self.trial.scores, self.fitted, pairs)
         return top
 
-    @cached_property
+    @property
+    @remembered
     def answers(self) -> np.ndarray:
         """The same, but for a hit it is the predicate that hit, which an overlapping pair may have predicted."""
         return np.where(self.hits, self.scenes.predicates, self.said)
@@ -118,7 +143,17 @@ class Evaluation:
 
     @property
     def cross_fitted(self) -> bool:
-        return self.run.fitting(self.setting, self.split).fold_of_image is not None
+        return self._adjusted.cross_fitted
+
+    @property
+    @remembered
+    def _adjusted(self) -> Adjusted:
+        return self.run.fitting(self.setting, self.split).record(self.setting)
+
+    @property
+    def adjustments(self) -> tuple[Adjusted, ...]:
+        """Those that the saved scores had already, and then the setting."""
+        return self.run.origin.adjustments + (() if self.setting == UNADJUSTED else (self._adjusted,))
 
     @property
     def label(self) -> str:
@@ -126,7 +161,7 @@ class Evaluation:
 
     @property
     def setting_label(self) -> str:
-        return f"{self.setting.label} (cross-fitted)" if self.cross_fitted else self.setting.label
+        return ", then ".join(each.label for each in self.adjustments) or self.setting.label
 
     def metric_name(self, name: str) -> str:
         """Such as 'ng-mR@50' for 'mR'."""
@@ -136,37 +171,78 @@ class Evaluation:
         self,
         setting: Setting | None = None,
         *,
-        run: Scorer | None = None,
+        run: Run | None = None,
+        k: int | None = None,
         graph_constraint: bool | None = None,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """The same in all that is not given."""
         constrained = self.graph_constraint if graph_constraint is None else graph_constraint
-        if self.rescored and not (setting or run):
-            unchanged = constrained == self.graph_constraint
-            return self if unchanged else replace(self, graph_constraint=constrained)
-        return evaluate(run or self.run, setting or self.setting, self.split, self.k, constrained)
+        other = replace(
+            self,
+            setting=setting or self.setting,
+            run=run or self.run,
+            k=k or self.k,
+            graph_constraint=constrained,
+        )
+        if other == self:
+            return self
+        if self.rescored and (other.setting, other.run) == (self.setting, self.run):
+            return other  # the function is not run again
+        return other.run.evaluate(other.setting, split=self.split, k=other.k, graph_constraint=constrained)
 
-    @cached_property
+    @property
+    @remembered
     def provenance(self) -> Provenance:
-        return Provenance.of(self.run, self.setting, self.split, self.trial)
+        known, trial, notes = self.run.provenance(self.split), self.trial, []
+        unanswered = (np.diff(trial.scenes.pairs.offsets) > 0) & (np.diff(trial.scores.pairs.offsets) == 0)
+        if absent := int((trial.tally.support == 0).sum()):
+            notes.append(
+                f"{absent} of {len(trial.tally.support)} predicates have no true triplet here and count 0 in mR; "
+                "present-mR leaves them out."
+            )
+        return replace(
+            known,
+            adjustments=self.adjustments,
+            images_unanswered=int(unanswered.sum()) - known.images_left_out,
+            objects_found=trial.objects_found if known.mode == "sgdet" else None,
+            notes=(*known.notes, *notes),
+        )
+
+    def predictions(self) -> Predictions:
+        """What is scored, as it is exported: with the scores that `fitted` is yet to adjust."""
+        run, scenes = self.run, self.scenes
+        known = replace(run.provenance(self.split), protocol=BENCHMARK)
+        predictions = Predictions.of(
+            self.trial.scores,
+            scenes,
+            known,
+            left_out=run.images[self.split].left_out,
+            label_record=None if run.step else run.label_record,
+            sizes=scenes.sizes,
+        )
+        adjusted = run.fitting(self.setting, self.split).record(self.setting, with_images=True)
+        return predictions.adjusted_by(adjusted).noting(
+            f"Exported from {run.label} on {remarks.scored_on(known)}."
+        )
 
     def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
-        run, trial, ks, notes = self.run, self.trial, self.ks, []
-        unseen = self.zero_shot
+        run, trial, ks, provenance = self.run, self.trial, self.ks, self.provenance
+        unseen, is_whole = self.zero_shot, not provenance.cut_to
         if zero_shot is not None:
             unseen = np.isin(self.scenes.triplet_codes, zero_shot)
-            notes.append(
-                f"zR is over the list that was given, which holds {unseen.sum():,} of the true triplets."
-            )
-        outcomes = {side: self.but(graph_constraint=side).outcome for side in (True, False)}
+            note = remarks.on_zero_shot_list(np.unique(zero_shot), unseen.sum(), run.seen_triplets)
+            provenance = replace(provenance, notes=(note, *provenance.notes))
+        sides = (True, False) if is_whole else (True,)
+        outcomes = {side: self.but(graph_constraint=side).outcome for side in sides}
         tally, names = outcomes[True].tally, run.vocabulary.predicates
         return Result(
-            replace(self.provenance, notes=self.provenance.notes + notes),
+            provenance,
+            self.split,
             recall_metrics(outcomes, ks, run.counts, unseen)
-            | accuracy(trial, self.fitted, ks, tally)
+            | (accuracy(trial, self.fitted, ks, tally) if is_whole else {})
             | fair_metrics(run.counted(trial.fair_outcome(self.fitted), self.split), outcomes[True], ks)
-            | precision_metrics(trial, outcomes, ks, whole_list=not run.has_probabilities),
+            | precision_metrics(trial, outcomes, ks, whole_list=is_whole and not run.has_probabilities),
             {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in ks},
             dict(zip(names, tally.support.tolist())),
             {
@@ -179,24 +255,14 @@ class Evaluation:
 
     def __repr__(self) -> str:
         values = ", ".join(f"{self.metric_name(name)} {value:.1f}" for name, value in self.headline.items())
-        return f"<{self.label} on {self.provenance.dataset} ({self.split}): {values}>"
-
-
-def evaluate(run: Scorer, setting: Setting, split: str | None, k: int, graph_constraint: bool) -> Evaluation:
-    """The same object as for a recent call, so that pages and visitors share what it has worked out."""
-    recent = _recent_of_functions if setting.method.rescore else _recent
-    return recent(run, setting, split or run.splits[-1], k, graph_constraint)
-
-
-_recent = lru_cache(maxsize=128)(Evaluation.of)
-_recent_of_functions = lru_cache(maxsize=3)(Evaluation.of)  # each holds a whole copy of the scores
+        brief = remarks.briefly(self.provenance)
+        return f"<{self.label} on {remarks.scored_on(self.provenance)}: {values}{brief and f' ({brief})'}>"
 
 
 def labels_apart(first: Evaluation, second: Evaluation) -> list[str]:
-    """Their labels, with the mode and the dataset where these differ."""
-    settings = [(each.provenance.mode_name, each.provenance.dataset) for each in (first, second)]
-    differing = [values for values in zip(*settings) if values[0] != values[1]]
+    """Their labels, each with what holds for it alone."""
+    own = [[remark.brief for remark in remarks.remarks(each.provenance)] for each in (first, second)]
     return [
-        each.label + "".join(f", {values[n]}" for values in differing)
-        for n, each in enumerate((first, second))
+        ", ".join([each.label, *(brief for brief in ours if brief and brief not in theirs)])
+        for each, ours, theirs in zip((first, second), own, own[::-1])
     ]

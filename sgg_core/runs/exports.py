@@ -1,62 +1,47 @@
-"""What a user takes home from an evaluation: its adjusted predictions, or the adjustment itself."""
+"""What a user takes home: predictions with their provenance, or a fitted adjustment."""
 
 import io
-import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from sgg_core.catalog.datasets import open_dataset
-from sgg_core.catalog.imports import open_unannotated
-from sgg_core.data.predictions import ALREADY_ADJUSTED
+from sgg_core.adjustment import Adjustment, Fitted
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import KS
-from sgg_core.formats.predictions import plain
-from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench
-from sgg_core.formats.writers.unannotated import export_unannotated
+from sgg_core.formats.text import write_json
+from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench, triplet_list
+from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.spec import RunSpec
-from sgg_core.version import VERSION
 from sgg_core.workspace import folders
 
 Writer = Callable[[Evaluation, IO[bytes]], None]
+FORMATS = {"plain": (".npz",), "sgbench": (".json",), "list": (".jsonl", ".json"), "adjustment": (".json",)}
 
 
 def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
     """With the ground truth and the names, so that the file can be evaluated alone."""
-    run, made = evaluation.run, evaluation.provenance
-    notes = [f"Exported from {run.label} on the {made.split} split of {made.dataset}."]
-    arrays = plain_writer.ground_truth_arrays(evaluation.scenes) | {
-        "mode": run.mode,
-        "split": made.split,
-        "simulated": run.simulated,
-        "has_probabilities": run.has_probabilities,
-        "ranked": run.ranked,
-    }
-    if run.alpha is not None:
-        arrays |= {"alpha": run.alpha, "alpha_source": run.alpha_source, "populations": run.population_kind}
-    if made.method != "none":  # the DLFE record describes the scores as they were, so it stays behind
-        notes.append(f"{ALREADY_ADJUSTED} by {made.setting}, fitted on {made.fitted_on}.")
-    elif run.label_record and not run.underived:
-        arrays |= plain_writer.record_arrays(run.label_record)
-    arrays["notes"] = notes + run.notes(evaluation.split)
-    plain_writer.write(file, evaluation.trial.scores, arrays, evaluation.fitted)
+    plain_writer.write(file, evaluation.predictions(), evaluation.fitted)
+
+
+def write_list(evaluation: Evaluation, file: IO[bytes], as_lines: bool = True) -> None:
+    triplet_list.write(file, evaluation.predictions(), evaluation.fitted, as_lines)
 
 
 def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
     scenes, scores, k = evaluation.scenes, evaluation.trial.scores, max(*KS, evaluation.k)
     content = sgbench.predictions(scenes, scores, evaluation.fitted, k)
-    _write_json(content | {"provenance": asdict(evaluation.provenance)}, file)
+    write_json(file, content | {"provenance": remarks.as_dict(evaluation.provenance, evaluation.split)})
 
 
 def write_sgbench_ground_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
-    _write_json(sgbench.ground_truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}, file)
+    write_json(file, sgbench.ground_truth(evaluation.scenes) | {"simulated": evaluation.run.simulated})
 
 
 def why_no_adjustment(evaluation: Evaluation) -> str | None:
     setting = evaluation.setting
-    if evaluation.run.underived:
+    if evaluation.run.step:
         return (
             "A derived α is not a set of factors, and these factors fit only the derived scores. Export the "
             "adjusted predictions instead, or choose an α that was trained."
@@ -70,29 +55,22 @@ def why_no_adjustment(evaluation: Evaluation) -> str | None:
 
 def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
     """Where the metrics are cross-fitted, this is one fit on all the images, for use on others."""
-    run, setting, made = evaluation.run, evaluation.setting, evaluation.provenance
+    run, setting = evaluation.run, evaluation.setting
     if reason := why_no_adjustment(evaluation):
         raise InputError(reason)
-    evidence = run.pooled_evidence(setting)
-    description = {
-        "setting": made.setting,
-        "method": made.method,
-        "parameters": made.parameters,
-        "applies_to": setting.readout,
-        "model": run.label,
-        "mode": run.mode,
-        "fitted_on": evidence.source,
-        "simulated": run.simulated,
-        "sgg_lens_version": VERSION,
-    }
-    _write_json(description | adjustment_file.content(setting.fit(evidence), run.vocabulary.predicates), file)
-
-
-FORMATS: dict[str, Writer] = {"plain": write_plain, "sgbench": write_sgbench, "adjustment": write_adjustment}
+    fitting = run.fitting(setting, evaluation.split, pooled=True)
+    about = {"applies_to": setting.readout, "model": run.label, "mode": run.mode}
+    adjusted = fitting.record(setting, with_images=True)
+    adjustment_file.write(
+        file, setting.fit(fitting.evidence[0]), adjusted, run.vocabulary.predicates, **about
+    )
 
 
 def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
-    """By default a .npz is 'plain' and a .json 'sgbench', whose ground truth goes beside it. Returns the paths."""
+    """By default a .npz is 'plain', a .jsonl a 'list', and a .json 'sgbench', whose ground truth goes beside it.
+
+    Returns the paths.
+    """
     writers = _writers(Path(path), kind)
     folders.check_outputs(writers, evaluation.run.files)
     for target, writer in writers.items():
@@ -101,18 +79,28 @@ def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) ->
     return list(writers)
 
 
-def export_predictions(spec: RunSpec, path: Path, adjustment: Path | None = None) -> None:
-    """Saved predictions, with no need of ground truth, and with an exported adjustment if one is given."""
+def export_unscored(
+    spec: RunSpec, path: Path, kind: str | None = None, adjustment: Path | None = None
+) -> None:
+    """All of some saved predictions, with no need of ground truth, and with an exported adjustment if one is given."""
     if not spec.predictions:
         raise InputError("An exported adjustment is applied to saved predictions. Name them (--predictions).")
+    kind = _format(path, kind, ("plain", "list"))
     folders.check_outputs([path], [*spec.files(), *filter(None, [adjustment])])
-    dataset = open_dataset(spec.data) if spec.data else None
-    predictions = open_unannotated(spec.predictions, dataset, spec.alpha)
     if spec.alpha is not None and spec.alpha not in spec.alphas:
         raise InputError(
             f"{spec.predictions} has no scores of α {spec.alpha}, and none are derived here. Leave α out."
         )
-    export_unannotated(predictions, path, adjustment)
+    predictions = spec.open_unscored()
+    fitted: Fitted = Adjustment.identity(len(predictions.vocabulary.predicates))
+    if adjustment:
+        fitted, adjusted = adjustment_file.adjustment_for(predictions, adjustment)
+        predictions = predictions.adjusted_by(adjusted)
+    with folders.writing(path) as file:
+        if kind == "plain":
+            plain_writer.write(file, predictions, fitted)
+        else:
+            triplet_list.write(file, predictions, fitted, as_lines=path.suffix.lower() == ".jsonl")
 
 
 def check_target(path: Path, kind: str | None, inputs: Iterable[Path]) -> None:
@@ -120,14 +108,25 @@ def check_target(path: Path, kind: str | None, inputs: Iterable[Path]) -> None:
     folders.check_outputs(_writers(path, kind), inputs)
 
 
+def _format(path: Path, kind: str | None, kinds: Iterable[str] = FORMATS) -> str:
+    """The one that was asked for, or else the first with the path's ending."""
+    if kind not in (None, *kinds):
+        raise InputError(f"The format must be one of {', '.join(kinds)}, not {kind!r}.")
+    kinds = [kind] if kind else kinds
+    if fitting := [each for each in kinds if path.suffix.lower() in FORMATS[each]]:
+        return fitting[0]
+    endings = "; ".join(f"{' or '.join(FORMATS[each])} for {each}" for each in kinds)
+    raise InputError(f"{path} must end in {endings}.")
+
+
 def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
-    kind = kind or ("sgbench" if path.suffix.lower() == ".json" else "plain")
-    if kind not in FORMATS:
-        raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {kind!r}.")
-    if path.suffix.lower() != (plain.SUFFIX if kind == "plain" else ".json"):
-        raise InputError(f"{path} must end in .npz for the plain format, and in .json for the others.")
-    if kind != "sgbench":
-        return {path: FORMATS[kind]}
+    match _format(path, kind):
+        case "plain":
+            return {path: write_plain}
+        case "list":
+            return {path: partial(write_list, as_lines=path.suffix.lower() == ".jsonl")}
+        case "adjustment":
+            return {path: write_adjustment}
     beside = path.with_suffix(".psg.json")
     if beside.exists() and not (path.exists() and _is_exported(beside)):
         raise InputError(
@@ -146,7 +145,3 @@ def _is_exported(path: Path) -> bool:
 def as_bytes(writer: Writer, evaluation: Evaluation) -> bytes:
     writer(evaluation, file := io.BytesIO())
     return file.getvalue()
-
-
-def _write_json(content: dict[str, Any], file: IO[bytes]) -> None:
-    file.write(json.dumps(content, separators=(",", ":")).encode())  # ASCII, which every reader decodes alike

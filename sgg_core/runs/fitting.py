@@ -1,22 +1,23 @@
 """What a method is fitted on: other images as a whole or, for want of them, the other folds of those scored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from sgg_core.adjustment import CrossFitted, Fitted
+from sgg_core.data.identity import ImageKeys, ImageList
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.provenance import Adjusted
 from sgg_core.data.scores import Readout
 from sgg_core.debias.evidence import Evidence
-from sgg_core.debias.method import Method
 from sgg_core.debias.setting import Setting
 from sgg_core.debias.user_method import fitting_data
 from sgg_core.runs.images import Images
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
-from sgg_core.support.memo import remembered
+from sgg_core.support.memo import Recent, remembered
 from sgg_core.support.progress import track
 
 FOLDS = 5
@@ -27,11 +28,20 @@ class Fitting:
     """One `Evidence`, or one for each fold of the scored images."""
 
     evidence: tuple[Evidence, ...]
+    keys: Callable[[], ImageKeys] | None = None  # of the images behind it, where they are known
+    simulated: bool = False  # those images are
     fold_of_image: np.ndarray | None = None
 
     @property
     def source(self) -> str:
         return self.evidence[0].source
+
+    def record(self, setting: Setting, with_images: bool = False) -> Adjusted:
+        """What a provenance says of this fit. No image shapes its own cross-fitted factors, so none is listed."""
+        cross_fitted = self.fold_of_image is not None
+        images = ImageList.of(self.keys()) if with_images and self.keys and not cross_fitted else ImageList()
+        method, values = setting.method.name, setting.values
+        return Adjusted(setting.label, method, values, self.source, cross_fitted, self.simulated, images)
 
     def fit(self, setting: Setting) -> Fitted:
         adjustments = tuple(map(setting.fit, self.evidence))
@@ -58,40 +68,56 @@ class Fitter:
     def fold_of_image(self) -> np.ndarray | None:
         if not self.cross_fitted:
             return None
-        return np.random.default_rng(0).permutation(len(self.images.scenes)) % FOLDS
+        named = self.images.named
+        folds = np.zeros(len(named), np.int64)
+        folds[named] = np.random.default_rng(0).permutation(named.sum()) % FOLDS
+        return folds
+
+    def keys(self) -> ImageKeys:
+        return self.images.scenes.keep(self.images.named).keys
+
+    def evidence(self, readout: Readout, pooled: bool = False) -> tuple[Evidence, ...]:
+        """Of each fit: one for each fold or, if there are no folds or it is to be `pooled`, one in all."""
+        return self._by_fold(readout) if self.cross_fitted and not pooled else (self._pooled(readout),)
 
     @remembered
-    def evidence(self, readout: Readout) -> tuple[Evidence, ...]:
-        if not self.cross_fitted:
-            return (self.pooled_evidence(readout),)
+    def _by_fold(self, readout: Readout) -> tuple[Evidence, ...]:
         trial, parts = self.images.trial(readout), track(self._parts, "Cross-fitting")
         return tuple(Evidence.of(trial, self.source, self.label_record, self.counts, part) for part in parts)
 
     @remembered
-    def pooled_evidence(self, readout: Readout) -> Evidence:
-        source = f"all images of {self.images.name}" if self.cross_fitted else self.source
+    def _pooled(self, readout: Readout) -> Evidence:
+        source, named = (
+            f"all images of {self.images.name}" if self.cross_fitted else self.source,
+            self.images.named,
+        )
         return self.images.evidence(
-            readout, lambda trial: Evidence.of(trial, source, self.label_record, self.counts)
+            readout, lambda trial: Evidence.of(trial, source, self.label_record, self.counts, named)
         )
 
     def learned(self, setting: Setting) -> list[Any]:
         """What a user's fit returns, for each fold."""
-        method = setting.method
-        return _learned(self, method, tuple((name, setting.values[name]) for name in method.learned_with))
+        learn, values = (
+            setting.method.learn,
+            {name: setting.values[name] for name in setting.method.learned_with},
+        )
+        assert learn is not None
+
+        def on_each_part() -> list[Any]:
+            trial, parts = self.images.trial("softmax"), track(self._parts, f"Fitting {setting.method.label}")
+            return [learn(*fitting_data(trial, part), **values) for part in parts]
+
+        return self._learned.get((setting.method, *values.items()), on_each_part)
+
+    @cached_property
+    def _learned(self) -> Recent:
+        return Recent(16)
 
     @property
     def _parts(self) -> list[np.ndarray]:
         """The images of each fit, as a mask."""
-        if self.fold_of_image is None:
-            return [np.ones(len(self.images.scenes), bool)]
-        return [self.fold_of_image != fold for fold in range(FOLDS)]
-
-
-@lru_cache(maxsize=16)
-def _learned(fitter: Fitter, method: Method, values: tuple[tuple[str, Any], ...]) -> list[Any]:
-    assert method.learn is not None
-    trial, parts = fitter.images.trial("softmax"), track(fitter._parts, f"Fitting {method.label}")
-    return [method.learn(*fitting_data(trial, part), **dict(values)) for part in parts]
+        named, folds = self.images.named, self.fold_of_image
+        return [named] if folds is None else [named & (folds != fold) for fold in range(FOLDS)]
 
 
 def with_moved_record(derived: Evidence, trained: Evidence) -> Evidence:

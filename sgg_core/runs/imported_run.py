@@ -1,89 +1,104 @@
 """Predictions that a user brought: fitted on a second file, or else cross-fitted."""
 
-from dataclasses import replace
+from collections.abc import Callable, Hashable
+from functools import partial
 
 import numpy as np
 
-from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.runs.images import Images, SavedImages
 from sgg_core.runs.run import Run
-from sgg_core.runs.scorer import protocol_name
 
 
-def imported_run(file: Predictions, fit: Predictions | None = None, dataset: Dataset | None = None) -> Run:
-    """Each file is scored under the name of the dataset's split that holds its images, where that is known."""
-    scenes, notes, split = file.scenes, [], file.split or "test"
+def imported_run(
+    file: Predictions,
+    fit: Predictions | None = None,
+    source: Hashable = None,
+    open_split: Callable[[str], Predictions] | None = None,
+) -> Run:
+    """From checked predictions. `open_split` gives the same file's predictions on another split that it names."""
+    dataset, split = file.dataset, file.provenance.split or "test"
+    scenes = _named_scenes(file)
     if not len(scenes.predicates):
         raise InputError(f"{file.name} has no true triplet to score. Name its dataset (--data).")
-    fitting_images = None
-    if fit:
-        kept = _fit_for(file, fit)
-        fitting_images = SavedImages(kept)
-        if lost := len(fit.scenes) - len(kept.scenes):
-            notes.append(f"Images left out of the fit, since they are also scored: {lost:,}.")
+    file = file.stating(simulated=file.provenance.simulated or bool(dataset and dataset.simulated))
 
     training = None
     if dataset and "train" in dataset.splits:
         also_scored = dataset.splits["train"].among(scenes.keys)
         training = dataset.splits["train"].keep(~also_scored).relabelled(scenes.vocabulary) or None
-        if overlap := also_scored.sum():
-            notes.append(
-                f"{overlap:,} scored images are in the training split of {dataset.name}, and are left out "
-                "of its counts. If the model was trained on them, these metrics are too high."
-            )
+        file = file.stating(images_in_training=int(also_scored.sum()))
 
-    scored, images = SavedImages(file, tuple(notes)), dict[str, Images]()
+    images: dict[str, Images] = {}
+    if open_split:
+        others = (name for name in ("val", "test") if name in file.splits and name != split)
+        images = {name: SavedImages(partial(open_split, name)) for name in others}
+    fitting_images = None
+    if fit:
+        kept = _fit_for(file, fit)
+        fitting_images, lost = SavedImages(lambda: kept), len(fit) - len(kept)
+        file = (
+            file.noting(f"Images left out of the fit, since they are also scored: {lost:,}.")
+            if lost
+            else file
+        )
+        other = kept.provenance.split or "val"
+        images = {
+            other if other != split else "fit": fitting_images
+        }  # the file's other splits may be in the fit
+    scored = SavedImages(lambda: file)
     if fitting_images:
-        _check_protocols(scored, fitting_images)
-        other = fitting_images.file.split or "val"
-        images[other if other != split else "fit"] = fitting_images
+        _check_alike(scored, fitting_images)
     return Run(
-        name=file.name,
-        mode=file.mode,
+        origin=file.provenance,
+        source=source or object(),
         images=images | {split: scored},
         fitting_images=fitting_images,
         dataset=dataset,
         vocabulary=scenes.vocabulary,
         training=training,
-        counts=(training or (fitting_images or scored).scenes).predicate_counts,
+        counts=(training or (_named_scenes(kept) if fit else scenes)).predicate_counts,
         seen_triplets=np.unique(training.triplet_codes) if training else None,
         label_record=file.label_record,
-        simulated=file.simulated or bool(dataset and dataset.simulated),
-        alpha=file.alpha,
-        alpha_source=None if file.alpha is None else file.alpha_source,
-        population_kind=file.populations or "psi",
-        has_probabilities=file.has_probabilities,
-        ranked=file.ranked,
+        population_kind=file.provenance.populations or "psi",
     )
+
+
+def _named_scenes(file: Predictions) -> Scenes:
+    assert file.scenes is not None
+    return file.scenes if file.left_out is None else file.scenes.keep(~file.left_out)
 
 
 def _fit_for(file: Predictions, fit: Predictions) -> Predictions:
     """The file to fit on, less any image that is also scored."""
-    if fit.scenes.vocabulary.predicates != file.scenes.vocabulary.predicates:
+    assert fit.scenes is not None
+    if fit.vocabulary.predicates != file.vocabulary.predicates:
         raise InputError(
             f"{fit.name} and {file.name} have different predicates, so one cannot fit the other. "
             "Give the same model's predictions on other images."
         )
-    kept = np.flatnonzero(~fit.scenes.among(file.scenes.keys))
-    if not len(kept):
+    named = np.ones(len(fit), bool) if fit.left_out is None else ~fit.left_out
+    also_scored = fit.scenes.among(_named_scenes(file).keys) & named
+    if (also_scored == named).all():
         raise InputError(
             f"Every image of the file to fit on, {fit.name}, is also scored. "
             "Give predictions on other images, or none, to cross-fit."
         )
-    if len(kept) == len(fit.scenes):
-        return fit
-    return replace(fit, scenes=fit.scenes.take(kept), scores=fit.scores.take(kept))
+    fit = fit.stating(simulated=file.provenance.simulated or fit.provenance.simulated)
+    return fit.take(np.flatnonzero(~also_scored)) if also_scored.any() else fit
 
 
-def _check_protocols(scored: SavedImages, fit: SavedImages) -> None:
-    """Factors that are fitted under one protocol are wrong for another."""
-    wanted, given = (
-        protocol_name(each.file.mode, each.trial("softmax").pairs_given) for each in (scored, fit)
-    )
-    if wanted != given:
+def _check_alike(scored: Images, fit: Images) -> None:
+    """Factors that are fitted on one kind of scores are wrong for another."""
+
+    def kind(images: Images) -> str:
+        facts = images.provenance
+        return f"{facts.mode_name}, adjusted by {facts.setting}" if facts.adjustments else facts.mode_name
+
+    if kind(scored) != kind(fit):
         raise InputError(
-            f"The file to fit on, {fit.name}, is {given}, but {scored.name} is {wanted}. "
+            f"The file to fit on, {fit.name}, is {kind(fit)}, but {scored.name} is {kind(scored)}. "
             "Give one of the same kind, or none, to cross-fit."
         )

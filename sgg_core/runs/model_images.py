@@ -1,12 +1,13 @@
 """One split of a dataset as one of our models scores it. The scores are kept in the cache."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.identity import ImageKeys
 from sgg_core.data.model_inputs import ModelInputs
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Readout, Scores
 from sgg_core.debias.evidence import Evidence
@@ -28,18 +29,23 @@ class ModelImages(Images):
     card: ModelCard
     dataset: Dataset
     split: str
-    mode: Mode
-    left_out: dict[str, ImageKeys]  # by the reason
+    origin: Provenance
+    excluded: dict[str, ImageKeys]  # by the reason
+
+    @property
+    def mode(self) -> Mode:
+        return self.origin.mode or self.card.mode
 
     @property
     def scenes(self) -> Scenes:
         return self._chosen[0]
 
     @property
-    def notes(self) -> list[str]:
+    def provenance(self) -> Provenance:
         trained = ["The model was trained on simulated scenes."] if self.card.simulated else []
         new_names = [self.card.note] if isinstance(self.card, WidenedCard) else []
-        return [*self._chosen[1], *trained, *new_names, *self.dataset.notes]
+        notes = (*self._chosen[1], *trained, *new_names, *self.dataset.notes)
+        return replace(self.origin, **self.dataset.facts(self.split), notes=notes)
 
     @property
     def name(self) -> str:
@@ -80,7 +86,7 @@ class ModelImages(Images):
                 raise InputError(
                     " ".join([f"{needer} needs photos, and {self.name} has none.", *notes[1:], advice])
                 )
-        for reason, images in self.left_out.items():
+        for reason, images in self.excluded.items():
             total, scenes = len(scenes), scenes.keep(~scenes.among(images))
             if len(scenes) < total:
                 notes.append(f"Left out {total - len(scenes):,} images that {reason}.")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from sgg_core.data.dataset import Dataset
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.assembly import undivided
@@ -13,7 +14,27 @@ from sgg_core.runs.model_images import ModelImages
 from sgg_core.runs.run import Run
 
 
-def model_run(card: ModelCard, dataset: Dataset, mode: Mode) -> Run:
+def model_run(card: ModelCard, dataset: Dataset | None, mode: Mode) -> Run:
+    """Without a dataset it has no split, and methods are fitted on what the model carries. That serves photos."""
+    run = Run(
+        origin=Provenance(model=card.name, mode=mode, alpha=card.alpha, alpha_source="trained"),
+        source=("model", card.name),
+        images={},
+        fitting_images=None,
+        dataset=None,
+        vocabulary=card.vocabulary,
+        training=None,
+        counts=card.evidence.counts,
+        seen_triplets=card.seen_triplets,
+        label_record=card.evidence.label_record,
+        card=card,
+        carried=card.evidence,
+        population_kind=kind_of(card),
+    )
+    return _on_dataset(run, card, dataset) if dataset else run
+
+
+def _on_dataset(run: Run, card: ModelCard, dataset: Dataset) -> Run:
     card = for_dataset(card, dataset.vocabulary.objects)
     if problem := dataset.vocabulary.mismatch(card.vocabulary):
         raise InputError(
@@ -41,27 +62,24 @@ def model_run(card: ModelCard, dataset: Dataset, mode: Mode) -> Run:
     training = training.relabelled(card.vocabulary) if training else None
 
     # Methods are fitted in the mode that the model was trained in, or else on what it carries.
-    fitting_images, carried = ModelImages(card, dataset, "train", card.mode, left_out["train"]), None
+    origin = replace(run.origin, simulated=dataset.simulated)
+    fitting_images = ModelImages(card, dataset, "train", replace(origin, mode=card.mode), left_out["train"])
+    carried = None
     can_fit = training and (not fitting_images.needs_photos or dataset.has_photo("train", training).any())
     if not can_fit:
         carried = card.evidence
     elif training and training.fingerprint == card.fingerprint and not fitting_images.needs_photos:
         carried = replace(card.evidence, source=fitting_images.describe(len(training)))
-    return Run(
-        name=card.name,
-        mode=mode,
-        images={split: ModelImages(card, dataset, split, mode, left_out[split]) for split in scored},
+    return replace(
+        run,
+        origin=origin,
+        images={split: ModelImages(card, dataset, split, origin, left_out[split]) for split in scored},
         fitting_images=fitting_images if can_fit else None,
         dataset=dataset,
         vocabulary=card.vocabulary,
         training=training,
-        counts=training.predicate_counts if training else card.evidence.counts,
+        counts=training.predicate_counts if training else run.counts,
         seen_triplets=card.seen_triplets,
-        label_record=card.evidence.label_record,
-        simulated=dataset.simulated,
-        alpha=card.alpha,
-        alpha_source="trained",
-        population_kind=kind_of(card),
         card=card,
         carried=carried,
     )

@@ -1,22 +1,22 @@
-"""The library's way in: a run from paths and names, or from scores in memory."""
+"""The library's way to a run, from paths and names or from scores in memory."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from sgg_core.catalog.datasets import open_dataset
+from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import Protocol
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
-from sgg_core.evaluation.conventions import Conventions
-from sgg_core.formats.predictions.copies import Copies
-from sgg_core.formats.predictions.raw import RawPredictions
-from sgg_core.formats.predictions.resolving import resolve
+from sgg_core.formats.predictions.checking import FITTING_SPLITS, check
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.run import Run
-from sgg_core.runs.spec import RunSpec, at_alpha
+from sgg_core.runs.spec import RunSpec
 
 InMemory = Scores | tuple[Scores, Scenes]
 
@@ -31,6 +31,9 @@ def open_run(
     predictions: str | Path | InMemory | None = None,
     fit: str | Path | InMemory | None = None,
     name: str = "your scores",
+    boxes: BoxFormat | None = None,
+    frame: Frame | None = None,
+    subset: bool = False,
     duplicates: str = "counted",
     mean_recall: str = "by-image",
     groups: Mapping[str, Iterable[str]] | None = None,
@@ -40,32 +43,35 @@ def open_run(
     `predictions` and `fit` may also be `Scores` in memory, which results then call `name`. They are of a whole
     split of `data` in order, or come in a tuple with the `Scenes` of their own images.
     """
-    conventions = Conventions.of(duplicates, mean_recall, groups)
+    protocol = Protocol.of(duplicates, mean_recall, groups, subset)
     if not isinstance(predictions, Scores | tuple):
         if isinstance(data, Dataset | Scenes) or isinstance(fit, Scores | tuple):
             raise InputError("With a model or saved predictions, give data and fit as paths or names.")
         data, predictions, fit = (None if path is None else str(path) for path in (data, predictions, fit))
-        return RunSpec(data, model, alpha, mode, predictions, fit, populations, conventions).open()
+        return RunSpec(data, model, alpha, mode, predictions, fit, populations, protocol, boxes, frame).open()
 
     if model or isinstance(fit, str | Path):
         raise InputError("With Scores in memory, give no model, and give fit as Scores too.")
-    RunSpec(alpha=alpha, mode=mode, populations=populations)  # refuses a wrong value
+    spec = RunSpec(None, None, alpha, mode, name, None, populations, protocol, boxes, frame)
     if isinstance(data, Scenes):
         predictions = predictions if isinstance(predictions, tuple) else (predictions, data)
         data = None
     dataset = open_dataset(data) if isinstance(data, str | Path) else data
-    scored = _resolved(predictions, name, dataset, mode)
-    other = None if fit is None else _resolved(fit, f"{name} to fit on", dataset, mode)
-    return at_alpha(imported_run(scored, other, scored.dataset), alpha, populations).counted_by(conventions)
+    scored, other = check(_unchecked(predictions, name), name, dataset, spec.stated), None
+    if fit is not None:
+        other = check(
+            _unchecked(fit, f"{name} to fit on"), f"{name} to fit on", dataset, spec.stated, FITTING_SPLITS
+        )
+    return imported_run(scored, other).counted_by(protocol).at_alpha(alpha, populations)
 
 
-def _resolved(given: InMemory, name: str, dataset: Dataset | None, mode: Mode | None) -> Predictions:
+def _unchecked(given: InMemory, name: str) -> Predictions:
     scores, scenes = given if isinstance(given, tuple) else (given, None)
-    if scenes is not None and len(scenes) != len(scores):
+    provenance = Provenance(model=name, mode=scores.mode, has_probabilities=scores.unknown is None)
+    if scenes is None:
+        return Predictions(scores, provenance)
+    if len(scenes) != len(scores):
         raise InputError(
             f"There are scores for {len(scores):,} images, but ground truth for {len(scenes):,}."
         )
-    raw = RawPredictions(scores, mode=scores.mode)
-    if scenes is not None:
-        raw = replace(raw, truth=scenes, vocabulary=scenes.vocabulary)
-    return resolve(raw, Copies(), name, dataset, mode)
+    return Predictions.of(scores, scenes, replace(provenance, own_ground_truth=True))

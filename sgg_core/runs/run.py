@@ -1,13 +1,71 @@
-"""A run: what `open_run` gives, and where every evaluation starts."""
+"""A run: one model's predictions on its splits, and the rules that keep fitting and scoring apart."""
 
-from typing import Any
+from __future__ import annotations
 
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.protocol import BENCHMARK, Protocol
+from sgg_core.data.provenance import AlphaSource, Provenance
+from sgg_core.data.scenes import Scenes
+from sgg_core.data.scores import Mode, Readout
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.debias.derived_alpha import DerivedAlpha
+from sgg_core.debias.evidence import Evidence
+from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import MethodLike, Setting
-from sgg_core.runs.evaluation import Evaluation, evaluate
-from sgg_core.runs.scorer import Scorer
+from sgg_core.debias.steps import CandidatePairs, rescored
+from sgg_core.errors import InputError
+from sgg_core.evaluation.recall import HitRanks, Tally
+from sgg_core.evaluation.trial import Trial
+from sgg_core.models.card import ModelCard
+from sgg_core.runs.alphas import alpha_label, card_populations, find_populations, why_not_derived
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.fitting import Fitter, Fitting, with_moved_record
+from sgg_core.runs.images import DerivedImages, Images, SomeImages
+from sgg_core.support.lazy import cached_property
+from sgg_core.support.memo import Recent, remembered, sharing
+
+if TYPE_CHECKING:
+    from sgg_core.runs.spec import RunSpec
 
 
-class Run(Scorer):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run:
+    """Made by `open_run`. Wherever a split is None, it is the one to report on.
+
+    All that a run works out is kept on it, and nothing that it keeps refers back to it, so `del` frees it all.
+    """
+
+    origin: Provenance  # the facts that hold for all its splits
+    source: Hashable  # equal for runs of the same model or file, whatever their α and protocol
+    images: dict[str, Images]  # by split; the one to report on comes last
+    fitting_images: Images | None  # without them, methods are cross-fitted
+    dataset: Dataset | None
+    vocabulary: Vocabulary
+    training: Scenes | None  # the dataset's training split, less any image that is also scored
+    counts: np.ndarray  # (K,): training triplets, for π and the groups
+    seen_triplets: np.ndarray | None  # the triplet codes that are not zero-shot
+    label_record: LabelRecord | None
+    card: ModelCard | None = None  # None for saved predictions
+    carried: Evidence | None = None  # the card's, where it stands for the fitting images
+    protocol: Protocol = BENCHMARK
+    spec: RunSpec | None = None  # what it was opened from, unless that was in memory
+    files: tuple[Path, ...] = ()  # the user's own that it is read from, which no output may replace
+    population_kind: str = "psi"  # of `populations.KINDS`
+    step: DerivedAlpha | None = None  # that derives its α from the scores of `origin`
+
+    # These are shared with the runs that are made from this one.
+    _fitters: dict[tuple[Images, bool], Fitter] = field(default_factory=dict)
+    _derived_trials: Recent = field(default_factory=partial(Recent, 4))
+
     def evaluate(
         self,
         method: MethodLike = "none",
@@ -18,7 +76,321 @@ class Run(Scorer):
         **parameters: Any,
     ) -> Evaluation:
         """`method` is a name, a `Setting` or your own function. By default, the split is the one to report on."""
-        return evaluate(self, Setting.of(method, **parameters), split, k, graph_constraint)
+        if split is None and self.splits[-1] == "train":
+            raise InputError(
+                f"{self.name} predicts only training images, on which metrics are too high. Give predictions on the "
+                "test split or, to score these all the same, choose the train split (--split train)."
+            )
+        key = Setting.of(method, **parameters), split or self.splits[-1], k, graph_constraint
+        results, rescorings = self._recent
+        evaluation = Evaluation.of(self, *key, rescorings)
+        return sharing(
+            evaluation, results.get(key, dict)
+        )  # so that pages and visitors share what it works out
+
+    @cached_property
+    def _recent(self) -> tuple[Recent, Recent]:
+        return Recent(128), Recent(2)  # the second holds whole copies of the scores
 
     def __repr__(self) -> str:
-        return f"<Run of {self.label} in {self.protocol}, on {' and '.join(self.splits)}>"
+        return f"<Run of {self.label} in {self.mode_name}, on {' and '.join(self.splits)}>"
+
+    @property
+    def name(self) -> str:
+        return self.origin.model
+
+    @property
+    def mode(self) -> Mode:
+        assert self.origin.mode is not None
+        return self.origin.mode
+
+    @property
+    def mode_name(self) -> str:
+        return (self.origin if self.card else self._whole(None).provenance).mode_name
+
+    @property
+    def simulated(self) -> bool:
+        return self.origin.simulated
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.origin.has_probabilities
+
+    @property
+    def alpha(self) -> int | None:
+        return self.step.alpha if self.step else self.origin.alpha
+
+    @property
+    def alpha_source(self) -> AlphaSource | None:
+        return "derived" if self.step else self.origin.alpha_source
+
+    @property
+    def label(self) -> str:
+        alpha = alpha_label(self.alpha, self.alpha_source, self.population_kind)
+        return ", ".join(filter(None, [self.name, alpha]))
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return tuple(self.images)
+
+    @property
+    def validation_split(self) -> str | None:
+        """The split to choose settings on. It is never the test split, nor the training split."""
+        return "val" if "val" in self.images else None
+
+    @property
+    def readouts(self) -> tuple[Readout, ...]:
+        return self.card.readouts if self.card and not self.step else ("softmax",)
+
+    @property
+    def counted_in(self) -> str:
+        """Where `counts` come from."""
+        return "training" if self.seen_triplets is not None else "the fitting images"
+
+    @property
+    def reference_scenes(self) -> Scenes:
+        """What to describe the data by: the training split or, without one, the scored ground truth."""
+        return self.training or self._whole(None).scenes
+
+    def scenes(self, split: str | None = None) -> Scenes:
+        return self._images(split).scenes
+
+    def trial(self, split: str | None = None, readout: Readout = "softmax") -> Trial:
+        return self._images(split).trial(readout)
+
+    @remembered
+    def provenance(self, split: str) -> Provenance:
+        """All that is known before the split is scored."""
+        images = self.images[split]
+        known, scored = images.provenance, np.diff(images.scenes.pairs.offsets) > 0
+        derived = (
+            "α was not trained, but derived from the model's probabilities, with the populations of "
+            f"{self.populations_source}."
+        )
+        return replace(
+            known,
+            alpha=self.alpha,
+            alpha_source=self.alpha_source,
+            populations=self.population_kind if self.alpha else None,
+            protocol=self.protocol,
+            images=int(scored.sum()),
+            images_left_out=int((scored & ~images.named).sum()),
+            notes=(derived, *known.notes) if self.step else known.notes,
+        )
+
+    def counted(self, outcome: HitRanks, split: str) -> HitRanks:
+        """The same hits, counted by this run's protocol."""
+        is_default = replace(self.protocol, subset=False) == BENCHMARK
+        return outcome if is_default else HitRanks(self._tally(split), outcome.ranks)
+
+    @remembered
+    def _tally(self, split: str) -> Tally:
+        return Tally.of(self.scenes(split), self.protocol)
+
+    @remembered
+    def zero_shot(self, split: str) -> np.ndarray | None:
+        """(true triplets,) bool: unseen in training. None where the training data is unknown."""
+        seen = self.seen_triplets
+        return None if seen is None else ~np.isin(self.scenes(split).triplet_codes, seen)
+
+    @remembered
+    def why_not_scored(self, split: str) -> str | None:
+        """Why a split cannot be scored, if it cannot."""
+        if split not in self.splits:
+            return (
+                f"{self.name} can be scored on {' or '.join(self.splits)} here, not on {split}. "
+                f"Choose the {self.splits[-1]} split."
+            )
+        images = self.images[split]
+        for adjusted in () if self.card else images.provenance.adjustments:
+            if adjusted.images and (seen := (images.scenes.among(adjusted.images.keys) & images.named).sum()):
+                return (
+                    f"{images.name} was adjusted by {adjusted.setting}, which was fitted on {seen:,} of the "
+                    "images to be scored, so its metrics would be too high. Score the unadjusted predictions with "
+                    "that method, which is then cross-fitted, or apply an adjustment that was fitted on other images."
+                )
+        return None
+
+    def why_not(self, setting: Setting) -> str | None:
+        """Why a setting cannot apply to this run, if it cannot."""
+        if setting.method.fit and not self.has_probabilities:
+            return (
+                f"{setting.title} needs a probability for every predicate of a pair, and {self.name} only lists "
+                "triplets. Give each pair's `scores` in the file, or choose no adjustment."
+            )
+        if setting.readout not in self.readouts:
+            if self.card and setting.readout in self.card.readouts:
+                return f"{setting.label} needs a network's own logits. Choose an α that was trained, not derived."
+            return (
+                f"{setting.label} needs the logits of a trained network, and {self.name} does not give them."
+            )
+        if setting.method.needs == "record" and self.label_record is None:
+            return f"DLFE needs a record made during training, and {self.name} has none. Use Train-Est."
+        return None
+
+    def needs_scores_to_fit(self, setting: Setting) -> bool:
+        """Whether the setting is fitted on scores of annotated images, and not on what is known without any."""
+        if setting.method.fit is None:
+            return setting.method.needs == "pairs"
+        match setting.method.needs:
+            case "record":
+                return self.step is not None
+            case "counts":
+                return not (self.training or self.carried)
+        return not (self.carried and not self.step and (setting.is_carried or not self.fitting_images))
+
+    def fitting(self, setting: Setting, split: str | None = None, pooled: bool = False) -> Fitting:
+        """Only as much as the method needs, since scoring the fitting images takes time.
+
+        `pooled` gives one fit, for use on other images, even where the split's metrics are cross-fitted.
+        """
+        needs, card, training = setting.method.needs, self.card, self.training
+        plain = partial(Evidence.without_scores, counts=self.counts, label_record=self.label_record)
+        if not self.needs_scores_to_fit(setting):
+            if setting.method.fit is None:
+                return Fitting((plain("nothing"),))
+            if needs == "counts" and training and self.dataset:
+                source = f"the predicate counts of the training split of {self.dataset.name}"
+                return Fitting((plain(source),), lambda: training.keys, self.simulated)
+            recorded = plain(f"the batch means recorded while {self.name} was trained")
+            evidence = self.carried if self.carried and needs != "record" else recorded
+            if card:
+                return Fitting((evidence,), lambda: card.training_keys, card.simulated)
+            return Fitting((evidence,), None, self.simulated)
+        fitter, folds = self._fitter(split), None if pooled else self._folds(split)
+        if needs == "pairs":
+            return Fitting((plain(fitter.source),), fitter.keys, self.simulated, folds)
+        gathered = fitter.evidence(setting.readout, pooled)
+        if needs == "record" and isinstance(fitter.images, DerivedImages):
+            trained = self._fitter_of(fitter.images.trained, fitter.cross_fitted).evidence(
+                setting.readout, pooled
+            )
+            gathered = tuple(map(with_moved_record, gathered, trained))
+        return Fitting(gathered, fitter.keys, self.simulated, folds)
+
+    def scored_fitting(self, split: str | None = None, readout: Readout = "softmax") -> Fitting:
+        """The evidence of scores, of none of the images that the fit is then used for."""
+        fitter = self._fitter(split)
+        return Fitting(fitter.evidence(readout), fitter.keys, self.simulated, self._folds(split))
+
+    def rescored_by(self, setting: Setting, split: str) -> Trial:
+        """The split after a user's function."""
+        trial, step = self.trial(split), setting.step()
+        if setting.method.learn:
+            step = setting.step(self._fitter(split).learned(setting), self._folds(split))
+        pairs = CandidatePairs.of(trial.scores, trial.scenes)
+        return trial.with_scores(rescored(pairs, step, f"Applying {setting.method.label}"))
+
+    @property
+    def populations(self) -> Populations:
+        return self.populations_of(self.population_kind)
+
+    @remembered
+    def populations_of(self, kind: str) -> Populations:
+        """The model's own, where it keeps them. Otherwise those of `reference_scenes`."""
+        if self.step and kind == self.population_kind:
+            return self.step.populations
+        own = self.card and card_populations(self.card, kind)
+        return own or find_populations(self.reference_scenes, kind, self.card)
+
+    @property
+    def populations_source(self) -> str:
+        """Where `populations` were found."""
+        if self.card and card_populations(self.card, self.population_kind):
+            return f"the model's own training images ({self.card.dataset})"
+        if self.training and self.dataset:
+            return f"the training split of {self.dataset.name}"
+        return "the scored images"
+
+    def why_not_derived(self) -> str | None:
+        """Why no other α can be derived from these scores, if none can."""
+        if self.card and (reason := why_not_derived(self.card)):
+            return reason
+        if not self.has_probabilities:
+            return (
+                f"α is derived from a probability for every predicate, and {self.name} only lists triplets."
+            )
+        if self.origin.adjustments:
+            return f"α is derived from a model's own probabilities, and {self.name} was exported after an adjustment."
+        if self.alpha:
+            return f"α is derived from scores with α 0, and {self.name} already has α {self.alpha}."
+        if not (self.training or (self.card and card_populations(self.card, "psi"))):
+            return (
+                f"α is derived with the help of training annotations, and {self.name} has none here. "
+                "Name a dataset with a training split (--data)."
+            )
+        return None
+
+    def at_alpha(self, alpha: int | None, populations: str | None = None) -> Run:
+        """The run itself if it was trained so, and otherwise the run as if it had been trained with P-Loss."""
+        alpha, kind = self.alpha if alpha is None else alpha, populations or self.population_kind
+        if (alpha or 0) == (self.alpha or 0) and (not alpha or kind == self.population_kind):
+            return self
+        return self._derived(alpha or 0, kind)
+
+    @remembered
+    def _derived(self, alpha: int, kind: str) -> Run:
+        if reason := self.why_not_derived():
+            raise InputError(reason)
+        step = DerivedAlpha(self.populations_of(kind), alpha)
+        derive = partial(DerivedImages, step=step, recent=self._derived_trials)
+        return replace(self._with_images(derive), step=step, population_kind=kind)
+
+    @property
+    def without_p_loss(self) -> Run:
+        """The same model at α 0 or, where there is no such model, the run itself."""
+        if self.spec and self.alpha:
+            return replace(self.spec, protocol=self.protocol).baseline.open()
+        return self._underived if self.step else self
+
+    @cached_property
+    def _underived(self) -> Run:
+        return replace(self._with_images(lambda images: getattr(images, "trained", images)), step=None)
+
+    def counted_by(self, protocol: Protocol) -> Run:
+        return self if protocol == self.protocol else self._counted_by(protocol)
+
+    @remembered
+    def _counted_by(self, protocol: Protocol) -> Run:
+        protocol.group_labels(self.vocabulary.predicates)  # a wrong name is refused before any scoring
+        run = self._with_images(lambda images: images.named_only()) if protocol.subset else self
+        return replace(run, protocol=protocol)
+
+    def on_some(self, split: str, positions: np.ndarray, reason: str) -> Run:
+        """Scored on some images of one split. What it is fitted on stays as it was."""
+        return replace(self, images=self.images | {split: SomeImages(self.images[split], positions, reason)})
+
+    def on_others(self, split: str, images: Images) -> Run:
+        """With other images of the same model as its only split, such as a photo. It is fitted as before."""
+        return replace(
+            self, images={split: DerivedImages(images, self.step, Recent(1)) if self.step else images}
+        )
+
+    def _with_images(self, change: Callable[[Images], Images]) -> Run:
+        changed = {each: change(each) for each in (*self.images.values(), self.fitting_images) if each}
+        images = {split: changed[each] for split, each in self.images.items()}
+        return replace(
+            self, images=images, fitting_images=self.fitting_images and changed[self.fitting_images]
+        )
+
+    def _images(self, split: str | None) -> Images:
+        return self.images[split or self.splits[-1]]
+
+    def _whole(self, split: str | None) -> Images:
+        images = self._images(split)
+        return images.whole if isinstance(images, SomeImages) else images
+
+    def _fitter(self, split: str | None) -> Fitter:
+        images = self.fitting_images or self._whole(split)
+        return self._fitter_of(images, images is self._whole(split))
+
+    def _fitter_of(self, images: Images, cross_fitted: bool) -> Fitter:
+        counts = None if self.seen_triplets is None else self.counts
+        return self._fitters.setdefault(
+            (images, cross_fitted), Fitter(images, cross_fitted, counts, self.label_record)
+        )
+
+    def _folds(self, split: str | None) -> np.ndarray | None:
+        """Each scored image's fold, where they are also the images to fit on."""
+        images, folds = self._images(split), self._fitter(split).fold_of_image
+        return folds[images.positions] if folds is not None and isinstance(images, SomeImages) else folds

@@ -6,19 +6,23 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from sgg_core.catalog.datasets import dataset_files, dataset_names, open_dataset
-from sgg_core.catalog.imports import open_predictions, prediction_alphas, run_files, stored_fit
+from sgg_core.catalog.imports import open_predictions, prediction_alphas, run_files, stored_fit, stored_import
+from sgg_core.catalog.members import stored_folder
+from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
-from sgg_core.data.scores import MODES, Mode
+from sgg_core.data.protocol import BENCHMARK, Protocol
+from sgg_core.data.scores import Mode
 from sgg_core.debias.populations import KINDS, MAX_ALPHA, PAPER_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.evaluation.conventions import BENCHMARK, Conventions
+from sgg_core.formats.predictions.checking import FITTING_SPLITS, SCORED_SPLITS, Stated
 from sgg_core.models.store import BUNDLED, model_alphas
 from sgg_core.runs.alphas import card_for
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.model_run import model_run
 from sgg_core.runs.run import Run
 from sgg_core.vision.observe import inputs_key
+from sgg_core.workspace.folders import expanded
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class RunSpec:
     predictions: str | None = None
     fit: str | None = None
     populations: str | None = None  # of `KINDS`; by default those that the model was trained with
-    conventions: Conventions = BENCHMARK
+    protocol: Protocol = BENCHMARK
+    boxes: BoxFormat | None = None
+    frame: Frame | None = None
 
     def __post_init__(self) -> None:
         if empty := [name for name, value in vars(self).items() if value == ""]:
@@ -43,12 +49,16 @@ class RunSpec:
             raise InputError(
                 "A file to fit on goes with predictions. A model is fitted on the training split."
             )
-        if self.mode not in (None, *MODES):
-            raise InputError(f"The mode must be one of {', '.join(MODES)}, not {self.mode!r}.")
+        if self.stated != Stated(self.mode) and not self.predictions:
+            raise InputError("The convention of boxes (--boxes and --frame) goes with predictions.")
         if self.populations not in (None, *KINDS):
             raise InputError(f"populations must be {' or '.join(KINDS)}, not {self.populations!r}.")
         if self.alpha not in (None, *range(MAX_ALPHA + 1)):
             raise InputError(f"alpha must be a whole number from 0 to {MAX_ALPHA}, not {self.alpha!r}.")
+
+    @property
+    def stated(self) -> Stated:
+        return Stated(self.mode, self.boxes, self.frame)
 
     @property
     def alphas(self) -> list[int]:
@@ -106,8 +116,24 @@ class RunSpec:
 
     def open(self) -> Run:
         """The same object for as long as nothing behind it changes, so what it has worked out is shared."""
-        run = self._open_predictions() if self.predictions else self._open_model()
-        return at_alpha(run, self.alpha, self.populations).counted_by(self.conventions)
+        run, protocol = self._open_predictions() if self.predictions else self._open_model(), self.protocol
+        if self.predictions and stored_import(self.predictions).subset:
+            protocol = replace(protocol, subset=True)
+        return run.counted_by(protocol).at_alpha(self.alpha, self.populations)
+
+    def open_without_dataset(self) -> Run:
+        """The model with only what it carries."""
+        card, _ = card_for(self.model, self.alpha, self.populations)
+        run = _shared(
+            _Recipe(
+                (card.name, card.key), partial(model_run, card, None, card.mode), replace(self, data=None)
+            )
+        )
+        return run.at_alpha(self.alpha, self.populations)
+
+    def open_unscored(self) -> Predictions:
+        """All of the predictions' images, with or without ground truth, for drawing and exporting."""
+        return self._open_file(self.alpha, None)
 
     def _open_model(self) -> Run:
         dataset, (card, _) = self.open_dataset(), card_for(self.model, self.alpha, self.populations)
@@ -115,32 +141,30 @@ class RunSpec:
         mode = self.mode or card.mode
         photos = _photos_key(dataset) if mode != "predcls" or card.pixels else ()
         key = _dataset_key(dataset), card.name, card.key, mode, photos
-        return _shared(_Recipe(key, partial(model_run, card, dataset, mode), self.files))
+        return _shared(_Recipe(key, partial(model_run, card, dataset, mode), self))
 
     def _open_predictions(self) -> Run:
         """The file that was trained with this α and these populations, or else the one with the lowest α."""
         assert self.predictions is not None
         scored = self._open_file(self.alpha if self.alpha in self.alphas else None)
-        if self.populations not in (None, scored.populations or "psi"):
+        if self.populations not in (None, scored.provenance.populations or "psi"):
             scored = self._open_file(None)
-        source, dataset = self.fit or stored_fit(self.predictions), scored.dataset
-        fit = open_predictions(source, dataset, self.mode, scored.alpha) if source else None
-        files = [(file.name, file.scenes, file.scores) for file in (scored, fit) if file]
-        key = _dataset_key(dataset), *files
-        return _shared(_Recipe(key, partial(imported_run, scored, fit, dataset), self.files))
+        alpha, source = scored.provenance.alpha, self.fit or stored_fit(self.predictions)
+        stated = self.stated.over(stored_import(self.predictions).stated)
+        fit = open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS) if source else None
 
-    def _open_file(self, alpha: int | None) -> Predictions:
+        def open_split(split: str) -> Predictions:
+            return replace(self, mode=scored.provenance.mode)._open_file(alpha, (split,))
+
+        identity = (
+            self.predictions if stored_folder(self.predictions) else expanded(self.predictions).resolve()
+        )
+        return _shared(_Recipe((scored, fit), partial(imported_run, scored, fit, identity, open_split), self))
+
+    def _open_file(self, alpha: int | None, splits: tuple[str, ...] | None = SCORED_SPLITS) -> Predictions:
         assert self.predictions is not None
         dataset = open_dataset(self.data) if self.data else None
-        return open_predictions(self.predictions, dataset, self.mode, alpha)
-
-
-def at_alpha(run: Run, alpha: int | None, populations: str | None) -> Run:
-    """The run itself if it was trained so, and otherwise the one derived from it."""
-    alpha, kind = run.alpha if alpha is None else alpha, populations or run.population_kind
-    if (alpha or 0) == (run.alpha or 0) and (not alpha or kind == run.population_kind):
-        return run
-    return run.derived(alpha or 0, kind)
+        return open_predictions(self.predictions, dataset, self.stated, alpha, splits)
 
 
 def _dataset_key(dataset: Dataset | None) -> Hashable:
@@ -156,9 +180,9 @@ def _photos_key(dataset: Dataset) -> str:
 class _Recipe:
     key: Hashable
     make: Callable[[], Run] = field(compare=False)
-    files: Callable[[], list[Path]] = field(compare=False)
+    spec: RunSpec = field(compare=False)
 
 
 @lru_cache(maxsize=16)  # all of a family's α, and a few more
 def _shared(recipe: _Recipe) -> Run:
-    return replace(recipe.make(), files=tuple(recipe.files()))
+    return replace(recipe.make(), spec=recipe.spec, files=tuple(recipe.spec.files()))

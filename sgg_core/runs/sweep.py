@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from sgg_core.data.provenance import Provenance
 from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
+from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.result import Provenance
 from sgg_core.runs.tuning import curve
 
 if TYPE_CHECKING:
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, repr=False)
 class Sweep:
     provenance: Provenance
+    split: str
     parameter: str
     points: dict[float, dict[str, float]]  # the metrics at each value
 
     def to_dict(self) -> dict[str, Any]:
         points = [{"value": value, "metrics": metrics} for value, metrics in self.points.items()]
-        return asdict(self.provenance) | {"parameter": self.parameter, "points": points}
+        return remarks.as_dict(self.provenance, self.split) | {"parameter": self.parameter, "points": points}
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -33,7 +35,7 @@ class Sweep:
     def __repr__(self) -> str:
         frame = self.to_frame().rename(index="{:g}".format).reset_index()
         table = frame.to_string(index=False, float_format="%.2f")
-        return "\n".join([*self.provenance.lines(), "", "In percent:", table])
+        return "\n".join([remarks.as_text(self.provenance), "", "In percent:", table])
 
 
 def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
@@ -47,4 +49,6 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
     others = setting.values
     value = others.pop(main.name)
     label = setting.label.replace(f"{main.symbol} {value:g}", f"{main.symbol} {main.low:g} to {main.high:g}")
-    return Sweep(replace(evaluation.provenance, parameters=others, setting=label), main.name, points)
+    *earlier, own = evaluation.adjustments
+    adjustments = (*earlier, replace(own, parameters=others, setting=label))
+    return Sweep(replace(evaluation.provenance, adjustments=adjustments), evaluation.split, main.name, points)

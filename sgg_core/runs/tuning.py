@@ -1,15 +1,15 @@
 """Moving along a method's parameters: its curve, and its best setting on validation."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.scorer import Scorer
+from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
+from sgg_core.support.memo import remembered
 from sgg_core.support.progress import track
 
 CURVE_STEPS = 11
@@ -23,22 +23,20 @@ class Point:
     alpha: int | None
 
 
-_points: WeakKeyDictionary[Scorer, dict[tuple[object, ...], Point]] = WeakKeyDictionary()
+def point(like: Evaluation, setting: Setting, run: Run | None = None, split: str | None = None) -> Point:
+    """A setting's recalls at the evaluation's k."""
+    return _point(run or like.run, setting, split or like.split, like.k, like.graph_constraint)
 
 
-def point(like: Evaluation, setting: Setting, run: Scorer | None = None, split: str | None = None) -> Point:
-    """A setting's recalls at the evaluation's k. Only these are kept, so a run may remember thousands."""
-    run = run or like.run
-    known, key = _points.setdefault(run, {}), (setting, split or like.split, like.k, like.graph_constraint)
-    if key not in known:
-        at = Evaluation.of(run, *key)
-        headlines = {
-            metric_name(name, k, at.graph_constraint): value
-            for k in at.ks
-            for name, value in at.outcome.headline(k).items()
-        }
-        known[key] = Point(setting, at.recalls, headlines, run.alpha)
-    return known[key]
+@remembered  # only this is kept of an evaluation, so a run may remember thousands
+def _point(run: Run, setting: Setting, split: str, k: int, graph_constraint: bool) -> Point:
+    at = Evaluation.of(run, setting, split, k, graph_constraint)
+    headlines = {
+        metric_name(name, each, graph_constraint): value
+        for each in at.ks
+        for name, value in at.outcome.headline(each).items()
+    }
+    return Point(setting, at.recalls, headlines, run.alpha)
 
 
 def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) -> list[Point]:
@@ -61,10 +59,11 @@ def best_on_validation(
     """
     if (split := evaluation.run.validation_split) is None:
         raise InputError(
-            "There are no validation images to choose on. For predictions, give a file to fit on (--fit)."
+            "There are no validation images to choose on, and settings are never chosen on training or test "
+            "images. For predictions, give those on the validation split as the file to fit on (--fit)."
         )
     starts = applicable(evaluation, split) if any_method else [evaluation.setting]
-    runs: list[Scorer] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []
+    runs: list[Run] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []
     tried = [
         (run, setting)
         for run in runs or [evaluation.run]

@@ -8,10 +8,7 @@ import numpy as np
 from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
 from sgg_core.formats import torch_file
-from sgg_core.formats.checks import expecting, whole_numbers
-from sgg_core.formats.datasets.annotations import find
-from sgg_core.formats.predictions.naming import background_notes
-from sgg_core.formats.text import Position, read_json
+from sgg_core.formats.zero_shot_list import read_rows
 from sgg_core.runs.run import Run
 from sgg_core.workspace import folders
 
@@ -26,29 +23,22 @@ def read_zero_shot(path: Path, run: Run) -> np.ndarray:
     """As triplet codes of the run's vocabulary."""
     vocabulary = run.dataset.vocabulary if run.dataset else run.vocabulary
     try:
-        rows = _rows(path)
+        rows = read_rows(path)
     except InputError as error:
         raise InputError(f"{error} {_WANTED}") from error
-    # SGG-Benchmark numbers classes by their ids, and leaves out a predicate with id 0.
-    by_place = np.arange(1, len(vocabulary.objects) + 1)
-    classes = [find(rows[:, :2], np.array(ids)) for ids in (by_place, vocabulary.category_ids or by_place)]
-    firsts = (1, 2) if background_notes(run.dataset) else (1,)
-    readings = [np.column_stack([ends, rows[:, 2] - first]) for ends in classes for first in firsts]
-    astray = [((each < 0).any(axis=1)) | (each[:, 2] >= len(vocabulary.predicates)) for each in readings]
-    if all(map(np.any, astray)):
+    # The rows count the dataset's own names, even a first predicate that is taken for background here.
+    background = int(bool(run.dataset and run.dataset.background))
+    shape = len(vocabulary.objects), len(vocabulary.objects), len(vocabulary.predicates) + background
+    if (astray := ((rows < 1) | (rows > shape)).any(axis=1)).any():
         raise InputError(
-            f"{path}: {rows[astray[0].argmax()].tolist()} points nowhere, as there are {len(vocabulary.objects)} "
-            f"classes and {len(vocabulary.predicates)} predicates. {_WANTED}"
+            f"{path}: {rows[astray.argmax()].tolist()} points nowhere, as there are {shape[0]} classes and "
+            f"{shape[2]} predicates. {_WANTED}"
         )
+    subjects, objects, predicates = (rows[rows[:, 2] > background] - [1, 1, 1 + background]).T
     object_label, predicate_label = vocabulary.positions_in(run.vocabulary)
-    codes = [
-        run.vocabulary.triplet_codes(
-            object_label[each[:, 0]], predicate_label[each[:, 2]], object_label[each[:, 1]]
-        )
-        for each, wrong in zip(readings, astray)
-        if not wrong.any()
-    ]
-    return max(codes, key=lambda each: np.isin(each, run.scenes().triplet_codes).sum())
+    return run.vocabulary.triplet_codes(
+        object_label[subjects], predicate_label[predicates], object_label[objects]
+    )
 
 
 def write_zero_shot(dataset: Dataset, path: Path, split: str = "test") -> int:
@@ -68,13 +58,3 @@ def write_zero_shot(dataset: Dataset, path: Path, split: str = "test") -> int:
             # Every version of torch reads the legacy container.
             torch.save(torch.from_numpy(rows), file, _use_new_zipfile_serialization=False)
     return len(rows)
-
-
-def _rows(path: Path) -> np.ndarray:
-    if path.suffix.lower() not in torch_file.SUFFIXES:
-        return np.array(read_json(path, list[tuple[Position, Position, Position]]), np.int64).reshape(-1, 3)
-    with expecting(path):
-        rows = np.asarray(torch_file.load(path))
-        if rows.shape[1:] != (3,):
-            raise InputError(f"{path} does not hold one table of three columns.")
-        return whole_numbers(rows, path)

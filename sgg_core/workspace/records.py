@@ -15,10 +15,10 @@ import msgspec
 import numpy as np
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import open_files
+from sgg_core.workspace import migrations, open_files
 
 T = TypeVar("T")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAPPED_BYTES = 16_000_000  # a smaller array is read into memory, since each mapping keeps a file open
 
 
@@ -63,28 +63,23 @@ def _save_array(array: np.ndarray, path: Path) -> str:
 
 
 def load(kind: type[T], folder: Path) -> T:
-    """Its arrays are read-only.
+    """Of any format up to the present one. Its arrays are read-only."""
 
-    A class whose fields have changed since format 1 has a `from_format_1`, which maps the old fields to the
-    new. There, a list of file names stands for those arrays stacked.
-    """
-
-    def read(_: type, name: str | list[str]) -> np.ndarray:
-        return _read_array(folder / name) if isinstance(name, str) else np.stack([read(_, n) for n in name])
+    def read(name: str | np.ndarray) -> np.ndarray:
+        return _read_array(folder / name) if isinstance(name, str) else name
 
     try:
         envelope = msgspec.json.decode((folder / "record.json").read_bytes(), type=_Envelope)
-        body = envelope.record
-        if envelope.format_version == 1 and hasattr(kind, "from_format_1"):
-            body = msgspec.Raw(msgspec.json.encode(kind.from_format_1(msgspec.json.decode(body))))  # type: ignore[attr-defined]
-        if envelope.format_version <= FORMAT_VERSION:
-            return msgspec.json.decode(body, type=kind, dec_hook=read)
+        if (version := envelope.format_version) <= FORMAT_VERSION:
+            fields = migrations.migrated(kind.__name__, msgspec.json.decode(envelope.record), version, read)
+            return msgspec.convert(fields, kind, str_keys=True, dec_hook=lambda _, name: read(name))
     except (
         msgspec.MsgspecError,
         FileNotFoundError,
         NotADirectoryError,
         EOFError,
         KeyError,
+        TypeError,
         ValueError,
     ) as error:
         raise InputError(f"{folder} is damaged ({error}). Remove it and make it again.") from error

@@ -11,18 +11,17 @@ from sgg_core.analysis.grid import alpha_beta_grid
 from sgg_core.analysis.misses import HIT, MISSES, miss_kinds, miss_prices
 from sgg_core.analysis.search import Query, search
 from sgg_core.data.objects import Objects, Pairs
-from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.spec import RunSpec
-from tests.generated import generated_trial
+from tests.generated import generated_trial, predictions_of
 
 
 def run_of(trial):
-    return imported_run(Predictions("generated", trial.scenes, trial.scores))
+    return imported_run(predictions_of("generated", trial.scenes, trial.scores))
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from sgg_core import Report, open_run, save_predictions
-from sgg_core.data.predictions import Predictions
 from sgg_core.reports import FORMATS
 from sgg_core.runs.imported_run import imported_run
 from tests.browser import browsing, needs_browser
-from tests.generated import generated_trial
+from tests.formats import writers
+from tests.generated import generated_trial, predictions_of
 from tests.support import DATA, cli, cli_json, needs_data
 
 SMALL = "simulated:1500"
@@ -26,7 +26,7 @@ needs_latex = pytest.mark.skipif(
 @pytest.fixture(scope="module")
 def report():
     trials = [generated_trial(1, mode, images=40, names=(AWKWARD, "b", "c")) for mode in ("predcls", "sgdet")]
-    runs = [imported_run(Predictions(AWKWARD, trial.scenes, trial.scores)) for trial in trials]
+    runs = [imported_run(predictions_of(AWKWARD, trial.scenes, trial.scores)) for trial in trials]
     return Report.of(run.evaluate(method) for run in runs for method in ("none", "frontier", "none"))
 
 
@@ -43,7 +43,7 @@ def test_modes_become_columns_of_one_row_for_each_method(report):
 def test_two_files_of_one_name_and_mode_keep_a_row_each():
     trials = generated_trial(1), generated_trial(2)
     report = Report.of(
-        imported_run(Predictions("same", each.scenes, each.scores)).evaluate() for each in trials
+        imported_run(predictions_of("same", each.scenes, each.scores)).evaluate() for each in trials
     )
     assert report.tables()["R"].frame[("PredCls", "R@100")].tolist() == [
         e.headline["R"] for e in report.evaluations
@@ -138,16 +138,21 @@ def test_the_report_never_replaces_an_input(tmp_path):
     assert (tmp_path / "mine.npz").read_bytes() == content
 
 
-@needs_data
-def test_annotated_pairs_given_never_stands_in_a_predcls_column():
-    case = DATA.parent / "cases" / "annotated-pairs-only"
+def test_annotated_pairs_given_never_stands_in_a_predcls_column(tmp_path):
+    graphs = writers.some_graphs(10)
+    data, everything = writers.coco(tmp_path / "data", test=graphs), writers.outputs(graphs)
+    annotated = []
+    for graph, image in zip(graphs, everything):
+        kept = [pair in [row[:2] for row in graph.triplets] for pair in image["pairs"].tolist()]
+        annotated.append(image | {"pairs": image["pairs"][kept], "scores": image["scores"][kept]})
     given, every = (
-        open_run(case / "data", predictions=case / file).evaluate() for file in ("given.npz", "all.npz")
+        open_run(data, predictions=writers.plain(tmp_path / name, graphs, said)).evaluate()
+        for name, said in (("given.npz", annotated), ("all.npz", everything))
     )
     table = Report.of([given, every], "one").paper_table("R@100", published="TsCM:Motifs:None")
-    easier = "PredCls, annotated pairs given", "R@100"
-    assert table.frame[easier].fillna(-1).tolist() == [100, -1]
-    assert table.frame["PredCls", "R@100"].tolist() == [0, 67.9]
+    recall = pytest.approx(every.metrics["R@100"])
+    assert table.frame["PredCls, annotated pairs given", "R@100"].fillna(-1).tolist() == [recall, -1]
+    assert table.frame["PredCls", "R@100"].tolist() == [recall, 67.9]
 
 
 def test_the_command_crosses_alphas_and_methods_and_marks_simulated_data(tmp_path):

@@ -57,7 +57,7 @@ def test_one_models_three_modes_share_a_row(monkeypatch, home, tmp_path):
     for mode in modes:
         trial = generated_trial(1, mode, images=30)
         save_predictions(tmp_path / f"{mode}.npz", trial.scores, trial.scenes)
-        import_run(tmp_path / f"{mode}.npz", mode, None, None, None)
+        import_run(tmp_path / f"{mode}.npz", mode, None, None)
     kept = [Row("", f"{mode} (imported)", 0, None, "prior tau=0.5", name="Mine").token for mode in modes]
     app = open_page(
         monkeypatch, "report", model="sgdet (imported)", kept=kept, current="false", columns="R@50"

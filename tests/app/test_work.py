@@ -77,7 +77,7 @@ def test_a_second_dataset_keeps_all_its_predicates(monkeypatch, tmp_path):
 
 
 def test_a_tab_says_that_its_run_is_gone(monkeypatch, saved):
-    import_run(saved("a.npz", 1), "a", None, None, None)
+    import_run(saved("a.npz", 1), "a", None, None)
     app = open_page(monkeypatch, "misses", TINY, model="a (imported)")
     assert not app.error
     remove_run("a")
@@ -88,7 +88,7 @@ def test_a_tab_says_that_its_run_is_gone(monkeypatch, saved):
 def test_a_pin_outlives_a_dataset_that_it_never_used(monkeypatch, saved, tmp_path):
     writers.coco(tmp_path / "scenes", test=writers.some_graphs(5))
     add_dataset(tmp_path / "scenes", "other")
-    import_run(saved("a.npz", 1), "a", None, None, None)
+    import_run(saved("a.npz", 1), "a", None, None)
     app = press(
         open_page(monkeypatch, "compare", TINY, data="other", model="a (imported)"),
         "Pin this as the baseline",
@@ -97,7 +97,8 @@ def test_a_pin_outlives_a_dataset_that_it_never_used(monkeypatch, saved, tmp_pat
     remove_dataset("other")
     for token in app.query_params["baseline"], released:
         app = open_page(monkeypatch, "compare", TINY, model="a (imported)", baseline=token)
-        assert not (app.error or app.warning) and "No adjustment" not in app.main.caption[0].value
+        assert not (app.error or any("pinned" in each.value for each in app.warning))
+        assert "No adjustment" not in app.main.caption[0].value
 
 
 @pytest.mark.parametrize("page", ["tune", "long_tail", "gallery", "train"])

@@ -176,4 +176,4 @@ def test_scores_in_memory_are_of_a_split_or_of_their_own_scenes():
     for data, fit in (DATA, val.scores), (open_dataset(DATA), (val.scores, val.scenes)):
         run = open_run(data, predictions=replace(test.scores, mode=None), fit=fit, alpha=3, name="epoch 7")
         assert (run.label, run.splits, run.mode) == ("epoch 7, α 3 (derived)", ("val", "test"), "predcls")
-        assert run.underived.evaluate().result().metrics["R@100"] == model.evaluate().headline["R"]
+        assert run.without_p_loss.evaluate().result().metrics["R@100"] == model.evaluate().headline["R"]

@@ -36,13 +36,13 @@ def test_plain_predictions_score_as_the_run_that_made_them(tmp_path, files, meth
     made = cli_json("evaluate", *source, "-k", 2)
     again = cli_json("evaluate", "--predictions", export(tmp_path / "out.npz", *source), "-k", 2)
     assert again["metrics"] == made["metrics"]
-    assert ("cross-fitted" in " ".join(again["notes"])) == (method != "none")
+    assert (again["method"], again["cross_fitted"]) == (method, method != "none")
 
 
 def test_a_models_export_says_that_it_is_simulated_and_drops_a_spent_record(tmp_path):
     source = ("--data", "simulated:200", "--alpha", 5)
     plain = open_predictions(export(tmp_path / "plain.npz", *source))
-    assert plain.alpha == 5 and plain.simulated
+    assert plain.provenance.alpha == 5 and plain.provenance.simulated
     dlfe = ("--method", "dlfe")
     imported = cli_json("evaluate", "--predictions", tmp_path / "plain.npz", *dlfe)["metrics"]
     assert imported["mR@100"] == pytest.approx(cli_json("evaluate", *source, *dlfe)["metrics"]["mR@100"])

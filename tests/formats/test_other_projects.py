@@ -91,7 +91,7 @@ def test_merging_keeps_each_triplet_at_its_best_score(seed, at_once):
             )
         )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(merging, "_SCORES_AT_ONCE", at_once)
+        patch.setattr(merging, "SCORES_AT_ONCE", at_once)
         scores = merging.merged(scores_from_arrays(images), Copies())
     ranking = rank_triplets(scores, Adjustment.identity(3), 1000, graph_constraint=False)
     for number, given_ in enumerate(images):
@@ -129,7 +129,7 @@ def test_images_of_another_split_are_left_out_for_that_reason(tmp_path):
     train = some_graphs(3)
     data = open_dataset(writers.coco(tmp_path, train=train, test=TEST))
     path = writers.plain_file(tmp_path, TEST + train[:1], outputs(TEST + train[:1]))
-    assert open_predictions(path, data).notes[1].endswith("in another split than test: 1.")
+    assert open_predictions(path, data).provenance.notes[0].endswith("in another split than test: 1.")
 
 
 def test_only_integer_boxes_are_truncated(tmp_path):
@@ -184,14 +184,11 @@ def test_id_0_is_sgg_benchmarks_background(tmp_path, write, lists):
         open_run(tmp_path / "data", predictions=path),
         open_dataset(tmp_path / "data").split("test").triplet_labels,
     )
-    by_id = [[g.labels[s] + 1, g.labels[o] + 1, p + 1] for g in TEST for s, o, p in g.triplets]
-    for rows in (by_id, (kinds[:, [0, 2, 1]] + 1).tolist()):
-        assert np.array_equal(
-            read_zero_shot(writers.dump(tmp_path / "zero.json", rows), run), run.scenes().triplet_codes
-        )
+    listed = writers.dump(tmp_path / "zero.json", (kinds[:, [0, 2, 1]] + 1).tolist())
+    assert np.array_equal(read_zero_shot(listed, run), run.scenes().triplet_codes)
 
 
-def test_labels_may_be_category_ids_with_gaps(tmp_path):
+def test_labels_that_run_past_the_classes_are_category_ids(tmp_path):
     by_id = [output | {"labels": 2 * output["labels"]} for output in perfect(TEST)]
     path = writers.predictions_pth(tmp_path, TEST, by_id)
     assert recalls(writers.coco(tmp_path / "data", test=TEST), path) == ("predcls", 100, 100)

@@ -15,7 +15,9 @@ from sgg_core.data.scores import MODE_NAMES
 from sgg_core.debias.label_frequency import dlfe_frequencies
 from sgg_core.errors import InputError
 from sgg_core.formats.predictions.arrays import scores_from_arrays
+from sgg_core.formats.predictions.checking import Stated
 from sgg_core.formats.writers.plain_writer import save_predictions
+from sgg_core.runs import remarks
 from tests.formats import writers
 from tests.formats.writers import OBJECTS, PREDICATES, contents, graph_lists, outputs, some_graphs
 from tests.support import cli_json
@@ -103,9 +105,12 @@ def test_the_mode_is_told_from_the_objects(tmp_path, dataset, write, mode, chang
     said = [image | change(image) for image in outputs(TEST)]
     path = write(tmp_path, TEST, said)
     assert_holds(open_predictions(path, dataset), TEST, said, mode)
-    stated = open_predictions(path, dataset, "predcls")
+    stated = open_predictions(path, dataset, Stated("predcls"))
     assert_holds(stated, TEST, outputs(TEST))
-    assert f"Scored as PredCls, as stated, but its objects look like {MODE_NAMES[mode]}." in stated.notes
+    assert (
+        f"Scored as PredCls, as stated, but its objects look like {MODE_NAMES[mode]}."
+        in remarks.sentences(stated.provenance)
+    )
 
 
 @every_format
@@ -115,7 +120,7 @@ def test_one_odd_image_does_not_turn_given_boxes_into_detections(tmp_path, datas
     path = write(tmp_path, TEST, said)
     with pytest.raises(InputError, match=r"mostly the true boxes.* 502\.jpg"):
         open_predictions(path, dataset)
-    assert_holds(open_predictions(path, dataset, "predcls"), TEST, outputs(TEST))
+    assert_holds(open_predictions(path, dataset, Stated("predcls")), TEST, outputs(TEST))
 
 
 @every_format
@@ -140,7 +145,7 @@ def test_labels_numbered_otherwise_do_not_pass_for_a_poor_classifier(tmp_path, d
         open_predictions(path, dataset)
     with pytest.raises(InputError, match="labels' numbering"):
         scores_from_arrays(said, dataset.split("test"))
-    assert_holds(open_predictions(path, dataset, "sgcls"), TEST, said, "sgcls")
+    assert_holds(open_predictions(path, dataset, Stated("sgcls")), TEST, said, "sgcls")
 
 
 def test_a_file_takes_no_names_from_a_strange_dataset_of_the_same_shape(tmp_path):
@@ -159,7 +164,7 @@ def test_given_boxes_may_be_a_pixel_off_but_not_other_boxes(tmp_path, dataset):
     assert_holds(open_predictions(writers.eval_results(tmp_path, TEST, near), dataset), TEST, outputs(TEST))
     far = [image | {"boxes": image["boxes"] + 400} for image in outputs(TEST)]
     with pytest.raises(InputError, match="is not PredCls"):
-        open_predictions(writers.eval_results(tmp_path, TEST, far), dataset, "predcls")
+        open_predictions(writers.eval_results(tmp_path, TEST, far), dataset, Stated("predcls"))
 
 
 @every_format
@@ -235,7 +240,7 @@ def test_images_without_a_true_relation_change_no_figure(tmp_path):
 
 def test_validation_images_do_not_pass_for_test_images(tmp_path, dataset):
     path = writers.eval_results(tmp_path, TRAIN + TEST, outputs(TRAIN + TEST), named=False)
-    assert open_predictions(path, dataset).notes == (
+    assert open_predictions(path, dataset).provenance.notes == (
         "Images of the file that are in the dataset's val split: 2.",
     )
 
@@ -266,15 +271,16 @@ def test_images_and_names_in_the_files_own_order(tmp_path, dataset):
     extra = names | {"dlfe_batch_means": [[0.75, 0.25, 0.5]]}
     path = writers.plain(tmp_path / "a.npz", distractors + graphs, theirs, np.savez_compressed, **extra)
     predictions = open_predictions(path, dataset)
-    assert_holds(predictions, graphs, said[1:])
+    assert_holds(predictions.named_only(), graphs[::-1], said[:0:-1])
     assert predictions.label_record.means.tolist() == [0.25, 0.5, 0.75]
-    assert "4 of the 6 test images" in predictions.notes[0] and predictions.notes[1].endswith(": 1.")
+    assert predictions.left_out.tolist() == [True, True] + [False] * 4
+    assert predictions.provenance.notes[0].endswith(": 1.")
 
 
 @pytest.mark.parametrize(
     ("extra", "cause"),
     [
-        ({"image_ids": list("abcdef")}, "at most 0 of its 6 images"),
+        ({"image_ids": list("abcdef")}, "only 0 of its 6 images"),
         ({"image_ids": ["500"] * 6}, "twice"),
         ({"scores": np.ones((36, 3))}, "2 predicates beside background, not 3"),
         ({"scores": np.ones((35, 4))}, "35 rows"),
@@ -315,10 +321,10 @@ def test_misplaced_boxes_do_not_pass_for_a_poor_detector(tmp_path, dataset, chan
     with pytest.raises(InputError, match=cause):
         open_predictions(path, dataset)
     if cause == "images' order":
-        assert "finds only" in open_predictions(path, dataset, "sgdet").notes[-1]
+        assert "finds only" in open_predictions(path, dataset, Stated("sgdet")).provenance.notes[-1]
     else:
         with pytest.raises(InputError, match=cause):
-            open_predictions(path, dataset, "sgdet")
+            open_predictions(path, dataset, Stated("sgdet"))
 
 
 def test_names_that_two_splits_share_need_the_split(tmp_path):

@@ -50,7 +50,7 @@ def test_hdf5_decodes_as_the_benchmark_does():
 
 
 def test_custom_predictions_come_back_to_the_photos_pixels():
-    custom = open_predictions(DATA / "formats" / "custom-prediction", open_dataset(SLICE))
+    custom = open_predictions(DATA / "formats" / "custom-prediction", open_dataset(SLICE)).named_only()
     whole = open_predictions(REFERENCE / "sgdet")
     assert custom.scores.mode == "sgdet"
     assert custom.scenes.image_ids.tolist() == whole.scenes.image_ids[:3].tolist()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sgg_core import export, open_dataset, open_run, open_unannotated
+from sgg_core import export, open_dataset, open_run
 from sgg_core.errors import InputError
 from tests.formats import writers
 from tests.formats.writers import OBJECTS, PREDICATES, Graph, contents, some_graphs
@@ -110,7 +110,8 @@ def test_unknown_names_are_counted_listed_and_survive_an_export(tmp_path, data, 
     run = open_run(data, predictions=write(tmp_path / f"a{suffix}", images))
     assert (run.mode, ranks(run, True)[:2], ranks(run, False)[:2]) == ("predcls", [9999, 1], [1, 2])
     assert any(
-        "Unknown predicates in the list: 2." in note and "perched on (2)" in note for note in run.notes()
+        "Unknown predicates in the list: 2." in note and "perched on (2)" in note
+        for note in run.evaluate().provenance.notes
     )
     again = open_run(predictions=export(run.evaluate(), tmp_path / "again.npz")[0])
     assert again.evaluate().result().metrics["ng-P@100"] == run.evaluate().result().metrics["ng-P@100"]
@@ -129,17 +130,6 @@ def test_an_image_without_predictions_scores_0(tmp_path, data, suffix):
     images = listed(TEST)
     assert scored([images[0] | {"triplets": []}, *images[1:]]) == scored(images[1:]) == (4, 75)
     assert scored(images[3:]) == (4, 25)
-
-
-def test_a_list_of_a_small_part_of_a_large_split_is_a_sample(tmp_path):
-    graphs = some_graphs(120)
-    data, sample = (
-        writers.coco(tmp_path / "data", test=graphs),
-        write(tmp_path / "a.json", listed(graphs[:10])),
-    )
-    result = cli_json("evaluate", "--data", data, "--predictions", sample)
-    assert (result["images"], result["metrics"]["ng-R@100"]) == (10, pytest.approx(100))
-    assert any("taken for a sample" in note for note in result["notes"])
 
 
 def test_thousands_of_triplets_an_image(tmp_path, data):
@@ -163,7 +153,7 @@ def test_boxes_in_another_frame(tmp_path, data, suffix, frame):
     run = open_run(data, predictions=write(tmp_path / f"a{suffix}", framed))
     assert (run.mode, run.evaluate().headline["R"]) == ("predcls", 100)
     if frame == 1:
-        with pytest.raises(InputError, match="width and height that they refer to"):
+        with pytest.raises(InputError, match="Give --frame fractions"):
             open_run(data, predictions=write(tmp_path / f"b{suffix}", images))
         dataset = open_dataset(write(tmp_path / f"test{suffix}", framed))
         assert dataset.split("test").objects.xyxy[0] == pytest.approx(
@@ -231,13 +221,12 @@ def test_a_list_without_scores_is_a_dataset(tmp_path, suffix):
 @pytest.mark.parametrize(
     "resave",
     [
-        lambda text: f"```csv\n{text.replace(',on,', ',On.,')}```".encode(),
         lambda text: text.replace(",", ";").replace("0.", "0,").encode("utf-8-sig"),
         lambda text: text.replace(",", "\t").encode("utf-16"),
         lambda text: f"My results\n\n{text.replace(',', ' , ')},,,\n\n".encode(),
         lambda text: text.replace("subject_x1", "Subject X1").replace("\n", "\r").encode(),
     ],
-    ids=["fenced", "semicolons", "tabs", "title-and-spaces", "header-case"],
+    ids=["semicolons", "tabs", "title-and-spaces", "header-case"],
 )
 def test_however_a_spreadsheet_saves_it(tmp_path, data, resave):
     images = listed(TEST, score=0.125)
@@ -315,4 +304,4 @@ def test_a_table_of_triplets_as_pandas_writes_it(tmp_path, data, suffix):
 def test_an_export_invents_no_scores_for_a_list_without_any(tmp_path, data, scores):
     run = open_run(data, predictions=write(tmp_path / "a.json", listed(TEST, **scores)))
     (again,) = export(run.evaluate(), tmp_path / "again.npz")
-    assert open_unannotated(again).ranked == bool(scores)
+    assert open_run(predictions=again).origin.ranked == bool(scores)

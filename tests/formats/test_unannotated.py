@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from sgg_core import open_dataset, open_run
-from sgg_core.catalog.imports import open_unannotated, run_names, unannotated_names
+from sgg_core.catalog.imports import open_predictions, run_names, unannotated_names
 from sgg_core.errors import InputError
 from tests.formats import writers
 from tests.formats.test_triplet_lists import listed, write
@@ -39,8 +39,8 @@ def adjustment(tmp_path):
 @pytest.mark.parametrize("write_run", writers.PREDICTION_WRITERS)
 def test_any_format_gives_boxes_in_the_photos_pixels(tmp_path, write_run):
     dataset = open_dataset(writers.coco(tmp_path / "data", test=TEST))
-    predictions = open_unannotated(write_run(tmp_path, TEST, outputs(TEST)), dataset)
-    scores = predictions.in_pixels(predictions.position("elsewhere/502.png"), (512, 400))
+    predictions = open_predictions(write_run(tmp_path, TEST, outputs(TEST)), dataset, splits=None)
+    scores = predictions.of_photo(predictions.position("elsewhere/502.png"), (512, 400))[0].scores
     assert np.allclose(scores.objects.xyxy, np.divide(TEST[2].boxes, 2))
     assert [predictions.vocabulary.objects[label] for label in scores.objects.labels] == [
         OBJECTS[label] for label in TEST[2].labels
@@ -55,7 +55,12 @@ def test_they_are_imported_and_listed_but_not_scored(home, custom, tmp_path):
     cli("data", "clean")
     assert (run_names(), unannotated_names()) == ([], ["mine"])
     assert cli_json("data", "list")["runs"][0]["mode"] == "no ground truth"
-    assert [bool(open_unannotated("mine").photo(image)) for image in range(4)] == [False, True, False, False]
+    assert [bool(open_predictions("mine", splits=None).photo(image)) for image in range(4)] == [
+        False,
+        True,
+        False,
+        False,
+    ]
     assert "holds no ground truth" in cli("evaluate", "--predictions", "mine").stderr
     assert open_run(writers.coco(tmp_path / "data", test=TEST), predictions="mine").mode == "predcls"
 

@@ -6,7 +6,7 @@ import pytest
 from sgg_core.debias.setting import Setting
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import graph_photo
-from sgg_core.graphs.sight import UNCHECKED, Sight
+from sgg_core.graphs.sight import Sight
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision import checking
 from sgg_core.vision.checking import Checker, Finding
@@ -15,6 +15,8 @@ from tests.vision.support import RIDER, SAMPLES, direction, or_skip, painted, us
 
 NODES = [Node(name, box) for name, box in RIDER.items()]
 TAIL = Setting.of("frontier", tail_weight=0.6)
+
+UNCHECKED = "not checked in the picture"
 
 
 @pytest.fixture

@@ -5,13 +5,17 @@ import pytest
 from PIL import Image
 
 from sgg_core.catalog.datasets import open_dataset
+from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.debias import METHODS
+from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
+from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.graph import Node
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.store import find_model
 from sgg_core.models.training import train
+from sgg_core.runs.spec import RunSpec
 from tests.support import cli
 from tests.vision.support import RIDER, SAMPLES, painted, real_detector, use_colour_finder
 
@@ -170,3 +174,14 @@ def test_the_real_detector_sees_one_cup_however_it_is_saved(tmp_path):
     np.testing.assert_allclose(np.array(same) / 5, cup, atol=15)
     painted({}).save(tmp_path / "blank.png")
     assert graph_photo(tmp_path / "blank.png").graph.nodes == ()
+
+
+@pytest.mark.parametrize(("alpha", "populations"), [(5, None), (3, "context")])
+@pytest.mark.parametrize("method", ["frontier", "adaptive", "dlfe"])
+def test_a_photo_gets_the_adjustment_that_its_dataset_does(alpha, populations, method):
+    spec = RunSpec("simulated:1500", alpha=alpha, populations=populations)
+    evaluation, describer = spec.open().evaluate(method), Describer.of(spec, Setting.of(method))
+    first = np.array([0])
+    _, adjusted = describer.score(describer.card, ModelInputs.given(evaluation.scenes.take(first)), "a.jpg")
+    expected = evaluation.fitted.apply(evaluation.trial.scores.take(first).foreground)
+    np.testing.assert_allclose(adjusted, expected, rtol=1e-3, atol=1e-7)

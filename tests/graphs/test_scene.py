@@ -7,7 +7,6 @@ import pytest
 from sgg_core import Comparison, open_run
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.objects import Objects, Pairs
-from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
@@ -15,6 +14,7 @@ from sgg_core.models.store import find_model
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.model_run import model_run
 from tests.app_support import SMALL
+from tests.generated import predictions_of
 from tests.support import DATA, needs_data
 from tests.vision.support import RIDER
 
@@ -146,7 +146,7 @@ def test_choosing_a_triplet_moves_no_node():
 def test_a_score_of_zero_is_not_drawn(constrained):
     run = SMALL.open()
     scenes, scores = run.scenes("test").take(np.arange(5)), run.trial().scores.take(np.arange(5))
-    silent = imported_run(Predictions("silent", scenes, replace(scores, foreground=0 * scores.foreground)))
+    silent = imported_run(predictions_of("silent", scenes, replace(scores, foreground=0 * scores.foreground)))
     view = SceneView(Comparison(*[silent.evaluate(graph_constraint=constrained)] * 2), 0)
     assert not view.drawing(None).graph.edges and view.pair_scores(0) is None
     assert set(view.to_frame({})["after"]) == {"–"}

@@ -7,11 +7,11 @@ import pytest
 from scipy import stats
 
 from sgg_core import Comparison, InputError, Report, best_on_validation, open_run, save_predictions
-from sgg_core.data.predictions import Predictions
 from sgg_core.reports import FORMATS, Entry
 from sgg_core.reports.differences import Sample, difference, resamples_of
 from sgg_core.runs.imported_run import imported_run
-from tests.generated import generated_trial
+from sgg_core.runs.model_run import model_run
+from tests.generated import generated_trial, predictions_of
 from tests.support import cli
 
 SMALL = "simulated:1500"
@@ -32,7 +32,7 @@ def seed_scores(seed, trial=None):
 
 def seed_run(seed, trial=None):
     scores, trial = seed_scores(seed, trial)
-    return imported_run(Predictions(f"seed{seed}", trial.scenes, scores))
+    return imported_run(predictions_of(f"seed{seed}", trial.scenes, scores))
 
 
 def column(table, metric):
@@ -72,6 +72,10 @@ def test_rows_of_other_images_are_neither_ranked_nor_tested_against_each_other(r
     assert [(cell.best, cell.difference) for cell in column(table, "R@100")] == [(False, None)] * 2
 
 
+def as_if_standard(run):
+    return model_run(run.card, replace(run.dataset, standard=True), run.mode).counted_by(run.protocol)
+
+
 def test_published_rows_compete_only_on_the_standard_split(rows):
     table = Report.of(rows[:1]).paper_table("ng-tail-mR@50/100", published="dlfe:motifs")
     assert [row.method + row.marks for row in table.rows[-2:]] == ["STL†", "DLFE†"]
@@ -79,15 +83,13 @@ def test_published_rows_compete_only_on_the_standard_split(rows):
     assert not any(cell.best for cell in column(table, "ng-tail-mR@100"))
     assert any("Not comparable" in note for note in table.notes)
 
-    standard = replace(rows[0])
-    vars(standard)["provenance"] = replace(standard.provenance, standard=True)
+    standard = as_if_standard(rows[0].run).evaluate()
     table = Report.of([standard]).paper_table("ng-tail-mR@100", published="dlfe:motifs")
     assert (table.rows[-1].marks, column(table, "ng-tail-mR@100")[-1].best) == ("", True)
 
 
 def test_published_groups_do_not_compare_with_a_users_own_tail():
-    own = replace(open_run(SMALL, alpha=0, groups={"tail": ["on"]}).evaluate())
-    vars(own)["provenance"] = replace(own.provenance, standard=True)
+    own = as_if_standard(open_run(SMALL, alpha=0, groups={"tail": ["on"]})).evaluate()
     assert Report.of([own]).paper_table("ng-tail-mR@100", published="dlfe:motifs").rows[-1].marks == "†"
 
 

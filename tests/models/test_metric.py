@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torchmetrics import MetricCollection
 
 from sgg_core import InputError, open_run
 from sgg_core.models.metric import SceneGraphRecall
@@ -25,14 +26,15 @@ def validated(recall, trial, batch=16):
 def test_it_gives_every_recall_that_evaluate_does_in_a_state_that_does_not_grow():
     run = open_run("simulated:300", alpha=0)
     recall, evaluation = SceneGraphRecall(50, training=run.training), run.evaluate()
-    size, values = recall.shares.numel(), validated(recall, evaluation.trial, 7)
+    size = [state.numel() for state in recall.metric_state.values()]
+    values = validated(recall, evaluation.trial, 7)
     assert {"mR@100", "ng-R@20", "F@AVG", "tail-mR@50"} <= values.keys()
     expected = evaluation.result().metrics
     for name, value in values.items():
         assert "zR" in name or value == pytest.approx(expected[name], abs=1e-6), name
     unseen = ~np.isin(evaluation.scenes.triplet_codes, run.training.triplet_codes)
     assert values["zR@50"] == pytest.approx(evaluation.outcome.recall_among(unseen, 50))
-    assert [state.numel() for state in recall.metric_state.values()] == [size]
+    assert [state.numel() for state in recall.metric_state.values()] == size
 
 
 @needs_data
@@ -84,14 +86,40 @@ def test_repeated_boxes_offer_one_predicate_a_pair_as_in_evaluate():
 
 
 def test_a_stated_mode_is_checked():
-    shifted = PREDICTION | {"boxes": np.add(OBJECTS["boxes"], 3)}
-    with pytest.raises(InputError, match="In SGCls a prediction's boxes must be its target's"):
+    shifted = PREDICTION | {"boxes": np.add(OBJECTS["boxes"], 30)}
+    with pytest.raises(InputError, match=r"The batch is not SGCls: its box .* is not a true object"):
         SceneGraphRecall(2, mode="sgcls").update([shifted], [TARGET])
     mislabelled = PREDICTION | {"labels": [0, 0, 0]}
     recalls = [
         SceneGraphRecall(2, mode=mode)([mislabelled], [TARGET])["R@20"] for mode in ("predcls", "sgcls")
     ]
     assert recalls == [25, 0]
+
+
+def test_metrics_with_other_options_stay_apart_in_a_collection():
+    both = MetricCollection({"strict": SceneGraphRecall(2, ks=[1]), "wide": SceneGraphRecall(2, ks=[100])})
+    first = OBJECTS | {"triplets": [[0, 1, 1]]}
+    both.update([PREDICTION | {"pairs": [[0, 1]], "scores": [[0.1, 0.3, 0.6]]}], [first])  # equal states
+    both.update([PREDICTION], [first])  # the hit is second
+    assert (both.compute()["R@1"], both.compute()["R@100"]) == (50, 100)
+
+
+@pytest.mark.parametrize(
+    ("side", "field", "whose"),
+    [
+        (0, "labels", "predictions' object labels"),
+        (1, "labels", "targets' object labels"),
+        (1, "triplets", "predicates"),
+    ],
+)
+def test_labels_that_count_from_1_are_refused(side, field, whose):
+    scores = [[0.1, 0.1, 0.7, 0.1], [0.1, 0.7, 0.1, 0.1]]
+    given = [PREDICTION | {"scores": scores}, OBJECTS | {"triplets": [[0, 1, 1], [2, 0, 0]]}]
+    assert SceneGraphRecall(3)([given[0]], [given[1]])["R@100"] == 100
+    given[side][field] = np.add(given[side][field], 1 if field == "labels" else [0, 0, 1])
+    (recall := SceneGraphRecall(3)).update([given[0]], [given[1]])
+    with pytest.raises(InputError, match=f"{whose} seem to count from 1"):
+        recall.compute()
 
 
 def test_candidate_pairs_have_one_of_their_labels_or_all_of_them():

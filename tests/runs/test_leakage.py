@@ -7,7 +7,6 @@ import pytest
 
 from sgg_core.adjustment import adjustment_of
 from sgg_core.data.dataset import Dataset
-from sgg_core.data.predictions import Predictions
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.models.card import pack
@@ -16,14 +15,14 @@ from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.model_run import model_run
 from sgg_core.runs.tuning import best_on_validation
 from sgg_core.simulation import simulate
-from tests.generated import generated_trial
+from tests.generated import generated_trial, predictions_of
 
 FITTED = ["adaptive", "train-est", "prior", "frontier"]
 
 
 def predictions(seed, **options):
     trial = generated_trial(seed, images=60, ties=False, **options)
-    return Predictions(f"file {seed}", trial.scenes, trial.scores)
+    return predictions_of(f"file {seed}", trial.scenes, trial.scores)
 
 
 def with_other_labels(scenes, rows=True):
@@ -60,7 +59,7 @@ def test_test_figures_leave_out_trained_and_tuned_images_and_validation_figures_
     }
     test, validation = (run.evaluate(split=split).provenance for split, run in runs.items())
     assert (test.images, validation.images) == (30, 33)
-    assert test.notes[:2] == [
+    assert list(test.notes[:2]) == [
         "Left out 7 images that the model was trained on.",
         "Left out 3 images that the model was tuned on.",
     ]
@@ -77,15 +76,15 @@ def test_settings_are_not_chosen_on_validation_images_that_are_also_test_images(
         Dataset("d", {"val": splits["val"], "test": splits["val"].take(np.arange(15))}),
         "predcls",
     )
-    assert run.notes("val")[0] == "Left out 15 images that are also in the test split."
+    assert run.provenance("val").notes[0] == "Left out 15 images that are also in the test split."
     assert (len(run.scenes("val")), len(run.scenes("test"))) == (25, 15)
 
 
 def test_scored_images_under_other_names_stay_out_of_the_training_counts(splits):
     trial = model_run(find_model(), Dataset("d", splits), "predcls").trial()
     half = np.arange(20)
-    file = Predictions("file", renamed(trial.scenes.take(half)), trial.scores.take(half))
-    run = imported_run(file, dataset=Dataset("d", {"train": trial.scenes}))
+    file = predictions_of("file", renamed(trial.scenes.take(half)), trial.scores.take(half))
+    run = imported_run(replace(file, dataset=Dataset("d", {"train": trial.scenes})))
     assert run.counts.sum() == len(trial.scenes.predicates) - len(file.scenes.predicates)
 
 
@@ -147,7 +146,7 @@ def test_a_cross_fitted_image_never_shapes_its_own_adjustment(method):
 
 def test_a_file_to_fit_on_loses_the_images_that_are_scored():
     file = predictions(1)
-    half = Predictions("half", file.scenes.take(np.arange(30)), file.scores.take(np.arange(30)))
+    half = predictions_of("half", file.scenes.take(np.arange(30)), file.scores.take(np.arange(30)))
     assert set(imported_run(half, file).scenes("val").image_ids).isdisjoint(half.scenes.image_ids)
     for same_images in (file, replace(file, scenes=moved(file.scenes))):
         with pytest.raises(InputError, match="Every image of the file to fit on"):
@@ -163,7 +162,10 @@ def test_a_file_to_fit_on_must_have_the_same_mode_and_predicates():
 
 def test_imported_scores_take_counts_and_zero_shot_from_the_dataset_or_go_without():
     file, training = predictions(1), generated_trial(200, images=4).scenes
-    alone, with_data = imported_run(file), imported_run(file, dataset=Dataset("d", {"train": training}))
+    alone, with_data = (
+        imported_run(file),
+        imported_run(replace(file, dataset=Dataset("d", {"train": training}))),
+    )
     assert "zR@100" not in alone.evaluate().result().metrics
     assert "zR@100" in with_data.evaluate().result().metrics
     assert (with_data.counts == training.predicate_counts).all()

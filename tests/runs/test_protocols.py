@@ -9,21 +9,20 @@ import pytest
 from sgg_core import Comparison, InputError, export, on_shared_images, open_run
 from sgg_core.analysis.misses import MISSES, miss_kinds, miss_prices
 from sgg_core.data.objects import Objects, Pairs
-from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import Protocol
 from sgg_core.data.scores import MODES, Scores
-from sgg_core.evaluation.conventions import Conventions
 from sgg_core.evaluation.matching import same_ends
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.support import ragged
 from tests.evaluation import plain
-from tests.generated import generated_trial
+from tests.generated import generated_trial, predictions_of
 from tests.support import cli, cli_json
 
 DATA = "simulated:1500"
 
 
 def run_of(scenes, scores, fit=None):
-    return imported_run(Predictions("mine", scenes, scores), fit)
+    return imported_run(predictions_of("mine", scenes, scores), fit)
 
 
 def only(scores, kept):
@@ -46,10 +45,10 @@ def test_scores_of_only_the_annotated_pairs_are_named_as_that_protocol():
         assert result.to_dict()["pairs_given"] is True
         assert "PredCls, annotated pairs given" in str(result)
     for found in scores, only(scores, scores.background < np.quantile(scores.background, 0.1)):
-        assert run_of(scenes, found).protocol == "PredCls"
+        assert run_of(scenes, found).mode_name == "PredCls"
     validation = open_run(DATA).trial("val")
     with pytest.raises(InputError, match="is PredCls, but mine is PredCls, annotated pairs given"):
-        run_of(scenes, zeroed, Predictions("other", validation.scenes, validation.scores))
+        run_of(scenes, zeroed, predictions_of("other", validation.scenes, validation.scores))
 
 
 def test_a_file_of_validation_images_is_scored_as_val_and_never_as_test(tmp_path):
@@ -92,7 +91,7 @@ def test_conventions_and_precision_agree_with_counting_by_hand(mode):
     images = plain.hits(trial, ones, k, True)
 
     def metrics(**conventions):
-        return run.counted_by(Conventions.of(**conventions)).evaluate(k=k).result(intervals=True).metrics
+        return run.counted_by(Protocol.of(**conventions)).evaluate(k=k).result(intervals=True).metrics
 
     distinct = [list({(*scenes.pairs.ends[v[0]], v[1]): v for v in image}.values()) for image in images]
     assert sum(map(len, distinct)) < len(scenes.predicates)

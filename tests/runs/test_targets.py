@@ -30,7 +30,7 @@ def test_the_bundled_models_debias_the_slice():
 
 @pytest.mark.parametrize("alpha", range(1, 11))
 def test_a_derived_alpha_gives_what_training_with_it_gave(alpha):
-    trained, derived = open_run(SLICE, alpha=alpha).card, open_run(SLICE).derived(alpha, "psi").evaluate()
+    trained, derived = open_run(SLICE, alpha=alpha).card, open_run(SLICE).at_alpha(alpha, "psi").evaluate()
     for name in ("R", "mR"):
         assert derived.headline[name] == pytest.approx(trained.figures["none"][f"{name}@100"], abs=1)
 

@@ -104,7 +104,7 @@ def test_readers_at_once_share_one_result(home, files):
     commands = [start(*source, "--json") for _ in range(2)]
     expected = cli_json(*source)
     assert [json.loads(command.communicate()[0]) for command in commands] == [expected] * 2
-    assert len(list(home.glob("cache/rawpredictions-*"))) == 1
+    assert len(list(home.glob("cache/predictions-*"))) == 1
 
 
 def test_threads_build_a_record_once(home):
@@ -140,7 +140,7 @@ def test_a_rewritten_file_replaces_its_cache(home, files):
         said = writers.outputs(TEST, seed)
         scores = open_predictions(writers.plain(files.run, TEST, said), dataset).scores
         assert np.array_equal(scores.background[:6], said[0]["scores"][:, 0])
-    assert len(list(home.glob("cache/rawpredictions-*"))) == 1
+    assert len(list(home.glob("cache/predictions-*"))) == 1
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,8 @@ def test_the_datasets_are_whole():
         succeed(f"data convert {name} --to coco --out out/{name}")
         for split, content in then["coco"].items():
             now = read(f"out/{name}/{split}/_annotations.coco.json")
+            for image in now["images"]:
+                image.pop("place_before_splitting", None)
             assert {key: now[key] for key in content} == content, (name, split)
 
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from sgg_core.catalog.datasets import open_dataset
-from sgg_core.catalog.imports import open_unannotated
+from sgg_core.catalog.imports import open_predictions
 from sgg_core.workspace import cache
 from tests.formats import writers
 from tests.formats.test_triplet_lists import listed
@@ -53,12 +53,12 @@ def test_converting_and_storing_copy_every_photo(data, tmp_path):
 
 
 def test_predictions_keep_their_photos_for_drawing_and_importing(said):
-    found = open_unannotated(said)
+    found = open_predictions(said, splits=None)
     cache.trim()
     assert all(map(found.photo, range(len(TEST))))
     assert cli("data", "import", said, "--name", "mine").exit_code == 0
     cache.clear()
-    assert all(map(open_unannotated("mine").photo, range(len(TEST))))
+    assert all(map(open_predictions("mine", splits=None).photo, range(len(TEST))))
 
 
 def test_another_process_drops_it_only_when_it_is_no_longer_read(data):

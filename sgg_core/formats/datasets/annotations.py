@@ -48,6 +48,8 @@ class Annotations:
     free_text: bool = False  # the names are whatever annotators typed, not a fixed list
     simulated: bool = False  # the file says that it was written from simulated scenes
     category_ids: Sequence[int] = ()  # of object_names, where the file numbers them itself
+    own_ids: Sequence[Id] = ()  # of the images, where the file has ids besides their photos' names
+    has_masks: bool = False
 
 
 def numbers(rows: Iterable[Sequence[float]], width: int) -> np.ndarray:

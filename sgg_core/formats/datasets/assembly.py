@@ -3,21 +3,22 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from sgg_core.data.dataset import SPLITS, Dataset
+from sgg_core.data.identity import stem
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices
 from sgg_core.formats.datasets.choosing import chosen_vocabulary
 from sgg_core.formats.datasets.identity import photo_ids
-from sgg_core.formats.names import inside_folder, stem
+from sgg_core.formats.names import inside_folder
 from sgg_core.formats.notes import Notes
+from sgg_core.support.memo import remembered
 
 STANDARD_VALIDATION_IMAGES = 5_000
 _STANDARD_COUNTS = {"train": 57_723, "val": 5_000, "test": 26_446}
@@ -25,7 +26,8 @@ _STANDARD_TEST_TRIPLETS = 183_642
 
 
 def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes: Notes) -> Dataset:
-    splits_by_file = [_splits(found, notes) for found in files]
+    split_notes = Notes()
+    splits_by_file = [_splits(found, split_notes) for found in files]
     vocabulary = chosen_vocabulary(files, splits_by_file, source, choices, notes)
     whole = cleaning.concatenate([cleaning.to_scenes(found, vocabulary, notes) for found in files])
     cleaning.check_limits(whole, source)
@@ -38,7 +40,7 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
     if not related.any():
         raise InputError(f"{source} holds no image with a relation. Give a file that has the relations too.")
     splits[~related] = ""
-    _carve_validation(splits, whole.image_ids, source, choices, notes)
+    _carve_validation(splits, whole.image_ids, source, choices, split_notes)
 
     scenes, photo_folders = {}, {}
     for split in SPLITS:
@@ -47,34 +49,40 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
             folders = chain.from_iterable(files[file].photo_folders for file in np.unique(origins[images]))
             photo_folders[split] = tuple(map(str, folders))
     for split, part in scenes.items():
-        notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
+        split_notes.count(f"Predicates with no example in the {split} split", part.predicate_counts == 0)
     name = source.parent.name if source.name.startswith("_annotations.") else source.name
     is_drawn = all(np.all(found.splits == UNSPLIT) for found in files)
     order = np.concatenate([np.flatnonzero(splits == split) for split in scenes]) if is_drawn else None
-    simulated = files[0].simulated
-    return Dataset(name, scenes, photo_folders, notes.sentences(), simulated, _is_standard(scenes), order)
-
-
-@lru_cache(maxsize=8)  # runs know their dataset by identity
-def undivided(dataset: Dataset) -> Dataset:
-    """For scoring alone: if the splits were only drawn, all images as one test split, in the file's order."""
-    if not has_drawn_splits(dataset):
-        return dataset
-    whole = cleaning.concatenate(list(dataset.splits.values()))
-    folders = tuple(dict.fromkeys(chain.from_iterable(dataset.photo_folders.values())))
-    return replace(
-        dataset,
-        splits={"test": whole if dataset.file_order is None else whole.take(np.argsort(dataset.file_order))},
-        photo_folders={"test": folders},
-        notes=tuple(note for note in dataset.notes if " split" not in note),
-        file_order=None,
+    return Dataset(
+        name,
+        scenes,
+        photo_folders,
+        notes.sentences() + split_notes.sentences(),
+        simulated=files[0].simulated,
+        standard=_is_standard(scenes),
+        file_order=order,
+        split_notes=split_notes.sentences(),
+        sizes_assumed=not all(cleaning.has_size(found).all() for found in files),
+        has_masks=files[0].has_masks,
     )
 
 
-def has_drawn_splits(dataset: Dataset) -> bool:
-    # A dataset of format 1 has no `file_order`.
-    return dataset.file_order is not None or any(
-        note.startswith("The file has no splits") for note in dataset.notes
+def undivided(dataset: Dataset) -> Dataset:
+    """For scoring alone: if the splits were only drawn, all images as one test split, in the file's order."""
+    return dataset if dataset.file_order is None else _as_one_split(dataset)
+
+
+@remembered  # runs know their dataset by identity
+def _as_one_split(dataset: Dataset) -> Dataset:
+    assert dataset.file_order is not None
+    whole = cleaning.concatenate(list(dataset.splits.values())).take(np.argsort(dataset.file_order))
+    return replace(
+        dataset,
+        splits={"test": whole},
+        photo_folders={"test": tuple(dict.fromkeys(chain.from_iterable(dataset.photo_folders.values())))},
+        notes=tuple(note for note in dataset.notes if note not in dataset.split_notes),
+        file_order=None,
+        split_notes=(),
     )
 
 

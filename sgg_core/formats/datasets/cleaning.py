@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.identity import stem
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.formats.checks import LARGEST_COORDINATE, check_boxes, check_counts, check_range
 from sgg_core.formats.datasets.annotations import Annotations, strings
-from sgg_core.formats.names import inside_folder, labels_in, stem
+from sgg_core.formats.names import inside_folder, labels_in
 from sgg_core.formats.notes import Notes
 from sgg_core.support import ragged
-
-UNKNOWN_SIZE = "Images of unknown size, taken to end where their boxes end"
 
 
 def check_limits(scenes: Scenes, source: object) -> None:
@@ -55,11 +54,13 @@ def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip:
         Objects(object_offsets, xyxy.astype(np.float32), labels[objects], np.ones(len(objects), np.float32)),
         Pairs(triplet_offsets, ends),
         predicates[triplets],
+        strings(found.own_ids, found.path) if found.own_ids else None,
     )
 
 
 def concatenate(parts: Sequence[Scenes]) -> Scenes:
     """Scenes of one vocabulary, end to end."""
+    own_ids = [part.own_ids for part in parts if part.own_ids is not None]
     first_rows = ragged.offsets_of([len(part.objects) for part in parts]).tolist()
     return Scenes(
         parts[0].vocabulary,
@@ -77,6 +78,7 @@ def concatenate(parts: Sequence[Scenes]) -> Scenes:
             np.concatenate([part.pairs.ends + first for part, first in zip(parts, first_rows)]),
         ),
         np.concatenate([part.predicates for part in parts]),
+        np.concatenate(own_ids) if len(own_ids) == len(parts) else None,
     )
 
 
@@ -99,11 +101,15 @@ def _grouped(kept: np.ndarray, owners: np.ndarray, images: int) -> tuple[np.ndar
     return rows, ragged.offsets_of(np.bincount(owners[rows], minlength=images))
 
 
+def has_size(found: Annotations) -> np.ndarray:
+    return np.all((found.sizes >= 1) & (found.sizes < LARGEST_COORDINATE), axis=1)
+
+
 def _sizes(found: Annotations, notes: Notes) -> np.ndarray:
-    known = ((found.sizes >= 1) & (found.sizes < LARGEST_COORDINATE)).all(axis=1)
+    known = has_size(found)
     if known.all():
         return found.sizes
-    notes.count(UNKNOWN_SIZE, ~known)
+    notes.count("Images of unknown size, taken to end where their boxes end", ~known)
     extent = np.ones(found.sizes.shape)
     np.maximum.at(extent, found.object_images, np.maximum(found.xyxy[:, :2], found.xyxy[:, 2:]))
     return np.where(np.reshape(known, (-1, 1)), found.sizes, extent)

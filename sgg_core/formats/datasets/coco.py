@@ -100,6 +100,7 @@ def object_columns(file: Detections, path: Path) -> dict[str, Any]:
     return {
         "file_names": [image.file_name or f"{image.id}.jpg" for image in images],
         "sizes": numbers(((image.width or 0, image.height or 0) for image in images), 2),
+        "own_ids": image_ids,
         "object_names": names,
         "object_images": look_up([box.image_id for box in boxes], image_ids, path, "image"),
         "xyxy": corners(numbers([box.bbox for box in boxes], 4)),

@@ -48,9 +48,6 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
         )
     path = paths[0]
     file = read_json(path, File)
-    notes.say(
-        "Objects are matched by their boxes. PSG's published results match masks, so they are not comparable."
-    )
     images, test_ids = file.data, set(map(str, file.test_image_ids))
     file_names = [image.file_name for image in images]
     boxes = [box for image in images for box in image.annotations]
@@ -73,5 +70,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             triplets[:, 2],
             (path.parent, path.parent / "coco", path.parent.parent / "coco"),
             simulated=file.simulated,
+            own_ids=[image.image_id for image in images],
+            has_masks=True,
         )
     ]

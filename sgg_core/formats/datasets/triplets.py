@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sgg_core.data.boxes import why_not_pixels
 from sgg_core.errors import InputError
 from sgg_core.formats import triplet_lists
 from sgg_core.formats.checks import WrongFile
@@ -80,9 +81,10 @@ def _splits(found: TripletList, path: Path) -> list[str]:
 def _sizes(found: TripletList, folders: list[Path], path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Each image's size, from its photo where the list has none, and the factors that make its boxes pixels."""
     sizes, in_fractions = np.nan_to_num(found.sizes), (found.sizes == 1).all(axis=1)
-    if found.xyxy.max() <= 1 and not in_fractions.any():
+    if not in_fractions.any() and (problem := why_not_pixels(found.xyxy.reshape(-1, 4))):
         raise InputError(
-            f"{path} has no coordinate above 1. For fractions, give each image a width and height of 1."
+            f"The boxes of {path} {problem}. Write them as x1, y1, x2, y2 and, for fractions, give each image a "
+            "width and height of 1."
         )
     for image in np.flatnonzero(sizes.max(axis=1) <= 1):
         photos = (folder / inside_folder(found.file_names[image]) for folder in folders)

@@ -6,8 +6,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from sgg_core.data.identity import stem
 from sgg_core.formats.datasets.annotations import Annotations, Choices, numbers, photo_size
-from sgg_core.formats.names import inside_folder, stem
+from sgg_core.formats.names import inside_folder
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.text import Position, Row, read_json
 

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import expecting
-from sgg_core.formats.predictions.alignment import aligned
+from sgg_core.formats.predictions.checking import Stated, against_ground_truth
 from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect
+from sgg_core.formats.predictions.copies import Copies
 
 _SOURCE = "The model's output"
 
@@ -43,7 +46,8 @@ def scores_from_arrays(
             f"{len(truth):,} images and needs {predicates + 1} columns (background first)."
         )
     check_classes(scores.objects, len(truth.vocabulary.objects), truth.file_names.tolist(), _SOURCE)
-    return aligned(scores, truth, mode, _SOURCE)
+    unchecked = Predictions.of(replace(scores, mode=mode), truth, Provenance())
+    return against_ground_truth(unchecked, _SOURCE, Stated(mode), Copies()).scores
 
 
 def _image(given: Mapping[str, Any]) -> ImageScores:

@@ -7,8 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from sgg_core.data.objects import Pairs
 from sgg_core.data.scores import Scores
+from sgg_core.support import ragged
+from sgg_core.support.progress import track
 from sgg_core.workspace import cache, records
+
+SCORES_AT_ONCE = 4_000_000
 
 
 @dataclass
@@ -30,4 +35,29 @@ class Copies:
 
 
 def zeros(folder: Path | None, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
-    return records.allocate(folder, name, shape, dtype) if folder else np.zeros(shape, dtype)
+    return records.allocate(folder, name, shape, dtype) if folder and all(shape) else np.zeros(shape, dtype)
+
+
+def rearranged(
+    scores: Scores, copies: Copies, images: np.ndarray, columns: np.ndarray | None = None
+) -> Scores:
+    """The images at the given positions, with the given columns of scores."""
+
+    def build(folder: Path | None) -> Scores:
+        objects, width = scores.objects.take(images), scores.foreground.shape[1]
+        offsets = ragged.offsets_of(np.diff(scores.pairs.offsets)[images])
+        count = int(offsets[-1])
+        foreground, background = (
+            zeros(folder, "foreground", (count, width)),
+            zeros(folder, "background", (count,)),
+        )
+        ends, piece_of = zeros(folder, "ends", (count, 2), np.int32), offsets[:-1] * width // SCORES_AT_ONCE
+        for piece in track(np.unique(piece_of).tolist(), "Arranging the scores"):
+            first, last = np.searchsorted(piece_of, [piece, piece + 1])
+            part, rows = scores.take(images[first:last]), slice(offsets[first], offsets[last])
+            foreground[rows] = part.foreground if columns is None else part.foreground[:, columns]
+            background[rows], ends[rows] = part.background, part.pairs.ends + objects.offsets[first]
+        unknown = scores.unknown and scores.unknown.take(ragged.gather(scores.pairs.offsets, images)[0])
+        return Scores(scores.mode, objects, Pairs(offsets, ends), foreground, background, unknown)
+
+    return copies.keep(build, images, columns)

@@ -14,9 +14,9 @@ from sgg_core.formats.checks import check_counts, whole_numbers
 from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import Annotations, images_of, rows_of_positions
 from sgg_core.formats.datasets.identity import photo_ids
+from sgg_core.formats.names import numbered
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.collecting import check_labels
-from sgg_core.formats.predictions.raw import numbered
 
 
 def ground_truth_of(

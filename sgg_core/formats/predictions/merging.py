@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.predictions import Predictions
 from sgg_core.data.scores import Scores
-from sgg_core.formats.predictions.copies import Copies, zeros
+from sgg_core.formats.predictions.copies import SCORES_AT_ONCE, Copies, zeros
 from sgg_core.support import ragged
 
-_SCORES_AT_ONCE = 4_000_000
 _MIXER = np.uint64(0x9E3779B185EBCA87)
 
 
@@ -41,6 +41,12 @@ def distinct_objects(objects: Objects) -> tuple[Objects, np.ndarray]:
     return distinct, offsets[first]
 
 
+def distinct(predictions: Predictions) -> Scores:
+    """Its scores, ready to be ranked. A list's are so already, and so are those that were checked for scoring."""
+    scores = predictions.scores
+    return scores if scores.mode or not predictions.provenance.has_probabilities else merged(scores, Copies())
+
+
 def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
     """Each triplet keeps its best subject score × predicate score × object score, and so its place.
 
@@ -55,8 +61,7 @@ def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
 
     def build(folder: Path | None) -> Scores:
         count = int(sum(1 + np.count_nonzero(np.diff(np.sort(codes))) for _, codes in _pieces(scores, rows)))
-        tables = {"foreground": scores.foreground, "background": scores.background, "unknown": scores.unknown}
-        given = {name: table for name, table in tables.items() if table is not None}
+        given = {"foreground": scores.foreground, "background": scores.background}
         made = {name: zeros(folder, name, (count, *table.shape[1:])) for name, table in given.items()}
         ends, counts, done = zeros(folder, "ends", (count, 2), np.int32), np.zeros(len(scores), np.int64), 0
         for piece, codes in _pieces(scores, rows):
@@ -71,7 +76,9 @@ def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
                 made[name][into] = joined
             ends[into], done = rows[old_ends[first]], into.stop
             np.add.at(counts, np.searchsorted(scores.pairs.offsets, piece.start + first, "right") - 1, 1)
-        return Scores(None, objects, Pairs(ragged.offsets_of(counts), ends), **made)
+        return Scores(
+            None, objects, Pairs(ragged.offsets_of(counts), ends), made["foreground"], made["background"]
+        )
 
     return replace(copies.keep(build, rows, shares), mode=scores.mode, objects=objects)
 
@@ -85,7 +92,7 @@ def in_order_of_appearance(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _pieces(scores: Scores, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """The pairs of a few whole images at a time, each as one number that is made of its ends' new rows."""
-    offsets, step = scores.pairs.offsets, max(_SCORES_AT_ONCE // scores.foreground.shape[1], 1)
+    offsets, step = scores.pairs.offsets, max(SCORES_AT_ONCE // scores.foreground.shape[1], 1)
     cuts = np.unique(offsets[np.searchsorted(offsets, np.r_[0 : offsets[-1] : step, offsets[-1]])])
     for start, stop in pairwise(cuts.tolist()):
         subjects, objects = scores.pairs.ends[start:stop].T

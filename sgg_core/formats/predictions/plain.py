@@ -4,24 +4,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+import msgspec
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.boxes import FRAMES
 from sgg_core.data.dataset import SPLITS
 from sgg_core.data.label_record import LabelRecord
-from sgg_core.data.predictions import AlphaSource
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import AlphaSource, Provenance
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import MODES
+from sgg_core.data.scores import MODES, Scores, Unknown
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
-from sgg_core.formats.checks import WrongFile, check_counts, check_scores, whole_numbers
+from sgg_core.formats.checks import WrongFile, check_counts, check_range, check_scores, whole_numbers
 from sgg_core.formats.datasets.annotations import strings
+from sgg_core.formats.names import numbered, stated_vocabulary
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
 from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect
 from sgg_core.formats.predictions.ground_truth import ground_truth_of
-from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
+from sgg_core.formats.predictions.listed_names import as_triplets
+from sgg_core.formats.text import decode
+from sgg_core.workspace.migrations import facts_in_notes
 
 SUFFIX = ".npz"
 FORMAT_VERSION = 1
@@ -41,7 +47,7 @@ def alpha_of(path: Path) -> int | None:
         return alpha
 
 
-def read(paths: list[Path], folder: Path) -> RawPredictions:
+def read(paths: list[Path], folder: Path) -> Predictions:
     path = paths[0]
     with opened(path) as arrays:
         if "format_version" in arrays and arrays["format_version"].item() > FORMAT_VERSION:
@@ -66,31 +72,71 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         scores = collect(images, ids, pairs, columns, path, folder)
         if vocabulary:
             check_classes(scores.objects, len(vocabulary.objects), ids, path)
-        if (unknown := arrays.numbers("unknown_scores", len(scores.pairs), -1)) is not None:
-            check_scores(unknown, f"{path}, in unknown_scores,")
-        resized = arrays.numbers("resized_to", 2)
-        notes = Notes(tuple(arrays.words("notes") if "notes" in arrays else ()))
+        provenance, notes, resized = _provenance(arrays), Notes(), arrays.numbers("resized_to", 2)
+        if not provenance.has_probabilities:
+            vocabulary = vocabulary or numbered(int(scores.objects.labels.max()) + 1, columns - 1)
+            scores = as_triplets(scores, vocabulary.predicates, *_unknown(arrays, scores))
         scenes = (
             _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
         )
-        return RawPredictions(
-            replace(scores, unknown=unknown),
-            arrays.numbers("image_sizes", len(ids), 2),
-            None if resized is None else (int(resized[0]), int(resized[1])),
-            file_names=strings(ids, path),
-            truth=scenes,
-            vocabulary=vocabulary,
-            mode=arrays.choice("mode", MODES),
-            split=arrays.choice("split", SPLITS),
-            alpha=alpha_of(path),
-            label_record=_label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
-            notes=notes.sentences(),
-            simulated=arrays.flag("simulated", False),
-            has_probabilities=arrays.flag("has_probabilities", True),
-            ranked=arrays.flag("ranked", True),
-            alpha_source=arrays.choice("alpha_source", get_args(AlphaSource)) or "trained",
-            populations=arrays.choice("populations", ("psi", "context")),
+        left_out = arrays.counts("left_out", len(ids)) > 0 if "left_out" in arrays else None
+        if left_out is not None and np.diff(scores.pairs.offsets)[left_out].any():
+            raise InputError(f"{path} has predictions for an image that it marks as left_out.")
+        return Predictions(
+            scores,
+            provenance,
+            vocabulary or Vocabulary((), ()),
+            strings(ids, path) if scenes is None else scenes.file_names,
+            scenes,
+            None if scenes is None else left_out,
+            _label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
+            frame=arrays.choice("frame", FRAMES),
+            sizes=arrays.numbers("image_sizes", len(ids), 2),
+            resized=None if resized is None else (int(resized[0]), int(resized[1])),
+        ).noting(*notes.sentences())
+
+
+def _provenance(arrays: Arrays) -> Provenance:
+    """What an export recorded, and over that the facts that have arrays of their own."""
+    notes = arrays.words("notes") if "notes" in arrays else []
+    if "provenance" in arrays:
+        recorded = decode(arrays.words("provenance")[0], Provenance, f"{arrays.path}, in provenance,")
+        recorded = replace(recorded, notes=tuple(notes))
+    else:
+        recorded = msgspec.convert(
+            facts_in_notes(notes) | {"own_ground_truth": "triplets" in arrays}, Provenance
         )
+    alpha, has_probabilities = alpha_of(arrays.path), arrays.flag("has_probabilities", True)
+    return replace(
+        recorded,
+        mode=arrays.choice("mode", MODES),
+        split=arrays.choice("split", SPLITS),
+        simulated=arrays.flag("simulated", False),
+        listed=recorded.listed or not has_probabilities,
+        has_probabilities=has_probabilities,
+        ranked=arrays.flag("ranked", True),
+        alpha=alpha,
+        alpha_source=None
+        if alpha is None
+        else arrays.choice("alpha_source", get_args(AlphaSource)) or "trained",
+        populations=(arrays.choice("populations", ("psi", "context")) or "psi") if alpha else None,
+    )
+
+
+def _unknown(arrays: Arrays, scores: Scores) -> tuple[Unknown | None, np.ndarray]:
+    """The triplets of unknown predicates, and the pair of each. Without names, a column stands for one."""
+    if (table := arrays.numbers("unknown_scores", len(scores.pairs), -1)) is None:
+        return None, np.empty(0, int)
+    check_scores(table, f"{arrays.path}, in unknown_scores,")
+    pairs, predicates = np.nonzero(table)
+    values, names = table[pairs, predicates], [f"(unknown {n + 1})" for n in range(table.shape[1])]
+    if "unknown_names" in arrays:
+        names, predicates = (
+            arrays.words("unknown_names"),
+            whole_numbers(arrays["unknown_predicates"], arrays.path)[pairs],
+        )
+        check_range(predicates, len(names), arrays.path, "unknown predicate")
+    return Unknown(tuple(names), predicates, values), pairs
 
 
 def _vocabulary(arrays: Arrays) -> Vocabulary | None:

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import msgspec
 
+from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import expecting
 from sgg_core.formats.datasets.annotations import strings
+from sgg_core.formats.names import stated_vocabulary
 from sgg_core.formats.predictions.collecting import (
     ImageScores,
     check_classes,
@@ -14,7 +16,6 @@ from sgg_core.formats.predictions.collecting import (
     real_pair_count,
     without_dummy,
 )
-from sgg_core.formats.predictions.raw import RawPredictions, stated_vocabulary
 from sgg_core.formats.text import Row, read_json
 
 INFO = "custom_data_info.json"
@@ -41,7 +42,7 @@ def files(path: Path) -> list[Path]:
     return [path.with_name(name) for name in names] if path.name in names else []
 
 
-def read(paths: list[Path], folder: Path) -> RawPredictions:
+def read(paths: list[Path], folder: Path) -> Predictions:
     path, info_path = paths[0], paths[0].with_name(INFO)
     images, info = read_json(path, dict[int, _Image]), read_json(info_path, _Info)
     if not all(0 <= position < len(info.idx_to_files) for position in images):
@@ -60,4 +61,4 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         )
     check_classes(scores.objects, len(vocabulary.objects), names, path, first_label=1)
     file_names = strings(names, info_path)
-    return RawPredictions(scores, resized=_RESIZED, file_names=file_names, vocabulary=vocabulary)
+    return Predictions(scores, resized=_RESIZED, file_names=file_names, vocabulary=vocabulary)

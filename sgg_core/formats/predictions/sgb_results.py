@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
 from sgg_core.formats import torch_file
 from sgg_core.formats.checks import WrongFile, expecting
@@ -16,7 +17,6 @@ from sgg_core.formats.notes import Notes
 from sgg_core.formats.pickles import Instance, Tensor
 from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count, without_dummy
 from sgg_core.formats.predictions.ground_truth import ground_truth_of
-from sgg_core.formats.predictions.raw import RawPredictions
 from sgg_core.formats.text import Row, read_json
 
 WANTED = "for each image its boxes, pred_labels, pred_scores, rel_pair_idxs and pred_rel_scores"
@@ -34,7 +34,7 @@ def files(path: Path) -> list[Path]:
     return [path, *filter(Path.is_file, [path.with_name("visual_info.json")])]
 
 
-def read(paths: list[Path], folder: Path) -> RawPredictions:
+def read(paths: list[Path], folder: Path) -> Predictions:
     path, notes = paths[0], Notes()
     saved = torch_file.load(path)
     _refuse_others(saved, path)
@@ -55,9 +55,9 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
         scores = collect(
             map(without_dummy, images), called, pair_counts, columns, path, folder, first_label=1
         )
-        found = RawPredictions(scores, _sizes(predictions), counts_from_one=True)
+        found = Predictions(scores, sizes=_sizes(predictions), counts_from_one=True)
         if not annotated:
-            return replace(found, file_names=strings(names, path) if names else None)
+            return replace(found, file_names=strings(names, path))
 
         labels = [np.asarray(entry["labels"]) for entry in graphs]
         scenes = ground_truth_of(
@@ -77,7 +77,8 @@ def read(paths: list[Path], folder: Path) -> RawPredictions:
             for box, label in zip(visual.groundtruth, image_labels.tolist())
             if isinstance(box[-1], str)
         }
-        return replace(found, truth=scenes, name_hints=hints, notes=notes.sentences())
+        found = replace(found, file_names=scenes.file_names, scenes=scenes, name_hints=hints)
+        return found.stating(own_ground_truth=True, notes=notes.sentences())
 
 
 def _refuse_others(saved: Any, path: Path) -> None:

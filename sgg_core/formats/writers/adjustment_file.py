@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import msgspec
 import numpy as np
 
 from sgg_core.adjustment import Adjustment
-from sgg_core.data.predictions import UnannotatedPredictions
+from sgg_core.data.identity import ImageList
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import Adjusted
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_scores, expecting
 from sgg_core.formats.names import labels_in
-from sgg_core.formats.text import Row, read_json
+from sgg_core.formats.text import Row, read_json, write_json
+from sgg_core.version import VERSION
 
 FORMAT_VERSION = 1
 _EXPORT = "Give a file that sgg-lens export --format adjustment wrote."
@@ -23,15 +27,31 @@ class _File(Row):
     weights: list[float]
     rank_factors: list[list[float]]
     applies_to: str = "softmax"
+    setting: str | None = None
+    method: str = "unknown"
+    parameters: dict[str, Any] = {}  # noqa: RUF012
+    fitted_on: str = "unknown images"
+    simulated: bool = False
+    fitted_images: ImageList | None = None
 
 
-def content(adjustment: Adjustment, predicates: Sequence[str]) -> dict[str, Any]:
-    return {
+def write(
+    file: IO[bytes], adjustment: Adjustment, adjusted: Adjusted, predicates: Sequence[str], **about: str
+) -> None:
+    """The images that it was fitted on come last, since they are the longest part."""
+    content = {
+        name: getattr(adjusted, name)
+        for name in ("setting", "method", "parameters", "fitted_on", "simulated")
+    }
+    content |= about | {
+        "sgg_lens_version": VERSION,
         "format_version": FORMAT_VERSION,
         "predicates": predicates,
         "weights": adjustment.weights.tolist(),
         "rank_factors": adjustment.table.tolist(),
+        "fitted_images": msgspec.to_builtins(adjusted.images),
     }
+    write_json(file, content)
 
 
 def load_adjustment(path: str | Path, predicates: Sequence[str] | None = None) -> Adjustment:
@@ -55,18 +75,28 @@ def load_adjustment(path: str | Path, predicates: Sequence[str] | None = None) -
     return Adjustment(factors[columns])
 
 
-def adjustment_for(predictions: UnannotatedPredictions, path: Path) -> Adjustment:
-    if not predictions.has_probabilities:
+def adjustment_for(predictions: Predictions, path: Path) -> tuple[Adjustment, Adjusted]:
+    """The factors for these predictions' columns, and what the file says of them."""
+    if not predictions.provenance.has_probabilities:
         raise InputError(
             f"{predictions.name} lists chosen triplets, but an adjustment needs a probability for every predicate. "
             "Leave the adjustment out, or save the model's probabilities."
         )
-    if _read(path).applies_to != "softmax":
+    if (file := _read(path)).applies_to != "softmax":
         raise InputError(
             f"{path} applies to a network's logits, and {predictions.name} holds only probabilities. "
             "Export an adjustment that does not use TsCM's Eq. 19."
         )
-    return load_adjustment(path, predictions.vocabulary.predicates)
+    adjusted = Adjusted(
+        file.setting or path.name,
+        file.method,
+        file.parameters,
+        file.fitted_on,
+        False,
+        file.simulated,
+        file.fitted_images,
+    )
+    return load_adjustment(path, predictions.vocabulary.predicates), adjusted
 
 
 def _read(path: Path) -> _File:

@@ -13,7 +13,6 @@ import numpy as np
 from sgg_core.data.dataset import SPLITS, Dataset
 from sgg_core.data.scenes import Scenes
 from sgg_core.formats.datasets import cleaning, coco, vg_hdf5
-from sgg_core.formats.datasets.assembly import has_drawn_splits
 from sgg_core.formats.writers import loader_advice
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
@@ -45,7 +44,7 @@ def copy_photos(dataset: Dataset, split: str, folder: Path) -> None:
 
 def _unsplit_places(dataset: Dataset, splits: list[str]) -> dict[str, np.ndarray]:
     """The column that tells a reader that the splits were only drawn, and how the images were ordered."""
-    if not has_drawn_splits(dataset):
+    if dataset.file_order is None:
         return {}
     offsets = ragged.offsets_of(list(map(len, dataset.splits.values())))
     order = np.arange(offsets[-1]) if dataset.file_order is None else dataset.file_order

@@ -2,14 +2,18 @@
 
 import zipfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
 import numpy as np
 from numpy.lib import format as npy
 
 from sgg_core.adjustment import Adjustment, Fitted, adjustment_of
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.data.vocabulary import Vocabulary
@@ -18,6 +22,17 @@ from sgg_core.formats.predictions.plain import FORMAT_VERSION, SUFFIX
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
 from sgg_core.workspace import folders
+
+_FACTS_WITH_AN_ARRAY = (
+    "mode",
+    "split",
+    "simulated",
+    "has_probabilities",
+    "ranked",
+    "alpha",
+    "alpha_source",
+    "populations",
+)
 
 
 def save_predictions(
@@ -34,50 +49,22 @@ def save_predictions(
         raise InputError(f"{path} must end in {SUFFIX}.")
     if len(images) != len(scores):
         raise InputError(f"There are scores for {len(scores):,} images, but {len(images):,} are named.")
+    provenance = Provenance(mode=scores.mode, alpha=alpha)
     if isinstance(images, Scenes):
-        arrays = ground_truth_arrays(images)
+        predictions = Predictions.of(scores, images, replace(provenance, own_ground_truth=True))
     else:
-        arrays = {"image_ids": [str(name) for name in images]}
-    if vocabulary:
-        arrays |= name_arrays(vocabulary)
-    if scores.mode:
-        arrays["mode"] = scores.mode
-    if alpha is not None:
-        arrays["alpha"] = alpha
-    if label_record:
-        arrays |= record_arrays(label_record)
+        predictions = Predictions(scores, provenance, file_names=np.array([str(name) for name in images]))
+    predictions = replace(
+        predictions, vocabulary=vocabulary or predictions.vocabulary, label_record=label_record
+    )
     with folders.writing(Path(path)) as file:
-        write(file, scores, arrays, Adjustment.identity(scores.foreground.shape[1]))
+        write(file, predictions, Adjustment.identity(scores.foreground.shape[1]))
 
 
-def ground_truth_arrays(scenes: Scenes) -> dict[str, Any]:
-    ends = scenes.pairs.ends - scenes.objects.offsets[scenes.triplet_images, None]
-    return name_arrays(scenes.vocabulary) | {
-        "image_ids": scenes.image_ids,
-        "file_names": scenes.file_names,
-        "image_sizes": scenes.sizes,
-        "true_objects_per_image": np.diff(scenes.objects.offsets),
-        "true_boxes": scenes.objects.xyxy,
-        "true_labels": scenes.objects.labels,
-        "triplets_per_image": np.diff(scenes.pairs.offsets),
-        "triplets": np.column_stack([ends, scenes.predicates]).astype(np.int32),
-    }
-
-
-def write(file: IO[bytes], scores: Scores, arrays: dict[str, Any], fitted: Fitted) -> None:
-    """The scores as `fitted` adjusts them, with whatever other `arrays` describe them."""
+def write(file: IO[bytes], predictions: Predictions, fitted: Fitted) -> None:
+    """With the scores as `fitted` adjusts them."""
+    scores = predictions.scores
     objects, pairs = scores.objects, scores.pairs
-    arrays = arrays | {
-        "format_version": FORMAT_VERSION,
-        "objects_per_image": np.diff(objects.offsets),
-        "boxes": objects.xyxy,
-        "labels": objects.labels,
-        "object_scores": objects.confidence,
-        "pairs_per_image": np.diff(pairs.offsets),
-    }
-
-    if scores.unknown is not None:
-        arrays["unknown_scores"] = scores.unknown
 
     def ends(image: int) -> np.ndarray:
         return pairs.ends[ragged.span(pairs.offsets, image)] - objects.offsets[image]
@@ -89,7 +76,7 @@ def write(file: IO[bytes], scores: Scores, arrays: dict[str, Any], fitted: Fitte
 
     images, columns = range(len(scores)), scores.foreground.shape[1] + 1
     with zipfile.ZipFile(file, "w") as archive:
-        for name, array in arrays.items():
+        for name, array in _arrays(predictions).items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 npy.write_array(member, np.asarray(array), allow_pickle=False)
         _stream(archive, "pairs", (len(pairs), 2), "<i4", map(ends, images))
@@ -107,11 +94,55 @@ def _stream(
             member.write(piece.astype(dtype, copy=False).tobytes())
 
 
-def name_arrays(vocabulary: Vocabulary) -> dict[str, Any]:
-    return {"object_names": vocabulary.objects, "predicate_names": vocabulary.predicates}
+def _arrays(predictions: Predictions) -> dict[str, Any]:
+    """All but the pairs and their scores."""
+    scores, provenance, scenes = predictions.scores, predictions.provenance, predictions.scenes
+    arrays = {
+        "format_version": FORMAT_VERSION,
+        "image_ids": predictions.file_names,
+        "objects_per_image": np.diff(scores.objects.offsets),
+        "boxes": scores.objects.xyxy,
+        "labels": scores.objects.labels,
+        "object_scores": scores.objects.confidence,
+        "pairs_per_image": np.diff(scores.pairs.offsets),
+        "object_names": predictions.vocabulary.objects or None,
+        "predicate_names": predictions.vocabulary.predicates or None,
+        "left_out": predictions.left_out,
+        "frame": predictions.frame,
+        "image_sizes": predictions.sizes,
+        "resized_to": predictions.resized,
+        "provenance": msgspec.json.encode(replace(provenance, notes=())),
+        "notes": provenance.notes or None,
+        **{name: getattr(provenance, name) for name in _FACTS_WITH_AN_ARRAY},
+    }
+    if unknown := scores.unknown:
+        arrays |= {
+            "unknown_scores": unknown.scores[:, None],
+            "unknown_predicates": unknown.predicates,
+            "unknown_names": unknown.names,
+        }
+    if scenes is not None:
+        arrays |= _ground_truth_arrays(scenes)
+    if predictions.label_record:
+        arrays |= _record_arrays(predictions.label_record)
+    return {name: array for name, array in arrays.items() if array is not None}
 
 
-def record_arrays(record: LabelRecord) -> dict[str, Any]:
+def _ground_truth_arrays(scenes: Scenes) -> dict[str, Any]:
+    ends = scenes.pairs.ends - scenes.objects.offsets[scenes.triplet_images, None]
+    return {
+        "image_ids": scenes.image_ids,
+        "file_names": scenes.file_names,
+        "image_sizes": scenes.sizes,
+        "true_objects_per_image": np.diff(scenes.objects.offsets),
+        "true_boxes": scenes.objects.xyxy,
+        "true_labels": scenes.objects.labels,
+        "triplets_per_image": np.diff(scenes.pairs.offsets),
+        "triplets": np.column_stack([ends, scenes.predicates]).astype(np.int32),
+    }
+
+
+def _record_arrays(record: LabelRecord) -> dict[str, Any]:
     predicates = ragged.owners(record.offsets)
     means = np.full((np.diff(record.offsets).max(), len(record.valid_share)), np.nan, np.float32)
     means[np.arange(len(predicates)) - record.offsets[predicates], predicates] = record.means

@@ -19,12 +19,15 @@ from sgg_core.models.training.examples import Examples
 from sgg_core.support.progress import track
 
 Teacher = Callable[[Batch, Targets], Tensor]  # gives the weights to learn in place of `Targets.counts`
-EPOCH_DESCRIPTION = "Training epoch"
 DLFE_BATCHES_AN_EPOCH, MOST_POOLED_STEPS = 40, 8
 WARM_UP = 0.05  # of the training
 
 # A CPU's bfloat16 kernels are compiled for each shape, and an epoch has more than oneDNN keeps by default.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "20000")
+
+
+class EpochDescription(str):
+    """Of the progress through an epoch, as against that of the work before and after the epochs."""
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -84,7 +87,9 @@ class Trainer:
         torch.manual_seed(random.integers(2**63))
         self.network.train()
         total, objects = torch.zeros((), device=self.device), 0
-        for step, images in enumerate(track(groups, f"{EPOCH_DESCRIPTION} {epoch + 1} of {recipe.epochs}")):
+        for step, images in enumerate(
+            track(groups, EpochDescription(f"Training epoch {epoch + 1} of {recipe.epochs}"))
+        ):
             done = (epoch + (step + 0.5) / len(groups)) / recipe.epochs
             self.set_rate(recipe.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
             batch, targets = self.examples.batch(images, random)

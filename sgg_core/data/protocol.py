@@ -1,4 +1,4 @@
-"""Ways of counting in which other projects differ from Scene-Graph-Benchmark."""
+"""The user's choices of how to count. The defaults are Scene-Graph-Benchmark's."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,23 +7,24 @@ from difflib import get_close_matches
 import numpy as np
 
 from sgg_core.errors import InputError
-from sgg_core.evaluation.groups import GROUPS
 
 CHOICES = {"duplicates": ("counted", "dropped"), "mean_recall": ("by-image", "pooled")}  # the default first
 
 
 @dataclass(frozen=True)
-class Conventions:
+class Protocol:
     duplicates: str = "counted"
     mean_recall: str = "by-image"
     groups: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each group's name and predicates
+    subset: bool = False  # an image that a file leaves out is not scored, where otherwise it scores 0
 
     @staticmethod
     def of(
         duplicates: str = "counted",
         mean_recall: str = "by-image",
         groups: Mapping[str, Iterable[str]] | None = None,
-    ) -> "Conventions":
+        subset: bool = False,
+    ) -> "Protocol":
         for (name, choices), value in zip(CHOICES.items(), (duplicates, mean_recall)):
             if value not in choices:
                 raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}.")
@@ -33,10 +34,10 @@ class Conventions:
                 raise InputError(
                     f"The group {name!r} needs at least one predicate, and a name that no metric has."
                 )
-        return Conventions(duplicates, mean_recall, listed)
+        return Protocol(duplicates, mean_recall, listed, subset)
 
     @property
-    def are_the_benchmarks(self) -> bool:
+    def is_the_benchmarks(self) -> bool:
         return (self.duplicates, self.mean_recall) == ("counted", "by-image")
 
     def group_labels(self, predicates: tuple[str, ...]) -> dict[str, np.ndarray]:
@@ -54,15 +55,5 @@ class Conventions:
 
         return {group: np.unique([find(name, group) for name in members]) for group, members in self.groups}
 
-    def sentences(self) -> list[str]:
-        names = [name for name, _ in self.groups]
-        sentences = {
-            "A true triplet that is listed more than once counts once.": self.duplicates == "dropped",
-            "Each predicate's recall is pooled over images.": self.mean_recall == "pooled",
-            f"Your groups of predicates are {', '.join(names)}.": names,
-            "They replace the groups of the same names by training count.": set(names) & set(GROUPS),
-        }
-        return [sentence for sentence, holds in sentences.items() if holds]
 
-
-BENCHMARK = Conventions()
+BENCHMARK = Protocol()

@@ -1,0 +1,110 @@
+"""The facts about some predictions and about how they are scored. `runs.remarks` puts them into words."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sgg_core.data.identity import ImageList
+from sgg_core.data.protocol import BENCHMARK, Protocol
+from sgg_core.data.scores import MODE_NAMES, Mode
+
+AlphaSource = Literal["trained", "derived"]
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    """One method that was applied to the scores."""
+
+    setting: str  # its label
+    method: str = "unknown"
+    parameters: dict[str, Any] = field(default_factory=dict)
+    fitted_on: str = "unknown images"  # in words
+    cross_fitted: bool = False
+    simulated: bool = False  # it was fitted on simulated scenes
+    # Those whose labels shaped it, and on which it is therefore never scored. None if a file does not list them.
+    images: ImageList | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def label(self) -> str:
+        return f"{self.setting} (cross-fitted)" if self.cross_fitted else self.setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """A reader fills in what a file states, the check what it finds, and a run what it scores."""
+
+    # The model and its task
+    model: str = ""
+    mode: Mode | None = None
+    looks_like: Mode | None = None  # what its objects show, where another mode was stated
+    boxes_given: bool = False  # in SGDet: most of its boxes are the true ones
+    pairs_given: bool = False  # it scores only the annotated pairs
+    alpha: int | None = None
+    alpha_source: AlphaSource | None = None
+    populations: str | None = None  # their kind, where α is above 0
+
+    # Its output
+    listed: bool = False  # it lists triplets, each with its own names and boxes
+    has_probabilities: bool = True  # False for a list whose scores only put it in order
+    ranked: bool = True  # False for a list without scores
+    cut_to: int | None = None  # an export kept so many triplets an image, under the graph constraint
+    assumed_names: Literal["vg150", "numbers"] | None = None  # for a file that had none, and no dataset's
+    adjustments: tuple[Adjusted, ...] = ()  # in the order in which they were applied
+
+    # The ground truth
+    dataset: str | None = None
+    split: str | None = None  # None if neither the file nor a dataset tells
+    simulated: bool = False
+    standard_split: bool = False  # the test split of standard VG150
+    own_ground_truth: bool = False  # the file's, and not known to be a dataset's
+    has_masks: bool = False  # the dataset's objects are masks, though boxes are matched
+
+    # What is scored
+    protocol: Protocol = BENCHMARK
+    images: int = 0
+    images_in_split: int | None = None
+    images_left_out: int = 0  # scored images that the file does not name, and that score 0
+    images_unanswered: int = 0  # those that it names with no prediction
+    images_in_training: int = 0  # those that the training split has too
+    objects_found: float | None = None  # in SGDet: the percentage of true objects with a box of their class
+
+    notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed. They are only ever shown
+
+    @property
+    def mode_name(self) -> str:
+        """The task, with whatever the model was given beyond it."""
+        name = MODE_NAMES[self.mode or "sgdet"]
+        if self.pairs_given:
+            return f"{name}, annotated pairs given"
+        return f"{name}, true boxes given" if self.boxes_given else name
+
+    @property
+    def standard(self) -> bool:
+        """All of standard VG150's test split, under its protocol, as papers report."""
+        easier = self.pairs_given or self.boxes_given or self.own_ground_truth
+        whole = self.standard_split and self.images == self.images_in_split
+        return whole and not easier and self.protocol.is_the_benchmarks
+
+    def has_ranks_at(self, k: int, graph_constraint: bool) -> bool:
+        """Whether the predictions go as far as a metric needs."""
+        return not self.cut_to or (graph_constraint and k <= self.cut_to)
+
+    @property
+    def method(self) -> str:
+        """The last that was applied. So are `parameters`."""
+        return self.adjustments[-1].method if self.adjustments else "none"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.adjustments[-1].parameters if self.adjustments else {}
+
+    @property
+    def setting(self) -> str:
+        return ", then ".join(each.setting for each in self.adjustments) or "No adjustment"
+
+    @property
+    def fitted_on(self) -> str:
+        return ", then ".join(each.fitted_on for each in self.adjustments) or "nothing"
+
+    @property
+    def cross_fitted(self) -> bool:
+        return any(each.cross_fitted for each in self.adjustments)

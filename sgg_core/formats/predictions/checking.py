@@ -1,0 +1,109 @@
+"""The one check. Whatever a reader or a model gives goes through it, with what the user states about it.
+
+It may refuse predictions, and name the option that would fit. It never picks a reading by how well it scores.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from sgg_core.data.boxes import BOX_FORMATS, FRAMES, BoxFormat, Frame
+from sgg_core.data.dataset import Dataset
+from sgg_core.data.predictions import Predictions
+from sgg_core.data.scores import MODES, Mode
+from sgg_core.errors import InputError
+from sgg_core.formats.datasets.assembly import undivided
+from sgg_core.formats.names import inside_folder
+from sgg_core.formats.predictions import alignment, box_conventions, naming, pairing
+from sgg_core.formats.predictions.copies import Copies
+
+SCORED_SPLITS = ("test", "val")  # in the order in which they are preferred
+FITTING_SPLITS = ("val", "train")
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What the user says about a file. It comes before what the file says."""
+
+    mode: Mode | None = None
+    boxes: BoxFormat | None = None
+    frame: Frame | None = None
+
+    def __post_init__(self) -> None:
+        for (name, value), choices in zip(vars(self).items(), (MODES, BOX_FORMATS, FRAMES)):
+            if value not in (None, *choices):
+                raise InputError(f"The {name} must be one of {', '.join(choices)}, not {value!r}.")
+
+    def over(self, earlier: "Stated") -> "Stated":
+        return Stated(self.mode or earlier.mode, self.boxes or earlier.boxes, self.frame or earlier.frame)
+
+
+NOTHING_STATED = Stated()
+
+
+def check(
+    found: Predictions,
+    source: str,
+    dataset: Dataset | None = None,
+    stated: Stated = NOTHING_STATED,
+    splits: Sequence[str] | None = SCORED_SPLITS,
+    copies: Copies | None = None,
+) -> Predictions:
+    """Predictions that can be scored: on their own ground truth, or else on one of the dataset's `splits`.
+
+    With `splits` None, they are only to be drawn or exported, so all their images stay and need no ground truth.
+    """
+    copies, found = copies or Copies(), found.stating(mode=stated.mode or found.provenance.mode)
+    if splits is None:
+        return _unscored(found, source, dataset, stated, copies)
+    dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
+    found = replace(found, dataset=dataset)
+    if found.scenes is not None:
+        found = pairing.with_own_ground_truth(naming.named(found, dataset, source, copies), source, copies)
+        return against_ground_truth(found, source, stated, copies)
+    if dataset is None:
+        raise pairing.NoGroundTruth(
+            f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts (--data). "
+            "Without one, it can be drawn (graph --predictions), browsed (data import) and exported."
+        )
+    found, split, named = pairing.in_order_of_split(found, dataset, splits, source, copies)
+    found = naming.named(found, dataset, source, copies)
+    found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
+    return against_ground_truth(found, source, stated, copies)
+
+
+def against_ground_truth(found: Predictions, source: str, stated: Stated, copies: Copies) -> Predictions:
+    """The part of the check that is left once the images and the names are those of the ground truth."""
+    found = box_conventions.in_true_pixels(found, stated.boxes, stated.frame, source)
+    return alignment.aligned(found, source, copies)
+
+
+def _unscored(
+    found: Predictions, source: str, dataset: Dataset | None, stated: Stated, copies: Copies
+) -> Predictions:
+    """A dataset lends its names to a file that has none, and the sizes and photos of the images that it has."""
+    dataset = dataset and naming.without_background(undivided(dataset), found)
+    has_names = found.vocabulary.predicates or not found.provenance.has_probabilities
+    found = naming.named(found, None if has_names else dataset, source, copies)
+    found = box_conventions.as_stated(found, stated.boxes, stated.frame)
+    splits = list(reversed(dataset.splits.values())) if dataset else []  # the test split first
+
+    names = found.file_names
+    if not len(names):
+        numbers = np.array([f"image {number}" for number in range(1, len(found) + 1)])
+        names = next((scenes.file_names for scenes in splits if len(scenes) == len(found)), numbers)
+    if found.scenes is not None:
+        found = box_conventions.scaled(found, found.scenes.sizes)
+    sizes = np.full((len(found), 2), np.nan, np.float32) if found.sizes is None else found.sizes
+    for scenes in splits if not (found.resized or found.frame) else ():
+        positions = pairing.positions_of(names, scenes)[:, None]
+        sizes = np.where(np.isnan(sizes) & (positions >= 0), scenes.sizes[positions[:, 0]], sizes)
+    folders = chain(found.photo_folders, *(dataset.photo_folders.values() if dataset else ()))
+    return replace(
+        found,
+        file_names=np.array([inside_folder(name) for name in names.tolist()]),
+        sizes=None if np.isnan(sizes).all() else sizes,
+        photo_folders=tuple(dict.fromkeys(folders)),
+    )

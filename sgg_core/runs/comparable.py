@@ -1,0 +1,66 @@
+"""Which evaluations may be set against each other: by bold type, by arrows, or as before and after."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sgg_core.data.identity import locate
+from sgg_core.data.scenes import Scenes
+from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.errors import InputError
+from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.run import Run
+from sgg_core.support import ragged
+
+_REASON = "Only the images shared with the other run are scored."
+
+
+def why_not_comparable(first: Evaluation, second: Evaluation) -> str | None:
+    """What differs between them, if their metrics do not measure the same thing."""
+    one, other = first.run, second.run
+    both = f"{one.label} and {other.label}"
+    if one.mode_name != other.mode_name:
+        return f"{both} solve different tasks: {one.mode_name}, and {other.mode_name}."
+    if replace(one.protocol, subset=False) != replace(other.protocol, subset=False):
+        return f"{both} are counted by different protocols."
+    if not first.scenes.has_triplets_of(second.scenes):
+        sizes = f"{len(first.scenes):,} and {len(second.scenes):,} images"
+        return f"{both} are scored on different images or annotations ({sizes})."
+    return None
+
+
+def baseline_of(evaluation: Evaluation, wanted: Evaluation | None = None) -> Evaluation:
+    """Its *before*: the wanted one, or else the same model at α 0 with no adjustment, if that is comparable."""
+    if wanted and not why_not_comparable(wanted, evaluation):
+        return wanted.but(k=evaluation.k, graph_constraint=evaluation.graph_constraint)
+    plain = evaluation.run.without_p_loss
+    before = evaluation.but(UNADJUSTED, run=plain if evaluation.split in plain.splits else None)
+    return evaluation.but(UNADJUSTED) if why_not_comparable(before, evaluation) else before
+
+
+def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation, Evaluation]:
+    """An image is shared if both have it, under any name, with the same true triplets."""
+    one, other = runs_on_shared_images(first.run, first.split, second.run, second.split)
+    return first.but(run=one), second.but(run=other)
+
+
+def runs_on_shared_images(first: Run, first_split: str, second: Run, second_split: str) -> tuple[Run, Run]:
+    here, there = first.scenes(first_split), second.scenes(second_split)
+    if here.has_triplets_of(there):
+        return first, second
+    shared = [
+        (image, other)
+        for image, other in enumerate(locate(here.keys, there.keys).tolist())
+        if other >= 0 and _triplets(here, image) == _triplets(there, other)
+    ]
+    if not shared or first.vocabulary.predicates != second.vocabulary.predicates:
+        raise InputError(
+            f"{first.label} and {second.label} are scored on no image with the same annotations. "
+            "Choose two runs on the same dataset and split."
+        )
+    ours, theirs = np.array(shared).T
+    return first.on_some(first_split, ours, _REASON), second.on_some(second_split, theirs, _REASON)
+
+
+def _triplets(scenes: Scenes, image: int) -> bytes:
+    return scenes.triplet_labels[ragged.span(scenes.pairs.offsets, image)].tobytes()

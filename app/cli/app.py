@@ -3,12 +3,10 @@ import click
 from sgg_core.runs.spec import RunSpec
 
 from . import options
-from .device import device_option
 
 
 @click.command("app")
 @options.source_options
-@device_option
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: 8501, or the next that is free]")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--host", metavar="ADDRESS", help="Serve beyond this machine. Visitors can then only look.")

@@ -47,7 +47,7 @@ def command() -> None:
 @command.command()
 @click.argument("data", metavar="D")
 @_choice_options
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.json_option
 def info(data: str, choices: Choices, as_json: bool) -> None:
     """Count what a dataset holds, and what reading it dropped or clipped."""
     dataset = datasets.open_dataset(data, choices)
@@ -162,7 +162,7 @@ def zero_shot(data: str, out: Path, split: str, choices: Choices) -> None:
 
 
 @command.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.json_option
 def list_(as_json: bool) -> None:
     """List the stored datasets, models and imported runs."""
     stored = {f"{kind}s": describe() for kind, (describe, _) in inventory.KINDS.items()}

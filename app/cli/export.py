@@ -10,12 +10,10 @@ from sgg_core.runs import exports
 from sgg_core.runs.spec import RunSpec
 
 from . import options
-from .device import device_option
 
 
 @click.command("export")
 @options.source_options
-@device_option
 @options.method_options
 @options.split_option
 @options.out_option("A .npz, .json or .jsonl file.")

@@ -23,7 +23,6 @@ from sgg_core.vision.things import THRESHOLD
 from sgg_core.workspace.folders import check_outputs, expanded
 
 from . import options
-from .device import device_option
 
 _PATH = click.Path(path_type=Path)
 _file_option = partial(click.option, metavar="FILE", type=_PATH)
@@ -70,7 +69,7 @@ _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and t
 )
 @options.boxes_option
 @options.frame_option
-@device_option
+@options.device_option
 def command(
     photos: tuple[Path, ...], out: Path, kind: str | None, theme: str, setting: Setting, **choices: Any
 ) -> None:

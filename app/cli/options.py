@@ -1,6 +1,7 @@
 """The options that commands share. SOURCE arrives as a `RunSpec`, and METHOD as a `Setting`."""
 
 import json
+import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -12,18 +13,19 @@ from sgg_core.data.boxes import BOX_FORMATS, FRAMES
 from sgg_core.data.dataset import SPLITS
 from sgg_core.data.protocol import CHOICES, Protocol
 from sgg_core.data.scores import MODES
-from sgg_core.debias import METHODS, NICKNAMES
+from sgg_core.debias import METHODS
 from sgg_core.debias.method import Choice, Parameter
 from sgg_core.debias.populations import KINDS, MAX_ALPHA
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
+from sgg_core.support import devices
 from sgg_core.workspace.folders import check_outputs
 
 Command = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-ONLY_ONCE = "{} is given twice, with different values. Give it once, or compare several with sgg-lens report."
+
 
 _SOURCE: dict[str, dict[str, Any]] = {
     "data": {"metavar": "D", "help": "A dataset's path or name, vg150, or simulated."},
@@ -58,7 +60,7 @@ subset_option = click.option(
     is_flag=True,
     help="Score only the images that the predictions name. Otherwise the others score 0.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, in percent and unrounded.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print everything as JSON, unrounded.")
 split_option = click.option(
     "--split", type=click.Choice(SPLITS), help="[default: test, or val for predictions of only that]"
 )
@@ -67,11 +69,27 @@ k_option = click.option(
 )
 
 
+def _choose_device(context: click.Context, option: click.Parameter, name: str | None) -> None:
+    if name:
+        os.environ[devices.VARIABLE] = name  # so that it also reaches the app's background trainings
+        devices.choose_device()
+
+
+device_option = click.option(
+    "--device",
+    metavar="NAME",
+    expose_value=False,
+    callback=_choose_device,
+    help="cpu, cuda, cuda:N or mps.  [default: a GPU if there is one]",
+)
+
+
 def out_option(text: str) -> Callable[[Command], Command]:
     return click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=text)
 
 
 def source_options(command: Command) -> Command:
+    @device_option
     @protocol_options
     @wraps(command)
     def with_source(protocol: Protocol, **options: Any) -> Any:
@@ -115,51 +133,38 @@ def _convention(name: str, text: str) -> Callable[[Command], Command]:
     )
 
 
-def repeated_parameter_options(command: Command) -> Command:
-    """Every method's parameters. Those that were given arrive as `values`, each as a tuple."""
+def with_parameters(command: Command) -> Command:
+    """The methods' parameters that were given arrive as `values`."""
 
     @wraps(command)
     def with_values(**options: Any) -> Any:
-        values = {name: given for name in _controls() if (given := options.pop(name))}
+        values = {name: given for name in _controls() if (given := options.pop(name)) not in (None, ())}
         return command(values=values, **options)
 
-    return _decorated(with_values, [click.option("--parameters", cls=Parameters, expose_value=False)])
+    return with_values
 
 
 def method_options(command: Command) -> Command:
-    @click.option("--method", type=MethodName(), default="none", show_default=True)
-    @repeated_parameter_options
+    @click.option(
+        "--method", metavar="NAME", default="none", show_default=True, help="One of the methods below."
+    )
+    @with_parameters
     @wraps(command)
-    def with_setting(method: str, values: dict[str, tuple[Any, ...]], **options: Any) -> Any:
-        if repeated := [name for name, given in values.items() if len(set(given)) > 1]:
-            raise click.UsageError(ONLY_ONCE.format(_flag(repeated[0])))
-        setting = Setting.of(method, **{name: given[0] for name, given in values.items()})
-        return command(setting=setting, **options)
+    def with_setting(method: str, values: dict[str, Any], **options: Any) -> Any:
+        return command(setting=Setting.of(method, **values), **options)
 
     return with_setting
 
 
-class MethodName(click.Choice[str]):
-    """A plugin may add methods after the commands are declared."""
-
-    def __init__(self) -> None:
-        self.case_sensitive = False
-
-    @property
-    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
-        return (*METHODS, *NICKNAMES)
-
-
-class Parameters(click.Option):
-    """Holds the place of an option for each parameter of the methods that there are when the command runs."""
-
-    @staticmethod
-    def options(others: list[click.Parameter]) -> list[click.Option]:
-        taken = {name for other in others for name in (other.name, *other.opts, *other.secondary_opts)}
-        for name in _controls():
-            if taken & {name, _flag(name)}:
-                raise InputError(f"This command has an option named {name}. Rename your method's parameter.")
-        return list(map(_control_option, _controls().values()))
+def parameter_options(others: list[click.Parameter]) -> list[click.Option]:
+    """One for each parameter of any method, if the others include --method. They can be repeated if it can."""
+    if not (method := next((each for each in others if each.name == "method"), None)):
+        return []
+    taken = {name for other in others for name in (other.name, *other.opts, *other.secondary_opts)}
+    for name in _controls():
+        if taken & {name, _flag(name)}:
+            raise InputError(f"This command has an option named {name}. Rename your method's parameter.")
+    return [_control_option(control, method.multiple) for control in _controls().values()]
 
 
 def echo_json(content: object) -> None:
@@ -170,12 +175,12 @@ def _controls() -> dict[str, Parameter | Choice]:
     return {control.name: control for method in METHODS.values() for control in method.controls}
 
 
-def _control_option(control: Parameter | Choice) -> click.Option:
+def _control_option(control: Parameter | Choice, multiple: bool) -> click.Option:
     users = {method.name: c for method in METHODS.values() for c in method.controls if c.name == control.name}
     kind = click.Choice(list(dict(control.options))) if isinstance(control, Choice) else click.FLOAT
     defaults = " and ".join(dict.fromkeys(str(each.default) for each in users.values()))
     text = f"For {' and '.join(users)}. {control.help}  [default: {defaults}]"
-    return click.Option([_flag(control.name), control.name], type=kind, multiple=True, help=text)
+    return click.Option([_flag(control.name), control.name], type=kind, multiple=multiple, help=text)
 
 
 def _flag(name: str) -> str:

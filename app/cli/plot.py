@@ -12,13 +12,11 @@ from sgg_core.runs.spec import RunSpec
 from sgg_core.workspace.folders import check_outputs
 
 from . import options
-from .device import device_option
 
 
 @click.command("plot", epilog=f"CHART is one of {', '.join(PLOTS)}.")
 @click.argument("chart", type=click.Choice(list(PLOTS)), metavar="CHART")
 @options.source_options
-@device_option
 @options.method_options
 @options.split_option
 @click.option("-k", "--k", type=click.IntRange(1, 1_000_000), default=100, show_default=True)

@@ -9,7 +9,6 @@ from sgg_core.runs.combinations import rows_of, specs_of
 from sgg_core.workspace.folders import check_outputs
 
 from . import options
-from .device import device_option
 
 _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "bold", "marks")
 
@@ -23,7 +22,7 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
     help="One name for all models or files, or one for each. Those of one name share their rows: as columns if "
     "their modes differ, and else as seeds.",
 )
-@device_option
+@options.device_option
 @click.option(
     "--method",
     multiple=True,
@@ -31,7 +30,7 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
     help="A method, perhaps with values of its own: 'tscm alpha=5 beta=3 label=Ours', 'prior best=F'.  "
     "[default: none]",
 )
-@options.repeated_parameter_options
+@options.with_parameters
 @click.option(
     "--best", metavar="METRIC", help="Choose each method's parameters by this metric on validation."
 )

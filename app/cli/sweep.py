@@ -5,12 +5,10 @@ from sgg_core.runs.spec import RunSpec
 from sgg_core.runs.sweep import sweep
 
 from . import options
-from .device import device_option
 
 
 @click.command("sweep")
 @options.source_options
-@device_option
 @options.method_options
 @click.option(
     "--steps", type=click.IntRange(2, 1001), default=11, show_default=True, help="Values, end to end."

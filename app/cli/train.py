@@ -12,7 +12,7 @@ from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, LOSSES, POPULATIONS, Recipe
 from sgg_core.models.store import recipe_for
 
-from .device import device_option
+from . import options
 
 
 def _option(name: str, text: str = "", **settings: Any) -> Any:
@@ -46,10 +46,10 @@ def _option(name: str, text: str = "", **settings: Any) -> Any:
 @_option("muon", "Optimise with Muon: slower, and a little better on rare predicates.")
 @_option("epochs", type=int)
 @_option("seed", type=int)
-@device_option
-def command(data: str, name: str, as_printed: bool, **options: Any) -> None:
+@options.device_option
+def command(data: str, name: str, as_printed: bool, **chosen: Any) -> None:
     """Train a model, or resume an interrupted training. Run it under torchrun for several GPUs."""
-    given = {option: value for option, value in options.items() if value is not None}
+    given = {option: value for option, value in chosen.items() if value is not None}
     recipe, dataset = recipe_for(name, **(AS_PRINTED if as_printed else {}) | given), open_dataset(data)
 
     from sgg_core.models import training  # so that --help and refusals do not wait for torch

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +15,14 @@ from sgg_core.errors import InputError
 
 @dataclass(frozen=True)
 class Parameter:
+    """A number that a method takes. It becomes a slider, an option of the commands and a keyword of `evaluate`.
+
+    `symbol` and `meaning` label the slider, and `help` explains it. It runs from `low` to `high` by `step`.
+
+    >>> Parameter("tau", "τ", "strength", "0 changes nothing.", 0.5, 0.0, 1.0, 0.25).grid()
+    [0.0, 0.25, 0.5, 0.75, 1.0]
+    """
+
     name: str
     symbol: str
     meaning: str
@@ -26,13 +34,15 @@ class Parameter:
     bounded: bool = True  # False where `low` and `high` are only the ends of its slider
 
     def checked(self, value: Any) -> float:
-        whole = isinstance(self.step, int)
+        """From a number, or from one that is written as text."""
+        whole, number = isinstance(self.step, int), math.nan
         low, high = (self.low, self.high) if self.bounded else (-math.inf, math.inf)
-        in_range = isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high
-        if not in_range or (whole and value != int(value)):
+        with suppress(TypeError, ValueError):
+            number = float(value)
+        if not (math.isfinite(number) and low <= number <= high) or (whole and not number.is_integer()):
             kind = "a whole number" if whole else "a number"
             raise InputError(f"{self.name} must be {kind} from {low:g} to {high:g}, not {value}.")
-        return int(value) if whole else round(float(value), 10)
+        return int(number) if whole else round(number, 10)
 
     def grid(self, steps: int | None = None) -> list[float]:
         """Evenly spaced values from end to end; by default, every position of the slider."""
@@ -66,7 +76,13 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """It either fits factors, or gives new scores by `rescore`, or leaves the scores as they are."""
+    """A debiasing method. It fits factors, or gives new scores by `rescore`, or leaves the scores as they are.
+
+    Commands call it by its `name`, tables by its `label`, and the sidebar shows its `summary`.
+
+    >>> Method("inverse", "Inverse", "Divides by the prior.", lambda seen: Adjustment(1 / seen.priors)).controls
+    ()
+    """
 
     name: str
     label: str

@@ -1,7 +1,8 @@
 """A method with a value for each of its parameters."""
 
-import re
+import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -17,12 +18,11 @@ from sgg_core.debias.steps import CandidatePairs, Step
 from sgg_core.debias.user_method import method_of
 from sgg_core.errors import InputError
 
-_NUMBER = re.compile(r"-?\d+\.?\d*(e[-+]\d+)?")
-
 
 @dataclass(frozen=True)
 class Setting:
-    """
+    """Make one with `Setting.of`, and give it to `Run.evaluate`.
+
     >>> Setting.of("adaptive", beta=2).label
     'TsCM (class-weighted), β 2, λ 0.5'
     """
@@ -32,13 +32,18 @@ class Setting:
 
     @staticmethod
     def of(method: "MethodLike" = "none", **values: Any) -> "Setting":
-        """From a method's name, a `Method`, a user's function, or a setting whose other values stay."""
+        """From a method's name, a `Method`, a user's function, or a setting whose other values stay.
+
+        Raises `InputError` for an unknown method or parameter, and for a value that is out of range.
+        """
         if isinstance(method, Setting):
             return Setting.of(method.method, **method.values | values)
         if isinstance(method, str):
-            if (name := NICKNAMES.get(method, method)) not in METHODS:
+            known = METHODS | {nickname: METHODS[name] for nickname, name in NICKNAMES.items()}
+            known = {name.lower(): each for name, each in known.items()} | known
+            if not (found := known.get(method) or known.get(method.lower())):
                 raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-            method = METHODS[name]
+            method = found
         elif not isinstance(method, Method):
             method = method_of(method)
         declared = {item.name: item for item in method.controls}
@@ -51,10 +56,8 @@ class Setting:
     @staticmethod
     def parse(key: str) -> "Setting":
         """The setting that has this `key`."""
-        method, *items = key.split(" ")
-        values = dict(item.partition("=")[::2] for item in items)
-        numbers = {name: float(text) for name, text in values.items() if _NUMBER.fullmatch(text)}
-        return Setting.of(method, **values | numbers)
+        method, values = method_and_values(key)
+        return Setting.of(method, **values)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -134,6 +137,19 @@ class Setting:
                     background[some.rows] = some.background
 
         return apply
+
+
+def method_and_values(text: str) -> tuple[str, dict[str, str]]:
+    """
+    >>> method_and_values("frontier tail-weight=0.3 label='Ours, tuned'")
+    ('frontier', {'tail_weight': '0.3', 'label': 'Ours, tuned'})
+    """
+    with suppress(ValueError):
+        method, *items = shlex.split(text)
+        stated = [(name.replace("-", "_"), value) for name, value in (item.split("=", 1) for item in items)]
+        if len(dict(stated)) == len(stated):
+            return method, dict(stated)
+    raise InputError(f"{text!r} must be a method and then each of its values once, such as 'prior tau=0.3'.")
 
 
 MethodLike = str | Method | Setting | Callable[..., Any]

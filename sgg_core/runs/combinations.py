@@ -1,15 +1,13 @@
 """Every combination of several models, α, modes, prediction files and methods."""
 
-import shlex
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, product
 from typing import Any
 
 from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.scores import Mode
-from sgg_core.debias.setting import Setting
+from sgg_core.debias.setting import Setting, method_and_values
 from sgg_core.errors import InputError
 from sgg_core.runs.spec import RunSpec
 
@@ -41,17 +39,17 @@ def specs_of(
         raise InputError(f"Give one file to fit on for each of the {len(predictions)} predictions, or none.")
     if {len(boxes), len(frame)} - {0, bool(predictions), len(predictions)}:
         raise InputError("Give --boxes and --frame once for all the predictions, or once for each.")
-    scorers: list[dict[str, Any]] = [{"model": each} for each in model]
+    sources: list[dict[str, Any]] = [{"model": each} for each in model]
     of_files = zip(predictions, *(cycle(each or [None]) for each in (fit, boxes, frame)))
-    scorers += [dict(zip(("predictions", "fit", "boxes", "frame"), each)) for each in of_files]
-    scorers = scorers or [{}]
-    if len(name) > 1 and (len(name) != len(scorers) or (model and predictions)):
+    sources += [dict(zip(("predictions", "fit", "boxes", "frame"), each)) for each in of_files]
+    sources = sources or [{}]
+    if len(name) > 1 and (len(name) != len(sources) or (model and predictions)):
         raise InputError("Give one name for all, or one for each model, or one for each predictions file.")
-    named = list(zip(scorers, cycle(name or [None])))
+    named = list(zip(sources, cycle(name or [None])))
     default: Any = [None]
     choices: Any = product(data or default, named, alpha or default, mode or default)
     return [
-        (RunSpec(d, alpha=a, mode=m, **scorer, **shared), called) for d, (scorer, called), a, m in choices
+        (RunSpec(d, alpha=a, mode=m, **source, **shared), called) for d, (source, called), a, m in choices
     ]
 
 
@@ -67,7 +65,7 @@ def rows_of(
     """
     rows, used = [], set[str]()
     for text in methods or ["none"]:
-        method, stated = _parsed(text)
+        method, stated = method_and_values(text)
         declared = Setting.of(method).values.keys()
         about = {
             word: stated.pop(word) for word in ("alpha", "best", "label") if word in stated.keys() - declared
@@ -83,28 +81,11 @@ def rows_of(
             raise InputError(f"alpha must be a whole number in {text!r}.")
         alpha = int(about["alpha"]) if "alpha" in about else None
         chosen_by = about.get("best", None if fixed else best)
-        own = {name: _number(value) for name, value in stated.items()}
         for combination in product(*shared.values()):
-            setting = Setting.of(method, **own, **dict(zip(shared, combination)))
+            setting = Setting.of(method, **stated, **dict(zip(shared, combination)))
             rows.append(MethodRow(setting, alpha, chosen_by, about.get("label")))
     if unused := sorted(values.keys() - used):
         raise InputError(
             f"{', '.join(unused)} applies to none of the methods {', '.join(methods or ['none'])}."
         )
     return rows
-
-
-def _parsed(text: str) -> tuple[str, dict[str, str]]:
-    with suppress(ValueError):
-        method, *items = shlex.split(text)
-        stated = [(name.replace("-", "_"), value) for name, value in (item.split("=", 1) for item in items)]
-        if len(dict(stated)) == len(stated):
-            return method.lower(), dict(stated)
-    raise InputError(f"{text!r} must be a method and then each of its values once, such as 'prior tau=0.3'.")
-
-
-def _number(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from sgg_core.data.provenance import Provenance
@@ -25,6 +25,13 @@ class Result:
     recall_per_predicate: dict[str, dict[str, float]]  # by k, under the graph constraint
     support: dict[str, int]  # the images that hold each predicate
     intervals: dict[str, Interval]
+
+    def headline(self) -> Result:
+        """With only R, mR, F and zR, and the mean recall of any groups of the user's own."""
+        names = {"R", "mR", "F", "zR", *(f"{group}-mR" for group, _ in self.provenance.protocol.groups)}
+        return replace(
+            self, metrics={name: value for name, value in self.metrics.items() if name.split("@")[0] in names}
+        )
 
     def to_dict(self) -> dict[str, Any]:
         present = {"predicates_with_ground_truth": sum(images > 0 for images in self.support.values())}

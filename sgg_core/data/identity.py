@@ -46,27 +46,34 @@ class ImageKeys:
 
 @dataclass(frozen=True)
 class ImageList:
-    """Enough of `ImageKeys`, as plain values, for a file to know its images again if they are renamed or resized."""
+    """`ImageKeys` as plain values, so that a file knows its images again, even renamed or resized."""
 
     ids: tuple[str, ...] = ()
     box_hashes: tuple[int, ...] = ()
-    shapes: tuple[float, ...] | None = None
+    shapes: tuple[float, ...] = ()  # this and the next two are empty where a model recorded the images
+    class_hashes: tuple[int, ...] = ()
+    layouts: tuple[float, ...] = ()  # eight an image
 
     def __post_init__(self) -> None:
-        if self.shapes is not None and not len(self.ids) == len(self.shapes) == len(self.box_hashes):
+        others = {len(self.shapes), len(self.class_hashes), len(self.layouts) / 8}
+        if len(self.box_hashes) != len(self.ids) or others not in ({0}, {len(self.ids)}):
             raise ValueError("its lists of images differ in length")
 
     @staticmethod
     def of(keys: ImageKeys) -> "ImageList":
-        shapes = None if keys.shapes is None else tuple(keys.shapes.astype(float).round(3).tolist())
-        return ImageList(tuple(keys.ids.tolist()), tuple(keys.box_hashes.view(np.int64).tolist()), shapes)
+        columns = [keys.ids, keys.box_hashes.view(np.int64)]
+        if keys.shapes is not None and keys.class_hashes is not None and keys.layouts is not None:
+            shapes, layouts = (each.astype(float).round(3).ravel() for each in (keys.shapes, keys.layouts))
+            columns += [shapes, keys.class_hashes.view(np.int64), layouts]
+        return ImageList(*(tuple(column.tolist()) for column in columns))
 
     @property
     def keys(self) -> ImageKeys:
-        hashes = np.array(self.box_hashes, np.int64).view(np.uint64)
-        return ImageKeys(
-            np.array(self.ids, str), hashes, None if self.shapes is None else np.array(self.shapes)
+        boxes, classes = (
+            np.array(each, np.int64).view(np.uint64) for each in (self.box_hashes, self.class_hashes)
         )
+        others = (np.array(self.shapes), classes, np.reshape(self.layouts, (-1, 8))) if self.shapes else ()
+        return ImageKeys(np.array(self.ids, str), boxes, *others)
 
 
 def stem(file_name: str) -> str:

@@ -55,7 +55,7 @@ class Predictions:
     @staticmethod
     def of(scores: Scores, scenes: Scenes, provenance: Provenance, **others: Any) -> "Predictions":
         """From scores that are in the terms of their ground truth."""
-        provenance = replace(provenance, mode=scores.mode)
+        provenance = replace(provenance, mode=scores.mode, simulated=provenance.simulated or scenes.simulated)
         return Predictions(scores, provenance, scenes.vocabulary, scenes.file_names, scenes, **others)
 
     def __len__(self) -> int:
@@ -76,7 +76,8 @@ class Predictions:
         """For writing them adjusted. DLFE's record describes the scores as they were, so it stays behind."""
         if adjusted.method == "none":
             return self
-        return replace(self, label_record=None).stating(adjustments=(*self.provenance.adjustments, adjusted))
+        adjustments = (*self.provenance.adjustments, replace(adjusted, is_saved=True))
+        return replace(self, label_record=None).stating(adjustments=adjustments)
 
     def take(self, images: np.ndarray, scores: Scores | None = None) -> "Predictions":
         """The images at the given positions. Give their `scores` if those are too large to copy into memory."""

@@ -22,6 +22,7 @@ class Adjusted:
     simulated: bool = False  # it was fitted on simulated scenes
     # Those whose labels shaped it, and on which it is therefore never scored. None if a file does not list them.
     images: ImageList | None = field(default=None, compare=False, repr=False)
+    is_saved: bool = field(default=True, compare=False)  # a file's scores had it already
 
     @property
     def label(self) -> str:
@@ -65,6 +66,7 @@ class Provenance:
     images_left_out: int = 0  # scored images that the file does not name, and that score 0
     images_unanswered: int = 0  # those that it names with no prediction
     images_in_training: int = 0  # those that the training split has too
+    has_training_counts: bool = True  # without them, the groups go by the counts of the fitting images
     objects_found: float | None = None  # in SGDet: the percentage of true objects with a box of their class
 
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed. They are only ever shown

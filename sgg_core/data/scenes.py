@@ -1,6 +1,7 @@
 """The ground truth: annotated scene graphs of many images, as flat arrays."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,19 +15,34 @@ from sgg_core.support.lazy import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Scenes:
-    """Readers check what they put here; nothing after them checks it again."""
+    """The ground truth of some images, such as `open_dataset(path).split("test")`. Labels count from 0.
+
+    - `vocabulary`: the names of the classes (`.objects`) and of the predicates (`.predicates`).
+    - `image_ids`, `file_names`: (images,) str. An id is the photo's file name without folder or extension.
+    - `sizes`: (images, 2), the width and the height.
+    - `objects`: `.xyxy` (objects, 4) in pixels and `.labels`. Image i owns the rows from `.offsets[i]` to
+      `.offsets[i + 1]`.
+    - `pairs`: one row for each true triplet, with `.offsets` likewise. `.ends` (triplets, 2) are the subject and
+      the object, as rows of `objects`. Duplicates and self pairs may occur.
+    - `predicates`: (triplets,), the predicate of each pair.
+
+    Readers check what they put here, and nothing after them checks it again.
+
+    >>> from sgg_core import open_dataset
+    >>> scenes = open_dataset("simulated:100").split("train")
+    >>> len(scenes), sorted(next(scenes.targets()))
+    (70, ['boxes', 'labels', 'triplets'])
+    """
 
     vocabulary: Vocabulary
-    # What tells one photo from another across datasets: its file name without folder or extension.
-    image_ids: np.ndarray  # (images,) str
-    file_names: np.ndarray  # (images,) str, relative to a photo folder of the dataset
-    sizes: np.ndarray  # (images, 2) float32: width, height
+    image_ids: np.ndarray
+    file_names: np.ndarray
+    sizes: np.ndarray
     objects: Objects
-    pairs: Pairs  # one row a true triplet; duplicates and self pairs may occur
-    predicates: np.ndarray  # (triplets,) int32, from 0
-    own_ids: np.ndarray | None = (
-        None  # (images,) str: where the dataset's file has ids besides the photos' names
-    )
+    pairs: Pairs
+    predicates: np.ndarray
+    own_ids: np.ndarray | None = None  # where the dataset's file has ids besides the photos' names
+    simulated: bool = False
 
     def __len__(self) -> int:
         return len(self.image_ids)
@@ -43,7 +59,16 @@ class Scenes:
             pairs,
             self.predicates[rows],
             None if self.own_ids is None else self.own_ids[images],
+            self.simulated,
         )
+
+    def targets(self) -> Iterator[dict[str, np.ndarray]]:
+        """For a training loop: each image's `boxes`, `labels` and `triplets` (subject, object, predicate)."""
+        for image in range(len(self)):
+            objects, rows = ragged.span(self.objects.offsets, image), ragged.span(self.pairs.offsets, image)
+            triplets = np.column_stack([self.pairs.ends[rows] - objects.start, self.predicates[rows]])
+            boxes, labels = self.objects.xyxy[objects].copy(), self.objects.labels[objects].astype(np.int64)
+            yield {"boxes": boxes, "labels": labels, "triplets": triplets.astype(np.int64)}
 
     def relabelled(self, vocabulary: Vocabulary) -> "Scenes":
         """The same scenes, with each name under the label that `vocabulary` gives it."""

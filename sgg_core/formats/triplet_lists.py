@@ -68,9 +68,8 @@ class _Image(Row):
     height: float | None = None
     split: str | None = None
     resized_to: tuple[int, int] | None = None
-    frame: Frame | None = None
-    simulated: bool = False
-    provenance: Provenance | None = None
+    box_frame: Frame | None = None
+    sgg_lens: Provenance | None = None  # what an export recorded
 
 
 class _Names(dict[str, int]):
@@ -132,18 +131,18 @@ def _from_json(path: Path) -> TripletList:
         table[:, :2],
         table[:, 2:] if table.shape[1] > 2 else None,
         next((image.resized_to for image in images if image.resized_to), None),
-        next((image.frame for image in images if image.frame), None),
+        next((image.box_frame for image in images if image.box_frame), None),
         _provenance(images, path),
     )
 
 
 def _provenance(images: list[_Image], path: Path) -> Provenance:
     """Entries of one export agree, though only its first lists the images that an adjustment was fitted on."""
-    stated = [image.provenance for image in images if image.provenance] or [Provenance()]
+    stated = [image.sgg_lens for image in images if image.sgg_lens] or [Provenance()]
     if any(each.adjustments != stated[0].adjustments for each in stated):
         raise InputError(f"{path} joins exports that were adjusted in different ways. Score each by itself.")
     fullest = max(stated, key=lambda each: sum(step.images is not None for step in each.adjustments))
-    return replace(fullest, simulated=any(image.simulated for image in images))
+    return replace(fullest, simulated=any(each.simulated for each in stated))
 
 
 def _all_scores(rows: list[_Triplet], width: int, where: str) -> np.ndarray:

@@ -16,7 +16,7 @@ def write(report: Report) -> bytes:
     for entry, result in zip(report.entries, report.results):
         source = result.provenance
         notes = filter(None, [*remarks.sentences(source), remarks.caveat(source), *source.notes])
-        about = remarks.as_dict(source, result.split) | {"notes": " ".join(notes)}
+        about = remarks.as_dict(source) | {"notes": " ".join(notes)}
         del about["parameters"]
         about |= {"model": entry.name or source.model, "run": source.model, "chosen_by": entry.chosen_by}
         ends = {

@@ -8,6 +8,7 @@ from sgg_core.data.identity import locate
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.errors import InputError
+from sgg_core.evaluation.groups import GROUPS, group_of_predicates
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.support import ragged
@@ -15,8 +16,8 @@ from sgg_core.support import ragged
 _REASON = "Only the images shared with the other run are scored."
 
 
-def why_not_comparable(first: Evaluation, second: Evaluation) -> str | None:
-    """What differs between them, if their metrics do not measure the same thing."""
+def why_not_comparable(first: Evaluation, second: Evaluation, metric: str = "R") -> str | None:
+    """What differs between them, if this metric of theirs does not measure the same thing."""
     one, other = first.run, second.run
     both = f"{one.label} and {other.label}"
     if one.mode_name != other.mode_name:
@@ -26,6 +27,12 @@ def why_not_comparable(first: Evaluation, second: Evaluation) -> str | None:
     if not first.scenes.has_triplets_of(second.scenes):
         sizes = f"{len(first.scenes):,} and {len(second.scenes):,} images"
         return f"{both} are scored on different images or annotations ({sizes})."
+    name = metric.removeprefix("ng-").partition("@")[0]
+    if name == "zR" and not np.array_equal(first.zero_shot, second.zero_shot):  # type: ignore[arg-type]
+        return f"{both} have different training data, and so different zero-shot triplets."
+    is_of_group = name.removesuffix("-mR") in GROUPS
+    if is_of_group and (group_of_predicates(one.counts) != group_of_predicates(other.counts)).any():
+        return f"{both} have different predicates in their head, middle and tail."
     return None
 
 

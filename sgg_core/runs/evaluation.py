@@ -238,7 +238,6 @@ class Evaluation:
         tally, names = outcomes[True].tally, run.vocabulary.predicates
         return Result(
             provenance,
-            self.split,
             recall_metrics(outcomes, ks, run.counts, unseen)
             | (accuracy(trial, self.fitted, ks, tally) if is_whole else {})
             | fair_metrics(run.counted(trial.fair_outcome(self.fitted), self.split), outcomes[True], ks)

@@ -32,7 +32,7 @@ def write_list(evaluation: Evaluation, file: IO[bytes], as_lines: bool = True) -
 def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
     scenes, scores, k = evaluation.scenes, evaluation.trial.scores, max(*KS, evaluation.k)
     content = sgbench.predictions(scenes, scores, evaluation.fitted, k)
-    write_json(file, content | {"provenance": remarks.as_dict(evaluation.provenance, evaluation.split)})
+    write_json(file, content | {"provenance": remarks.as_dict(evaluation.provenance)})
 
 
 def write_sgbench_ground_truth(evaluation: Evaluation, file: IO[bytes]) -> None:

@@ -41,7 +41,9 @@ class Fitting:
         cross_fitted = self.fold_of_image is not None
         images = ImageList.of(self.keys()) if with_images and self.keys and not cross_fitted else ImageList()
         method, values = setting.method.name, setting.values
-        return Adjusted(setting.label, method, values, self.source, cross_fitted, self.simulated, images)
+        return Adjusted(
+            setting.label, method, values, self.source, cross_fitted, self.simulated, images, False
+        )
 
     def fit(self, setting: Setting) -> Fitted:
         adjustments = tuple(map(setting.fit, self.evidence))

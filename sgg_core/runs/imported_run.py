@@ -95,10 +95,17 @@ def _check_alike(scored: Images, fit: Images) -> None:
 
     def kind(images: Images) -> str:
         facts = images.provenance
-        return f"{facts.mode_name}, adjusted by {facts.setting}" if facts.adjustments else facts.mode_name
+        adjusted, listed = (
+            f", adjusted by {facts.setting}" * bool(facts.adjustments),
+            ", as a list without probabilities",
+        )
+        return facts.mode_name + adjusted + listed * (not facts.has_probabilities)
 
-    if kind(scored) != kind(fit):
+    alpha, kinds = fit.provenance.alpha, [kind(fit), kind(scored)]
+    if alpha and alpha != scored.provenance.alpha:  # a file that states no α may have any
+        kinds = [f"of α {alpha}", f"of α {scored.provenance.alpha or 0}"]
+    if kinds[0] != kinds[1]:
         raise InputError(
-            f"The file to fit on, {fit.name}, is {kind(fit)}, but {scored.name} is {kind(scored)}. "
+            f"The file to fit on, {fit.name}, is {kinds[0]}, but {scored.name} is {kinds[1]}. "
             "Give one of the same kind, or none, to cross-fit."
         )

@@ -93,6 +93,10 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
             "VG150's names assumed", "The file names no predicates, so they are taken to be VG150's."
         )
     for each in facts.adjustments:
+        if each.is_saved:
+            yield Remark(
+                f"saved after {each.setting}", f"The saved scores were already adjusted by {each.setting}."
+            )
         if each.images is None:
             yield Remark(
                 "fitted on unlisted images",
@@ -113,6 +117,14 @@ def _on_counting(facts: Provenance) -> Iterator[Remark]:
         yield Remark("", f"Your groups of predicates are {', '.join(names)}.")
     if set(names) & set(GROUPS):
         yield Remark("own groups", "Your groups replace those of the same names by training count.")
+
+
+def on_groups(facts: Provenance) -> str:
+    """For wherever the head, middle or tail is shown."""
+    source = (
+        "No training split is known, so the head, middle and tail go by the counts in the fitting images."
+    )
+    return "" if facts.has_training_counts else source
 
 
 def on_zero_shot_list(listed: np.ndarray, true_triplets: int, seen: np.ndarray | None) -> str:
@@ -165,7 +177,7 @@ def lines(facts: Provenance) -> list[str]:
         f"Model: {facts.model}, {alpha}".removesuffix(", "),
         f"Method: {facts.setting}",
         f"Fitted on: {facts.fitted_on}",
-        *dict.fromkeys(filter(None, [*said, caveat(facts), *facts.notes])),
+        *dict.fromkeys(filter(None, [*said, caveat(facts), on_groups(facts), *facts.notes])),
     ]
 
 
@@ -176,8 +188,8 @@ def as_text(facts: Provenance) -> str:
     return "\n".join([first + advice, *others])
 
 
-def as_dict(facts: Provenance, split: str) -> dict[str, object]:
-    """The fields of JSON and CSV. `split` is what the run calls the images, where their own split is unknown."""
+def as_dict(facts: Provenance) -> dict[str, object]:
+    """The fields of JSON and CSV."""
     names = (
         "mode model alpha method parameters setting fitted_on cross_fitted images images_in_split images_left_out "
         "own_ground_truth objects_found simulated standard pairs_given boxes_given cut_to assumed_names alpha_source "
@@ -186,9 +198,9 @@ def as_dict(facts: Provenance, split: str) -> dict[str, object]:
     protocol = facts.protocol
     return {
         "dataset": facts.dataset or OWN_GROUND_TRUTH,
-        "split": facts.split or split,
+        "split": facts.split,
         **{name: getattr(facts, name) for name in names.split()},
-        "notes": list(dict.fromkeys([*sentences(facts), *facts.notes])),
+        "notes": list(dict.fromkeys(filter(None, [*sentences(facts), on_groups(facts), *facts.notes]))),
         "duplicates": protocol.duplicates,
         "mean_recall": protocol.mean_recall,
         "subset": protocol.subset,

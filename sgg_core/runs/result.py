@@ -20,7 +20,7 @@ class Result:
     """All in percent."""
 
     provenance: Provenance
-    split: str
+
     metrics: dict[str, float]
     recall_per_predicate: dict[str, dict[str, float]]  # by k, under the graph constraint
     support: dict[str, int]  # the images that hold each predicate
@@ -39,9 +39,7 @@ class Result:
             name: getattr(self, name) for name in ("metrics", "recall_per_predicate", "support", "intervals")
         }
         return (
-            remarks.as_dict(self.provenance, self.split)
-            | present
-            | {name: each for name, each in tables.items() if each}
+            remarks.as_dict(self.provenance) | present | {name: each for name, each in tables.items() if each}
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -173,6 +173,7 @@ class Run:
             alpha_source=self.alpha_source,
             populations=self.population_kind if self.alpha else None,
             protocol=self.protocol,
+            has_training_counts=self.seen_triplets is not None,
             images=int(scored.sum()),
             images_left_out=int((scored & ~images.named).sum()),
             notes=(derived, *known.notes) if self.step else known.notes,

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, repr=False)
 class Sweep:
     provenance: Provenance
-    split: str
+
     parameter: str
     points: dict[float, dict[str, float]]  # the metrics at each value
 
     def to_dict(self) -> dict[str, Any]:
         points = [{"value": value, "metrics": metrics} for value, metrics in self.points.items()]
-        return remarks.as_dict(self.provenance, self.split) | {"parameter": self.parameter, "points": points}
+        return remarks.as_dict(self.provenance) | {"parameter": self.parameter, "points": points}
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -51,4 +51,4 @@ def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
     label = setting.label.replace(f"{main.symbol} {value:g}", f"{main.symbol} {main.low:g} to {main.high:g}")
     *earlier, own = evaluation.adjustments
     adjustments = (*earlier, replace(own, parameters=others, setting=label))
-    return Sweep(replace(evaluation.provenance, adjustments=adjustments), evaluation.split, main.name, points)
+    return Sweep(replace(evaluation.provenance, adjustments=adjustments), main.name, points)

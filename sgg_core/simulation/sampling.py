@@ -38,6 +38,7 @@ def simulate(
         Objects(offsets, xyxy.round().astype(np.float32), labels, np.ones(len(labels), np.float32)),
         Pairs(np.searchsorted(triplets[:, 0], offsets).astype(np.int64), triplets[:, ::2].copy()),
         triplets[:, 1].copy(),
+        simulated=True,
     )
 
 

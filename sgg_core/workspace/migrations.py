@@ -27,7 +27,7 @@ def migrated(kind: str, fields: Fields, version: int, read: Read) -> Fields:
     return fields
 
 
-def facts_in_notes(notes: Sequence[str]) -> Fields:
+def facts_in_notes(notes: Sequence[str], has_ground_truth: bool) -> Fields:
     """Fields of `Provenance`, from the notes of an export that has none."""
     facts: Fields = {"adjustments": [], "notes": [], "has_masks": _BY_BOXES in notes}
     for note in notes:
@@ -45,7 +45,7 @@ def facts_in_notes(notes: Sequence[str]) -> Fields:
             facts |= {"images_in_split": int(match[1].replace(",", "")), "dataset": match[2]}
         elif note != _BY_BOXES:
             facts["notes"].append(note)
-    return facts
+    return facts | {"own_ground_truth": has_ground_truth and "dataset" not in facts}
 
 
 def _model_from_1(fields: Fields, read: Read) -> Fields:
@@ -78,7 +78,7 @@ def _predictions_from_2(fields: Fields, read: Read) -> Fields:
     scores, truth, listed = fields["scores"], fields.get("truth"), fields.get("listed")
     scores["mode"] = None
     alpha, has_probabilities = fields.get("alpha"), fields.get("has_probabilities", True)
-    provenance = facts_in_notes(fields["notes"])
+    provenance = facts_in_notes(fields["notes"], truth is not None)
     provenance |= {name: fields[name] for name in ("mode", "split", "simulated", "ranked") if name in fields}
     provenance |= {
         "model": fields.get("file") or "",
@@ -87,7 +87,6 @@ def _predictions_from_2(fields: Fields, read: Read) -> Fields:
         "populations": (fields.get("populations") or "psi") if alpha else None,
         "listed": bool(listed) or not has_probabilities,
         "has_probabilities": has_probabilities,
-        "own_ground_truth": truth is not None,
     }
     if listed:
         fields["vocabulary"] = {"objects": listed["object_names"], "predicates": []}

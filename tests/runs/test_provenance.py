@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sgg_core import Comparison, Entry, InputError, Report, export, open_run
+from sgg_core import Comparison, Entry, InputError, Report, export, open_run, save_predictions
 from sgg_core.reports import html
 from sgg_core.reports.plots import plot
-from sgg_core.runs.comparable import baseline_of
+from sgg_core.runs.comparable import baseline_of, why_not_comparable
 from sgg_core.runs.spec import RunSpec
 from tests.app_support import open_page
 from tests.formats import writers
@@ -320,3 +320,87 @@ def test_a_pair_with_thousands_of_unknown_predicates_takes_little_memory(tmp_pat
     run = open_run(data, predictions=path)
     assert (ranks(run, True)[:2], ranks(run, False)[:2]) == ([9999, 1], [3000, 3001])
     assert run.trial().scores.offered.size < 4 * sum(len(image["triplets"]) for image in images) + 1
+
+
+def test_own_ground_truth_with_other_labels_is_not_the_datasets(tmp_path, data):
+    others = [replace(g, triplets=[(s, o, (p + 1) % 3) for s, o, p in g.triplets]) for g in TEST]
+    reordered = [replace(g, triplets=g.triplets[::-1]) for g in TEST]
+    for graphs, is_own in ((others, True), (reordered, False)):
+        path = writers.eval_results(tmp_path / str(is_own), graphs, outputs(graphs))
+        assert open_run(data, predictions=path).evaluate().provenance.own_ground_truth == is_own
+
+
+def test_columns_of_other_groups_or_zero_shot_triplets_are_not_comparable(tmp_path, data):
+    one_kind = [replace(g, triplets=[(0, 1, 2)]) for g in TRAIN]
+    other = writers.coco(tmp_path / "other", train=one_kind, test=TEST)
+    path = saved(tmp_path / "a.npz", TEST)
+    first, second = (open_run(each, predictions=path).evaluate() for each in (data, other))
+    assert why_not_comparable(first, second, "mR@100") is None
+    assert "zero-shot" in why_not_comparable(first, second, "ng-zR@100")
+    assert "head, middle and tail" in why_not_comparable(first, second, "tail-mR@100")
+    (alone,) = export(first, tmp_path / "alone.npz")
+    assert "No training split is known" in str(open_run(predictions=alone).evaluate().result())
+    assert "No training split is known" not in str(first.result())
+
+
+def test_an_adjustment_knows_its_images_resized_and_renamed(tmp_path, data):
+    whole = open_run(data, predictions=saved(tmp_path / "a.npz", TEST)).evaluate()
+    scores, scenes = whole.trial.scores, whole.scenes
+    objects, names = replace(scenes.objects, xyxy=scenes.objects.xyxy * 1.6), np.arange(20).astype(str)
+    larger = replace(scenes, objects=objects, sizes=scenes.sizes * 1.6, image_ids=names, file_names=names)
+    run = open_run(larger, predictions=replace(scores, objects=objects))
+    (adjustment,) = export(run.evaluate("frontier"), tmp_path / "f.json", "adjustment")
+    cli(
+        "export",
+        "--predictions",
+        tmp_path / "a.npz",
+        "--data",
+        data,
+        "--adjustment",
+        adjustment,
+        "--out",
+        tmp_path / "b.npz",
+    )
+    with pytest.raises(InputError, match="fitted on 20 of the images"):
+        open_run(data, predictions=tmp_path / "b.npz").evaluate()
+
+
+def test_a_nameless_file_takes_the_names_of_the_images_that_it_has(tmp_path, data):
+    path = writers.eval_results(tmp_path, TEST, outputs(TEST), named=False)
+    evaluation = open_run(data, predictions=path).evaluate()
+    (listed_,) = export(evaluation, tmp_path / "a.jsonl")
+    assert open_run(data, predictions=listed_).evaluate().headline == pytest.approx(evaluation.headline)
+
+
+def test_a_fit_needs_scores_of_the_same_kind(tmp_path, data):
+    test, val = saved(tmp_path / "a.npz", TEST), saved(tmp_path / "v.npz", VAL)
+    (cut,) = export(open_run(data, predictions=val).evaluate(), tmp_path / "v.jsonl")
+    with pytest.raises(InputError, match="as a list without probabilities"):
+        open_run(data, predictions=test, fit=cut)
+    with pytest.raises(InputError, match="α 5"):
+        open_run(data, predictions=test, fit=writers.plain(tmp_path / "v5.npz", VAL, outputs(VAL), alpha=5))
+
+
+def test_other_projects_keys_are_not_taken_for_ours(tmp_path, data):
+    theirs = {"frame": 12, "provenance": "a language model", "simulated": "no"}
+    files = (
+        write(tmp_path / "a.jsonl", [image | theirs for image in listed(TEST)]),
+        writers.plain(tmp_path / "a.npz", TEST, perfect(TEST), frame=12, provenance="ours"),
+    )
+    assert [open_run(data, predictions=path).evaluate().headline["R"] for path in files] == [100, 100]
+
+
+def test_simulated_scenes_in_memory_stay_simulated(tmp_path):
+    trial = open_run("simulated:100").trial()
+    save_predictions(tmp_path / "a.npz", trial.scores, trial.scenes)
+    assert open_run(trial.scenes, predictions=trial.scores).simulated
+    assert open_run(predictions=tmp_path / "a.npz").simulated
+
+
+def test_a_chart_of_adjusted_scores_says_so(tmp_path, data):
+    run = open_run(data, predictions=saved(tmp_path / "a.npz", TEST))
+    (path,) = export(run.evaluate("frontier"), tmp_path / "b.npz")
+    again = open_run(data, predictions=path)
+    plot("trade-off", Comparison(again.evaluate(), again.evaluate("prior"))).save(tmp_path / "a.svg")
+    assert "saved after Frontier" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "saved after" not in repr(run.evaluate("frontier"))

@@ -55,6 +55,7 @@ def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip:
         Pairs(triplet_offsets, ends),
         predicates[triplets],
         strings(found.own_ids, found.path) if found.own_ids else None,
+        found.simulated,
     )
 
 
@@ -79,6 +80,7 @@ def concatenate(parts: Sequence[Scenes]) -> Scenes:
         ),
         np.concatenate([part.predicates for part in parts]),
         np.concatenate(own_ids) if len(own_ids) == len(parts) else None,
+        parts[0].simulated,
     )
 
 

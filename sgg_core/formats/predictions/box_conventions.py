@@ -89,8 +89,9 @@ def _refuse_if_another_fits(
         only = "only " * bool(options and (box_format != "xyxy" or frame))
         raise InputError(
             f"The boxes of {source} seem to follow another convention. They find {own / total:.0%} of the true "
-            f"objects as they are read now, and {objects_found(best) / total:.0%} with {wanted}. Give {only}{wanted}, "
-            "or write them as x1, y1, x2, y2 in pixels."
+            f"objects as they are read now, and {objects_found(best) / total:.0%} with {wanted}. Give {only}{wanted} "
+            "if that is how they were written. Otherwise write them as x1, y1, x2, y2 in pixels, with the width and "
+            "height of the image that they refer to."
         )
 
 

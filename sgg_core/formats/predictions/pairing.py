@@ -64,9 +64,20 @@ def with_own_ground_truth(found: Predictions, source: str, copies: Copies) -> Pr
         )
         found = found.stating(dataset=dataset.name, own_ground_truth=True, images_in_split=None)
         return found.noting(*notes.sentences())
-    images, lengths = places[split], np.diff(dataset.splits[split].pairs.offsets)
-    is_the_same = len(set(images)) == len(images) and (lengths[images] == np.diff(scenes.pairs.offsets)).all()
+    theirs = dataset.splits[split].take(places[split]).relabelled(found.vocabulary)
+    if are_distinct := len(set(places[split])) == len(
+        scenes
+    ):  # the dataset's names then serve exports and photos
+        scenes = replace(scenes, image_ids=theirs.image_ids, file_names=theirs.file_names)
+        found = replace(found, scenes=scenes, file_names=theirs.file_names)
+    is_the_same = are_distinct and np.array_equal(_triplets(scenes), _triplets(theirs))
     return found.stating(**dataset.facts(split), own_ground_truth=not is_the_same).noting(*notes.sentences())
+
+
+def _triplets(scenes: Scenes) -> np.ndarray:
+    """Each true triplet's image and names, whatever order its image lists them in."""
+    rows = np.stack([scenes.triplet_codes, scenes.triplet_images])
+    return rows[:, np.lexsort(rows)]
 
 
 def in_order_of_split(

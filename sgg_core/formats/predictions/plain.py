@@ -90,7 +90,7 @@ def read(paths: list[Path], folder: Path) -> Predictions:
             scenes,
             None if scenes is None else left_out,
             _label_record(arrays, columns - 1) if "dlfe_batch_means" in arrays else None,
-            frame=arrays.choice("frame", FRAMES),
+            frame=arrays.choice("box_frame", FRAMES),
             sizes=arrays.numbers("image_sizes", len(ids), 2),
             resized=None if resized is None else (int(resized[0]), int(resized[1])),
         ).noting(*notes.sentences())
@@ -99,13 +99,11 @@ def read(paths: list[Path], folder: Path) -> Predictions:
 def _provenance(arrays: Arrays) -> Provenance:
     """What an export recorded, and over that the facts that have arrays of their own."""
     notes = arrays.words("notes") if "notes" in arrays else []
-    if "provenance" in arrays:
-        recorded = decode(arrays.words("provenance")[0], Provenance, f"{arrays.path}, in provenance,")
+    if "sgg_lens" in arrays:
+        recorded = decode(arrays.words("sgg_lens")[0], Provenance, f"{arrays.path}, in sgg_lens,")
         recorded = replace(recorded, notes=tuple(notes))
     else:
-        recorded = msgspec.convert(
-            facts_in_notes(notes) | {"own_ground_truth": "triplets" in arrays}, Provenance
-        )
+        recorded = msgspec.convert(facts_in_notes(notes, "triplets" in arrays), Provenance)
     alpha, has_probabilities = alpha_of(arrays.path), arrays.flag("has_probabilities", True)
     return replace(
         recorded,

@@ -108,10 +108,10 @@ def _arrays(predictions: Predictions) -> dict[str, Any]:
         "object_names": predictions.vocabulary.objects or None,
         "predicate_names": predictions.vocabulary.predicates or None,
         "left_out": predictions.left_out,
-        "frame": predictions.frame,
+        "box_frame": predictions.frame,
         "image_sizes": predictions.sizes,
         "resized_to": predictions.resized,
-        "provenance": msgspec.json.encode(replace(provenance, notes=())),
+        "sgg_lens": msgspec.json.encode(replace(provenance, notes=())),
         "notes": provenance.notes or None,
         **{name: getattr(provenance, name) for name in _FACTS_WITH_AN_ARRAY},
     }

@@ -65,24 +65,17 @@ def _images(predictions: Predictions, fitted: Fitted) -> Iterator[dict[str, Any]
         facts = {
             name: value for name, value in stated.items() if value != plain[name] and name not in _EVIDENT
         }
-        about = {"simulated": True} if provenance.simulated else {}
-        yield {
-            "image": file_name,
-            **frame,
-            **about,
-            **({"provenance": facts} if facts else {}),
-            "triplets": triplets,
-        }
+        yield {"image": file_name, **frame, **({"sgg_lens": facts} if facts else {}), "triplets": triplets}
         stated = briefly
 
 
-_EVIDENT = ("model", "listed", "has_probabilities", "ranked", "simulated", "notes")  # or said in another way
+_EVIDENT = ("model", "listed", "has_probabilities", "ranked", "notes")  # or said in another way
 
 
 def _frame(predictions: Predictions, image: int) -> tuple[dict[str, Any], np.ndarray]:
     """What an image's entry says of its boxes, and the factors that take them there: to the photo, if possible."""
     if predictions.frame:
-        return {"frame": predictions.frame}, np.ones(4)
+        return {"box_frame": predictions.frame}, np.ones(4)
     if predictions.sizes is not None and not np.isnan(size := predictions.sizes[image]).any():
         return {"width": float(size[0]), "height": float(size[1])}, np.ones(4)
     if not predictions.resized:

@@ -9,7 +9,11 @@ from sgg_core.support.top_predicates import top_predicates
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
-    """Either (K,) factors, one a predicate; or (K, β) factors, one a predicate and rank within its pair."""
+    """Either (K,) factors, one a predicate; or (K, β) factors, one a predicate and rank within its pair.
+
+    >>> Adjustment(np.array([1.0, 2.0])).apply([[0.5, 0.375]])
+    array([[0.5 , 0.75]], dtype=float32)
+    """
 
     factors: np.ndarray
 

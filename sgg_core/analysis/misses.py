@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.confusion import answer_kinds
-from sgg_core.evaluation.rank_loops import NEVER
+from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support.memo import remembered
 

@@ -13,6 +13,12 @@ CHOICES = {"duplicates": ("counted", "dropped"), "mean_recall": ("by-image", "po
 
 @dataclass(frozen=True)
 class Protocol:
+    """How true triplets are counted. `Protocol.of` takes the values that `open_run` does, or raises `InputError`.
+
+    >>> Protocol.of(duplicates="dropped").is_the_benchmarks
+    False
+    """
+
     duplicates: str = "counted"
     mean_recall: str = "by-image"
     groups: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each group's name and predicates

@@ -35,7 +35,11 @@ class Unknown:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Image i here is image i of the `Scenes` that it is scored against.
+    """A model's output for some images, as `scores_from_arrays` makes it.
+
+    `objects` are its boxes with their labels and confidence, and `pairs` are its candidates, both laid out as in
+    `Scenes`. `foreground` (pairs, K) and `background` (pairs,) are each pair's probabilities.
+    Image i here is image i of the `Scenes` that it is scored against.
 
     Outside SGDet, the objects are also the ground truth's, row for row. Scores are finite and not negative.
     """

@@ -62,6 +62,9 @@ def method(
 ) -> Any:
     """Mark a function as a method. A range is a parameter's lowest and highest value, and perhaps its step.
 
+    `label` is its name in tables. `fit` is called on the fitting images' pairs and true triplets, and what it returns
+    is the function's second argument. Raises `InputError` if a default lies outside its range.
+
     >>> @method(power=(0.5, 2))
     ... def sharpen(pairs, power=1.0):
     ...     return pairs.scores**power
@@ -106,7 +109,10 @@ def method_of(function: Callable[..., Any]) -> Method:
 
 
 def load_plugin(path: str | Path) -> list[str]:
-    """Run a Python file, and add the methods that it declares to `METHODS`. Returns their names."""
+    """Run a Python file, and add the methods that it declares to `METHODS`. Returns their names.
+
+    Raises `InputError` if the file fails, declares no method, or uses a name that is taken.
+    """
     path = Path(path).expanduser().absolute()
     if not path.is_file():
         raise InputError(f"There is no plugin at {path}. Name a Python file.")

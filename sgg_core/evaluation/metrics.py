@@ -6,7 +6,7 @@ import numpy as np
 
 from sgg_core.adjustment import Fitted
 from sgg_core.evaluation.groups import group_members
-from sgg_core.evaluation.rank_loops import NEVER
+from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
 from sgg_core.evaluation.trial import Trial
 

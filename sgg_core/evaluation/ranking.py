@@ -7,7 +7,7 @@ import numpy as np
 
 from sgg_core.adjustment import Adjustment, CrossFitted, Fitted
 from sgg_core.data.scores import Scores
-from sgg_core.evaluation import rank_loops
+from sgg_core.evaluation import ranking_loops
 from sgg_core.support import ragged
 from sgg_core.support.compiled import BLOCK, in_parts, read_only
 
@@ -27,8 +27,8 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
     width = scores.offered.shape[1]
     lengths = np.minimum(np.diff(scores.pairs.offsets) * (1 if graph_constraint else width), k)
     offsets = ragged.offsets_of(lengths)
-    cells, values = rank_loops.top_triplets(
-        kernel_view(scores, fitted, graph_constraint), graph_constraint, offsets
+    cells, values = ranking_loops.top_triplets(
+        adjusted_scores(scores, fitted, graph_constraint), graph_constraint, offsets
     )
     predicted = values > 0
     pairs, predicates = np.divmod(cells[predicted], width)
@@ -38,7 +38,7 @@ def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool
 
 def best_predicates(scores: Scores, fitted: Fitted, pairs: np.ndarray) -> np.ndarray:
     """What each of the given pairs predicts under the graph constraint, or -1 for nothing that the vocabulary has."""
-    work = partial(rank_loops.best_predicates, kernel_view(scores, fitted))
+    work = partial(ranking_loops.best_predicates, adjusted_scores(scores, fitted))
     return _known(np.concatenate(in_parts(work, pairs, len(pairs))), scores)
 
 
@@ -46,7 +46,9 @@ def _known(predicates: np.ndarray, scores: Scores) -> np.ndarray:
     return np.where(predicates < scores.foreground.shape[1], predicates, -1)
 
 
-def kernel_view(scores: Scores, fitted: Fitted, graph_constraint: bool = True) -> rank_loops.View:
+def adjusted_scores(
+    scores: Scores, fitted: Fitted, graph_constraint: bool = True
+) -> ranking_loops.AdjustedScores:
     if isinstance(fitted, Adjustment):
         fitted = CrossFitted((fitted,), np.zeros(len(scores), np.int64))
     table = np.array([adjustment.table for adjustment in fitted.adjustments])
@@ -57,4 +59,4 @@ def kernel_view(scores: Scores, fitted: Fitted, graph_constraint: bool = True) -
     weights[:, known:width] = 1
     top = scores.top.for_beta(beta)
     pairs = scores.pairs.offsets, scores.offered.reshape(-1), scores.confidence_under(graph_constraint)
-    return rank_loops.View(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, top)))
+    return ranking_loops.AdjustedScores(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, top)))

@@ -10,9 +10,9 @@ from sgg_core.adjustment import Adjustment, Fitted
 from sgg_core.data.objects import Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
-from sgg_core.evaluation import matching, rank_loops
+from sgg_core.evaluation import matching, ranking_loops
 from sgg_core.evaluation.matching import Matches
-from sgg_core.evaluation.ranking import kernel_view
+from sgg_core.evaluation.ranking import adjusted_scores
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
@@ -45,8 +45,8 @@ class Trial:
     ) -> HitRanks:
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         true = self.scenes.pairs.offsets, self.scenes.predicates, matches.offsets, matches.pairs
-        rank: Any = rank_loops.constrained_ranks if graph_constraint else rank_loops.unconstrained_ranks
-        work = partial(rank, kernel_view(self.scores, fitted, graph_constraint), *true, *options)
+        rank: Any = ranking_loops.constrained_ranks if graph_constraint else ranking_loops.unconstrained_ranks
+        work = partial(rank, adjusted_scores(self.scores, fitted, graph_constraint), *true, *options)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
         return HitRanks(self.tally, reduce(np.minimum, ranks))
 

@@ -46,7 +46,15 @@ def baseline_of(evaluation: Evaluation, wanted: Evaluation | None = None) -> Eva
 
 
 def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation, Evaluation]:
-    """An image is shared if both have it, under any name, with the same true triplets."""
+    """Both evaluations again, on the images that both have, under any name, with the same true triplets.
+
+    Raises `InputError` if there are none.
+
+    >>> from sgg_core import open_run
+    >>> first, second = (open_run("simulated:100", alpha=alpha).evaluate() for alpha in (0, 5))
+    >>> [len(each.scenes) for each in on_shared_images(first, second)]
+    [20, 20]
+    """
     one, other = runs_on_shared_images(first.run, first.split, second.run, second.split)
     return first.but(run=one), second.but(run=other)
 

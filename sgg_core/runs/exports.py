@@ -67,9 +67,14 @@ def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
 
 
 def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) -> list[Path]:
-    """By default a .npz is 'plain', a .jsonl a 'list', and a .json 'sgbench', whose ground truth goes beside it.
+    """Write the adjusted predictions or the fitted adjustment to `path`, and return the files that were written.
 
-    Returns the paths.
+    `kind` is one of `FORMATS`. By default a .npz is 'plain', a .jsonl a 'list', and a .json 'sgbench', whose ground
+    truth goes beside it. Raises `InputError` for another ending, or if an input would be replaced.
+
+    >>> from sgg_core import open_run
+    >>> [path.name for path in export(open_run("simulated:100").evaluate("prior"), "prior.json")]
+    ['prior.json', 'prior.psg.json']
     """
     writers = _writers(Path(path), kind)
     folders.check_outputs(writers, evaluation.run.files)

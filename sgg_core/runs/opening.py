@@ -38,10 +38,21 @@ def open_run(
     mean_recall: str = "by-image",
     groups: Mapping[str, Iterable[str]] | None = None,
 ) -> Run:
-    """The arguments mean what the command line's options of the same names do.
+    """A model's or a file's scores on a dataset, ready to be evaluated.
 
-    `predictions` and `fit` may also be `Scores` in memory, which results then call `name`. They are of a whole
-    split of `data` in order, or come in a tuple with the `Scenes` of their own images.
+    - `data` is a dataset's path or name, or a `Dataset` or `Scenes`.
+    - `model` is the name of a trained model, by default the bundled one. In its place, `predictions` is a file, an
+      imported run, or `Scores` that results then call `name`. `Scores` are of a whole split of `data` in order, or
+      come in a tuple with the `Scenes` of their own images.
+    - `fit` is predictions on other images, on which methods are fitted. Without it they are cross-fitted.
+    - `alpha` and `populations` choose P-Loss's populations. An α that was not trained is derived.
+    - `mode`, `boxes` and `frame` state what the predictions are.
+    - `subset`, `duplicates`, `mean_recall` and `groups` make the `Protocol`.
+
+    Raises `InputError` if something cannot be read, or does not fit the rest.
+
+    >>> open_run("simulated:100", alpha=5)
+    <Run of bundled, α 5 in PredCls, on val and test>
     """
     protocol = Protocol.of(duplicates, mean_recall, groups, subset)
     if not isinstance(predictions, Scores | tuple):

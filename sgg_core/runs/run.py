@@ -75,7 +75,11 @@ class Run:
         graph_constraint: bool = True,
         **parameters: Any,
     ) -> Evaluation:
-        """`method` is a name, a `Setting` or your own function. By default, the split is the one to report on."""
+        """`method` is a name, a `Setting` or your own function, and `parameters` are its values.
+
+        By default, `split` is the one to report on. `k` and `graph_constraint` choose the recall that `headline` and
+        `hits` give. Raises `InputError` if the method or the split does not apply to this run.
+        """
         if split is None and self.splits[-1] == "train":
             raise InputError(
                 f"{self.name} predicts only training images, on which metrics are too high. Give predictions on the "

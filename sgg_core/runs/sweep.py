@@ -10,7 +10,8 @@ from sgg_core.debias import METHODS
 from sgg_core.errors import InputError
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.tuning import curve
+from sgg_core.runs.tuning import point
+from sgg_core.support.progress import track
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,13 +40,21 @@ class Sweep:
 
 
 def sweep(evaluation: Evaluation, steps: int = 11) -> Sweep:
-    """A parameter that takes whole numbers may give fewer points than `steps`."""
+    """R, mR and F at `steps` values of the main parameter of the evaluation's method, from end to end.
+
+    A parameter that takes whole numbers may give fewer. Raises `InputError` for a method without parameters.
+
+    >>> from sgg_core import open_run
+    >>> list(sweep(open_run("simulated:100").evaluate("frontier"), steps=3).points)
+    [0.0, 0.5, 1.0]
+    """
     method = evaluation.setting.method
     if not method.parameters:
         choices = ", ".join(name for name, other in METHODS.items() if other.parameters)
         raise InputError(f"Method {method.name} has no parameter to sweep. Choose from {choices}.")
     main, setting = method.parameters[0], evaluation.setting
-    points = {each.setting.values[main.name]: each.headlines for each in curve(evaluation, setting, steps)}
+    settings = track(setting.along(steps), f"Sweeping {method.label}")
+    points = {each.values[main.name]: point(evaluation, each).headlines for each in settings}
     others = setting.values
     value = others.pop(main.name)
     label = setting.label.replace(f"{main.symbol} {value:g}", f"{main.symbol} {main.low:g} to {main.high:g}")

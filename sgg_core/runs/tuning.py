@@ -1,6 +1,7 @@
 """Moving along a method's parameters: its curve, and its best setting on validation."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
@@ -21,6 +22,10 @@ class Point:
     recalls: dict[str, float]  # R, mR, F and more
     headlines: dict[str, float]  # R, mR and F at 20, 50, 100 and k, by their full names
     alpha: int | None
+    failures: tuple[str, ...] = ()  # of a best one: why some settings could not be tried
+
+
+_Tried = tuple[list[Point], tuple[str, ...]]
 
 
 def point(like: Evaluation, setting: Setting, run: Run | None = None, split: str | None = None) -> Point:
@@ -39,14 +44,43 @@ def _point(run: Run, setting: Setting, split: str, k: int, graph_constraint: boo
     return Point(setting, at.recalls, headlines, run.alpha)
 
 
+def _tried(like: Evaluation, settings: Iterable[tuple[Run, Setting]], split: str) -> _Tried:
+    """The settings that work, and a sentence for each method that fails at some, as a user's own may."""
+    points, failed = [], dict[str, list[str]]()
+    for run, setting in settings:
+        try:
+            points.append(point(like, setting, run, split))
+        except InputError as error:
+            failed.setdefault(setting.title, []).append(f"{setting.label}: {error}")
+    return points, tuple(
+        f"{title} fails at {len(causes):,} of its settings, which are left out. The first is {causes[0]}"
+        for title, causes in failed.items()
+    )
+
+
 def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) -> list[Point]:
-    """R, mR and F along the setting's main parameter, for the evaluation's run, split and k."""
+    """R, mR and F along the setting's main parameter, for the evaluation's run, split and k. See `failures`."""
+    return _along(evaluation, setting, steps)[0]
+
+
+def failures(evaluation: Evaluation) -> list[str]:
+    """What is missing from `curves`, and why."""
+    own = (setting for setting in _methods(evaluation) if setting.method.rescore)
+    return [sentence for setting in own for sentence in _along(evaluation, setting, CURVE_STEPS)[1]]
+
+
+def _along(evaluation: Evaluation, setting: Setting, steps: int | None) -> _Tried:
     settings = track(setting.along(steps), f"Sweeping {setting.method.label}")
-    return [point(evaluation, each) for each in settings]
+    return _tried(evaluation, ((evaluation.run, each) for each in settings), evaluation.split)
 
 
 def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
-    """The curve of each method that applies, by its label. The current method keeps its other values."""
+    """The curve of each method that applies, by its label. The current method keeps its other values.
+
+    >>> from sgg_core import open_run
+    >>> len(curves(open_run("simulated:100").evaluate())["Frontier"])
+    11
+    """
     return {setting.title: curve(evaluation, setting, CURVE_STEPS) for setting in applicable(evaluation)}
 
 
@@ -55,14 +89,20 @@ def best_on_validation(
 ) -> Point:
     """The slider positions with the highest metric on validation images. Test images play no part.
 
-    With the `spec` that the run was opened from, every α that it allows is tried too.
+    `metric` is R, mR, F or MR, at the evaluation's k. All methods are tried, unless `any_method` is false. With the
+    `spec` that the run was opened from, every α that it allows is tried too. Raises `InputError` if the run has no
+    validation images.
+
+    >>> from sgg_core import open_run
+    >>> best_on_validation(open_run("simulated:100").evaluate("prior"), "mR", any_method=False).setting.title
+    'Prior adjustment'
     """
     if (split := evaluation.run.validation_split) is None:
         raise InputError(
             "There are no validation images to choose on, and settings are never chosen on training or test "
             "images. For predictions, give those on the validation split as the file to fit on (--fit)."
         )
-    starts = applicable(evaluation, split) if any_method else [evaluation.setting]
+    starts = _methods(evaluation) if any_method else [evaluation.setting]
     runs: list[Run] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []
     tried = [
         (run, setting)
@@ -71,25 +111,23 @@ def best_on_validation(
         if not run.why_not(start)
         for setting in start.everywhere()
     ]
-    tracked = track(tried, "Trying settings on validation")
-    points = [point(evaluation, setting, run, split) for run, setting in tracked]
+    points, failed = _tried(evaluation, track(tried, "Trying settings on validation"), split)
+    if not points:
+        raise InputError(failed[0])
     if metric not in points[0].recalls:
         raise InputError(f"There is no metric {metric!r} here. Choose from {', '.join(points[0].recalls)}.")
-    return max(points, key=lambda each: each.recalls[metric])
+    return replace(max(points, key=lambda each: each.recalls[metric]), failures=failed)
 
 
-def applicable(evaluation: Evaluation, split: str | None = None) -> list[Setting]:
-    """The evaluation's own setting, and each other method that its run allows at its defaults."""
+def applicable(evaluation: Evaluation) -> list[Setting]:
+    """The evaluation's own setting, and each other method that works on its run at its defaults."""
+    settings = ((evaluation.run, each) for each in _methods(evaluation))
+    return [each.setting for each in _tried(evaluation, settings, evaluation.split)[0]]
+
+
+def _methods(evaluation: Evaluation) -> list[Setting]:
     current = evaluation.setting
     settings = {name: Setting.of(name) for name in METHODS} | {current.method.name: current}
-
-    def applies(setting: Setting) -> bool:
-        try:
-            return bool(point(evaluation, setting, split=split))
-        except InputError:
-            return False  # choosing that method shows why
-
     # Another readout means scoring every image again, which nobody should wait for unasked.
-    return [
-        each for each in settings.values() if each.readout in ("softmax", current.readout) and applies(each)
-    ]
+    quick = (each for each in settings.values() if each.readout in ("softmax", current.readout))
+    return [each for each in quick if not evaluation.run.why_not(each)]

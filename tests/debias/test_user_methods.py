@@ -7,6 +7,7 @@ import pytest
 
 from sgg_core import InputError, Scenes, best_on_validation, method, open_dataset, open_run, sweep
 from sgg_core.debias import METHODS, steps
+from sgg_core.runs import tuning
 from tests.support import cli, cli_json
 
 DATA = "simulated:1500"
@@ -177,3 +178,21 @@ def test_scores_in_memory_are_of_a_split_or_of_their_own_scenes():
         run = open_run(data, predictions=replace(test.scores, mode=None), fit=fit, alpha=3, name="epoch 7")
         assert (run.label, run.splits, run.mode) == ("epoch 7, α 3 (derived)", ("val", "test"), "predcls")
         assert run.without_p_loss.evaluate().result().metrics["R@100"] == model.evaluate().headline["R"]
+
+
+def test_a_value_that_fails_is_left_out_and_named():
+    @method(power=(0, 2, 0.5))
+    def fragile(pairs, power=1.0):
+        return pairs.scores ** (1 / power)
+
+    evaluation = open_run(DATA).evaluate(fragile)
+    best = best_on_validation(evaluation, any_method=False)
+    assert best.setting.values["power"] > 0
+    assert (
+        best.failures[0].startswith("Fragile fails at 1 of its settings")
+        and "ZeroDivision" in best.failures[0]
+    )
+    assert len(tuning.curves(evaluation)["Fragile"]) == tuning.CURVE_STEPS - 1
+    assert tuning.failures(evaluation) == list(best.failures)
+    with pytest.raises(InputError, match="ZeroDivision"):
+        sweep(evaluation)

@@ -20,7 +20,11 @@ UNSPLIT = "unsplit"
 
 @dataclass(frozen=True)
 class Choices:
-    """What a user may decide about reading a dataset."""
+    """What a user may decide about reading a dataset. Give it to `open_dataset`.
+
+    >>> Choices(predicates=50, drop=("to the left of",)).object_classes is None
+    True
+    """
 
     validation_images: int | None = None  # where the format has no validation split
     object_classes: int | None = None  # keep only so many, the commonest in training

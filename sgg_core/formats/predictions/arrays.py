@@ -26,7 +26,8 @@ def scores_from_arrays(
 
     `boxes` (n, 4) are x1, y1, x2, y2 in the photo's pixels; `labels` (n,); `object_scores` (n,) are 1 if left
     out; `pairs` (m, 2) are subject and object; `scores` (m, K + 1) are probabilities, background first.
-    With `truth`, the same images in the same order, the scores are checked against it and take their mode.
+    With `truth`, the same images in the same order, the scores are checked against it and take their mode, which
+    `mode` may state. Raises `InputError` for a wrong shape, an index that points nowhere, or negative scores.
 
     >>> image = dict(boxes=[[0, 0, 9, 9], [5, 5, 20, 20]], labels=[3, 1], pairs=[[0, 1]], scores=[[0.5, 0.5]])
     >>> scores_from_arrays([image]).foreground

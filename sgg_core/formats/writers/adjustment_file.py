@@ -55,7 +55,15 @@ def write(
 
 
 def load_adjustment(path: str | Path, predicates: Sequence[str] | None = None) -> Adjustment:
-    """With `predicates`, for scores whose columns have those names."""
+    """The adjustment that `export` wrote to `path`. With `predicates`, it is for columns that have those names.
+
+    Raises `InputError` for another kind of file, or for a predicate that it has no factor for.
+
+    >>> from sgg_core import export, open_run
+    >>> (path,) = export(open_run("simulated:100").evaluate("prior"), "factors.json", "adjustment")
+    >>> load_adjustment(path, ["on", "riding"]).weights.shape
+    (2,)
+    """
     file = _read(Path(path))
     with expecting(path, _EXPORT):
         by_rank = any(file.rank_factors)

@@ -44,7 +44,16 @@ def save_predictions(
     alpha: int | None = None,
     label_record: LabelRecord | None = None,
 ) -> None:
-    """`images` are the photos' names in order or, for a file that stands alone, their true `Scenes`."""
+    """Write `scores` to a .npz file in the plain format.
+
+    `images` are the photos' names in order or, for a file that stands alone, their true `Scenes`. `vocabulary` names
+    the classes and predicates, `alpha` is that of P-Loss, and `label_record` is DLFE's. Raises `InputError` for
+    another ending or another number of images.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:100")
+    >>> save_predictions("mine.npz", run.trial().scores, run.scenes())
+    """
     if Path(path).suffix.lower() != SUFFIX:
         raise InputError(f"{path} must end in {SUFFIX}.")
     if len(images) != len(scores):

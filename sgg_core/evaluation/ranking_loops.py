@@ -1,6 +1,6 @@
 """The loops that run for every slider value: adjust the scores and rank them, in one pass.
 
-Each takes a `View`. Its `weights` are padded with zeros to whole SIMD blocks and its scores are flat, so that
+Each takes a `AdjustedScores`. Its `weights` are padded with zeros to whole SIMD blocks and its scores are flat, so that
 the loop over one pair's scores can run on into the next pair's and leave no slow remainder. A score of 0 is no
 prediction, so it never hits.
 """
@@ -15,7 +15,7 @@ NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction 
 _FEW_HITS = 256  # in one image. Up to here, counting for each hit is quicker than one search among them all
 
 
-class View(NamedTuple):
+class AdjustedScores(NamedTuple):
     """Scores under an adjustment for each fold of images. An adjustment has either weights or a table."""
 
     offsets: np.ndarray  # of each image's pairs
@@ -32,71 +32,77 @@ _inner = jit(error_model="numpy", _nrt=False, forceinline=True)
 
 
 @_inner
-def _extent(view: View, pair: int) -> tuple[np.uint64, np.uint64]:
+def _extent(adjusted: AdjustedScores, pair: int) -> tuple[np.uint64, np.uint64]:
     """Where a pair's scores start, and how many values may be read from there."""
-    start = pair * view.table.shape[1]
-    return index(start), index(min(view.weights.shape[1], len(view.scores) - start))
+    start = pair * adjusted.table.shape[1]
+    return index(start), index(min(adjusted.weights.shape[1], len(adjusted.scores) - start))
 
 
 @_inner
-def _scaled_top(view: View, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
-    predicate = view.top[index(pair), index(rank)]
-    score = view.scores[index(pair * view.table.shape[1]) + predicate]
-    scaled = rank < view.table.shape[2]
-    return predicate, score * view.table[fold, predicate, index(rank)] if scaled else score
+def _scaled_top(adjusted: AdjustedScores, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
+    predicate = adjusted.top[index(pair), index(rank)]
+    score = adjusted.scores[index(pair * adjusted.table.shape[1]) + predicate]
+    scaled = rank < adjusted.table.shape[2]
+    return predicate, score * adjusted.table[fold, predicate, index(rank)] if scaled else score
 
 
 @_inner
-def _best_score(view: View, fold: np.uint64, pair: int) -> np.float32:
+def _best_score(adjusted: AdjustedScores, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
-    best, beta = np.int32(0), view.table.shape[2]
+    best, beta = np.int32(0), adjusted.table.shape[2]
     if beta:  # only the first β are scaled, and the next is the best of the rest
-        for rank in range(min(beta + 1, view.table.shape[1])):
-            best = max(best, np.float32(_scaled_top(view, fold, pair, rank)[1]).view(np.int32))
+        for rank in range(min(beta + 1, adjusted.table.shape[1])):
+            best = max(best, np.float32(_scaled_top(adjusted, fold, pair, rank)[1]).view(np.int32))
     else:
-        start, length = _extent(view, pair)
+        start, length = _extent(adjusted, pair)
         for i in range(length):
-            best = max(best, np.float32(view.scores[start + i] * view.weights[fold, i]).view(np.int32))
+            best = max(
+                best, np.float32(adjusted.scores[start + i] * adjusted.weights[fold, i]).view(np.int32)
+            )
     return np.int32(best).view(np.float32)
 
 
 @_inner
-def _best_predicate(view: View, fold: np.uint64, pair: int, best: float) -> int:
+def _best_predicate(adjusted: AdjustedScores, fold: np.uint64, pair: int, best: float) -> int:
     """The first whose adjusted score is `best`."""
-    last, beta = np.int32(view.table.shape[1]), view.table.shape[2]
+    last, beta = np.int32(adjusted.table.shape[1]), adjusted.table.shape[2]
     first = last
     if beta:
-        for rank in range(min(beta + 1, view.table.shape[1])):
-            predicate, score = _scaled_top(view, fold, pair, rank)
+        for rank in range(min(beta + 1, adjusted.table.shape[1])):
+            predicate, score = _scaled_top(adjusted, fold, pair, rank)
             first = min(first, np.int32(predicate) if score == best else last)
     else:
-        start, length = _extent(view, pair)
+        start, length = _extent(adjusted, pair)
         for i in range(length):
             first = min(
-                first, np.int32(i) if view.scores[start + i] * view.weights[fold, i] == best else last
+                first, np.int32(i) if adjusted.scores[start + i] * adjusted.weights[fold, i] == best else last
             )
     return int(first)
 
 
 @_inner
-def _triplet_score(view: View, fold: np.uint64, pair: int, predicate: int) -> np.float32:
-    score = view.scores[pair * view.table.shape[1] + predicate] * view.weights[fold, predicate]
-    for rank in range(view.table.shape[2]):
-        if view.top[pair, rank] == predicate:
-            score = _scaled_top(view, fold, pair, rank)[1]
-    return score * view.confidence[pair]
+def _triplet_score(adjusted: AdjustedScores, fold: np.uint64, pair: int, predicate: int) -> np.float32:
+    score = adjusted.scores[pair * adjusted.table.shape[1] + predicate] * adjusted.weights[fold, predicate]
+    for rank in range(adjusted.table.shape[2]):
+        if adjusted.top[pair, rank] == predicate:
+            score = _scaled_top(adjusted, fold, pair, rank)[1]
+    return score * adjusted.confidence[pair]
 
 
 @_inner
-def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
+def _write_triplet_scores(
+    adjusted: AdjustedScores, fold: np.uint64, pair: int, out: np.ndarray, at: int
+) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
-    (start, length), confidence = _extent(view, pair), view.confidence[index(pair)]
+    (start, length), confidence = _extent(adjusted, pair), adjusted.confidence[index(pair)]
     for i in range(length):
-        out[index(at) + i] = view.scores[start + i] * view.weights[fold, i] * confidence
-    for i in range(length, index(view.weights.shape[1])):  # the very last pairs have nothing to run on into
+        out[index(at) + i] = adjusted.scores[start + i] * adjusted.weights[fold, i] * confidence
+    for i in range(
+        length, index(adjusted.weights.shape[1])
+    ):  # the very last pairs have nothing to run on into
         out[index(at) + i] = 0
-    for rank in range(view.table.shape[2]):
-        predicate, score = _scaled_top(view, fold, pair, rank)
+    for rank in range(adjusted.table.shape[2]):
+        predicate, score = _scaled_top(adjusted, fold, pair, rank)
         out[index(at) + predicate] = score * confidence
 
 
@@ -137,16 +143,16 @@ def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item:
 
 
 @_inner
-def _most_pairs(view: View) -> int:
+def _most_pairs(adjusted: AdjustedScores) -> int:
     most = 0
-    for image in range(len(view.offsets) - 1):
-        most = max(most, view.offsets[image + 1] - view.offsets[image])
+    for image in range(len(adjusted.offsets) - 1):
+        most = max(most, adjusted.offsets[image + 1] - adjusted.offsets[image])
     return most
 
 
 @kernel
 def constrained_ranks(
-    view: View,
+    adjusted: AdjustedScores,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
@@ -156,14 +162,17 @@ def constrained_ranks(
 ) -> np.ndarray:
     """For each true triplet of `images`, how many pairs rank before the first that hits it."""
     ranks, hits = np.full(len(predicates), NEVER, np.int32), np.empty(len(predicates), np.int64)
-    best, scores = np.empty(_most_pairs(view), np.float32), np.empty(_most_pairs(view) + BLOCK, np.float32)
+    best, scores = (
+        np.empty(_most_pairs(adjusted), np.float32),
+        np.empty(_most_pairs(adjusted) + BLOCK, np.float32),
+    )
     bits = scores.view(np.int32)
     for image in images:
-        fold = index(view.folds[image])
-        start, pairs = view.offsets[image], view.offsets[image + 1] - view.offsets[image]
+        fold = index(adjusted.folds[image])
+        start, pairs = adjusted.offsets[image], adjusted.offsets[image + 1] - adjusted.offsets[image]
         for i in range(pairs):
-            best[i] = _best_score(view, fold, start + i)
-            scores[i] = best[i] * view.confidence[index(start + i)]
+            best[i] = _best_score(adjusted, fold, start + i)
+            scores[i] = best[i] * adjusted.confidence[index(start + i)]
         for i in range(BLOCK):
             scores[index(pairs + i)] = 0
         first, last = triplet_offsets[image], triplet_offsets[image + 1]
@@ -172,7 +181,7 @@ def constrained_ranks(
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 i = match_pairs[match] - start
                 if scores[i] > to_beat:
-                    if _best_predicate(view, fold, start + i, best[i]) == predicates[triplet]:
+                    if _best_predicate(adjusted, fold, start + i, best[i]) == predicates[triplet]:
                         hit, to_beat = i, scores[i]
                     elif best_match_only:
                         hit, to_beat = -1, scores[i]
@@ -186,7 +195,7 @@ def constrained_ranks(
 
 @kernel
 def unconstrained_ranks(
-    view: View,
+    adjusted: AdjustedScores,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
@@ -194,18 +203,22 @@ def unconstrained_ranks(
     images: np.ndarray,
 ) -> np.ndarray:
     """The same where every pair offers all its predicates."""
-    ranks, width, most = np.full(len(predicates), NEVER, np.int32), view.table.shape[1], _most_pairs(view)
+    ranks, width, most = (
+        np.full(len(predicates), NEVER, np.int32),
+        adjusted.table.shape[1],
+        _most_pairs(adjusted),
+    )
     hits, places = np.empty(len(predicates), np.int64), np.empty(most, np.int64)
     rows = np.empty(most * width + BLOCK, np.float32)
     bits = rows.view(np.int32)
     for image in images:
-        fold = index(view.folds[image])
-        start, stop = view.offsets[image], view.offsets[image + 1]
+        fold = index(adjusted.folds[image])
+        start, stop = adjusted.offsets[image], adjusted.offsets[image + 1]
         first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
         for triplet in range(first, last):
             hits[triplet], to_beat = -1, np.float32(0)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
-                score = _triplet_score(view, fold, match_pairs[match], predicates[triplet])
+                score = _triplet_score(adjusted, fold, match_pairs[match], predicates[triplet])
                 if score > to_beat:
                     hits[triplet], to_beat = match_pairs[match], score
             if hits[triplet] >= 0:
@@ -214,8 +227,8 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(view, fold, pair) * view.confidence[index(pair)] >= lowest:
-                _write_triplet_scores(view, fold, pair, rows, kept * width)
+            if _best_score(adjusted, fold, pair) * adjusted.confidence[index(pair)] >= lowest:
+                _write_triplet_scores(adjusted, fold, pair, rows, kept * width)
                 kept += 1
         for i in range(BLOCK):
             rows[index(kept * width + i)] = 0
@@ -230,44 +243,46 @@ def unconstrained_ranks(
 
 
 @kernel
-def top_triplets(view: View, graph_constraint: bool, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def top_triplets(
+    adjusted: AdjustedScores, graph_constraint: bool, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
     cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
-    row, width = np.empty(view.weights.shape[1], np.float32), view.table.shape[1]
+    row, width = np.empty(adjusted.weights.shape[1], np.float32), adjusted.table.shape[1]
     for image in range(len(offsets) - 1):
-        fold, board = index(view.folds[image]), slice(offsets[image], offsets[image + 1])
+        fold, board = index(adjusted.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
-        for pair in range(view.offsets[image], view.offsets[image + 1]):
-            best = _best_score(view, fold, pair)
-            score = best * view.confidence[pair]
+        for pair in range(adjusted.offsets[image], adjusted.offsets[image + 1]):
+            best = _best_score(adjusted, fold, pair)
+            score = best * adjusted.confidence[pair]
             if held == len(values) and score <= values[held - 1]:
                 continue
             if graph_constraint:
                 held = _offer(
-                    values, items, held, score, pair * width + _best_predicate(view, fold, pair, best)
+                    values, items, held, score, pair * width + _best_predicate(adjusted, fold, pair, best)
                 )
             else:
-                _write_triplet_scores(view, fold, pair, row, 0)
+                _write_triplet_scores(adjusted, fold, pair, row, 0)
                 for predicate in range(width):
                     held = _offer(values, items, held, row[predicate], pair * width + predicate)
     return cells, scores
 
 
 @kernel
-def best_predicates(view: View, pairs: np.ndarray) -> np.ndarray:
+def best_predicates(adjusted: AdjustedScores, pairs: np.ndarray) -> np.ndarray:
     chosen, folds, image = np.empty(len(pairs), np.int32), np.empty(len(pairs), np.uint64), 0
     for i, pair in enumerate(pairs):
-        while pair < view.offsets[image]:  # pairs come image by image, so this is seldom far
+        while pair < adjusted.offsets[image]:  # pairs come image by image, so this is seldom far
             image -= 1
-        while pair >= view.offsets[image + 1]:
+        while pair >= adjusted.offsets[image + 1]:
             image += 1
-        folds[i] = view.folds[image]
+        folds[i] = adjusted.folds[image]
     best = np.empty(len(pairs), np.float32)
     for first in range(0, len(pairs), 256):  # scattered rows come faster when a short loop asks for many
         some = range(first, min(first + 256, len(pairs)))
         for i in some:
-            best[i] = _best_score(view, folds[i], pairs[i])
+            best[i] = _best_score(adjusted, folds[i], pairs[i])
         for i in some:
-            predicts = best[i] * view.confidence[pairs[i]] > 0
-            chosen[i] = _best_predicate(view, folds[i], pairs[i], best[i]) if predicts else -1
+            predicts = best[i] * adjusted.confidence[pairs[i]] > 0
+            chosen[i] = _best_predicate(adjusted, folds[i], pairs[i], best[i]) if predicts else -1
     return chosen

@@ -36,7 +36,7 @@ _HOMES = {
     "save_predictions": "formats.writers.plain_writer",
     "save_report": "reports",
     "scores_from_arrays": "formats.predictions.arrays",
-    "sweep": "runs.sweep",
+    "sweep": "runs.tuning",
 }
 __all__ = ["__version__", *_HOMES]
 

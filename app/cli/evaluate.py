@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from sgg_core.debias.setting import Setting
+from sgg_core.formats.zero_shot_list import read_zero_shot
 from sgg_core.runs.spec import RunSpec
-from sgg_core.runs.zero_shot import read_zero_shot
 
 from . import options
 
@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """Print R, mR, F and zR of a model or of saved predictions."""
     run = source.open()
-    unseen = read_zero_shot(zero_shot, run) if zero_shot else None
+    unseen = read_zero_shot(zero_shot, run.dataset, run.vocabulary) if zero_shot else None
     result = run.evaluate(setting, split=split, k=k).result(intervals, unseen)
     if as_json:
         options.echo_json(result.to_dict())

@@ -2,7 +2,7 @@ import click
 
 from sgg_core.debias.setting import Setting
 from sgg_core.runs.spec import RunSpec
-from sgg_core.runs.sweep import sweep
+from sgg_core.runs.tuning import sweep
 
 from . import options
 

@@ -9,6 +9,7 @@ from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.figures import bars, curves
 from sgg_core.reports.plots import factor_chart
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.fitting import scored_fitting
 
 from ..state import session
 from . import ui
@@ -52,7 +53,7 @@ def _bounds(after: Evaluation, beta: int) -> None:
         "A pair for which this predicate is true sets a lower bound; one for which its best rival is true sets "
         "an upper bound. The factor is the middle of the best interval, or 1 if nothing is gained.",
     )
-    fitting = after.run.scored_fitting(after.split, after.setting.readout)
+    fitting = scored_fitting(after.run, after.split, after.setting.readout)
     evidence = fitting.evidence[0 if fitting.fold_of_image is None else fitting.fold_of_image[0]]
     if evidence.examples is None:
         st.caption("These factors came with the model, without their bounds.")

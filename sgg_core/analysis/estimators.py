@@ -9,6 +9,7 @@ from sgg_core.debias import label_frequency
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.fitting import fitting_for
 from sgg_core.runs.run import Run
 from sgg_core.support import ragged
 
@@ -25,7 +26,7 @@ def estimator_evidence(run: Run) -> dict[str, Evidence]:
     """What each estimator that applies is fitted on, by its label. DLFE's comes first."""
     settings = Setting.of("dlfe"), Setting.of("train-est")
     return {
-        each.method.label: run.fitting(each, pooled=True).evidence[0]
+        each.method.label: fitting_for(run, each, pooled=True).evidence[0]
         for each in settings
         if not run.why_not(each)
     }

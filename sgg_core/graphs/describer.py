@@ -17,6 +17,7 @@ from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import WidenedCard
 from sgg_core.runs.alphas import alpha_label
+from sgg_core.runs.fitting import fitting_for, needs_scores_to_fit
 from sgg_core.runs.images import Images
 from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
@@ -58,11 +59,11 @@ class Describer:
         run = spec.open() if spec.data else spec.open_without_dataset()
         if reason := run.why_not(setting):
             raise InputError(reason)
-        if run.needs_scores_to_fit(setting) and not spec.data:
+        if needs_scores_to_fit(run, setting) and not spec.data:
             assert run.card is not None
             with suppress(InputError):  # the default dataset may not fit the model
                 run = replace(spec, data=run.card.dataset if is_name(run.card.dataset) else None).open()
-        if run.needs_scores_to_fit(setting) and not run.fitting_images:
+        if needs_scores_to_fit(run, setting) and not run.fitting_images:
             raise InputError(
                 f"{setting.title} must be fitted on annotated images for {run.label}. Name a dataset that has a "
                 "training split (--data), or choose another method."
@@ -78,7 +79,7 @@ class Describer:
 
     @cached_property
     def adjusted(self) -> Adjusted:
-        return self.run.fitting(self.setting).record(self.setting)
+        return fitting_for(self.run, self.setting).record(self.setting)
 
     @property
     def caption(self) -> str:

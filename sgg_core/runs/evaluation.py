@@ -31,6 +31,7 @@ from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.evaluation.trial import Trial
 from sgg_core.runs import remarks
+from sgg_core.runs.fitting import fitting_for, rescored_by
 from sgg_core.runs.result import Result
 from sgg_core.support.memo import Recent, remembered
 
@@ -70,7 +71,7 @@ class Evaluation:
         rescored = None
         if setting.method.rescore:  # it runs at once, since the variables that it reads may change
             rescored = (rescorings or Recent(0)).get(
-                (setting, split), lambda: run.rescored_by(setting, split)
+                (setting, split), lambda: rescored_by(run, setting, split)
             )
         return Evaluation(run, setting, split, k, graph_constraint, rescored)
 
@@ -85,7 +86,7 @@ class Evaluation:
     @property
     @remembered
     def fitted(self) -> Fitted:
-        return self.run.fitting(self.setting, self.split).fit(self.setting)
+        return fitting_for(self.run, self.setting, self.split).fit(self.setting)
 
     @property
     @remembered
@@ -148,7 +149,7 @@ class Evaluation:
     @property
     @remembered
     def _adjusted(self) -> Adjusted:
-        return self.run.fitting(self.setting, self.split).record(self.setting)
+        return fitting_for(self.run, self.setting, self.split).record(self.setting)
 
     @property
     def adjustments(self) -> tuple[Adjusted, ...]:
@@ -220,7 +221,7 @@ class Evaluation:
             label_record=None if run.step else run.label_record,
             sizes=scenes.sizes,
         )
-        adjusted = run.fitting(self.setting, self.split).record(self.setting, with_images=True)
+        adjusted = fitting_for(run, self.setting, self.split).record(self.setting, with_images=True)
         return predictions.adjusted_by(adjusted).noting(
             f"Exported from {run.label} on {remarks.scored_on(known)}."
         )

@@ -13,6 +13,7 @@ from sgg_core.formats.text import write_json
 from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench, triplet_list
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.fitting import fitting_for
 from sgg_core.runs.spec import RunSpec
 from sgg_core.workspace import folders
 
@@ -58,7 +59,7 @@ def write_adjustment(evaluation: Evaluation, file: IO[bytes]) -> None:
     run, setting = evaluation.run, evaluation.setting
     if reason := why_no_adjustment(evaluation):
         raise InputError(reason)
-    fitting = run.fitting(setting, evaluation.split, pooled=True)
+    fitting = fitting_for(run, setting, evaluation.split, pooled=True)
     about = {"applies_to": setting.readout, "model": run.label, "mode": run.mode}
     adjusted = fitting.record(setting, with_images=True)
     adjustment_file.write(

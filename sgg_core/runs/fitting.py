@@ -1,8 +1,11 @@
 """What a method is fitted on: other images as a whole or, for want of them, the other folds of those scored."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,12 +16,17 @@ from sgg_core.data.provenance import Adjusted
 from sgg_core.data.scores import Readout
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import Setting
+from sgg_core.debias.steps import CandidatePairs, rescored
 from sgg_core.debias.user_method import fitting_data
-from sgg_core.runs.images import Images
+from sgg_core.evaluation.trial import Trial
+from sgg_core.runs.images import DerivedImages, Images, SomeImages
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
 from sgg_core.support.memo import Recent, remembered
 from sgg_core.support.progress import track
+
+if TYPE_CHECKING:
+    from sgg_core.runs.run import Run
 
 FOLDS = 5
 
@@ -122,7 +130,82 @@ class Fitter:
         return [named] if folds is None else [named & (folds != fold) for fold in range(FOLDS)]
 
 
-def with_moved_record(derived: Evidence, trained: Evidence) -> Evidence:
+def needs_scores_to_fit(run: Run, setting: Setting) -> bool:
+    """Whether the setting is fitted on scores of annotated images, and not on what is known without any."""
+    if setting.method.fit is None:
+        return setting.method.needs == "pairs"
+    match setting.method.needs:
+        case "record":
+            return run.step is not None
+        case "counts":
+            return not (run.training or run.carried)
+    return not (run.carried and not run.step and (setting.is_carried or not run.fitting_images))
+
+
+def fitting_for(run: Run, setting: Setting, split: str | None = None, pooled: bool = False) -> Fitting:
+    """Only as much as the method needs, since scoring the fitting images takes time.
+
+    `pooled` gives one fit, for use on other images, even where the split's metrics are cross-fitted.
+    """
+    needs, card, training = setting.method.needs, run.card, run.training
+    plain = partial(Evidence.without_scores, counts=run.counts, label_record=run.label_record)
+    if not needs_scores_to_fit(run, setting):
+        if setting.method.fit is None:
+            return Fitting((plain("nothing"),))
+        if needs == "counts" and training and run.dataset:
+            source = f"the predicate counts of the training split of {run.dataset.name}"
+            return Fitting((plain(source),), lambda: training.keys, run.simulated)
+        recorded = plain(f"the batch means recorded while {run.name} was trained")
+        evidence = run.carried if run.carried and needs != "record" else recorded
+        if card:
+            return Fitting((evidence,), lambda: card.training_keys, card.simulated)
+        return Fitting((evidence,), None, run.simulated)
+    fitter, folds = _fitter(run, split), None if pooled else _folds(run, split)
+    if needs == "pairs":
+        return Fitting((plain(fitter.source),), fitter.keys, run.simulated, folds)
+    gathered = fitter.evidence(setting.readout, pooled)
+    if needs == "record" and isinstance(fitter.images, DerivedImages):
+        trained = _fitter_of(run, fitter.images.trained, fitter.cross_fitted).evidence(
+            setting.readout, pooled
+        )
+        gathered = tuple(map(_with_moved_record, gathered, trained))
+    return Fitting(gathered, fitter.keys, run.simulated, folds)
+
+
+def scored_fitting(run: Run, split: str | None = None, readout: Readout = "softmax") -> Fitting:
+    """The evidence of scores, of none of the images that the fit is then used for."""
+    fitter = _fitter(run, split)
+    return Fitting(fitter.evidence(readout), fitter.keys, run.simulated, _folds(run, split))
+
+
+def rescored_by(run: Run, setting: Setting, split: str) -> Trial:
+    """The split after a user's function."""
+    trial, step = run.trial(split), setting.step()
+    if setting.method.learn:
+        step = setting.step(_fitter(run, split).learned(setting), _folds(run, split))
+    pairs = CandidatePairs.of(trial.scores, trial.scenes)
+    return trial.with_scores(rescored(pairs, step, f"Applying {setting.method.label}"))
+
+
+def _fitter(run: Run, split: str | None) -> Fitter:
+    images = run.fitting_images or run.whole(split)
+    return _fitter_of(run, images, images is run.whole(split))
+
+
+def _fitter_of(run: Run, images: Images, cross_fitted: bool) -> Fitter:
+    counts = None if run.seen_triplets is None else run.counts
+    return run.fitters.setdefault(
+        (images, cross_fitted), Fitter(images, cross_fitted, counts, run.label_record)
+    )
+
+
+def _folds(run: Run, split: str | None) -> np.ndarray | None:
+    """Each scored image's fold, where they are also the images to fit on."""
+    images, folds = run.images_of(split), _fitter(run, split).fold_of_image
+    return folds[images.positions] if folds is not None and isinstance(images, SomeImages) else folds
+
+
+def _with_moved_record(derived: Evidence, trained: Evidence) -> Evidence:
     """DLFE's record is of the scores before α was derived, so it moves as their means on annotated pairs do."""
     record = trained.label_record
     assert record is not None

@@ -1,4 +1,4 @@
-"""A run: one model's predictions on its splits, and the rules that keep fitting and scoring apart."""
+"""A run: one model's predictions on its splits, and the runs that are made from it by another α or protocol."""
 
 from __future__ import annotations
 
@@ -21,14 +21,13 @@ from sgg_core.debias.derived_alpha import DerivedAlpha
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import MethodLike, Setting
-from sgg_core.debias.steps import CandidatePairs, rescored
 from sgg_core.errors import InputError
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
 from sgg_core.runs.alphas import alpha_label, card_populations, find_populations, why_not_derived
 from sgg_core.runs.evaluation import Evaluation
-from sgg_core.runs.fitting import Fitter, Fitting, with_moved_record
+from sgg_core.runs.fitting import Fitter
 from sgg_core.runs.images import DerivedImages, Images, SomeImages
 from sgg_core.support.lazy import cached_property
 from sgg_core.support.memo import Recent, remembered, sharing
@@ -63,7 +62,7 @@ class Run:
     step: DerivedAlpha | None = None  # that derives its α from the scores of `origin`
 
     # These are shared with the runs that are made from this one.
-    _fitters: dict[tuple[Images, bool], Fitter] = field(default_factory=dict)
+    fitters: dict[tuple[Images, bool], Fitter] = field(default_factory=dict)
     _derived_trials: Recent = field(default_factory=partial(Recent, 4))
 
     def evaluate(
@@ -110,7 +109,7 @@ class Run:
 
     @property
     def mode_name(self) -> str:
-        return (self.origin if self.card else self._whole(None).provenance).mode_name
+        return (self.origin if self.card else self.whole(None).provenance).mode_name
 
     @property
     def simulated(self) -> bool:
@@ -154,13 +153,13 @@ class Run:
     @property
     def reference_scenes(self) -> Scenes:
         """What to describe the data by: the training split or, without one, the scored ground truth."""
-        return self.training or self._whole(None).scenes
+        return self.training or self.whole(None).scenes
 
     def scenes(self, split: str | None = None) -> Scenes:
-        return self._images(split).scenes
+        return self.images_of(split).scenes
 
     def trial(self, split: str | None = None, readout: Readout = "softmax") -> Trial:
-        return self._images(split).trial(readout)
+        return self.images_of(split).trial(readout)
 
     @remembered
     def provenance(self, split: str) -> Provenance:
@@ -232,59 +231,6 @@ class Run:
         if setting.method.needs == "record" and self.label_record is None:
             return f"DLFE needs a record made during training, and {self.name} has none. Use Train-Est."
         return None
-
-    def needs_scores_to_fit(self, setting: Setting) -> bool:
-        """Whether the setting is fitted on scores of annotated images, and not on what is known without any."""
-        if setting.method.fit is None:
-            return setting.method.needs == "pairs"
-        match setting.method.needs:
-            case "record":
-                return self.step is not None
-            case "counts":
-                return not (self.training or self.carried)
-        return not (self.carried and not self.step and (setting.is_carried or not self.fitting_images))
-
-    def fitting(self, setting: Setting, split: str | None = None, pooled: bool = False) -> Fitting:
-        """Only as much as the method needs, since scoring the fitting images takes time.
-
-        `pooled` gives one fit, for use on other images, even where the split's metrics are cross-fitted.
-        """
-        needs, card, training = setting.method.needs, self.card, self.training
-        plain = partial(Evidence.without_scores, counts=self.counts, label_record=self.label_record)
-        if not self.needs_scores_to_fit(setting):
-            if setting.method.fit is None:
-                return Fitting((plain("nothing"),))
-            if needs == "counts" and training and self.dataset:
-                source = f"the predicate counts of the training split of {self.dataset.name}"
-                return Fitting((plain(source),), lambda: training.keys, self.simulated)
-            recorded = plain(f"the batch means recorded while {self.name} was trained")
-            evidence = self.carried if self.carried and needs != "record" else recorded
-            if card:
-                return Fitting((evidence,), lambda: card.training_keys, card.simulated)
-            return Fitting((evidence,), None, self.simulated)
-        fitter, folds = self._fitter(split), None if pooled else self._folds(split)
-        if needs == "pairs":
-            return Fitting((plain(fitter.source),), fitter.keys, self.simulated, folds)
-        gathered = fitter.evidence(setting.readout, pooled)
-        if needs == "record" and isinstance(fitter.images, DerivedImages):
-            trained = self._fitter_of(fitter.images.trained, fitter.cross_fitted).evidence(
-                setting.readout, pooled
-            )
-            gathered = tuple(map(with_moved_record, gathered, trained))
-        return Fitting(gathered, fitter.keys, self.simulated, folds)
-
-    def scored_fitting(self, split: str | None = None, readout: Readout = "softmax") -> Fitting:
-        """The evidence of scores, of none of the images that the fit is then used for."""
-        fitter = self._fitter(split)
-        return Fitting(fitter.evidence(readout), fitter.keys, self.simulated, self._folds(split))
-
-    def rescored_by(self, setting: Setting, split: str) -> Trial:
-        """The split after a user's function."""
-        trial, step = self.trial(split), setting.step()
-        if setting.method.learn:
-            step = setting.step(self._fitter(split).learned(setting), self._folds(split))
-        pairs = CandidatePairs.of(trial.scores, trial.scenes)
-        return trial.with_scores(rescored(pairs, step, f"Applying {setting.method.label}"))
 
     @property
     def populations(self) -> Populations:
@@ -378,24 +324,10 @@ class Run:
             self, images=images, fitting_images=self.fitting_images and changed[self.fitting_images]
         )
 
-    def _images(self, split: str | None) -> Images:
+    def images_of(self, split: str | None) -> Images:
         return self.images[split or self.splits[-1]]
 
-    def _whole(self, split: str | None) -> Images:
-        images = self._images(split)
+    def whole(self, split: str | None) -> Images:
+        """All of a split's images, even where only some are scored."""
+        images = self.images_of(split)
         return images.whole if isinstance(images, SomeImages) else images
-
-    def _fitter(self, split: str | None) -> Fitter:
-        images = self.fitting_images or self._whole(split)
-        return self._fitter_of(images, images is self._whole(split))
-
-    def _fitter_of(self, images: Images, cross_fitted: bool) -> Fitter:
-        counts = None if self.seen_triplets is None else self.counts
-        return self._fitters.setdefault(
-            (images, cross_fitted), Fitter(images, cross_fitted, counts, self.label_record)
-        )
-
-    def _folds(self, split: str | None) -> np.ndarray | None:
-        """Each scored image's fold, where they are also the images to fit on."""
-        images, folds = self._images(split), self._fitter(split).fold_of_image
-        return folds[images.positions] if folds is not None and isinstance(images, SomeImages) else folds

@@ -16,7 +16,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.predictions import merging
 from sgg_core.formats.predictions.copies import Copies
-from sgg_core.runs.zero_shot import read_zero_shot
+from sgg_core.formats.zero_shot_list import read_zero_shot
 from tests.formats import writers
 from tests.formats.writers import Graph, outputs, some_graphs
 from tests.support import cli, cli_json
@@ -185,7 +185,7 @@ def test_id_0_is_sgg_benchmarks_background(tmp_path, write, lists):
         open_dataset(tmp_path / "data").split("test").triplet_labels,
     )
     listed = writers.dump(tmp_path / "zero.json", (kinds[:, [0, 2, 1]] + 1).tolist())
-    assert np.array_equal(read_zero_shot(listed, run), run.scenes().triplet_codes)
+    assert np.array_equal(read_zero_shot(listed, run.dataset, run.vocabulary), run.scenes().triplet_codes)
 
 
 def test_labels_that_run_past_the_classes_are_category_ids(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from sgg_core import open_dataset, open_run
 from sgg_core.analysis.neighbours import confusion_held
 from sgg_core.debias.populations import Populations
+from sgg_core.runs.fitting import fitting_for, scored_fitting
 from tests.support import DATA, SLICE, needs_data
 
 pytestmark = needs_data
@@ -70,6 +71,6 @@ def test_frontier_debiases_imported_predictions():
 @pytest.mark.parametrize("method", ["adaptive", "train-est", "frontier"])
 def test_what_a_model_carries_equals_a_fresh_fit_on_its_training_split(method):
     evaluation = open_run(SLICE, alpha=5).evaluate(method)
-    fresh = evaluation.run.scored_fitting("test", "softmax").fit(evaluation.setting)
-    assert evaluation.run.fitting(evaluation.setting).evidence[0].examples is None
+    fresh = scored_fitting(evaluation.run, "test", "softmax").fit(evaluation.setting)
+    assert fitting_for(evaluation.run, evaluation.setting).evidence[0].examples is None
     assert evaluation.trial.outcome(fresh).headline(100) == pytest.approx(evaluation.headline, abs=0.02)

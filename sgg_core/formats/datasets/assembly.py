@@ -15,7 +15,6 @@ from sgg_core.errors import InputError
 from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices
 from sgg_core.formats.datasets.choosing import chosen_vocabulary
-from sgg_core.formats.datasets.identity import photo_ids
 from sgg_core.formats.names import inside_folder
 from sgg_core.formats.notes import Notes
 from sgg_core.support.memo import remembered
@@ -33,7 +32,7 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
     cleaning.check_limits(whole, source)
     splits = np.concatenate(splits_by_file)
     origins = np.repeat(np.arange(len(files)), [len(found.file_names) for found in files])
-    whole = replace(whole, image_ids=photo_ids(files, whole, splits, notes))
+    whole = replace(whole, image_ids=cleaning.photo_ids(files, whole, splits, notes))
 
     related = np.diff(whole.pairs.offsets) > 0
     notes.count("Images left out for having no relation", ~related)

@@ -125,3 +125,34 @@ def _clipped(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
     notes.count("Boxes clipped to the edge of their image", (clipped != ordered).any(axis=1))
     notes.count("Boxes of zero size, kept as one pixel", (clipped[:, :2] == clipped[:, 2:]).any(axis=1))
     return clipped
+
+
+def photo_ids(files: Sequence[Annotations], scenes: Scenes, splits: np.ndarray, notes: Notes) -> np.ndarray:
+    """The file stem or, where an earlier photo has that, the split and the whole name.
+
+    Ids decide which images a model may be scored on, so no two photos share one.
+    """
+    ids = scenes.image_ids.tolist()
+    if len(set(ids)) == len(ids):
+        return scenes.image_ids
+    names = [name for found in files for name in found.file_names]
+    folders = [found.photo_folders for found in files for _ in found.file_names]
+
+    def boxes(image: int) -> set[bytes]:
+        return {box.tobytes() for box in scenes.objects.xyxy[ragged.span(scenes.objects.offsets, image)]}
+
+    def same_photo(one: int, other: int) -> bool:
+        same_file = (folders[one], names[one]) == (folders[other], names[other])
+        copied = folders[one] != folders[other] and bool(boxes(one) & boxes(other))
+        return (same_file or copied) and (scenes.sizes[one] == scenes.sizes[other]).all()
+
+    first_with_stem: dict[str, int] = {}
+    first_with_name: dict[str, int] = {}
+    for image, (own, name) in enumerate(zip(list(ids), names)):
+        earlier = {first_with_stem.setdefault(own, image), first_with_name.setdefault(name, image)} - {image}
+        if twins := [other for other in earlier if same_photo(other, image)]:
+            notes.count("Images that are listed a second time", 1)
+            ids[image] = ids[min(twins)]
+        elif earlier:
+            ids[image] = f"{splits[image]}/{name}"
+    return np.array(ids, str)

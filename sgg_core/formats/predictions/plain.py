@@ -23,8 +23,7 @@ from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.names import numbered, stated_vocabulary
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
-from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect
-from sgg_core.formats.predictions.ground_truth import ground_truth_of
+from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect, ground_truth_of
 from sgg_core.formats.predictions.listed_names import as_triplets
 from sgg_core.formats.text import decode
 from sgg_core.workspace.migrations import facts_in_notes

@@ -15,8 +15,13 @@ from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.names import tidy
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.pickles import Instance, Tensor
-from sgg_core.formats.predictions.collecting import ImageScores, collect, real_pair_count, without_dummy
-from sgg_core.formats.predictions.ground_truth import ground_truth_of
+from sgg_core.formats.predictions.collecting import (
+    ImageScores,
+    collect,
+    ground_truth_of,
+    real_pair_count,
+    without_dummy,
+)
 from sgg_core.formats.text import Row, read_json
 
 WANTED = "for each image its boxes, pred_labels, pred_scores, rel_pair_idxs and pred_rel_scores"

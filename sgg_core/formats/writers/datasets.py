@@ -47,8 +47,8 @@ def _unsplit_places(dataset: Dataset, splits: list[str]) -> dict[str, np.ndarray
     if dataset.file_order is None:
         return {}
     offsets = ragged.offsets_of(list(map(len, dataset.splits.values())))
-    order = np.arange(offsets[-1]) if dataset.file_order is None else dataset.file_order
-    places = dict(zip(dataset.splits, np.split(order, offsets[1:-1])))
+
+    places = dict(zip(dataset.splits, np.split(dataset.file_order, offsets[1:-1])))
     return {"place_before_splitting": np.concatenate([places[split] for split in splits])}
 
 

@@ -30,6 +30,14 @@ def test_links_lead_to_files_and_headings(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
+def test_the_results_page_has_the_words_of_its_template():
+    template = (ROOT / "benchmarks" / "results" / "page.md.jinja").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
+    body = template[template.index("# Results") :]
+    for words in re.split(r"\{\{.*?\}\}|\{%.*?%\}|\n", body):
+        assert words in page
+
+
 def test_the_library_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -16,7 +16,7 @@ from sgg_core.debias.populations import KINDS
 from sgg_core.debias.setting import TSCM, UNADJUSTED, Setting
 from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
-from sgg_core.models.store import BUNDLED, find_model, model_alphas
+from sgg_core.models.store import find_model
 from sgg_core.models.training.loop import cpu_has_bfloat16
 from sgg_core.runs.model_run import model_run
 
@@ -24,7 +24,7 @@ HERE = Path(__file__).parent
 SEEDS = 3  # for the Transformer at α 0 and 5
 PLAIN, P_LOSS = Recipe(), Recipe(alpha=5)
 ON_PHOTOS = Recipe(batch_objects=160)  # so few images would give too few steps in batches of the usual size
-BETAS = (0, 1, 3, 5, 10)
+ALPHAS, BETAS = (0, 5, 10), (0, 1, 3, 5, 10)
 METHODS = {  # each with the α of the model that it adjusts
     "None": (0, UNADJUSTED),
     "TDE": (0, Setting.of("tde")),
@@ -57,8 +57,7 @@ def backbones_by_methods(dataset: Dataset) -> dict[str, dict[str, Metrics]]:
 
 
 def training_baselines(dataset: Dataset) -> dict[str, Metrics]:
-    recipes = {LOSSES["cross-entropy"]: PLAIN, "P-Loss, α 5": P_LOSS}
-    recipes |= {LOSSES[loss]: Recipe(loss=loss) for loss in ("reweight", "focal", "logit-adjusted")}
+    recipes = {LOSSES[loss]: Recipe(loss=loss) for loss in ("reweight", "focal", "logit-adjusted")}
     recipes["Repeat-factor resampling"] = Recipe(resample=True)
     return {label: over_seeds(dataset, recipe) for label, recipe in recipes.items()}
 
@@ -101,7 +100,7 @@ def bundled(dataset: Dataset) -> dict[str, object]:
         "frontier_at_tscm": np.interp(methods["TsCM (class-weighted)"]["R@100"], *zip(*curve)),
         "grid": {
             alpha: [measured(dataset, find_model(alpha=alpha), TSCM.with_values(beta=beta)) for beta in BETAS]
-            for alpha in model_alphas(BUNDLED)
+            for alpha in ALPHAS
         },
     }
 

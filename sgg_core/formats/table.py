@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from sgg_core.data.predictions import Predictions
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats.checks import WrongFile
 from sgg_core.formats.datasets import coco, gqa, psg, reltr, vg_hdf5, visual_genome, vrd
 from sgg_core.formats.datasets import triplets as annotated_triplets
@@ -46,7 +46,7 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("predicate_classes", "segments_info"): psg,
     ("rel_all_scores",): sgb_custom,
     ("ng_triplets",): "an export for SGBench, which holds no scores. Export a .npz file instead",
-    ("rank_factors",): "an exported adjustment. Give it as --adjustment, together with predictions",
+    ("rank_factors",): "an exported adjustment. Give predictions here, and apply the adjustment to them",
     ("img_file", "groundtruth"): (
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
     ),
@@ -197,19 +197,19 @@ def _refusal(path: Path, formats: dict[str, ModuleType], told: ModuleType | None
     if formats is DATASET_FORMATS:
         others, places = PREDICTION_FORMATS, [path, *(path / name for name in _RESULT_NAMES)]
         seems = "is not a dataset, but seems to hold predictions"
-        maybe, option = "If it holds predictions", "as predictions (--predictions)"
+        maybe, how = "If it holds predictions", f"as predictions ({option('predictions')})"
     else:
         others, places = DATASET_FORMATS, [path]
         seems = "holds no predictions, but seems to be a dataset"
-        maybe, option = "If it is a dataset", "as the dataset (--data)"
+        maybe, how = "If it is a dataset", f"as the dataset ({option('data')})"
     for place in filter(Path.exists, places):
         module, _ = _by_usual_names(place, others) or (None, [])
         if module not in _TOLD_BY_ENDING or place.name in _RESULT_NAMES or place.is_dir():
             told = told or module
     if told:
-        return WrongFile(f"{path} {seems} in the format {_name(told, others)}. Give it {option}.")
+        return WrongFile(f"{path} {seems} in the format {_name(told, others)}. Give it {how}.")
     return WrongFile(
-        f"None of the formats fits {path}. {maybe}, give it {option}. Give a file or folder in one of "
+        f"None of the formats fits {path}. {maybe}, give it {how}. Give a file or folder in one of "
         f"{_all(formats)}"
     )
 

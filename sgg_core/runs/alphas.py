@@ -11,14 +11,13 @@ from sgg_core.models.store import BUNDLED, NotTrained, find_model, model_alphas
 
 
 def alpha_label(alpha: int | None, source: str | None, kind: str) -> str:
-    """
+    """It is empty at α 0, which is a model that never met P-Loss.
+
     >>> alpha_label(5, "derived", "context")
     'α 5 (derived, context populations)'
     """
-    remarks = ["derived"] if source == "derived" else []
-    if alpha and kind != "psi":
-        remarks.append(KINDS[kind])
-    return "" if alpha is None else f"α {alpha} ({', '.join(remarks)})" if remarks else f"α {alpha}"
+    remarks = ", ".join(["derived"] * (source == "derived") + [KINDS[kind]] * (kind != "psi"))
+    return "" if not alpha else f"α {alpha} ({remarks})" if remarks else f"α {alpha}"
 
 
 def kind_of(card: ModelCard) -> str:

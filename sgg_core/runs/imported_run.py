@@ -7,7 +7,7 @@ import numpy as np
 
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.runs.images import Images, SavedImages
 from sgg_core.runs.run import Run
 
@@ -22,7 +22,7 @@ def imported_run(
     dataset, split = file.dataset, file.provenance.split or "test"
     scenes = _named_scenes(file)
     if not len(scenes.predicates):
-        raise InputError(f"{file.name} has no true triplet to score. Name its dataset (--data).")
+        raise InputError(f"{file.name} has no true triplet to score. Name its dataset ({option('data')}).")
     file = file.stating(simulated=file.provenance.simulated or bool(dataset and dataset.simulated))
 
     training = None

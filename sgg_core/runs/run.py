@@ -21,7 +21,7 @@ from sgg_core.debias.derived_alpha import DerivedAlpha
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import MethodLike, Setting
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.card import ModelCard
@@ -82,7 +82,7 @@ class Run:
         if split is None and self.splits[-1] == "train":
             raise InputError(
                 f"{self.name} predicts only training images, on which metrics are too high. Give predictions on the "
-                "test split or, to score these all the same, choose the train split (--split train)."
+                f"test split or, to score these all the same, choose the train split ({option('split', 'train')})."
             )
         key = Setting.of(method, **parameters), split or self.splits[-1], k, graph_constraint
         results, rescorings = self._recent
@@ -268,7 +268,7 @@ class Run:
         if not (self.training or (self.card and card_populations(self.card, "psi"))):
             return (
                 f"α is derived with the help of training annotations, and {self.name} has none here. "
-                "Name a dataset with a training split (--data)."
+                f"Name a dataset with a training split ({option('data')})."
             )
         return None
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sgg_core.data.provenance import Provenance
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation
@@ -108,7 +108,7 @@ def best_on_validation(
     if (split := evaluation.run.validation_split) is None:
         raise InputError(
             "There are no validation images to choose on, and settings are never chosen on training or test "
-            "images. For predictions, give those on the validation split as the file to fit on (--fit)."
+            f"images. For predictions, give those on the validation split as the file to fit on ({option('fit')})."
         )
     starts = _methods(evaluation) if any_method else [evaluation.setting]
     runs: list[Run] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sgg_core.data.boxes import why_not_pixels
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats import triplet_lists
 from sgg_core.formats.checks import WrongFile
 from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices, photo_size, split_of_file
@@ -36,7 +36,7 @@ def _annotations(
     if found.scores is not None or found.probabilities is not None:
         raise WrongFile(
             f"{path} is a triplet list with scores, so it holds predictions and not a dataset. "
-            "Give it as predictions (--predictions), or take the scores out."
+            f"Give it as predictions ({option('predictions')}), or take the scores out."
         )
     splits = _splits(found, path)
     folders = [path.parent / name for name in ("", "images", *sorted(set(splits) - {UNSPLIT}))]

@@ -9,7 +9,7 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Scores
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation import matching
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.copies import Copies
@@ -39,7 +39,7 @@ def aligned(found: Predictions, source: str, copies: Copies) -> Predictions:
         stray = _stray(scores.objects, _true_rows(scores.objects, scenes, 0) < 0, scenes)
         raise InputError(
             f"{source} has mostly the true boxes, as no detector has, but {stray} is not one of them. State the mode "
-            "(--mode)."
+            f"({option('mode')})."
         )
     if (
         scores.mode != "predcls"
@@ -50,7 +50,9 @@ def aligned(found: Predictions, source: str, copies: Copies) -> Predictions:
             "images' order, the boxes' convention and the labels' numbering."
         )
         if not stated:
-            raise InputError(f"{problem} If all that is right, state the mode (--mode {scores.mode}).")
+            raise InputError(
+                f"{problem} If all that is right, state the mode ({option('mode', str(scores.mode))})."
+            )
         notes.say(problem)
     # A list has no scores of its objects to tell SGCls from PredCls by.
     differs = scores.mode != shown and not (listed and (stated, shown) == ("sgcls", "predcls"))

@@ -7,7 +7,7 @@ import numpy as np
 from sgg_core.data.boxes import BOX_FORMATS, FRAMES, BoxFormat, Frame, as_xyxy, why_not_pixels
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation import matching
 from sgg_core.formats.predictions.alignment import FEW_FOUND
 from sgg_core.support import ragged
@@ -56,7 +56,7 @@ def in_true_pixels(
     if problem := why_not_pixels(result.scores.objects.xyxy):
         raise InputError(
             f"The boxes of {source} {problem}. Write them as x1, y1, x2, y2 in pixels, or state their convention "
-            "(--boxes and --frame)."
+            f"({option('boxes')} and {option('frame')})."
         )
     return result
 
@@ -84,8 +84,10 @@ def _refuse_if_another_fits(
     others = [(other, its) for its in (frame, None, *FRAMES) for other in (box_format, *BOX_FORMATS)]
     best = max(dict.fromkeys(others), key=objects_found)
     if objects_found(best) > to_beat:
-        options = [f"--boxes {best[0]}"] * (best[0] != "xyxy") + [f"--frame {best[1]}"] * bool(best[1])
-        wanted = " ".join(options) or "neither --boxes nor --frame"
+        options = [option("boxes", best[0])] * (best[0] != "xyxy") + [option("frame", best[1] or "")] * bool(
+            best[1]
+        )
+        wanted = " and ".join(options) or f"neither {option('boxes')} nor {option('frame')}"
         only = "only " * bool(options and (box_format != "xyxy" or frame))
         raise InputError(
             f"The boxes of {source} seem to follow another convention. They find {own / total:.0%} of the true "

@@ -13,7 +13,7 @@ from sgg_core.data.boxes import BOX_FORMATS, FRAMES, BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scores import MODES, Mode
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.formats.names import inside_folder
 from sgg_core.formats.predictions import alignment, box_conventions, naming, pairing
@@ -65,8 +65,8 @@ def check(
         return against_ground_truth(found, source, stated, copies)
     if dataset is None:
         raise pairing.NoGroundTruth(
-            f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts (--data). "
-            "Without one, it can be drawn (graph --predictions), browsed (data import) and exported."
+            f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts "
+            f"({option('data')}). Without one, it can still be imported, drawn and exported."
         )
     found, split, named = pairing.in_order_of_split(found, dataset, splits, source, copies)
     found = naming.named(found, dataset, source, copies)

@@ -10,7 +10,7 @@ from sgg_core.data.label_record import LabelRecord
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats.names import labels_in, numbered, vocabulary_of
 from sgg_core.formats.predictions import listed_names
 from sgg_core.formats.predictions.copies import Copies, rearranged
@@ -48,7 +48,7 @@ def named(found: Predictions, dataset: Dataset | None, source: str, copies: Copi
     """With the dataset's names in the dataset's order, and then any classes that only the model knows."""
     if dataset and found.provenance.assumed_names == "numbers":
         raise InputError(
-            f"{source} was exported without names. Export it again, and name its dataset (--data)."
+            f"{source} was exported without names. Export it again, and name its dataset ({option('data')})."
         )
     if found.provenance.listed:
         found = listed_names.named(found, dataset, copies)

@@ -43,7 +43,7 @@ def with_own_ground_truth(found: Predictions, source: str, copies: Copies) -> Pr
     if not related.any():
         raise NoGroundTruth(
             f"{source} has no image with a true relation, so there is nothing to score. Test the model on "
-            "annotated images, or draw these predictions (graph --predictions)."
+            "annotated images, or only draw these predictions."
         )
     notes.count("Images left out for having no relation", ~related)
     found = _taken(found, np.flatnonzero(related), copies)

@@ -89,8 +89,8 @@ def read(paths: list[Path], folder: Path) -> Predictions:
 def _refuse_others(saved: Any, path: Path) -> None:
     if isinstance(saved, Tensor):
         raise WrongFile(
-            f"{path} holds a single tensor, not predictions. If it lists zero-shot triplets, give it as "
-            "--zero-shot. As predictions, give the eval_results.pytorch or predictions.pth that testing wrote."
+            f"{path} holds a single tensor, not predictions. If it lists zero-shot triplets, it is for zR. "
+            "As predictions, give the eval_results.pytorch or predictions.pth that testing wrote."
         )
     if isinstance(saved, dict) and "predictions" not in saved:
         keys = ", ".join(str(key)[:40] for key in list(saved)[:4])

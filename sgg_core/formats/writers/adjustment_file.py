@@ -18,7 +18,7 @@ from sgg_core.formats.text import Row, read_json, write_json
 from sgg_core.version import VERSION
 
 FORMAT_VERSION = 1
-_EXPORT = "Give a file that sgg-lens export --format adjustment wrote."
+_EXPORT = "Give a file that was exported in the format adjustment."
 
 
 class _File(Row):

@@ -46,7 +46,7 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("predicate_classes", "segments_info"): psg,
     ("rel_all_scores",): sgb_custom,
     ("ng_triplets",): "an export for SGBench, which holds no scores. Export a .npz file instead",
-    ("rank_factors",): "an exported adjustment. Give predictions here, and apply the adjustment to them",
+    ("rank_factors",): "an exported adjustment. Give it as {adjustment}, together with predictions",
     ("img_file", "groundtruth"): (
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
     ),
@@ -183,7 +183,7 @@ def _by_keys(path: Path, formats: dict[str, ModuleType]) -> tuple[ModuleType, bo
 
     told = next((what for keys, what in _TELLING_KEYS.items() if all(map(has, keys))), None)
     if isinstance(told, str):
-        raise WrongFile(f"{path} is {told}.")
+        raise WrongFile(f"{path} is {told.format(adjustment=option('adjustment'))}.")
     module = told or next((each for key, each in _COMMON_KEYS.items() if has(key)), None)
     if module is triplets and formats is DATASET_FORMATS:
         module = annotated_triplets

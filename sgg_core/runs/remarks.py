@@ -198,7 +198,7 @@ def as_dict(facts: Provenance) -> dict[str, object]:
     protocol = facts.protocol
     return {
         "dataset": facts.dataset or OWN_GROUND_TRUTH,
-        "split": facts.split,
+        "split": facts.split or "test",  # as a run calls the images of a file that tells no split
         **{name: getattr(facts, name) for name in names.split()},
         "notes": list(dict.fromkeys(filter(None, [*sentences(facts), on_groups(facts), *facts.notes]))),
         "duplicates": protocol.duplicates,

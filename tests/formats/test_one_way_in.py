@@ -142,7 +142,9 @@ def test_every_way_in_and_out(
     (again,) = export(open_run(predictions=whole).evaluate(), folder / "again.npz")
     for path in (whole, again):
         assert outcome(data, predictions=path, subset=subset) == expected
-    assert outcome(None, predictions=whole, subset=subset)[1] == expected[1]
+    assert outcome(None, predictions=whole, subset=subset)[1] == replace(
+        expected[1], has_training_counts=False
+    )
     metrics, facts = outcome(data, predictions=cut, subset=subset)
     assert facts == replace(expected[1], has_probabilities=False, cut_to=100)
     assert {"R@2", "mR@100"} <= metrics.keys() and not any(name.startswith(("ng-", "A@")) for name in metrics)

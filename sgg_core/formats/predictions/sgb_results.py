@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sgg_core.data.predictions import Predictions
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats import torch_file
 from sgg_core.formats.checks import WrongFile, expecting
 from sgg_core.formats.datasets.annotations import strings
@@ -89,8 +89,8 @@ def read(paths: list[Path], folder: Path) -> Predictions:
 def _refuse_others(saved: Any, path: Path) -> None:
     if isinstance(saved, Tensor):
         raise WrongFile(
-            f"{path} holds a single tensor, not predictions. If it lists zero-shot triplets, it is for zR. "
-            "As predictions, give the eval_results.pytorch or predictions.pth that testing wrote."
+            f"{path} holds a single tensor, not predictions. If it lists zero-shot triplets, give it as "
+            f"{option('zero-shot')}. As predictions, give the eval_results.pytorch or predictions.pth that testing wrote."
         )
     if isinstance(saved, dict) and "predictions" not in saved:
         keys = ", ".join(str(key)[:40] for key in list(saved)[:4])

@@ -1,27 +1,29 @@
 """A model's scores for every ordered pair of objects, in single precision on any device."""
 
-from collections.abc import Callable
+import copy
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.objects import Pairs
 from sgg_core.data.scores import Readout, Scores
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
-from sgg_core.models.networks.base import Output, RelationModel
+from sgg_core.models.networks.base import ContextNetwork
 from sgg_core.models.networks.batches import (
+    Output,
+    RelationModel,
     as_fractions,
     distinct_pairs,
     equal_count_groups,
     make_batch,
     object_rows,
 )
-from sgg_core.models.networks.widening import widened
+from sgg_core.models.networks.frequency import ClassPairTable
 from sgg_core.models.new_names import WidenedCard
 from sgg_core.models.weights import load_network
 from sgg_core.support import ragged
@@ -30,23 +32,6 @@ from sgg_core.support.progress import track
 from sgg_core.workspace import records
 
 OBJECTS_A_BATCH = {"cpu": 256, "cuda": 8192, "mps": 2048}  # on a CPU, few enough to stay in its cache
-
-
-def _total_direct_effect(output: Output) -> Tensor:
-    assert output.counterfactual_logits is not None
-    return (output.logits - output.counterfactual_logits).softmax(-1)
-
-
-def _augmented(output: Output) -> Tensor:
-    # A negative background logit would turn a pair's order upside down, and a huge logit overflow.
-    return output.logits.clamp_max(50).exp() * output.logits[:, :1].clamp_min(1e-6)
-
-
-READOUTS: dict[Readout, Callable[[Output], Tensor]] = {
-    "softmax": lambda output: output.logits.softmax(-1),
-    "tde": _total_direct_effect,
-    "augmented": _augmented,
-}
 
 
 def predict(
@@ -89,9 +74,31 @@ def score(
         boxes = as_fractions(objects.xyxy[rows], inputs.sizes[images, None])
         batch = make_batch(inputs, images, rows, boxes, distinct_pairs(*rows.shape))
         output = network(batch.to(device), counterfactual=readout == "tde")
-        values, pair_rows = READOUTS[readout](output).cpu().numpy(), ragged.gather(pairs.offsets, images)[0]
+        values, pair_rows = _read_out(output, readout).cpu().numpy(), ragged.gather(pairs.offsets, images)[0]
         background[pair_rows], foreground[pair_rows] = values[:, 0], values[:, 1:]
         if output.confidence is not None:
             labels[rows], confidence[rows] = output.labels.cpu().numpy(), output.confidence.cpu().numpy()
     refined = replace(objects, labels=labels, confidence=confidence)
     return Scores(inputs.mode, refined, pairs, foreground, background)
+
+
+def _read_out(output: Output, readout: Readout) -> Tensor:
+    if readout == "augmented":
+        # A negative background logit would turn a pair's order upside down, and a huge logit overflow.
+        return output.logits.clamp_max(50).exp() * output.logits[:, :1].clamp_min(1e-6)
+    if readout == "tde":
+        assert output.counterfactual_logits is not None
+        return (output.logits - output.counterfactual_logits).softmax(-1)
+    return output.logits.softmax(-1)
+
+
+def widened(network: RelationModel, mixtures: np.ndarray) -> RelationModel:
+    """A copy that also takes new labels, each a weighted sum of its own. `mixtures` is (new, own)."""
+    network = copy.deepcopy(network)
+    rows = torch.from_numpy(np.vstack([np.eye(mixtures.shape[1]), mixtures])).to(next(network.parameters()))
+    if isinstance(network, ContextNetwork):
+        network.embedding = nn.Embedding.from_pretrained(rows @ network.embedding.weight.detach())
+    for table in network.children():
+        if isinstance(table, ClassPairTable):  # counts cannot be mixed, so a label takes its heaviest part's
+            table.register_forward_pre_hook(lambda _, given: (rows.argmax(1)[given[0]], given[1]))
+    return network

@@ -6,7 +6,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from sgg_core.data.scores import MODES
 from sgg_core.models.inference import score
-from sgg_core.models.networks.layers import Dropout
+from sgg_core.models.networks.base import Dropout
 from sgg_core.models.networks.vctree import TreeLSTM, spanning_trees
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import fit, new_network

@@ -5,9 +5,7 @@ import pytest
 
 from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.objects import Objects
-from sgg_core.models.training.assignment import true_labels, valid_examples
-from sgg_core.models.training.augmentation import flippable
-from sgg_core.models.training.examples import Examples, repeat_factors
+from sgg_core.models.training.examples import Examples, flippable, repeat_factors, true_labels, valid_examples
 from sgg_core.simulation import simulate
 from tests.models.support import ruled_scenes, tiny
 

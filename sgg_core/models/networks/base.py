@@ -1,6 +1,7 @@
 """What the backbones share: the objects' inputs, label refinement, TDE's counterfactual and the pair head."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 import torch
@@ -8,31 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sgg_core.data.scenes import Scenes
-from sgg_core.models.networks.batches import Batch, Targets
-from sgg_core.models.networks.class_pairs import ClassPairTable
-from sgg_core.models.networks.counterfactual import TrainingMean
-from sgg_core.models.networks.geometry import OBJECT_FEATURES, object_geometry, pair_geometry
-from sgg_core.models.networks.layers import Dropout
-from sgg_core.models.networks.pair_head import PairHead
+from sgg_core.models.networks.batches import Batch, Output, RelationModel, Targets
+from sgg_core.models.networks.frequency import ClassPairTable
+from sgg_core.models.networks.geometry import OBJECT_FEATURES, PAIR_FEATURES, object_geometry, pair_geometry
 from sgg_core.models.recipe import Recipe, Shape
 
 Layout = TypeVar("Layout")  # how a backbone joins an image's objects: an order, a tree, attention biases
-
-
-@dataclass(frozen=True)
-class Output:
-    logits: Tensor  # (pairs, 1 + K)
-    labels: Tensor  # (images, n): refined, where the model refines them
-    confidence: Tensor | None  # (images, n); None where labels are given
-    counterfactual_logits: Tensor | None = None
-    own_loss: Tensor | float = 0.0  # on labels and layout, summed over objects; needs targets
-
-
-class RelationModel(nn.Module):
-    """Built from a `Recipe` and a `Shape`; called with a `Batch`; gives an `Output`."""
-
-    def prepare(self, scenes: Scenes) -> None:
-        """Take in whatever is counted, rather than learned, from the training scenes."""
 
 
 class ContextNetwork(RelationModel, Generic[Layout]):
@@ -119,3 +101,85 @@ class ContextNetwork(RelationModel, Generic[Layout]):
         loss = functional.cross_entropy(logits.flatten(0, 1), targets.labels.flatten() + 1, reduction="sum")
         # A triplet counts only if both labels are right, so predicates are learned under the true ones.
         return torch.where(targets.labels < 0, labels, targets.labels), confidence, loss
+
+
+class PairHead(nn.Module):
+    """From two objects' contexts, their geometry and their union's look to predicate logits."""
+
+    def __init__(self, recipe: Recipe, shape: Shape) -> None:
+        super().__init__()
+        width = recipe.head_width
+        self.norm = nn.LayerNorm(recipe.width)
+        # Applied once an object, not once a pair: a term to add and a term to multiply.
+        self.subject = nn.Linear(recipe.width, 2 * width)
+        self.object = nn.Linear(recipe.width, 2 * width)
+        self.geometry = nn.Linear(PAIR_FEATURES, width)
+        self.union = nn.Linear(shape.features, width) if recipe.pixels else None
+        self.dropout = Dropout(recipe.dropout)
+        self.mix = nn.Linear(width, width)
+        self.classify = nn.Linear(width, 1 + shape.predicates)
+        with torch.no_grad():
+            self.classify.bias[0] = 6  # most pairs are background
+
+    def forward(self, context: Tensor, geometry: Tensor, batch: Batch) -> Tensor:
+        """The logits of `batch.pairs`."""
+        context = self.norm(context).flatten(0, 1)
+        subjects, objects = batch.ends
+        subject_sum, subject_gate = self.subject(context).index_select(0, subjects).chunk(2, -1)
+        object_sum, object_gate = self.object(context).index_select(0, objects).chunk(2, -1)
+        hidden = self.geometry(geometry.flatten(0, 2).index_select(0, batch.pairs))
+        hidden = torch.addcmul(hidden + subject_sum + object_sum, subject_gate, object_gate)
+        if self.union is not None and batch.cells is not None and batch.union_shares is not None:
+            cells = self.union(functional.layer_norm(batch.cells, batch.cells.shape[-1:]))
+            hidden = hidden + (batch.union_shares @ cells).flatten(0, 1).index_select(0, batch.pairs)
+        hidden = hidden.relu()
+        return self.classify(self.dropout(hidden + self.mix(hidden).relu()))
+
+
+class TrainingMean(nn.Module):
+    """Passes objects on or, in TDE's counterfactual, gives their training mean in their place."""
+
+    mean: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.sums: list[tuple[Tensor, int]] | None = None  # of each batch, while the mean is being taken
+
+    def forward(self, x: Tensor, counterfactual: bool = False) -> Tensor:
+        if self.sums is not None:
+            self.sums.append((x.sum(dim=(0, 1)), x.shape[0] * x.shape[1]))
+        return self.mean.expand_as(x) if counterfactual else x
+
+
+@contextmanager
+def taking_means(network: nn.Module) -> Iterator[None]:
+    """Set the network's means to those of the objects that it sees in the block."""
+    layers = [layer for layer in network.modules() if isinstance(layer, TrainingMean)]
+    for layer in layers:
+        layer.sums = []
+    yield
+    for layer in layers:
+        sums, counts = zip(*layer.sums or ())
+        layer.mean, layer.sums = torch.stack(sums).sum(0) / sum(counts), None
+
+
+class Dropout(nn.Module):
+    """Dropout from one random byte an element: `nn.Dropout` would take half of a CPU's training time."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.dropped_values = round(rate * 256)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.dropped_values):
+            return x
+        words = torch.empty(-(-x.numel() // 8), dtype=torch.int64, device=x.device)
+        noise = words.random_(-(2**63), 2**63 - 1).view(torch.uint8)[: x.numel()].view(x.shape)
+        kept = noise.clamp_(self.dropped_values - 1, self.dropped_values).sub_(self.dropped_values - 1)
+        return x * kept.to(x.dtype).mul_(256 / (256 - self.dropped_values))
+
+
+def reordered(x: Tensor, order: Tensor) -> Tensor:
+    """Each image's objects (images, n, width), picked by `order` (images, m)."""
+    return x.gather(1, order[..., None].expand(-1, -1, x.shape[-1]))

@@ -1,4 +1,4 @@
-"""Images with equally many objects, as tensors. No network here needs padding or a mask."""
+"""What a network takes and gives. A batch's images have equally many objects, so nothing needs padding."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sgg_core.data.model_inputs import ModelInputs, union_shares
 from sgg_core.data.objects import Objects
+from sgg_core.data.scenes import Scenes
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,22 @@ class Targets(Tensors):
     counts: Tensor
     labels: Tensor  # (images, n): the true class, or -1 for a detection that is no true object
     related: Tensor  # (images, n, n): 1 where a triplet joins two objects, in either direction
+
+
+@dataclass(frozen=True)
+class Output:
+    logits: Tensor  # (pairs, 1 + K)
+    labels: Tensor  # (images, n): refined, where the model refines them
+    confidence: Tensor | None  # (images, n); None where labels are given
+    counterfactual_logits: Tensor | None = None
+    own_loss: Tensor | float = 0.0  # on labels and layout, summed over objects; needs targets
+
+
+class RelationModel(nn.Module):
+    """Built from a `Recipe` and a `Shape`; called with a `Batch`; gives an `Output`."""
+
+    def prepare(self, scenes: Scenes) -> None:
+        """Take in whatever is counted, rather than learned, from the training scenes."""
 
 
 def equal_count_groups(objects: Objects, images: np.ndarray, objects_a_batch: int) -> list[np.ndarray]:

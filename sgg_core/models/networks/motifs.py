@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from sgg_core.models.networks.base import ContextNetwork
+from sgg_core.models.networks.base import ContextNetwork, Dropout, reordered
 from sgg_core.models.networks.batches import Batch
-from sgg_core.models.networks.layers import Dropout, reordered
 from sgg_core.models.recipe import Recipe, Shape
 
 

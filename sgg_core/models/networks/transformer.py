@@ -2,10 +2,9 @@
 
 from torch import Tensor, nn
 
-from sgg_core.models.networks.base import ContextNetwork
+from sgg_core.models.networks.base import ContextNetwork, Dropout
 from sgg_core.models.networks.batches import Batch
 from sgg_core.models.networks.geometry import PAIR_FEATURES
-from sgg_core.models.networks.layers import Dropout, FeedForward
 from sgg_core.models.recipe import Recipe, Shape
 
 HEADS = 4
@@ -46,3 +45,20 @@ class Layer(nn.Module):
         query, key, value = self.project(objects).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
         attention = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(-1)
         return self.feed_forward(objects + self.merge((attention @ value).transpose(1, 2).flatten(2)))
+
+
+class FeedForward(nn.Module):
+    """A residual two-layer perceptron."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, 2 * width),
+            nn.ReLU(),
+            nn.Linear(2 * width, width),
+            Dropout(dropout),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.layers(x)

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sgg_core.models.networks.base import ContextNetwork
+from sgg_core.models.networks.base import ContextNetwork, Dropout, reordered
 from sgg_core.models.networks.batches import Batch, Targets
 from sgg_core.models.networks.geometry import PAIR_FEATURES
-from sgg_core.models.networks.layers import Dropout, reordered
 from sgg_core.models.recipe import Recipe, Shape
 
 SCORER_WIDTH = 32

@@ -6,10 +6,12 @@ import math
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import msgspec
 import numpy as np
 import torch
+from torch import Tensor
 
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
@@ -20,14 +22,13 @@ from sgg_core.debias.populations import Populations
 from sgg_core.errors import InputError
 from sgg_core.models import store
 from sgg_core.models.card import Epoch, ModelCard, TrainingSummary, pack
-from sgg_core.models.networks.base import RelationModel
-from sgg_core.models.networks.counterfactual import taking_means
-from sgg_core.models.recipe import Recipe
+from sgg_core.models.networks.base import taking_means
+from sgg_core.models.networks.batches import RelationModel
+from sgg_core.models.recipe import TEXT_ENCODER, Recipe
 from sgg_core.models.training import processes
 from sgg_core.models.training.examples import Examples
 from sgg_core.models.training.loop import Trainer
 from sgg_core.models.training.replay import trainer_for
-from sgg_core.models.training.text_start import name_embeddings
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import build_network, from_bytes, key_of, to_bytes
 from sgg_core.support.devices import choose_device
@@ -85,6 +86,36 @@ def new_network(recipe: Recipe, training_data: TrainingData) -> RelationModel:
         )
         network.load_state_dict({"embedding.weight": start}, strict=False)
     return network
+
+
+def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int) -> Tensor:
+    """(classes, width), with unit variance: the principal components of the encoded names, randomly rotated."""
+    vectors = encode_names(names, encoder)
+    left, strengths, _ = torch.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
+    components = (left * strengths)[:, :width]
+    rotation = torch.empty(components.shape[1], width)
+    embeddings = components @ torch.nn.init.orthogonal_(
+        rotation, generator=torch.Generator().manual_seed(seed)
+    )
+    return embeddings / embeddings.std().clamp_min(1e-9)
+
+
+@lru_cache(maxsize=1)
+def encode_names(names: tuple[str, ...], encoder: str) -> Tensor:
+    """(classes, D), each of unit length."""
+    from sgg_core.vision.sentences import Sentences
+
+    try:
+        network = Sentences(encoder)
+    except (OSError, ValueError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(
+            f"The text encoder {encoder!r} could not be loaded. Check its name. ({reason})"
+        ) from error
+    try:
+        return torch.from_numpy(network.embed(names))
+    except (AttributeError, TypeError, ValueError) as error:  # it wants pictures or a decoder, or cannot pad
+        raise InputError(f"{encoder!r} is no plain text encoder. Choose one like {TEXT_ENCODER}.") from error
 
 
 def fit(

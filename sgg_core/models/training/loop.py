@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.models.estimator import LabelFrequencyEstimator
 from sgg_core.models.losses import loss_of
-from sgg_core.models.networks.base import RelationModel
-from sgg_core.models.networks.batches import Batch, Targets
+from sgg_core.models.networks.batches import Batch, RelationModel, Targets
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import processes
 from sgg_core.models.training.examples import Examples

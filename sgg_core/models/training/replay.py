@@ -9,8 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from sgg_core.models.networks.base import RelationModel
-from sgg_core.models.networks.batches import Batch, Targets
+from sgg_core.models.networks.batches import Batch, RelationModel, Targets
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import processes
 from sgg_core.models.training.examples import Examples

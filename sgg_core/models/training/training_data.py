@@ -13,8 +13,8 @@ from sgg_core.data.scores import MODE_NAMES, Readout
 from sgg_core.errors import InputError
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models.inference import score
-from sgg_core.models.networks.base import RelationModel
-from sgg_core.models.networks.class_pairs import related_class_pairs
+from sgg_core.models.networks.batches import RelationModel
+from sgg_core.models.networks.frequency import related_class_pairs
 from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.photographed import readable

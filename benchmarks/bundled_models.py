@@ -23,13 +23,11 @@ from sgg_core.evaluation.metrics import KS
 from sgg_core.evaluation.trial import Trial
 from sgg_core.models import store
 from sgg_core.models.card import Figures, ModelCard
-from sgg_core.models.networks.base import RelationModel
-from sgg_core.models.networks.batches import Batch, Targets
+from sgg_core.models.networks.batches import Batch, RelationModel, Targets
 from sgg_core.models.recipe import TEXT_ENCODER, Recipe
-from sgg_core.models.training import Trained, describe, fit, new_network
+from sgg_core.models.training import Trained, describe, encode_names, fit, new_network
 from sgg_core.models.training.examples import Examples
 from sgg_core.models.training.loop import Teacher, Trainer
-from sgg_core.models.training.text_start import encode_names
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import from_bytes
 from sgg_core.support.devices import choose_device

@@ -15,9 +15,8 @@ from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.trial import Trial
-from sgg_core.models.inference import score
-from sgg_core.models.networks.base import RelationModel
-from sgg_core.models.networks.widening import widened
+from sgg_core.models.inference import score, widened
+from sgg_core.models.networks.batches import RelationModel
 from sgg_core.models.new_names import by_meaning
 from sgg_core.models.recipe import TEXT_ENCODER, Recipe
 from sgg_core.models.training import fit, new_network

@@ -9,7 +9,7 @@ from safetensors.torch import load, save
 from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.networks import BACKBONES
-from sgg_core.models.networks.base import RelationModel
+from sgg_core.models.networks.batches import RelationModel
 from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.models.store import WEIGHTS, member_folder
 

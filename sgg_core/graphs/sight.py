@@ -26,10 +26,9 @@ from sgg_core.support.lazy import cached_property
 from sgg_core.vision import boxes, checking
 from sgg_core.vision.checking import Checker, Finding, needs_look
 from sgg_core.vision.checkpoint import NoModel
-from sgg_core.vision.detector import BARE, Detector
+from sgg_core.vision.detector import BARE, Detector, Proposals
 from sgg_core.vision.names import everyday_names
 from sgg_core.vision.photo import Photo
-from sgg_core.vision.proposals import Proposals
 from sgg_core.vision.reading import Reading, class_weights
 from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things, name_weights
 

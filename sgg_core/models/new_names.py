@@ -9,11 +9,11 @@ import numpy as np
 from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import TEXT_ENCODER
 from sgg_core.vision.checkpoint import Checkpoint
+from sgg_core.vision.detector import unit
 from sgg_core.vision.names import plain, stand_ins
-from sgg_core.vision.proposals import unit
 
 if TYPE_CHECKING:
-    from sgg_core.vision.sentences import Sentences  # noqa: F401
+    from sgg_core.vision.networks import Sentences  # noqa: F401
 
 RIDGE, GAIN = 0.5, 1.4  # chosen on the slice's validation split, with classes kept out of training
 
@@ -21,7 +21,7 @@ RIDGE, GAIN = 0.5, 1.4  # chosen on the slice's validation split, with classes k
 class TextEncoder(Checkpoint["Sentences"]):
     role, wanted = "text encoder for new object names", "a sentence encoder such as all-MiniLM-L6-v2"
     variable, default = "SGG_LENS_TEXT_ENCODER", TEXT_ENCODER
-    loader = "sgg_core.vision.sentences.Sentences"
+    loader = "sgg_core.vision.networks.Sentences"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

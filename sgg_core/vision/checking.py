@@ -13,7 +13,7 @@ from sgg_core.vision.checkpoint import Checkpoint
 from sgg_core.vision.names import Kind, everyday_names, is_vg150, kind_of, plain
 
 if TYPE_CHECKING:
-    from sgg_core.vision.siglip import Siglip  # noqa: F401
+    from sgg_core.vision.networks import Siglip  # noqa: F401
 
 SURROUNDINGS = 1.1  # the side of a crop, over the longer side of its box
 REACH = 0.02  # of the photo's side: boxes that are nearer than this touch
@@ -62,7 +62,7 @@ class Finding:
 class Checker(Checkpoint["Siglip"]):
     role, wanted = "model for the check", "a SigLIP checkpoint"
     variable, default = "SGG_LENS_CHECKER", "google/siglip-base-patch16-224"
-    loader = "sgg_core.vision.siglip.Siglip"
+    loader = "sgg_core.vision.networks.Siglip"
 
     def look(self, picture: Image.Image, xyxy: np.ndarray) -> np.ndarray:
         """The embedding of a square around a box, which is in fractions of the picture."""

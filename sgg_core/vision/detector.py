@@ -1,5 +1,6 @@
-"""The detector by name. It is loaded only when something asked of it is not stored yet."""
+"""The detector, and its raw output. It is loaded only when something asked of it is not stored yet."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from sgg_core.vision.checkpoint import Checkpoint, NoDetector
 
 if TYPE_CHECKING:
-    from sgg_core.vision.owl import Owl  # noqa: F401
+    from sgg_core.vision.networks import Owl  # noqa: F401
 
 BARE = "{}"
 
@@ -15,7 +16,7 @@ BARE = "{}"
 class Detector(Checkpoint["Owl"]):
     role, wanted = "detector", "an OWL-ViT or OWLv2 checkpoint"
     variable, default = "SGG_LENS_DETECTOR", "google/owlvit-base-patch32"
-    loader, error = "sgg_core.vision.owl.Owl", NoDetector
+    loader, error = "sgg_core.vision.networks.Owl", NoDetector
 
     def queries(self, names: tuple[str, ...], prompt: str = BARE) -> np.ndarray:
         """What the detector looks for when asked for each name. On datasets, bare names do best."""
@@ -25,3 +26,22 @@ class Detector(Checkpoint["Owl"]):
     def signature(self) -> np.ndarray:
         """One word's embedding, which tells checkpoints apart whatever they are called and wherever they lie."""
         return self.queries(("object",))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """The box that each patch of a photo proposes, and its look. It serves every vocabulary and threshold."""
+
+    xyxy: np.ndarray  # (patches, 4) float32, as fractions of the photo's width and height
+    centres: np.ndarray  # (patches, 2) float32: where the patch itself lies, likewise
+    embeddings: np.ndarray  # (patches, D) float32, of unit length
+    calibration: np.ndarray  # (patches, 2) float32: a logit is (cosine + the first) × the second
+
+    def scores(self, queries: np.ndarray) -> np.ndarray:
+        """(patches, classes): the detector's probability that a patch's box holds each class."""
+        shift, scale = self.calibration.T[..., None]
+        return 1 / (1 + np.exp(((self.embeddings @ queries.T + shift) * -scale).clip(max=60)))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

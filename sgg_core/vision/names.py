@@ -21,14 +21,16 @@ Names = str | Path | Sequence[str]
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedName:
+    """What everyday_names.toml says of a name."""
+
     kind: Kind
     stand_ins: tuple[str, ...]  # the VG150 names that enter relations as this one does
     sought: bool
 
 
 def everyday_names() -> tuple[str, ...]:
-    return tuple(sorted(name for name, entry in _entries().items() if entry.sought))
+    return tuple(sorted(name for name, listed in _everyday_list().items() if listed.sought))
 
 
 def plain(name: str) -> str:
@@ -41,7 +43,7 @@ def plain(name: str) -> str:
 
 def stand_ins(name: str) -> tuple[str, ...]:
     """Empty for a name that is not in the list."""
-    return entry.stand_ins if (entry := _entries().get(plain(name))) else ()
+    return listed.stand_ins if (listed := _everyday_list().get(plain(name))) else ()
 
 
 def is_vg150(name: str) -> bool:
@@ -54,9 +56,9 @@ def kind_of(name: str) -> Kind:
     >>> kind_of("hot dog"), kind_of("Old man"), kind_of("shoes"), kind_of("theremin")
     ('thing', 'person', 'clothes', 'thing')
     """
-    whole, entries = plain(name), _entries()
+    whole, listed = plain(name), _everyday_list()
     forms = (form for words in (whole, whole.rpartition(" ")[2]) for form in (words, words.removesuffix("s")))
-    return next((entries[form].kind for form in forms if form in entries), "thing")
+    return next((listed[form].kind for form in forms if form in listed), "thing")
 
 
 def read_names(names: Names) -> tuple[str, ...]:
@@ -117,10 +119,12 @@ def _text_of(names: str | Path) -> str:
 
 
 @cache
-def _entries() -> dict[str, Entry]:
+def _everyday_list() -> dict[str, ListedName]:
     kinds = tomllib.loads((ASSETS / "everyday_names.toml").read_text("utf-8"))
     return {
-        name: Entry(kind, (name,) if key in ("own", "unsought") else tuple(key.split()), key != "unsought")  # type: ignore[arg-type]
+        name: ListedName(
+            kind, (name,) if key in ("own", "unsought") else tuple(key.split()), key != "unsought"
+        )  # type: ignore[arg-type]
         for kind, groups in kinds.items()
         for key, names in groups.items()
         for name in names.split(", ")

@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 from sgg_assets import ASSETS
 from sgg_core.vision import checkpoint, detector
 from sgg_core.vision.checkpoint import NoModel
-from sgg_core.vision.proposals import Proposals
+from sgg_core.vision.detector import Proposals
 
 SAMPLES = ASSETS / "samples"
 COLOURS = {"man": (255, 0, 0), "horse": (0, 0, 255), "hat": (0, 255, 0)}

@@ -103,7 +103,7 @@ def name_embeddings(names: tuple[str, ...], encoder: str, width: int, seed: int)
 @lru_cache(maxsize=1)
 def encode_names(names: tuple[str, ...], encoder: str) -> Tensor:
     """(classes, D), each of unit length."""
-    from sgg_core.vision.sentences import Sentences
+    from sgg_core.vision.networks import Sentences
 
     try:
         network = Sentences(encoder)

@@ -39,7 +39,7 @@ def _use_every_kernel() -> Compiled:
     from sgg_core.graphs.scene import SceneView
     from sgg_core.runs.imported_run import imported_run
     from sgg_core.simulation import simulate
-    from sgg_core.vision.proposals import Proposals
+    from sgg_core.vision.detector import Proposals
     from sgg_core.vision.reading import Reading
 
     scenes, dataset = simulate(10), Dataset("tiny", {"train": simulate(100, 1)})

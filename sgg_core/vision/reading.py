@@ -8,7 +8,7 @@ from sgg_core.data.model_inputs import GRID
 from sgg_core.support.compiled import kernel
 from sgg_core.support.lazy import cached_property
 from sgg_core.vision.boxes import cell_centres, ious
-from sgg_core.vision.proposals import Proposals, unit
+from sgg_core.vision.detector import Proposals, unit
 
 DETECTIONS = 40
 SUPPRESSION_IOU = 0.4

@@ -146,7 +146,7 @@ def test_a_damaged_download_names_the_folder_to_remove(hub, tmp_path):
 
 
 def test_a_broken_import_is_not_blamed_on_the_network(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "sgg_core.vision.owl", raising=False)
+    monkeypatch.delitem(sys.modules, "sgg_core.vision.networks", raising=False)
     monkeypatch.setitem(sys.modules, "transformers", None)
     message = refusal(str(tmp_path))
     assert "importing transformers failed" in message and "Reinstall" in message and "internet" not in message

@@ -17,9 +17,9 @@ from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.vision import checkpoint, passes
 from sgg_core.vision.boxes import ious
+from sgg_core.vision.detector import Proposals, unit
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.photographed import readable
-from sgg_core.vision.proposals import Proposals, unit
 from sgg_core.vision.reading import DETECTIONS, Reading
 from sgg_core.vision.things import distinct_things
 from tests.support import cli_json

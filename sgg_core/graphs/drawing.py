@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from sgg_core.errors import InputError
-from sgg_core.graphs import files
+from sgg_core.graphs.files import MEDIA_TYPES, kind_of, to_graphml, to_json
 from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import draw_graph, key_entries
@@ -21,13 +21,6 @@ from sgg_core.workspace import folders
 if TYPE_CHECKING:
     import pandas as pd
 
-MEDIA_TYPES = {
-    "svg": "image/svg+xml",
-    "png": "image/png",
-    "json": "application/json",
-    "graphml": "application/xml",
-}
-PICTURES = "svg", "png"
 GAP, MARGIN, HEADING = 30, 12, 46
 NARROW, WIDE, MIN_HEIGHT = 260, 410, 290  # the least for a panel: in a row of three, and of two
 MOST_DRAWN = 50  # relations in one panel. JSON and GraphML hold any number
@@ -133,9 +126,9 @@ class Drawing:
     def export(self, kind: str, theme: str = "light") -> bytes:
         """The content of a file of one of the kinds in MEDIA_TYPES."""
         if kind == "json":
-            return files.to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
+            return to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
         if kind == "graphml":
-            return files.to_graphml(self.graph)
+            return to_graphml(self.graph)
         if kind == "png":
             return svg.to_png(self.svg(theme), PNG_WIDTH)
         if kind == "svg":
@@ -188,9 +181,3 @@ def check_drawable(relations: int) -> None:
             f"A picture holds at most {MOST_DRAWN} relations, not {relations}. "
             "Ask for fewer, or write a .json or .graphml file, which holds any number."
         )
-
-
-def kind_of(path: Path) -> str:
-    if (kind := path.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
-        raise InputError(f"{path} must end in one of {', '.join('.' + kind for kind in MEDIA_TYPES)}.")
-    return kind

@@ -16,7 +16,7 @@ SAME_PLACE = 0.7  # the IoU from which a box that is found anew is one that was 
 
 
 @dataclass
-class Sheet:
+class EditedBoxes:
     """The boxes that were found in a photo, and the edits to them. Each box keeps its number for good."""
 
     size: tuple[int, int]

@@ -1,8 +1,10 @@
-"""Graphs as data for other programs."""
+"""The files that graphs are saved as: their kinds, their names, and the data for other programs."""
 
 import io
 import json
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,57 @@ from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render.svg import printable
-from sgg_core.vision.photo import BadPhoto
+from sgg_core.vision.photo import SUFFIXES, BadPhoto
+
+MEDIA_TYPES = {
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "json": "application/json",
+    "graphml": "application/xml",
+}
+PICTURES = "svg", "png"
+
+
+def kind_of(path: Path) -> str:
+    if (kind := path.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
+        raise InputError(f"{path} must end in one of {', '.join('.' + kind for kind in MEDIA_TYPES)}.")
+    return kind
+
+
+def output_paths(sources: Sequence[Path], out: Path, kind: str | None = None) -> dict[Path, Path]:
+    """One photo goes to `out`. Of several, graphs.png gives graphs-<photo>.png, and a folder <photo>.svg."""
+    photos = list(dict.fromkeys(photo for source in sources for photo in _photos(source)))
+    if out.is_dir() or not out.suffix:
+        targets = [out / f"{name}.{kind or 'svg'}" for name in _distinct_stems(photos)]
+    elif len(sources) == 1 and not sources[0].is_dir():
+        targets = [out]
+    else:
+        targets = [out.with_stem(f"{out.stem}-{name}") for name in _distinct_stems(photos)]
+    if kind_of(targets[0]) != kind and kind:
+        raise InputError(f"{out} is not a .{kind} file. Leave out --format, or give a folder as --out.")
+    return dict(zip(photos, targets))
+
+
+def _photos(source: Path) -> list[Path]:
+    if not source.is_dir():
+        return [source]
+    photos = sorted(path for path in source.glob("[!.]*") if path.suffix[1:].lower() in SUFFIXES)
+    if not photos:
+        raise InputError(f"{source} holds no photo ({', '.join(SUFFIXES)}).")
+    return photos
+
+
+def _distinct_stems(photos: list[Path]) -> list[str]:
+    """Even on a disk that ignores case."""
+    stems, taken, names = Counter(photo.stem.casefold() for photo in photos), set(), []
+    for photo in photos:
+        name = wanted = photo.stem if stems[photo.stem.casefold()] == 1 else photo.name.replace(".", "-")
+        number = 1
+        while name.casefold() in taken:
+            name = f"{wanted}-{(number := number + 1)}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
 
 
 def to_json(graphs: dict[str, SceneGraph]) -> bytes:

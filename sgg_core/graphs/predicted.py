@@ -16,7 +16,7 @@ from sgg_core.formats.writers.adjustment_file import adjustment_for
 from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.files import check_in_pixels
 from sgg_core.graphs.graph import Edge, SceneGraph, nodes_of
-from sgg_core.graphs.summary import RELATIONS, Wanted
+from sgg_core.graphs.summary import RELATIONS, GraphOptions
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.names import Names, file_of, read_names
 from sgg_core.vision.photo import BadPhoto, Photo, read_photo
@@ -40,7 +40,7 @@ class PredictedGraphs:
             self.predictions, adjustment_for(self.predictions, path), (*self.sources, path)
         )
 
-    def drawing(self, image: int, photo: Photo | None, wanted: Wanted, threshold: float = 0) -> Drawing:
+    def drawing(self, image: int, photo: Photo | None, wanted: GraphOptions, threshold: float = 0) -> Drawing:
         """With an adjustment, before and after it. Without a photo, the boxes stand on a blank."""
         if not 0 <= threshold <= 1:
             raise InputError(f"threshold must be a number from 0 to 1, not {threshold}.")
@@ -89,7 +89,7 @@ class PredictedGraphs:
             image = self.predictions.position(photo)
         except InputError as problem:
             raise BadPhoto(str(problem)) from problem
-        wanted = Wanted(relations, None if predicates is None else read_names(predicates))
+        wanted = GraphOptions(relations, None if predicates is None else read_names(predicates))
         drawing = self.drawing(image, read_photo(photo), wanted, threshold)
         return replace(
             drawing, sources=(*self.sources, expanded(photo), *filter(None, [file_of(predicates)]))

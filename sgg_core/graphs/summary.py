@@ -36,7 +36,7 @@ OWNS = r"has|(carry|hold|wear)(ing)?|riding|use|using"
 
 
 @dataclass(frozen=True)
-class Wanted:
+class GraphOptions:
     """What a photo's graph is to say."""
 
     relations: int = RELATIONS
@@ -58,7 +58,7 @@ class Wanted:
         return np.isin(known, [plain(name) for name in self.predicates or predicates])
 
 
-SUMMARY = Wanted()
+SUMMARY = GraphOptions()
 
 
 def summarise(
@@ -67,7 +67,7 @@ def summarise(
     allowed: np.ndarray,
     nodes: Sequence[Node],
     predicates: Sequence[str],
-    wanted: Wanted,
+    wanted: GraphOptions,
 ) -> tuple[Edge, ...]:
     """One image's best relations: one for two objects, one posture for a subject, and few repeats.
 

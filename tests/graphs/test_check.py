@@ -5,8 +5,7 @@ import pytest
 
 from sgg_core.debias.setting import Setting
 from sgg_core.graphs.graph import Node
-from sgg_core.graphs.photos import graph_photo
-from sgg_core.graphs.sight import Sight
+from sgg_core.graphs.photos import PhotoAnalysis, graph_photo
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision import checking
 from sgg_core.vision.checking import Checker, Finding
@@ -25,7 +24,7 @@ def finder(monkeypatch):
 
 
 def new_sight():
-    return Sight(Photo("rider", (400, 300), painted()))
+    return PhotoAnalysis(Photo("rider", (400, 300), painted()))
 
 
 def predicates(drawing):

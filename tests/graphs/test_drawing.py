@@ -17,7 +17,7 @@ from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import PNG_WIDTH, Drawing, Panel
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render import style
-from sgg_core.graphs.render.thumbnail import thumbnail
+from sgg_core.graphs.render.photo_panel import thumbnail
 from tests.vision.support import RIDER, SAMPLES, painted
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -2,7 +2,7 @@ import pytest
 
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import Drawing, Panel
-from sgg_core.graphs.editing import Sheet
+from sgg_core.graphs.editing import EditedBoxes
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 
 MAN, HAT, FAINT = (
@@ -14,7 +14,7 @@ MAN, HAT, FAINT = (
 
 @pytest.fixture
 def sheet():
-    sheet = Sheet((100, 50))
+    sheet = EditedBoxes((100, 50))
     sheet.find([MAN, HAT, FAINT])
     return sheet
 

@@ -9,9 +9,8 @@ from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
-from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.graph import Node
-from sgg_core.graphs.photos import graph_photo
+from sgg_core.graphs.photos import PhotoModel, graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.store import find_model
 from sgg_core.models.training import train
@@ -180,7 +179,7 @@ def test_the_real_detector_sees_one_cup_however_it_is_saved(tmp_path):
 @pytest.mark.parametrize("method", ["frontier", "adaptive", "dlfe"])
 def test_a_photo_gets_the_adjustment_that_its_dataset_does(alpha, populations, method):
     spec = RunSpec("simulated:1500", alpha=alpha, populations=populations)
-    evaluation, describer = spec.open().evaluate(method), Describer.of(spec, Setting.of(method))
+    evaluation, describer = spec.open().evaluate(method), PhotoModel.of(spec, Setting.of(method))
     first = np.array([0])
     _, adjusted = describer.score(describer.card, ModelInputs.given(evaluation.scenes.take(first)), "a.jpg")
     expected = evaluation.fitted.apply(evaluation.trial.scores.take(first).foreground)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scores import Scores
 from sgg_core.graphs.graph import Node
-from sgg_core.graphs.summary import Wanted, summarise
+from sgg_core.graphs.summary import GraphOptions, summarise
 
 PREDICATES = ("on", "wearing", "sitting on", "walking on", "near")
 
@@ -22,7 +22,7 @@ def summary(labels, chances, factors=1, **wanted):
     foreground = chances[tuple(pairs.ends.T)].astype(np.float32)
     beliefs = Scores("predcls", objects, pairs, foreground, 1 - foreground.sum(axis=1))
     nodes, allowed = [Node(label, (0, 0, 1, 1)) for label in labels], np.ones(foreground.shape, bool)
-    return summarise(beliefs, foreground * factors, allowed, nodes, PREDICATES, Wanted(**wanted))
+    return summarise(beliefs, foreground * factors, allowed, nodes, PREDICATES, GraphOptions(**wanted))
 
 
 def said(*arguments, **options):

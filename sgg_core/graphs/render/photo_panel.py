@@ -2,18 +2,24 @@
 
 import base64
 import io
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from sgg_core.graphs.graph import SceneGraph
+from sgg_core.data.scenes import Scenes
+from sgg_core.errors import InputError
+from sgg_core.graphs.graph import Node, SceneGraph, shown_names
 from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import node_tag
 from sgg_core.graphs.render.style import Tag
 from sgg_core.graphs.render.svg import Piece, element
 from sgg_core.vision.boxes import areas
+from sgg_core.vision.photo import read_photo
 
 TAG_HEIGHT, TAG_MARGIN = 17, np.array([-0.5, -0.5, 0.5, 0.5])
+THUMBNAIL = (240, 180)
 
 
 def draw_photo(
@@ -43,6 +49,23 @@ def draw_photo(
             leads.append(element("line", **ends, stroke=tag.colour, stroke_width=1.5))
         labels.append(node_tag(tag, middle, place[2:] - place[:2], style.SMALL_TEXT, 2, data_tag=node))
     return Piece(size[0], size[1], "\n".join([_backdrop(picture, corner, shown), *outlines, *leads, *labels]))
+
+
+def thumbnail(scenes: Scenes, triplet: int, photo: Path | None) -> str:
+    """SVG of one row of `scenes.pairs`, for a gallery. Without a readable photo, the boxes alone."""
+    objects, picture = scenes.objects, None
+    nodes = tuple(
+        Node(scenes.vocabulary.objects[objects.labels[row]], tuple(objects.xyxy[row].tolist()))
+        for row in dict.fromkeys(scenes.pairs.ends[triplet].tolist())
+    )
+    width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
+    with suppress(InputError):
+        picture = (
+            read_photo(photo, annotated=(width, height), side=2 * THUMBNAIL[0]).picture if photo else None
+        )
+    graph = SceneGraph(width, height, nodes)
+    boxes = draw_photo(graph, style.tags(shown_names([graph]), {0: 0, 1: 1}), picture, THUMBNAIL)
+    return svg.document(boxes.centred(*THUMBNAIL), None)
 
 
 def _backdrop(picture: Image.Image | None, corner: np.ndarray, size: np.ndarray) -> str:

@@ -16,11 +16,11 @@ from sgg_core.data.scores import Scores
 from sgg_core.debias.setting import TSCM
 from sgg_core.graphs.drawing import Drawing, Panel
 from sgg_core.graphs.graph import SceneGraph, nodes_of
+from sgg_core.graphs.photos import PhotoAnalysis
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render import layout
 from sgg_core.graphs.scene import SceneView
-from sgg_core.graphs.sight import Sight
-from sgg_core.graphs.summary import Wanted
+from sgg_core.graphs.summary import GraphOptions
 from sgg_core.models.store import find_model
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.spec import RunSpec
@@ -67,14 +67,14 @@ def measure(predictions: Predictions) -> dict[str, float]:
         drawing = view.drawing(None, view.most_telling)
         drawing.svg(), view.to_frame(drawing.names), view.pair_scores(view.most_telling)
 
-    sight = Sight(Photo("blank", SIZE, Image.new("RGB", SIZE)))
+    sight = PhotoAnalysis(Photo("blank", SIZE, Image.new("RGB", SIZE)))
     own = PredictedGraphs(
         predictions, (adjustment_of(comparison.after.fitted, 0), comparison.after.adjustments[-1])
     )
 
     return {
         "Your photo": seconds(lambda: sight.compare(RunSpec(alpha=5), TSCM, boxes.nodes, check=False).svg()),
-        "own graphs": seconds(lambda: own.drawing(0, sight.photo, Wanted()).svg()),
+        "own graphs": seconds(lambda: own.drawing(0, sight.photo, GraphOptions()).svg()),
         "Scenes": seconds(scenes_page),
         "PNG": seconds(lambda: SceneView(comparison, 0).drawing(None).export("png")),
         "box editor": seconds(lambda: Drawing((Panel("", boxes),)).photo_svg((360, 380))),

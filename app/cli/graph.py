@@ -7,8 +7,8 @@ import click
 
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
-from sgg_core.graphs import batch
-from sgg_core.graphs.drawing import MEDIA_TYPES, PICTURES, Drawing, check_drawable, kind_of
+from sgg_core.graphs.drawing import Drawing, check_drawable
+from sgg_core.graphs.files import MEDIA_TYPES, PICTURES, kind_of, output_paths
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render.style import THEMES
@@ -79,7 +79,7 @@ def command(
     With a method, an α or an adjustment, each graph is drawn before and after debiasing.
     """
     given = {name: value for name, value in choices.items() if value is not None}
-    targets = batch.plan(photos, out, kind)
+    targets = output_paths(photos, out, kind)
     if picture := kind_of(next(iter(targets.values()))) in PICTURES:
         check_drawable(given.get("relations", RELATIONS))
     draw, inputs = (

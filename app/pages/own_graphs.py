@@ -10,7 +10,7 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError
 from sgg_core.graphs.drawing import MOST_DRAWN
 from sgg_core.graphs.predicted import PredictedGraphs
-from sgg_core.graphs.summary import RELATIONS, Wanted
+from sgg_core.graphs.summary import RELATIONS, GraphOptions
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.photo import BadPhoto, Photo, read_photo
 
@@ -56,7 +56,7 @@ def show(selection: Selection) -> None:
     with main:
         uploaded = _uploads(graphs.predictions, photos.uploads.values()).get(image)
         photo = uploaded or _stored_photo(graphs.predictions, image)
-        drawing = graphs.drawing(image, photo, Wanted(relations))
+        drawing = graphs.drawing(image, photo, GraphOptions(relations))
         graph_view.show(drawing)
         if photo is None:
             st.caption("This photo is not here, so its boxes stand on a blank. Add it below.")

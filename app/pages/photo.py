@@ -6,11 +6,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from sgg_core.debias.setting import UNADJUSTED
-from sgg_core.graphs.describer import Describer
 from sgg_core.graphs.drawing import Drawing
 from sgg_core.graphs.graph import Node
-from sgg_core.graphs.sight import Sight
-from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, Wanted
+from sgg_core.graphs.photos import PhotoAnalysis, PhotoModel
+from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, GraphOptions
 from sgg_core.models.store import BUNDLED, model_names
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
@@ -102,7 +101,7 @@ def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> Non
         names = controls.text("Names to look for", "names", placeholder="The usual ones", help=_HELP["names"])
         typed = controls.text("Allowed predicates", "predicates", placeholder="All", help=_HELP["predicates"])
     with notices:
-        _detect(work, _names(names) or Describer.of(spec.baseline, UNADJUSTED).own_names)
+        _detect(work, _names(names) or PhotoModel.of(spec.baseline, UNADJUSTED).own_names)
     photo, graphs = (main, main) if large else main.columns([1, 2])
     with photo:
         box_editor.show(work, threshold, large)
@@ -116,10 +115,10 @@ def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> Non
         wait_for(
             (spec, selection.setting),
             "Fitting the method",
-            lambda: Describer.of(spec, selection.setting).adjusted,
+            lambda: PhotoModel.of(spec, selection.setting).adjusted,
         )
         drawing = sight.compare(
-            spec, selection.setting, nodes, Wanted(relations, _names(typed), all_parts), checked
+            spec, selection.setting, nodes, GraphOptions(relations, _names(typed), all_parts), checked
         )
         drawing = replace(drawing, numbers=tuple(boxes), aspect=UPRIGHT)
         graph_view.show(drawing, photo=False)
@@ -142,7 +141,7 @@ def _is_checked(work: Work, nodes: tuple[Node, ...]) -> bool:
     return sight.is_checked(nodes)
 
 
-def _remarks(selection: Selection, sight: Sight, drawing: Drawing, check: bool) -> None:
+def _remarks(selection: Selection, sight: PhotoAnalysis, drawing: Drawing, check: bool) -> None:
     edges = drawing.graph.edges
     if not edges:
         st.info(f"{drawing.graph.shortfall} Lower the threshold, or drag on the photo to add a box.")
@@ -158,7 +157,7 @@ def _remarks(selection: Selection, sight: Sight, drawing: Drawing, check: bool) 
         st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
     if selection.setting.method.fit:
         st.caption(
-            f"The adjustment was fitted on {ui.plain(Describer.of(spec, selection.setting).adjusted.fitted_on)}."
+            f"The adjustment was fitted on {ui.plain(PhotoModel.of(spec, selection.setting).adjusted.fitted_on)}."
         )
 
 

@@ -11,8 +11,8 @@ import streamlit as st
 
 from sgg_assets import ASSETS
 from sgg_core.errors import InputError
-from sgg_core.graphs.editing import Sheet
-from sgg_core.graphs.sight import Sight
+from sgg_core.graphs.editing import EditedBoxes
+from sgg_core.graphs.photos import PhotoAnalysis
 from sgg_core.vision.photo import BadPhoto, read_photo
 
 from ..access import is_owner
@@ -25,8 +25,8 @@ MOST_UPLOADS = 100  # each takes about 5 MB
 class Work:
     """One user's work on one photo."""
 
-    sight: Sight
-    sheet: Sheet
+    sight: PhotoAnalysis
+    sheet: EditedBoxes
     key: str = field(default_factory=lambda: uuid4().hex)
     searched: (
         tuple[str, ...] | None
@@ -51,7 +51,7 @@ class Album:
         room, added = MOST_UPLOADS - len(self.uploads), []
         for file in files[:room]:
             try:
-                work = _work_on(Sight(read_photo(file.read(), file.name)))
+                work = _work_on(PhotoAnalysis(read_photo(file.read(), file.name)))
             except BadPhoto as problem:
                 self.refusals.append(problem)
                 continue
@@ -83,10 +83,10 @@ def of_this_tab(linked: str | None = None) -> Album:
     return st.session_state["album"]
 
 
-def _work_on(sight: Sight) -> Work:
-    return Work(sight, Sheet(sight.photo.size))
+def _work_on(sight: PhotoAnalysis) -> Work:
+    return Work(sight, EditedBoxes(sight.photo.size))
 
 
 @cache  # all visitors share the detector's look at a sample
-def _sample(name: str) -> Sight:
-    return Sight(read_photo(SAMPLES[name], name))
+def _sample(name: str) -> PhotoAnalysis:
+    return PhotoAnalysis(read_photo(SAMPLES[name], name))

@@ -12,7 +12,7 @@ from sgg_core.analysis.comparison import STATUSES
 from sgg_core.analysis.misses import HIT, MISSES, miss_kinds
 from sgg_core.analysis.search import Query, search
 from sgg_core.data.scenes import Scenes
-from sgg_core.graphs.render.thumbnail import thumbnail
+from sgg_core.graphs.render.photo_panel import thumbnail
 from sgg_core.workspace.cache import stamp
 
 from ..state import navigation

@@ -9,7 +9,8 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from sgg_core.graphs.drawing import MEDIA_TYPES, Drawing, Panel
+from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.files import MEDIA_TYPES
 from sgg_core.graphs.render.style import ADAPTIVE
 
 from ..state import session

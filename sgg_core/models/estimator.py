@@ -11,11 +11,19 @@ from sgg_core.models.losses import IGNORED, as_weights
 
 
 class LabelFrequencyEstimator(nn.Module):
-    """Call it with each training batch's logits and labels, given as the losses take them.
+    """Estimates how often each of the K `predicates` is annotated where it is true, while a model trains.
+
+    Call it with each batch's logits (pairs, 1 + K), background first, and labels (pairs,) or weights
+    (pairs, 1 + K). Other shapes raise `ValueError`. A pair that is labelled `ignore_index` does not count.
 
     It changes no gradient and never waits for a GPU. Under `torch.distributed`, the processes' batches count
     as one, so every process must call it in every step. Its record is part of its `state_dict`.
     In `.eval()` mode it records nothing, so training and validation can share a step.
+
+    >>> estimator = LabelFrequencyEstimator(predicates=2)
+    >>> estimator(torch.tensor([[0.4, 0.5, 0.1], [0.7, 0.1, 0.2]]).log(), torch.tensor([1, 2]))
+    >>> estimator.frequencies(momentum=1)
+    tensor([0.5000, 0.2000])
     """
 
     def __init__(self, predicates: int, ignore_index: int = IGNORED) -> None:
@@ -36,7 +44,7 @@ class LabelFrequencyEstimator(nn.Module):
         self.pending.append(sums)
 
     def record(self, valid_share: np.ndarray | None = None, steps_a_batch: int = 1) -> LabelRecord:
-        """The batch means so far, from which any momentum can be replayed."""
+        """The batch means so far, from which any momentum can be replayed. Raises `InputError` if there are none."""
         if not len(steps := self.get_extra_state()):
             raise InputError(
                 "The estimator has recorded nothing. Call it on training batches, in .train() mode."
@@ -46,7 +54,7 @@ class LabelFrequencyEstimator(nn.Module):
         return LabelRecord.from_batches(means.numpy(), valid_share)
 
     def frequencies(self, momentum: float = MOMENTUM.default) -> Tensor:
-        """(K,): divide the foreground probabilities by these."""
+        """(K,): divide the foreground probabilities by these. Each batch has moved them by `momentum`."""
         return torch.from_numpy(dlfe_frequencies(self.record(), momentum)).float()
 
     def get_extra_state(self) -> Tensor:

@@ -1,8 +1,4 @@
-"""Losses on predicate logits (pairs, 1 + K), with background in column 0, for any training loop.
-
-Each takes the pairs' labels (pairs,), 0 for background, or weights (pairs, 1 + K) for pairs with several
-predicates or soft targets. `ignore_index` and `reduction` mean what they do in `torch.nn.CrossEntropyLoss`.
-"""
+"""Losses on predicate logits (pairs, 1 + K), with background in column 0, for any training loop."""
 
 from typing import Any, Literal
 
@@ -36,6 +32,8 @@ def as_weights(labels: Tensor, logits: Tensor, ignore_index: int = IGNORED) -> T
 
 
 class CrossEntropy(nn.Module):
+    """Takes labels (pairs,), 0 for background, or weights (pairs, 1 + K) for several or soft labels a pair."""
+
     def __init__(
         self, ignore_index: int = IGNORED, reduction: Literal["mean", "sum", "none"] = "mean"
     ) -> None:
@@ -60,23 +58,32 @@ class CrossEntropy(nn.Module):
 
 
 class PLoss(CrossEntropy):
-    """TsCM's loss: log(π_c′ / π_y) is added to the logit of each c′ in the population of the label y."""
+    """TsCM's loss: log(π_c′ / π_y) is added to the logit of each c′ in the population of the label y.
+
+    `members` (K, K) says whether c′ is in the population of c, and `counts` (K,) are each predicate's training
+    triplets. `PLoss.of` finds both in a training split. Call it with logits (pairs, 1 + K), background first, and
+    labels (pairs,) or weights (pairs, 1 + K). Other shapes raise `ValueError`, and so does an unknown `reduction`.
+    That and `ignore_index` are as in `torch.nn.CrossEntropyLoss`.
+
+    >>> loss = PLoss([[False, True], [True, False]], counts=[90, 10], reduction="none")
+    >>> loss(torch.zeros(3, 3), torch.tensor([0, 1, 2]))  # the rare predicate costs most
+    tensor([1.0986, 0.7472, 2.3979])
+    """
 
     factors: Tensor
 
     def __init__(self, members: ArrayLike, counts: ArrayLike, **options: Any) -> None:
-        """`members` (K, K) says whether c′ is in the population of c; `counts` (K,) are training triplets."""
         super().__init__(**options)
         margins = loss_margins(np.asarray(members, bool), priors(np.asarray(counts)))
         self.register_buffer("factors", functional.pad(torch.tensor(margins).float(), (1, 0, 1, 0)).exp())
 
     @staticmethod
-    def of(
-        scenes: Scenes, alpha: int, as_printed: bool = False, *, populations: str = "psi", **options: Any
-    ) -> "PLoss":
-        """With the counts of training scenes, and their populations: "psi" (the paper's) or "context"."""
-        kind = "eq15" if as_printed else populations
-        members = Recipe(populations=kind).populations_of(scenes).members(alpha)
+    def of(scenes: Scenes, alpha: int, *, populations: str = "psi", **options: Any) -> "PLoss":
+        """With the counts of training `scenes`, and populations of `alpha` predicates each.
+
+        `populations` is "psi" (the paper's), "context", "eq15" or "random". Any other raises `InputError`.
+        """
+        members = Recipe(populations=populations).populations_of(scenes).members(alpha)
         return PLoss(members, scenes.predicate_counts, **options)
 
     def by_class(self, logits: Tensor) -> Tensor:

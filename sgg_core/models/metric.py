@@ -27,9 +27,15 @@ _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on 
 class SceneGraphRecall(Metric):
     """R, mR and F at each k, with and without the graph constraint, in percent and as `evaluate` gives them.
 
+    `predicates` is K, without the background, and `ks` are the values of k. The `training` scenes add zero-shot
+    recall and the head, body and tail. A stated `mode` is checked. Other `options` are those of torchmetrics.
+
     `update` takes one prediction and one target for each image, as dicts of tensors or arrays on any device. A
     prediction is what `scores_from_arrays` takes. A target has `boxes` (n, 4), `labels` (n,) and `triplets`
     (t, 3): the subject's position, the object's position and the predicate, all from 0.
+
+    `update` raises `InputError` for a missing key, a wrong shape, logits, or boxes that are not corners in pixels.
+    `compute` raises it where the labels of one side evidently count from 1.
 
     >>> objects = dict(boxes=[[0, 0, 9, 9], [5, 5, 20, 20]], labels=[3, 1])
     >>> recall = SceneGraphRecall(predicates=2)
@@ -55,7 +61,6 @@ class SceneGraphRecall(Metric):
         training: Scenes | None = None,
         **options: Any,
     ) -> None:
-        """`training` adds zero-shot recall and the head, body and tail. A stated `mode` is checked."""
         super().__init__(**options)
         if predicates < 1 or min(ks, default=0) < 1 or mode not in (None, *MODES):
             raise InputError(f"predicates and each k must be 1 or more, and mode one of {', '.join(MODES)}.")

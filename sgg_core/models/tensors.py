@@ -27,9 +27,13 @@ def candidate_pairs(
 ) -> tuple[Tensor, Tensor]:
     """Every ordered pair of an image's objects (pairs, 2), and its label (pairs,), on the device of the boxes.
 
+    `target` is a dict of tensors or arrays: `boxes` (n, 4), `labels` (n,) and `triplets` (t, 3), all from 0.
     A label is 0 for background, or else 1 + the predicate, drawn at random where a pair has several. Given the
     number of `predicates`, the labels are weights (pairs, 1 + K) that hold them all. With `detections` (`boxes`
     and `labels`), the pairs are between those, and take the labels of the true triplets that they match.
+
+    Raises `InputError` for a missing key, a wrong shape, a position or predicate out of range, or boxes that are
+    not x1, y1, x2, y2 in pixels.
 
     >>> candidate_pairs(dict(boxes=[[0, 0, 9, 9], [5, 5, 20, 20]], labels=[3, 1], triplets=[[1, 0, 6]]))
     (tensor([[0, 1],

@@ -132,6 +132,18 @@ def test_candidate_pairs_have_one_of_their_labels_or_all_of_them():
     assert [part.shape for part in candidate_pairs(dict.fromkeys(TARGET, ()))] == [(0, 2), (0,)]
 
 
+def test_a_datasets_read_only_numpy_arrays_serve_as_targets():
+    target = {
+        name: np.array(value, np.float32 if name == "boxes" else np.int32) for name, value in TARGET.items()
+    }
+    for array in target.values():
+        array.flags.writeable = False
+    unrelated = target | {"triplets": np.empty((0, 3), np.int32)}
+    assert torch.equal(candidate_pairs(target, predicates=2)[1], candidate_pairs(TARGET, predicates=2)[1])
+    assert not candidate_pairs(unrelated)[1].any()
+    assert SceneGraphRecall(2)([PREDICTION] * 2, [target, unrelated])["R@20"] == 25
+
+
 def test_detected_pairs_take_the_labels_of_the_triplets_that_they_match():
     detections = {"boxes": [[31, 29, 60, 62], [0, 0, 9, 10], [5, 5, 20, 20]], "labels": [1, 3, 2]}
     assert candidate_pairs(TARGET, detections)[1].tolist() == [2, 0, 0, 0, 0, 0]

@@ -1,5 +1,6 @@
 """A photo and its graphs as one figure, and the files that it is saved as."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,9 +35,28 @@ class Panel:
     subtitle: str = ""
 
 
+def panels_of(graphs: Sequence[SceneGraph], subtitles: Sequence[str]) -> tuple[Panel, ...]:
+    """One graph alone, or two as before and after, with the changes marked."""
+    if len(graphs) == 1:
+        return (Panel("Scene graph", graphs[0], subtitles[0]),)
+    before, after = graphs
+    return Panel("Before", before, subtitles[0]), Panel("After", after.marked_against(before), subtitles[1])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Drawing:
-    """The panels' graphs hold the same nodes, and are drawn with the same positions."""
+    """A photo and its scene graphs, as `graph_photo`, `graph_predictions` and `SceneView.drawing` give them.
+
+    A notebook shows it as a figure, and `print` as text. The graphs of its `panels` hold the same nodes, and
+    are drawn with the same positions. Without a `picture`, the boxes stand on a blank.
+
+    >>> from sgg_core import Node
+    >>> nodes = Node("cup", (40, 10, 60, 40)), Node("table", (0, 35, 99, 79))
+    >>> drawing = Drawing((Panel("Mine", SceneGraph(100, 80, nodes, (Edge(0, "on", 1, 0.9),))),))
+    >>> drawing.to_frame()
+      subject predicate object  score
+    0     cup        on  table    0.9
+    """
 
     panels: tuple[Panel, ...]
     picture: Image.Image | None = None
@@ -136,6 +156,11 @@ class Drawing:
         raise InputError(f"The kind must be one of {', '.join(MEDIA_TYPES)}, not {kind!r}.")
 
     def save(self, path: str | Path, theme: str = "light") -> None:
+        """Write a .svg, .png, .json or .graphml file. A picture's `theme` is "light" or "dark".
+
+        Raises `InputError` for another ending or theme, for a picture of more than 50 relations, and for a
+        file that is read-only or that the drawing was made from.
+        """
         folders.check_outputs([path := folders.expanded(path)], self.sources)
         content = self.export(kind_of(path), theme)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,14 @@ Change = Literal["", "changed", "new"]
 
 @dataclass(frozen=True)
 class Node:
+    """An object: its name, its box as x1, y1, x2, y2 in the photo's pixels, and a score from 0 to 1.
+
+    Give nodes to `graph_photo` as its `objects`. That is where they are checked.
+
+    >>> Node("cup", (40, 10, 60, 40))
+    Node(label='cup', box=(40, 10, 60, 40), score=1.0)
+    """
+
     label: str
     box: Box
     score: float = 1.0

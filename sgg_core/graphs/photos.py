@@ -23,10 +23,10 @@ from sgg_core.data.scores import Readout, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.debias.setting import UNADJUSTED, MethodLike, Setting
 from sgg_core.errors import InputError
-from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.drawing import Drawing, panels_of
 from sgg_core.graphs.files import read_objects
 from sgg_core.graphs.graph import Node, SceneGraph, nodes_of
-from sgg_core.graphs.summary import RELATIONS, SUMMARY, GraphOptions, summarise
+from sgg_core.graphs.summary import RELATIONS, GraphOptions, check_threshold, summarise
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import TextEncoder, WidenedCard, knowing, needs_text_encoder
 from sgg_core.runs.alphas import alpha_label
@@ -67,34 +67,130 @@ def graph_photo(
     check: bool = True,
     **parameters: Any,
 ) -> Drawing:
-    """A photo's scene graph, from its path or content. With `objects`, or their JSON file, none are detected."""
-    if not 0 <= threshold <= 1:
-        raise InputError(f"threshold must be a number from 0 to 1, not {threshold}.")
+    """The scene graph of a `photo`, given by path or content. With a method or an α, before and after them.
+
+    `method` and its `parameters`, `model`, `alpha` and `populations` are as for a run, and `data` is a dataset to
+    fit the method on. The `detector` searches for `names`, and keeps what scores at least `threshold` times the
+    surest object. With `objects`, or their JSON file, nothing is detected. At most `relations` are drawn, with
+    only the given `predicates`; `all_parts` adds those of parts and clothes, and `fill` goes on to unlikely
+    pairs. `check` has a second model look at postures and doubtful objects.
+
+    Raises `InputError` for an unreadable photo, an object or option that does not fit, or a missing detector.
+
+    >>> from sgg_assets import ASSETS
+    >>> objects = [Node("cup", (170, 20, 410, 300)), Node("table", (0, 0, 599, 399))]
+    >>> drawing = graph_photo(ASSETS / "samples" / "coffee.jpg", objects=objects, check=False)
+    >>> [(edge.subject, edge.predicate, edge.object) for edge in drawing.graph.edges]
+    [(0, 'on', 1)]
+    """
+    check_threshold(threshold)
     if names is not None and objects is not None:
         raise InputError("With given objects nothing is searched for. Give names or objects, not both.")
-    spec, setting = (
-        RunSpec(None if data is None else str(data), model, alpha=alpha, populations=populations),
-        Setting.of(method, **parameters),
-    )
-    wanted = GraphOptions(relations, None if predicates is None else read_names(predicates), all_parts, fill)
-    describer = PhotoModel.of(spec, setting)
-    sought = describer.own_names if names is None else read_names(names)
-    wanted.among(describer.card.vocabulary.predicates)  # refuse before anything is fetched
+    spec = RunSpec(None if data is None else str(data), model, alpha=alpha, populations=populations)
+    setting = Setting.of(method, **parameters)
+    options = GraphOptions(relations, None if predicates is None else read_names(predicates), all_parts, fill)
+    fitted = PhotoModel.of(spec, setting)
+    sought = fitted.own_names if names is None else read_names(names)
+    options.sayable(fitted.card.vocabulary.predicates)  # refuse before anything is fetched
     paths = [expanded(given) for given in (photo, objects) if isinstance(given, str | Path)]
     sources = (*paths, *spec.files(), *filter(None, map(file_of, (names, predicates))))
 
-    sight = PhotoAnalysis(read_photo(photo), Detector(str(detector or "")))
+    analysis = PhotoAnalysis(read_photo(photo), Detector(str(detector or "")))
     if isinstance(objects, str | Path):
-        objects = read_objects(expanded(objects), sight.photo.size)
-    nodes = sight.objects(threshold, sought) if objects is None else objects
-    drawing = sight.compare(spec, setting, nodes, wanted, check)
-    if sight.check_problem:
-        logger.warning("The graph is not checked in the picture. %s", sight.check_problem)
+        objects = read_objects(expanded(objects), analysis.photo.size)
+    nodes = analysis.objects(threshold, sought) if objects is None else objects
+    drawing = analysis.compare(spec, setting, nodes, options, check)
+    if analysis.check_problem:
+        logger.warning("The graph is not checked in the picture. %s", analysis.check_problem)
     return replace(drawing, sources=sources)
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoModel:
+    """A model with its α and method, fitted and ready to score photos."""
+
+    run: Run
+    setting: Setting
+
+    @staticmethod
+    def of(spec: RunSpec, setting: Setting) -> "PhotoModel":
+        """Without a dataset, a method is fitted on what the model carries from its training, if that is enough."""
+        run = spec.open() if spec.data else spec.open_without_dataset()
+        if reason := run.why_not(setting):
+            raise InputError(reason)
+        if run.needs_scores_to_fit(setting) and not spec.data:
+            assert run.card is not None
+            with suppress(InputError):  # the default dataset may not fit the model
+                run = replace(spec, data=run.card.dataset if is_name(run.card.dataset) else None).open()
+        if run.needs_scores_to_fit(setting) and not run.fitting_images:
+            raise InputError(
+                f"{setting.title} must be fitted on annotated images for {run.label}. Name a dataset that has a "
+                "training split (--data), or choose another method."
+            )
+        return PhotoModel(run, setting)
+
+    @property
+    def card(self) -> ModelCard:
+        """As it was trained."""
+        card = self.run.card
+        assert card is not None
+        return card.trained if isinstance(card, WidenedCard) else card
+
+    @cached_property
+    def adjusted(self) -> Adjusted:
+        return self.run.fitting(self.setting).record(self.setting)
+
+    @property
+    def caption(self) -> str:
+        run = self.run
+        parts = [alpha_label(run.alpha, run.alpha_source, run.population_kind), self.setting.label]
+        if self.card.simulated:
+            return " · ".join([*parts, "trained on simulated scenes"])
+        return " · ".join(parts + ["fitted on simulated scenes"] * self.adjusted.simulated)
+
+    @property
+    def own_names(self) -> tuple[str, ...] | None:
+        """What to search a photo for in place of the everyday names: a model's own, unless they are VG150's."""
+        names = self.card.vocabulary.objects
+        return None if all(map(is_vg150, names)) else names
+
+    def score(self, card: ModelCard, inputs: ModelInputs, photo: str) -> tuple[Scores, np.ndarray]:
+        """The model's own probabilities, and its scores after α and the method. `card` knows the photo's names."""
+        image = _Photo(card, inputs, photo)
+        evaluation = self.run.on_others("photo", image).evaluate(self.setting)
+        adjusted = adjustment_of(evaluation.fitted, 0).apply(evaluation.trial.scores.foreground)
+        return image.trial("softmax").scores, adjusted
+
+
+@dataclass(frozen=True, eq=False)
+class _Photo(Images):
+    """A photo as one more image of a run, with no true triplet."""
+
+    card: ModelCard
+    inputs: ModelInputs
+    file_name: str
+
+    @cached_property
+    def scenes(self) -> Scenes:
+        names, none = np.array([self.file_name]), Pairs(np.zeros(2, np.int64), np.empty((0, 2), np.int32))
+        return Scenes(
+            self.card.vocabulary, names, names, self.inputs.sizes, self.inputs.objects, none, none.ends[:, 0]
+        )
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(model=self.card.name, mode=self.inputs.mode)
+
+    def scores(self, readout: Readout) -> Scores:
+        from sgg_core.models.inference import predict
+
+        return predict(self.card, self.inputs, readout)
 
 
 @dataclass(eq=False)
 class PhotoAnalysis:
+    """What the detector and the check see in one photo. Each looks once, however many graphs are drawn."""
+
     photo: Photo
     detector: Detector = field(default_factory=Detector)
     checker: Checker = field(default_factory=Checker)
@@ -147,7 +243,7 @@ class PhotoAnalysis:
         spec: RunSpec,
         setting: Setting,
         nodes: Sequence[Node],
-        wanted: GraphOptions = SUMMARY,
+        options: GraphOptions | None = None,
         check: bool = True,
     ) -> Drawing:
         """Beside the unadjusted graph of `spec.baseline`, unless that is what was asked for."""
@@ -160,32 +256,27 @@ class PhotoAnalysis:
             self.check(nodes)
         checked = check and self.is_checked(nodes)
         unchecked = not checked and bool(self._to_check(nodes))
-        remark = " · not checked in the picture" * unchecked
 
-        before = self._graph(baseline, nodes, wanted, checked)
-        panels = [Panel("Scene graph", before, chosen.caption + remark)]
-        if (chosen.run, chosen.setting) != (baseline.run, baseline.setting):
-            after = self._graph(chosen, nodes, wanted, checked).marked_against(before)
-            panels = [
-                Panel("Before", before, baseline.caption + remark),
-                Panel("After", after, chosen.caption + remark),
-            ]
-        return Drawing(tuple(panels), self.photo.picture, unchecked=unchecked)
+        is_baseline = (chosen.run, chosen.setting) == (baseline.run, baseline.setting)
+        models = [chosen] if is_baseline else [baseline, chosen]
+        graphs = [self._graph(model, nodes, options or GraphOptions(), checked) for model in models]
+        subtitles = [model.caption + " · not checked in the picture" * unchecked for model in models]
+        return Drawing(panels_of(graphs, subtitles), self.photo.picture, unchecked=unchecked)
 
     def _graph(
-        self, describer: PhotoModel, nodes: tuple[Node, ...], wanted: GraphOptions, checked: bool
+        self, model: PhotoModel, nodes: tuple[Node, ...], options: GraphOptions, checked: bool
     ) -> SceneGraph:
         if len(nodes) < 2:
             return SceneGraph(*self.photo.size, nodes)
-        card = knowing(describer.card, [node.label for node in nodes])
-        beliefs, adjusted = describer.score(card, self._inputs(card, nodes), self.photo.name)
+        card = knowing(model.card, [node.label for node in nodes])
+        beliefs, adjusted = model.score(card, self._inputs(card, nodes), self.photo.name)
         predicates, allowed = card.vocabulary.predicates, np.ones(adjusted.shape, bool)
         if checked:
             findings = [self._findings.get(node, Finding()) for node in nodes]
             allowed = checking.allowed(
                 findings, self._fractions(beliefs.objects.xyxy), beliefs.pairs.ends, predicates
             )
-        edges = summarise(beliefs, adjusted, allowed, nodes, predicates, wanted)
+        edges = summarise(beliefs, adjusted, allowed, nodes, predicates, options)
         return SceneGraph(*self.photo.size, nodes, edges)
 
     def _fractions(self, xyxy: ArrayLike) -> np.ndarray:
@@ -231,81 +322,3 @@ class PhotoAnalysis:
             )
         if not 0 <= node.score <= 1:
             raise InputError(f"The score of {node.label!r} must be from 0 to 1, not {node.score}.")
-
-
-@dataclass(frozen=True, eq=False)
-class _Photo(Images):
-    card: ModelCard
-    inputs: ModelInputs
-    file_name: str
-
-    @cached_property
-    def scenes(self) -> Scenes:
-        names, none = np.array([self.file_name]), Pairs(np.zeros(2, np.int64), np.empty((0, 2), np.int32))
-        return Scenes(
-            self.card.vocabulary, names, names, self.inputs.sizes, self.inputs.objects, none, none.ends[:, 0]
-        )
-
-    @property
-    def provenance(self) -> Provenance:
-        return Provenance(model=self.card.name, mode=self.inputs.mode)
-
-    def scores(self, readout: Readout) -> Scores:
-        from sgg_core.models.inference import predict
-
-        return predict(self.card, self.inputs, readout)
-
-
-@dataclass(frozen=True, eq=False)
-class PhotoModel:
-    run: Run
-    setting: Setting
-
-    @staticmethod
-    def of(spec: RunSpec, setting: Setting) -> "PhotoModel":
-        """Without a dataset, a method is fitted on what the model carries from its training, if that is enough."""
-        run = spec.open() if spec.data else spec.open_without_dataset()
-        if reason := run.why_not(setting):
-            raise InputError(reason)
-        if run.needs_scores_to_fit(setting) and not spec.data:
-            assert run.card is not None
-            with suppress(InputError):  # the default dataset may not fit the model
-                run = replace(spec, data=run.card.dataset if is_name(run.card.dataset) else None).open()
-        if run.needs_scores_to_fit(setting) and not run.fitting_images:
-            raise InputError(
-                f"{setting.title} must be fitted on annotated images for {run.label}. Name a dataset that has a "
-                "training split (--data), or choose another method."
-            )
-        return PhotoModel(run, setting)
-
-    @property
-    def card(self) -> ModelCard:
-        """As it was trained."""
-        card = self.run.card
-        assert card is not None
-        return card.trained if isinstance(card, WidenedCard) else card
-
-    @cached_property
-    def adjusted(self) -> Adjusted:
-        return self.run.fitting(self.setting).record(self.setting)
-
-    @property
-    def caption(self) -> str:
-        run = self.run
-        parts = [alpha_label(run.alpha, run.alpha_source, run.population_kind), self.setting.label]
-        if self.card.simulated:
-            return " · ".join([*parts, "trained on simulated scenes"])
-        return " · ".join(parts + ["fitted on simulated scenes"] * self.adjusted.simulated)
-
-    @property
-    def own_names(self) -> tuple[str, ...] | None:
-        """What to search a photo for in place of the everyday names: a model's own, unless they are VG150's."""
-        names = self.card.vocabulary.objects
-        return None if all(map(is_vg150, names)) else names
-
-    def score(self, card: ModelCard, inputs: ModelInputs, photo: str) -> tuple[Scores, np.ndarray]:
-        """The model's own probabilities, and its scores after α and the method. `card` knows the photo's names."""
-        image = _Photo(card, inputs, photo)
-        evaluation = self.run.on_others("photo", image).evaluate(self.setting)
-        adjusted = adjustment_of(evaluation.fitted, 0).apply(evaluation.trial.scores.foreground)
-        return image.trial("softmax").scores, adjusted

@@ -7,15 +7,19 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from sgg_core.adjustment import Adjustment, adjustment_of
 from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
-from sgg_core.graphs.answers import Answers
-from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.evaluation.matching import MIN_IOU
+from sgg_core.evaluation.ranking import Ranking, rank_triplets
+from sgg_core.evaluation.trial import Trial
+from sgg_core.graphs.drawing import Drawing, Panel, panels_of
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
-from sgg_core.runs.evaluation import labels_apart
+from sgg_core.runs.evaluation import Evaluation, labels_apart
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
+from sgg_core.vision.boxes import fractions, ious
 
 MOST_TRUE = 25  # triplets drawn at once; a table has room for all
 UNCROWDED = 12  # triplets
@@ -25,22 +29,33 @@ OTHERS = 3
 
 @dataclass(frozen=True, eq=False)
 class SceneView:
-    """Triplets are numbered within the image."""
+    """One annotated image's ground truth, beside what the two sides of a `comparison` predict for it.
+
+    `image` is a position in `comparison.after.scenes`, not an id; any other value raises `InputError`. Triplets
+    are numbered within the image.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:50", alpha=0)
+    >>> view = SceneView(Comparison(run.evaluate(), run.evaluate("prior")), 0)
+    >>> [panel.title for panel in view.drawing(None).panels]
+    ['Ground truth', 'Before', 'After']
+    """
 
     comparison: Comparison
-    image: int  # a position among the scored images
+    image: int
 
     def __post_init__(self) -> None:
         if self.image not in (places := range(len(self.comparison.after.scenes))):
             raise InputError(f"The image must be a position from 0 to {places[-1]}, not {self.image!r}.")
 
     @cached_property
-    def sides(self) -> tuple[Answers, Answers]:
-        return Answers(self.comparison.before, self.image), Answers(self.comparison.after, self.image)
+    def _sides(self) -> list["_ImageRanking"]:
+        before, after = self.comparison.before, self.comparison.after
+        return [_ImageRanking(side, self.image, after.run.training) for side in (before, after)]
 
     @property
     def scene(self) -> Scenes:
-        return self.sides[1].trial.scenes
+        return self._sides[1].trial.scenes
 
     @cached_property
     def status(self) -> list[str]:
@@ -59,26 +74,23 @@ class SceneView:
         return min(range(len(self.status)), key=lambda triplet: order.index(self.status[triplet]))
 
     def drawing(self, picture: Image.Image | None, focus: int | None = None, others: int = OTHERS) -> Drawing:
-        """Each side shows its answer to every true triplet, and its `others` best triplets on other pairs."""
+        """Each side shows its answer to every true triplet, and its `others` best triplets on other pairs.
+
+        `picture` is the image's photo, or None for a blank. The true triplet `focus` is highlighted.
+        """
         true = self._true_edges(focus)
         nodes = list(nodes_of(self.scene.objects, self.scene.vocabulary))
-        predicted = [self._answers(side, true) + self._others(side, nodes, others) for side in self.sides]
+        predicted = [side.answers(true) + side.others(nodes, others) for side in self._sides]
         width, height = self.scene.sizes[0].tolist()
         graph = partial(SceneGraph, width, height, tuple(nodes))
-        annotated, before, after = map(graph, map(_merged, [[*true.values()], *predicted]))
-        last, labels = self.comparison.after, labels_apart(self.comparison.before, self.comparison.after)
-        source = f"{'Simulated scene' if last.run.simulated else 'Image'} {self.scene.image_ids[0]}"
-        part = (
-            f", triplets {min(true) + 1} to {max(true) + 1} of {len(self.status)}"
-            if len(true) < len(self.status)
-            else ""
-        )
-        panels = (
-            Panel("Ground truth", annotated, f"{source}{part}; hit or missed after, at k = {last.k}"),
-            Panel("Before", before, labels[0]),
-            Panel("After", after.marked_against(before), labels[1]),
-        )
-        return Drawing(panels, picture, (*self.comparison.before.run.files, *last.run.files))
+        annotated, *graphs = map(graph, map(_merged, [[*true.values()], *predicted]))
+        before, after = self.comparison.before, self.comparison.after
+        source = f"{'Simulated scene' if after.run.simulated else 'Image'} {self.scene.image_ids[0]}"
+        if len(true) < len(self.status):
+            source += f", triplets {min(true) + 1} to {max(true) + 1} of {len(self.status)}"
+        truth = Panel("Ground truth", annotated, f"{source}; hit or missed after, at k = {after.k}")
+        panels = truth, *panels_of(graphs, labels_apart(before, after))
+        return Drawing(panels, picture, (*before.run.files, *after.run.files))
 
     def to_frame(self, names: dict[int, str]) -> pd.DataFrame:
         """Each true triplet, and each side's answer with its rank. `names` are a drawing's."""
@@ -88,7 +100,7 @@ class SceneView:
             (called[subject], predicate, called[object_]) for subject, predicate, object_ in self._triplets
         ]
         frame = pd.DataFrame(rows, columns=["subject", "predicate", "object"]).assign(outcome=self.status)
-        for name, side in zip(("before", "after"), self.sides):
+        for name, side in zip(("before", "after"), self._sides):
             frame[name] = [
                 f"{side.predicate(rank)} (#{rank + 1})" if rank >= 0 else "–" for rank in side.ranks
             ]
@@ -96,7 +108,7 @@ class SceneView:
 
     def pair_scores(self, triplet: int, most: int = 6) -> pd.DataFrame | None:
         """The true predicate's share of its pair's score, and the top predicates'. None without such a pair."""
-        before, after = (side.shares(triplet) for side in self.sides)
+        before, after = (side.shares(triplet) for side in self._sides)
         if before is None or after is None:
             return None
         shown = np.union1d(np.argsort(-np.maximum(before, after))[:most], self.scene.predicates[triplet])
@@ -106,7 +118,7 @@ class SceneView:
 
     def _true_edges(self, focus: int | None) -> dict[int, Edge]:
         """Of a crowded image, the block of triplets that holds the one in focus."""
-        hits, first = self.sides[1].hits, (focus or 0) // MOST_TRUE * MOST_TRUE
+        hits, first = self._sides[1].hits, (focus or 0) // MOST_TRUE * MOST_TRUE
         drawn = range(len(hits))[first : first + MOST_TRUE]
         return {
             triplet: Edge(
@@ -115,35 +127,113 @@ class SceneView:
             for triplet in drawn
         }
 
-    def _answers(self, side: Answers, true: dict[int, Edge]) -> list[Edge]:
-        """Drawn between the true objects, which the predicted ones match."""
-        edges = []
+
+@dataclass(frozen=True, eq=False)
+class _ImageRanking:
+    """What one evaluation predicts for one image, in the evaluator's own ranking. A rank counts from 0."""
+
+    evaluation: Evaluation
+    image: int
+    training: Scenes | None  # tells which unannotated triplets are plausible
+
+    @cached_property
+    def trial(self) -> Trial:
+        whole, images = self.evaluation.trial, np.array([self.image])
+        return Trial(whole.scenes.take(images), whole.scores.take(images))
+
+    @cached_property
+    def adjustment(self) -> Adjustment:
+        return adjustment_of(self.evaluation.fitted, self.image)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        evaluation = self.evaluation
+        return rank_triplets(self.trial.scores, self.adjustment, evaluation.k, evaluation.graph_constraint)
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return self.evaluation.hits[self._triplets]
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """For each true triplet: the rank of its hit, else of the best triplet on its objects, else −1."""
+        matches, none = self.trial.matches, len(self.ranking.pairs)
+        of_pair, best = np.full(len(self.trial.scores.pairs), none), np.full(len(self.hits), none)
+        np.minimum.at(of_pair, self.ranking.pairs, np.arange(none))
+        np.minimum.at(best, matches.triplets, of_pair[matches.pairs])
+        return np.select([self.hits, best < none], [self.evaluation.outcome.ranks[self._triplets], best], -1)
+
+    def predicate(self, rank: int) -> str:
+        label = self.ranking.predicates[rank]
+        return self.trial.scenes.vocabulary.predicates[label] if label >= 0 else "(unknown predicate)"
+
+    def answers(self, true: dict[int, Edge]) -> list[Edge]:
+        """Its answer to each true triplet, drawn between the true objects, which the predicted ones match."""
+        edges, matches = [], self.trial.matches
         for triplet, edge in true.items():
-            if (rank := side.ranks[triplet]) >= 0:
-                verdict: Verdict = "right" if side.is_right(rank) else self._verdict(side, rank) or "wrong"
-                edges.append(replace(side.edge(rank, edge.ends, verdict), focus=edge.focus))
+            if (rank := self.ranks[triplet]) >= 0:
+                # Where true boxes coincide, it may miss this triplet and hit another.
+                of_pair = matches.triplets[matches.pairs == self.ranking.pairs[rank]]
+                is_right = self.ranking.predicates[rank] in self.trial.scenes.predicates[of_pair]
+                verdict: Verdict = "right" if is_right else self._verdict(rank) or "wrong"
+                edges.append(replace(self._edge(rank, *edge.ends, verdict), focus=edge.focus))
         return edges
 
-    def _others(self, side: Answers, nodes: list[Node], count: int) -> list[Edge]:
+    def others(self, nodes: list[Node], count: int) -> list[Edge]:
         """Between objects that no annotation joins, either way. Those that match none are added to `nodes`."""
-        annotated = set(map(frozenset, self.scene.pairs.ends.tolist()))
+        scene, predicted = (
+            self.trial.scenes,
+            nodes_of(self.trial.scores.objects, self.trial.scenes.vocabulary),
+        )
+        annotated = set(map(frozenset, scene.pairs.ends.tolist()))
         edges: dict[tuple[tuple[int, int], str], Edge] = {}
-        for rank in side.unannotated:
+        for rank in np.flatnonzero(~np.isin(self.ranking.pairs, self.trial.matches.pairs)).tolist():
             if len(edges) == count:
                 break
-            subject, object_ = (side.node_among(nodes, row) for row in side.ends(rank))
-            edge = side.edge(rank, (subject, object_), self._verdict(side, rank))
+            subject, object_ = (
+                _place_among(nodes, predicted[row], scene.sizes[0]) for row in self._ends(rank)
+            )
+            edge = self._edge(rank, subject, object_, self._verdict(rank))
             if subject != object_ and {subject, object_} not in annotated:
                 edges.setdefault((edge.ends, edge.predicate), edge)
         return list(edges.values())
 
-    def _verdict(self, side: Answers, rank: int) -> Verdict:
+    def shares(self, triplet: int) -> np.ndarray | None:
+        """(K,): the adjusted scores of the pair that answers a true triplet, summing to 1."""
+        rank, (triplets, own_pairs) = self.ranks[triplet], self.trial.own_pairs
+        pairs = self.ranking.pairs[[rank]] if rank >= 0 else own_pairs[triplets == triplet]
+        adjusted = self.adjustment.apply(self.trial.scores.foreground[pairs]).ravel()
+        return adjusted / adjusted.sum() if adjusted.any() else None
+
+    def _ends(self, rank: int) -> list[int]:
+        return self.trial.scores.pairs.ends[self.ranking.pairs[rank]].tolist()
+
+    def _edge(self, rank: int, subject: int, object_: int, verdict: Verdict) -> Edge:
+        return Edge(subject, self.predicate(rank), object_, float(self.ranking.scores[rank]), verdict)
+
+    def _verdict(self, rank: int) -> Verdict:
         """For a triplet that is not annotated. There is none without training data to judge by."""
-        if (training := self.comparison.after.run.training) is None:
+        if self.training is None:
             return ""
-        if side.ranking.predicates[rank] < 0:
+        if (predicate := self.ranking.predicates[rank]) < 0:
             return "wrong"
-        return "plausible" if (training.triplet_codes == side.triplet_code(rank)).sum() >= COMMON else "wrong"
+        subject, object_ = self.trial.scores.objects.labels[self._ends(rank)]
+        code = self.trial.scenes.vocabulary.triplet_codes(subject, predicate, object_)
+        return "plausible" if (self.training.triplet_codes == code).sum() >= COMMON else "wrong"
+
+    @property
+    def _triplets(self) -> slice:
+        return ragged.span(self.evaluation.scenes.pairs.offsets, self.image)
+
+
+def _place_among(nodes: list[Node], found: Node, size: np.ndarray) -> int:
+    """Where a predicted object is in `nodes`, to which it is added if none of its name lies on it."""
+    xyxy = fractions(np.array([node.box for node in [found, *nodes]]), size)
+    overlap = ious(xyxy[:1], xyxy[1:])[0] * [node.label == found.label for node in nodes]
+    if overlap.max() >= MIN_IOU:
+        return int(overlap.argmax())
+    nodes.append(found)
+    return len(nodes) - 1
 
 
 def _merged(edges: list[Edge]) -> tuple[Edge, ...]:

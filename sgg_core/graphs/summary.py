@@ -48,7 +48,7 @@ class GraphOptions:
         if not (isinstance(self.relations, Integral) and self.relations >= 1):
             raise InputError(f"relations must be a whole number, 1 or more, not {self.relations}.")
 
-    def among(self, predicates: Sequence[str]) -> np.ndarray:
+    def sayable(self, predicates: Sequence[str]) -> np.ndarray:
         """(K,) bool: those of a model's predicates that may be said."""
         known = [plain(predicate) for predicate in predicates]
         if unknown := [name for name in self.predicates or () if plain(name) not in known]:
@@ -58,7 +58,9 @@ class GraphOptions:
         return np.isin(known, [plain(name) for name in self.predicates or predicates])
 
 
-SUMMARY = GraphOptions()
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"threshold must be a number from 0 to 1, not {threshold}.")
 
 
 def summarise(
@@ -67,19 +69,19 @@ def summarise(
     allowed: np.ndarray,
     nodes: Sequence[Node],
     predicates: Sequence[str],
-    wanted: GraphOptions,
+    options: GraphOptions,
 ) -> tuple[Edge, ...]:
     """One image's best relations: one for two objects, one posture for a subject, and few repeats.
 
     `beliefs` are the model's own probabilities. `adjusted` scores and the `allowed` mask are (pairs, K).
     """
-    choice = _Choice(beliefs, adjusted, allowed, wanted.among(predicates), nodes, predicates)
+    choice = _Choice(beliefs, adjusted, allowed, options.sayable(predicates), nodes, predicates)
     kinds = np.array([kind_of(node.label) for node in nodes])[beliefs.pairs.ends]
     of_parts = np.logical_or(*np.isin(kinds, ["part", "clothes"]).T)
     scenery = np.logical_and(*(kinds == "place").T)
 
     def room(share: float) -> int:
-        return min(wanted.relations - len(choice.edges), math.ceil(share * wanted.relations))
+        return min(options.relations - len(choice.edges), math.ceil(share * options.relations))
 
     choice.add(~of_parts & ~scenery, room(1))
     for number, node in enumerate(nodes):  # a photo's main subjects get a relation, even a less likely one
@@ -87,8 +89,8 @@ def summarise(
             of_node = (beliefs.pairs.ends == number).any(axis=1)
             choice.add(of_node & ~of_parts, min(room(1), 1), MAIN_LIKELIHOOD)
     choice.add(scenery, room(SCENERY_SHARE))
-    choice.add(of_parts, len(adjusted) if wanted.all_parts else room(PARTS_SHARE))
-    if wanted.fill:
+    choice.add(of_parts, len(adjusted) if options.all_parts else room(PARTS_SHARE))
+    if options.fill:
         choice.add(np.ones_like(of_parts), room(1), least_likelihood=0)
     return tuple(sorted(choice.edges, key=lambda edge: -edge.score))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -120,11 +120,11 @@ def _text_of(names: str | Path) -> str:
 
 @cache
 def _everyday_list() -> dict[str, ListedName]:
-    kinds = tomllib.loads((ASSETS / "everyday_names.toml").read_text("utf-8"))
+    kinds: dict[Any, dict[str, str]] = tomllib.loads((ASSETS / "everyday_names.toml").read_text("utf-8"))
     return {
         name: ListedName(
             kind, (name,) if key in ("own", "unsought") else tuple(key.split()), key != "unsought"
-        )  # type: ignore[arg-type]
+        )
         for kind, groups in kinds.items()
         for key, names in groups.items()
         for name in names.split(", ")

@@ -23,7 +23,7 @@ def finder(monkeypatch):
     return use_colour_finder(monkeypatch)
 
 
-def new_sight():
+def new_analysis():
     return PhotoAnalysis(Photo("rider", (400, 300), painted()))
 
 
@@ -32,9 +32,11 @@ def predicates(drawing):
 
 
 def test_a_posture_is_said_only_where_the_picture_shows_it(finder):
-    assert "riding" in predicates(new_sight().compare(RunSpec(), TAIL, NODES))
+    assert "riding" in predicates(new_analysis().compare(RunSpec(), TAIL, NODES))
     finder.posture = "walking"
-    checked, unchecked = (new_sight().compare(RunSpec(), TAIL, NODES, check=check) for check in (True, False))
+    checked, unchecked = (
+        new_analysis().compare(RunSpec(), TAIL, NODES, check=check) for check in (True, False)
+    )
     assert not predicates(checked) & {"riding", "sitting on"} and "riding" in predicates(unchecked)
     assert [UNCHECKED in panel.subtitle for panel in checked.panels + unchecked.panels] == [
         False,
@@ -45,13 +47,13 @@ def test_a_posture_is_said_only_where_the_picture_shows_it(finder):
 
 
 def test_a_box_is_looked_at_once_whatever_else_changes(finder):
-    sight = new_sight()
-    sight.compare(RunSpec(), TAIL, NODES, check=False)
-    assert finder.crops == 0 and not sight.is_checked(NODES)
+    analysis = new_analysis()
+    analysis.compare(RunSpec(), TAIL, NODES, check=False)
+    assert finder.crops == 0 and not analysis.is_checked(NODES)
     for alpha in (0, 3):
-        sight.compare(RunSpec(alpha=alpha), TAIL, NODES)
-    sight.check([*NODES, Node("dog", (0, 0, 50, 50))])
-    assert finder.crops == 3 and sight.is_checked(NODES)
+        analysis.compare(RunSpec(alpha=alpha), TAIL, NODES)
+    analysis.check([*NODES, Node("dog", (0, 0, 50, 50))])
+    assert finder.crops == 3 and analysis.is_checked(NODES)
 
 
 def test_without_its_model_the_graph_is_drawn_unchecked_and_says_so(tmp_path, monkeypatch, caplog):

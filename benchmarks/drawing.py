@@ -67,14 +67,16 @@ def measure(predictions: Predictions) -> dict[str, float]:
         drawing = view.drawing(None, view.most_telling)
         drawing.svg(), view.to_frame(drawing.names), view.pair_scores(view.most_telling)
 
-    sight = PhotoAnalysis(Photo("blank", SIZE, Image.new("RGB", SIZE)))
+    analysis = PhotoAnalysis(Photo("blank", SIZE, Image.new("RGB", SIZE)))
     own = PredictedGraphs(
         predictions, (adjustment_of(comparison.after.fitted, 0), comparison.after.adjustments[-1])
     )
 
     return {
-        "Your photo": seconds(lambda: sight.compare(RunSpec(alpha=5), TSCM, boxes.nodes, check=False).svg()),
-        "own graphs": seconds(lambda: own.drawing(0, sight.photo, GraphOptions()).svg()),
+        "Your photo": seconds(
+            lambda: analysis.compare(RunSpec(alpha=5), TSCM, boxes.nodes, check=False).svg()
+        ),
+        "own graphs": seconds(lambda: own.drawing(0, analysis.photo, GraphOptions()).svg()),
         "Scenes": seconds(scenes_page),
         "PNG": seconds(lambda: SceneView(comparison, 0).drawing(None).export("png")),
         "box editor": seconds(lambda: Drawing((Panel("", boxes),)).photo_svg((360, 380))),

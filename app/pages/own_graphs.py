@@ -82,7 +82,7 @@ def _uploads(predictions: Predictions, works: Iterable[Work]) -> dict[int, Photo
     found = {}
     for work in works:
         with suppress(InputError):
-            found[predictions.position(work.sight.photo.name)] = work.sight.photo
+            found[predictions.position(work.analysis.photo.name)] = work.analysis.photo
     return found
 
 

@@ -70,7 +70,9 @@ def show(selection: Selection) -> None:
 
 
 def _choose_photo(photos: Album, key: str | None) -> None:
-    names = {key: f"{n}. {work.sight.photo.name}" for n, (key, work) in enumerate(photos.uploads.items(), 1)}
+    names = {
+        key: f"{n}. {work.analysis.photo.name}" for n, (key, work) in enumerate(photos.uploads.items(), 1)
+    }
     names |= {name: f"Sample: {name}" for name in SAMPLES}
     st.selectbox(
         "Photo",
@@ -106,9 +108,9 @@ def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> Non
     with photo:
         box_editor.show(work, threshold, large)
     with graphs:
-        boxes = work.sheet.boxes(threshold)
-        sight, nodes = work.sight, tuple(boxes.values())
-        if not is_owner() and sight.needs_download(spec, nodes):
+        boxes = work.edited.boxes(threshold)
+        analysis, nodes = work.analysis, tuple(boxes.values())
+        if not is_owner() and analysis.needs_download(spec, nodes):
             raise NoModel("A name here needs a model that only the owner can download. Use an everyday name.")
         with toolbar:
             checked = check and _is_checked(work, nodes)
@@ -117,41 +119,41 @@ def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> Non
             "Fitting the method",
             lambda: PhotoModel.of(spec, selection.setting).adjusted,
         )
-        drawing = sight.compare(
+        drawing = analysis.compare(
             spec, selection.setting, nodes, GraphOptions(relations, _names(typed), all_parts), checked
         )
         drawing = replace(drawing, numbers=tuple(boxes), aspect=UPRIGHT)
         graph_view.show(drawing, photo=False)
-        _remarks(selection, sight, drawing, check)
-    graph_view.downloads(drawing, Path(sight.photo.name).stem)
+        _remarks(selection, analysis, drawing, check)
+    graph_view.downloads(drawing, Path(analysis.photo.name).stem)
     graph_view.ranked_triplets(drawing)
 
 
 def _is_checked(work: Work, nodes: tuple[Node, ...]) -> bool:
     """Start the check. A photo's first graph does not wait for it, and is drawn again when it ends."""
-    sight = work.sight
-    if sight.is_checked(nodes):
+    analysis = work.analysis
+    if analysis.is_checked(nodes):
         work.checked_before = True
-    elif not sight.check_problem and (is_owner() or sight.checker.is_here):
-        task = background.start((sight, nodes), partial(sight.check, nodes))
-        if not (work.checked_before and sight.checker.is_here):
+    elif not analysis.check_problem and (is_owner() or analysis.checker.is_here):
+        task = background.start((analysis, nodes), partial(analysis.check, nodes))
+        if not (work.checked_before and analysis.checker.is_here):
             ui.follow(task, _CHECKING)
             return False
         result_of(task, _CHECKING)  # only edited boxes are left, and the graph should not flicker for them
-    return sight.is_checked(nodes)
+    return analysis.is_checked(nodes)
 
 
-def _remarks(selection: Selection, sight: PhotoAnalysis, drawing: Drawing, check: bool) -> None:
+def _remarks(selection: Selection, analysis: PhotoAnalysis, drawing: Drawing, check: bool) -> None:
     edges = drawing.graph.edges
     if not edges:
         st.info(f"{drawing.graph.shortfall} Lower the threshold, or drag on the photo to add a box.")
     elif len(drawing.panels) > 1 and not any(edge.change for edge in edges):
         st.caption("This setting changes nothing here. Try another method, or move its slider further.")
-    if check and not (is_owner() or sight.checker.is_here):
+    if check and not (is_owner() or analysis.checker.is_here):
         st.caption("The graph is not checked in the picture, since only the owner can download that model.")
-    elif check and sight.check_problem:
-        st.warning(f"The graph is not checked in the picture. {ui.plain(sight.check_problem)}")
-        st.button("Try the check again", on_click=setattr, args=(sight, "check_problem", None))
+    elif check and analysis.check_problem:
+        st.warning(f"The graph is not checked in the picture. {ui.plain(analysis.check_problem)}")
+        st.button("Try the check again", on_click=setattr, args=(analysis, "check_problem", None))
     spec = _spec(selection)
     if spec.model != selection.view.model:
         st.caption("The sidebar's choice cannot score a new photo, so the bundled model does.")
@@ -184,13 +186,13 @@ def _names(typed: str | None) -> tuple[str, ...] | None:
 
 def _detect(work: Work, names: tuple[str, ...] | None) -> None:
     """Find all that any threshold could show, so that moving it keeps each box's number."""
-    sight = work.sight
+    analysis = work.analysis
     if work.searched != names:
         try:
-            if not (is_owner() or sight.detector.is_here):
+            if not (is_owner() or analysis.detector.is_here):
                 raise NoModel("The detector is not on this machine, and only its owner can download it.")
-            finding = partial(sight.objects, LOWEST_THRESHOLD, names)
-            work.sheet.find(wait_for((sight, names), "Finding the objects", finding))
+            finding = partial(analysis.objects, LOWEST_THRESHOLD, names)
+            work.edited.find(wait_for((analysis, names), "Finding the objects", finding))
             work.problem = None
         except NoModel as problem:
             work.problem = NoModel(f"{problem} Meanwhile, drag on the photo to enter boxes yourself.")

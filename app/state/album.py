@@ -25,8 +25,8 @@ MOST_UPLOADS = 100  # each takes about 5 MB
 class Work:
     """One user's work on one photo."""
 
-    sight: PhotoAnalysis
-    sheet: EditedBoxes
+    analysis: PhotoAnalysis
+    edited: EditedBoxes
     key: str = field(default_factory=lambda: uuid4().hex)
     searched: (
         tuple[str, ...] | None
@@ -83,8 +83,8 @@ def of_this_tab(linked: str | None = None) -> Album:
     return st.session_state["album"]
 
 
-def _work_on(sight: PhotoAnalysis) -> Work:
-    return Work(sight, EditedBoxes(sight.photo.size))
+def _work_on(analysis: PhotoAnalysis) -> Work:
+    return Work(analysis, EditedBoxes(analysis.photo.size))
 
 
 @cache  # all visitors share the detector's look at a sample

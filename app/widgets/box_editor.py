@@ -47,7 +47,7 @@ def refusals(album: Album) -> None:
 
 
 def show(work: Work, threshold: float, large: bool) -> None:
-    key, sheet, boxes = f"editor-{work.key}", work.sheet, work.sheet.boxes(threshold)
+    key, edited, boxes = f"editor-{work.key}", work.edited, work.edited.boxes(threshold)
     status = st.session_state.setdefault(f"{key}-status", {"taken": 0, "problem": ""})
 
     def take() -> None:
@@ -55,18 +55,18 @@ def show(work: Work, threshold: float, large: bool) -> None:
             if edit["serial"] > status["taken"]:
                 status.update(taken=edit["serial"], problem=_apply(work, **edit))
 
-    graph = SceneGraph(*sheet.size, tuple(boxes.values()))
-    drawing = Drawing((Panel("", graph),), work.sight.photo.picture, numbers=tuple(boxes))
+    graph = SceneGraph(*edited.size, tuple(boxes.values()))
+    drawing = Drawing((Panel("", graph),), work.analysis.photo.picture, numbers=tuple(boxes))
     data = status | {
         "svg": drawing.photo_svg(LARGE_ROOM if large else ROOM),
-        "size": sheet.size,
+        "size": edited.size,
         "large": large,
         "boxes": [
             {"number": number, "node": row, "label": node.label, "box": node.box, **vars(drawing.tags[row])}
             for row, (number, node) in enumerate(boxes.items())
         ],
-        "next": sheet.next_number,
-        "edited": bool(sheet.history),
+        "next": edited.next_number,
+        "edited": bool(edited.history),
         "names": [*(work.searched or ()), *everyday_names()],
     }
     editor = st.components.v2.component("box_editor", html="<div class=editor></div>", css=_STYLE, js=_SCRIPT)
@@ -77,22 +77,22 @@ def _apply(
     work: Work, action: str, number: int = 0, label: str = "", box: Sequence[float] = (), **_: Any
 ) -> str:
     """Returns why the edit was refused, if it was."""
-    sheet = work.sheet
+    edited = work.edited
     try:
         if action == "put":
-            sheet.put(number, label.strip() or _name_for(work, number, sheet.clipped(box)), box)
+            edited.put(number, label.strip() or _name_for(work, number, edited.clipped(box)), box)
         elif action == "delete":
-            sheet.delete(number)
+            edited.delete(number)
         elif action == "undo":
-            sheet.undo()
+            edited.undo()
         else:
-            sheet.restore()
+            edited.restore()
     except InputError as problem:
         return str(problem)
     return ""
 
 
 def _name_for(work: Work, number: int, box: Sequence[float]) -> str:
-    if known := work.sheet.boxes().get(number):
+    if known := work.edited.boxes().get(number):
         return known.label
-    return FIRST_NAME if work.problem else work.sight.name_of(box, work.searched)
+    return FIRST_NAME if work.problem else work.analysis.name_of(box, work.searched)

@@ -92,7 +92,7 @@ def test_the_first_graph_does_not_wait_for_the_check_which_is_done_once(monkeypa
     assert "not checked" in drawn(app) and "α 4 (derived, context populations)" in drawn(app)
     may_look.set()
     [work] = app.session_state["album"].uploads.values()
-    work.sight.check(tuple(work.sheet.boxes(THRESHOLD).values()))
+    work.analysis.check(tuple(work.edited.boxes(THRESHOLD).values()))
     assert "not checked" not in drawn(app.run())
     crops = finder.crops
     assert (
@@ -139,9 +139,9 @@ def test_without_a_detector_boxes_can_still_be_entered(monkeypatch, address, wor
     assert words in app.error[0].value and "enter boxes yourself" in app.error[0].value
     [work] = app.session_state["album"].uploads.values()
     for number, (name, box) in enumerate(RIDER.items()):
-        work.sheet.put(number, name, box)
+        work.edited.put(number, name, box)
     assert ">horse<" in drawn(app.run())
     assert ">horse<" in drawn(click(app, "Try the detector again"))
-    work.sheet.put(0, "theremin", RIDER["horse"])
+    work.edited.put(0, "theremin", RIDER["horse"])
     assert "theremin" in boxes(app.run()) and not app.exception
     assert bool(downloads) == (address == "127.0.0.1")

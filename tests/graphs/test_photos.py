@@ -179,8 +179,8 @@ def test_the_real_detector_sees_one_cup_however_it_is_saved(tmp_path):
 @pytest.mark.parametrize("method", ["frontier", "adaptive", "dlfe"])
 def test_a_photo_gets_the_adjustment_that_its_dataset_does(alpha, populations, method):
     spec = RunSpec("simulated:1500", alpha=alpha, populations=populations)
-    evaluation, describer = spec.open().evaluate(method), PhotoModel.of(spec, Setting.of(method))
+    evaluation, model = spec.open().evaluate(method), PhotoModel.of(spec, Setting.of(method))
     first = np.array([0])
-    _, adjusted = describer.score(describer.card, ModelInputs.given(evaluation.scenes.take(first)), "a.jpg")
+    _, adjusted = model.score(model.card, ModelInputs.given(evaluation.scenes.take(first)), "a.jpg")
     expected = evaluation.fitted.apply(evaluation.trial.scores.take(first).foreground)
     np.testing.assert_allclose(adjusted, expected, rtol=1e-3, atol=1e-7)

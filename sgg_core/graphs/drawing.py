@@ -1,5 +1,6 @@
 """A photo and its graphs as one figure, and the files that it is saved as."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from sgg_core.errors import InputError
-from sgg_core.graphs import files
+from sgg_core.graphs.files import MEDIA_TYPES, kind_of, to_graphml, to_json
 from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import draw_graph, key_entries
@@ -21,13 +22,6 @@ from sgg_core.workspace import folders
 if TYPE_CHECKING:
     import pandas as pd
 
-MEDIA_TYPES = {
-    "svg": "image/svg+xml",
-    "png": "image/png",
-    "json": "application/json",
-    "graphml": "application/xml",
-}
-PICTURES = "svg", "png"
 GAP, MARGIN, HEADING = 30, 12, 46
 NARROW, WIDE, MIN_HEIGHT = 260, 410, 290  # the least for a panel: in a row of three, and of two
 MOST_DRAWN = 50  # relations in one panel. JSON and GraphML hold any number
@@ -41,9 +35,28 @@ class Panel:
     subtitle: str = ""
 
 
+def panels_of(graphs: Sequence[SceneGraph], subtitles: Sequence[str]) -> tuple[Panel, ...]:
+    """One graph alone, or two as before and after, with the changes marked."""
+    if len(graphs) == 1:
+        return (Panel("Scene graph", graphs[0], subtitles[0]),)
+    before, after = graphs
+    return Panel("Before", before, subtitles[0]), Panel("After", after.marked_against(before), subtitles[1])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Drawing:
-    """The panels' graphs hold the same nodes, and are drawn with the same positions."""
+    """A photo and its scene graphs, as `graph_photo`, `graph_predictions` and `SceneView.drawing` give them.
+
+    A notebook shows it as a figure, and `print` as text. The graphs of its `panels` hold the same nodes, and
+    are drawn with the same positions. Without a `picture`, the boxes stand on a blank.
+
+    >>> from sgg_core import Node
+    >>> nodes = Node("cup", (40, 10, 60, 40)), Node("table", (0, 35, 99, 79))
+    >>> drawing = Drawing((Panel("Mine", SceneGraph(100, 80, nodes, (Edge(0, "on", 1, 0.9),))),))
+    >>> drawing.to_frame()
+      subject predicate object  score
+    0     cup        on  table    0.9
+    """
 
     panels: tuple[Panel, ...]
     picture: Image.Image | None = None
@@ -133,9 +146,9 @@ class Drawing:
     def export(self, kind: str, theme: str = "light") -> bytes:
         """The content of a file of one of the kinds in MEDIA_TYPES."""
         if kind == "json":
-            return files.to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
+            return to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
         if kind == "graphml":
-            return files.to_graphml(self.graph)
+            return to_graphml(self.graph)
         if kind == "png":
             return svg.to_png(self.svg(theme), PNG_WIDTH)
         if kind == "svg":
@@ -143,6 +156,11 @@ class Drawing:
         raise InputError(f"The kind must be one of {', '.join(MEDIA_TYPES)}, not {kind!r}.")
 
     def save(self, path: str | Path, theme: str = "light") -> None:
+        """Write a .svg, .png, .json or .graphml file. A picture's `theme` is "light" or "dark".
+
+        Raises `InputError` for another ending or theme, for a picture of more than 50 relations, and for a
+        file that is read-only or that the drawing was made from.
+        """
         folders.check_outputs([path := folders.expanded(path)], self.sources)
         content = self.export(kind_of(path), theme)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -188,9 +206,3 @@ def check_drawable(relations: int) -> None:
             f"A picture holds at most {MOST_DRAWN} relations, not {relations}. "
             "Ask for fewer, or write a .json or .graphml file, which holds any number."
         )
-
-
-def kind_of(path: Path) -> str:
-    if (kind := path.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
-        raise InputError(f"{path} must end in one of {', '.join('.' + kind for kind in MEDIA_TYPES)}.")
-    return kind

@@ -163,9 +163,7 @@ def identity(folder):
 
 
 def test_a_run_frees_all_that_it_worked_out_when_it_is_deleted(data):
-    gc.collect()
-    gc.disable()  # a cycle would keep the scores until the collector happens to run
-    try:
+    def use_and_drop():
         scores = scores_from_arrays(model_output(0, "predcls", False))
         kept = [weakref.ref(scores.foreground)]
         for alpha in (None, 2):
@@ -175,7 +173,11 @@ def test_a_run_frees_all_that_it_worked_out_when_it_is_deleted(data):
                 evaluation.result(intervals=True), miss_prices(evaluation), predicate_costs(evaluation)
                 kept += [weakref.ref(run), weakref.ref(evaluation.trial.scores.foreground)]
             curves(run.evaluate())
-        del scores, run, evaluation
-        assert [each() is None for each in kept] == [True] * len(kept)
+        return kept
+
+    use_and_drop()  # numba's compiler leaves cycles of its own
+    gc.disable()  # a cycle would keep the scores until the collector happens to run
+    try:
+        assert all(each() is None for each in use_and_drop())
     finally:
         gc.enable()

@@ -1,7 +1,8 @@
 """Rebuilds assets/models from the slice, going on where it was stopped: python -m benchmarks.bundled_models
 
 Teachers learn from the labels, one student learns from their mean, and each α goes on from that student
-with its own loss. Every constant here was chosen on the validation split.
+with its own loss. Every constant here was chosen on the validation split. There is no class-pair bias,
+because it lowered F.
 """
 
 import copy

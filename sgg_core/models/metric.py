@@ -28,7 +28,7 @@ class SceneGraphRecall(Metric):
     """R, mR and F at each k, with and without the graph constraint, in percent and as `evaluate` gives them.
 
     `predicates` is K, without the background, and `ks` are the values of k. The `training` scenes add zero-shot
-    recall and the head, body and tail. A stated `mode` is checked. Other `options` are those of torchmetrics.
+    recall and the head, middle and tail. A stated `mode` is checked. Other `options` are those of torchmetrics.
 
     `update` takes one prediction and one target for each image, as dicts of tensors or arrays on any device. A
     prediction is what `scores_from_arrays` takes. A target has `boxes` (n, 4), `labels` (n,) and `triplets`

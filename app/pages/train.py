@@ -8,7 +8,7 @@ from sgg_core.catalog.training_jobs import Order, latest_job
 from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import Setting
-from sgg_core.figures.training import training_curves
+from sgg_core.figures.curves import training_curves
 from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import (
     AS_PRINTED,

@@ -38,7 +38,8 @@ HELP = {
     "images, but not the choice of training seed.",
     "populations": "A predicate's population is the α predicates that P-Loss sets it apart from. The paper's ψ "
     "takes those whose boxes lie most like its own. Context takes those that join the same object classes.",
-    "label frequency": "The label frequency is the chance that a relation which is really there was annotated.",
+    "label frequency": "The label frequency is the model's mean score for a predicate on the pairs that are "
+    "annotated with it. DLFE and Train-Est divide the predicate's score by it.",
     "zero-shot": "A triplet is zero-shot if its subject class, predicate and object class never occur together "
     "in the model's training data.",
     "precision": "A predicate's precision is the share of the annotated pairs predicted as it on which it is "

@@ -7,7 +7,7 @@ import streamlit as st
 from sgg_core.catalog.datasets import is_simulated, open_dataset
 from sgg_core.catalog.training_jobs import Job, Order, latest_job, standard_order, start_job, unfinished
 from sgg_core.errors import InputError
-from sgg_core.figures.training import training_curves
+from sgg_core.figures.curves import training_curves
 from sgg_core.models.store import model_alphas
 
 from ..access import is_owner

@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from sgg_core.figures.style import is_wide, stamp
+from sgg_core.figures.chart import is_wide, stamp
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 from sgg_core.support.background import Task

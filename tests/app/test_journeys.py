@@ -148,15 +148,17 @@ def test_the_method_box_follows_the_variant(page, address):
 def test_a_phone_scrolls_a_wide_chart_and_not_the_page(page, address):
     with page.context.browser.new_context(viewport={"width": 390, "height": 800}, has_touch=True) as context:
         phone = context.new_page()
-        phone.goto(f"{address}/confusion", timeout=PATIENCE_MS)
+        phone.goto(f"{address}/long-tail", timeout=PATIENCE_MS)
         settle(phone)
         assert phone.get_by_test_id("stMain").evaluate("main => main.scrollWidth == main.clientWidth")
-        phone.wait_for_selector(".js-plotly-plot .hm image", timeout=PATIENCE_MS)
+        phone.locator(".st-key-wide-predicates .barlayer").evaluate(
+            "bars => bars.scrollIntoView({block: 'center'})"
+        )
         touch = context.new_cdp_session(phone)
         for kind, places in [("Start", [330]), *(("Move", [x]) for x in range(320, 130, -20)), ("End", [])]:
-            points = [{"x": x, "y": 750} for x in places]
+            points = [{"x": x, "y": 400} for x in places]
             touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
-        phone.wait_for_function("document.querySelector('.st-key-wide-confusion').scrollLeft > 50")
+        phone.wait_for_function("document.querySelector('.st-key-wide-predicates').scrollLeft > 50")
 
 
 def test_a_visitors_address_starts_nothing_that_the_sidebar_forbids(page, address):

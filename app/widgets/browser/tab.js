@@ -13,7 +13,8 @@
   }
 
   // Plotly takes a swipe for a zoom, and then nothing scrolls. A tap still reaches it, as a click.
-  addEventListener("touchstart", event => event.target.closest?.(".js-plotly-plot") && event.stopPropagation(), true)
+  // The confusion matrix keeps its swipes, which drag its cells under their names.
+  addEventListener("touchstart", event => event.target.closest?.(".js-plotly-plot:not(.st-key-chart-confusion *)") && event.stopPropagation(), true)
 
   // A link in our own HTML would load the app afresh, and lose the tab's uploads. Streamlit follows a popstate.
   addEventListener("click", event => {

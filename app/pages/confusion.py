@@ -17,7 +17,8 @@ def show(selection: Selection) -> None:
         "Confusion",
         "Each ground-truth triplet is counted in the row of its true predicate, and in the column of the "
         "predicate that the model scores highest for its pair. The diagonal is right, and a strongly coloured "
-        "column is a predicate that swallows others. Click a cell to see its triplets.",
+        "column is a predicate that swallows others. Click a cell to see its triplets. If the matrix does "
+        "not fit, drag it to reach the rarer predicates.",
     )
     before, after = selection.before, selection.after
     ui.sides(before, after)
@@ -69,7 +70,8 @@ def _matrix(selection: Selection, side: str, unit: str) -> None:
     cells = np.argwhere((behind > 0) | (values != 0)).tolist()
     details = {(true, predicted): describe((true, predicted)) for true, predicted in cells}
     title = "triplets" if axis is None else f"{unit} (%)"
-    ui.chart(heatmaps.confusion(values, details, names, selection.run.counts, title), "confusion", open_cell)
+    matrix = heatmaps.confusion(values, details, names, selection.run.counts, title)
+    ui.chart(heatmaps.in_window(matrix), "confusion", open_cell)
     if left_out := int(((selection.before if side == "Before" else selection.after).said < 0).sum()):
         st.caption(
             f"{left_out:,} ground-truth triplets are not in the matrix, since their pair has no prediction, or "

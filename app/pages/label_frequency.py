@@ -26,14 +26,16 @@ VIEWS = {  # the column of `estimates`, its axis, and what it means
 def show(selection: Selection) -> None:
     ui.header(
         "Label frequency",
-        "Annotators skip most true relations, and some predicates far more than others. DLFE and Train-Est "
-        "estimate how often each predicate gets labelled, and divide its score by that.",
+        "DLFE and Train-Est divide each predicate's score by its *label frequency*, which they estimate from the "
+        "model's scores. Where a pair could have several predicates, as in VG150, it also measures ambiguity and "
+        "rarity. So read these values as adjustment factors, and not as annotation rates.",
     )
     after, record = selection.after, selection.run.label_record
     if reason := selection.run.why_not(Setting.of("train-est")):
         raise InputError(reason)
     momentum = _momentum(after)
     evaluations = estimators.estimator_evaluations(after, momentum)
+    st.caption(f"Each of these starts from the scores of **{ui.plain(after.run.label)}**.")
     for column, (label, evaluation) in zip(st.columns(len(evaluations)), evaluations.items()):
         recall = evaluation.headline
         with column.container(border=True, gap=None):

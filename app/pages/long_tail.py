@@ -27,7 +27,7 @@ def show(selection: Selection) -> None:
     ui.header(
         "Long tail",
         "A few predicates make up most of the labels, so a model learns to predict little else. "
-        "The bars are counts, with the commonest first. Click one to see its triplets.",
+        "The bars are counts, with the commonest first. Click on or above one to see its triplets.",
     )
     scenes = selection.training
     shares = long_tail.concentration(scenes)

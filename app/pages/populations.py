@@ -99,24 +99,25 @@ def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> 
 
 def _feature_map(selection: Selection, highlighted: list[str]) -> None:
     points = feature_map(selection.training)
-    if (key := f"umap-{selection.training.fingerprint}") not in st.session_state:
-        st.session_state[key] = background.start(key, points.umap)
-    umap = st.session_state[key]
-    projection = "UMAP" if umap.done() and not umap.exception() else "PCA"
+    projection = controls.views("projection", ["PCA", "UMAP"], "Projection")
     st.caption(
         f"This is a {projection} map of the relationship features ψ. Each point is a kind of triplet, and a "
         "click opens its training triplets."
     )
-    if not umap.done():
-        ui.follow(umap, "Working out UMAP. The first time takes about a minute.")
-    elif failure := umap.exception():
-        st.caption(f"UMAP could not be worked out. {ui.plain(failure)}")
-    ui.chart(
-        maps.feature_points(
-            points.kinds, umap.result() if projection == "UMAP" else points.pca(), highlighted
-        ),
-        "features",
-        lambda names: navigation.go(
-            "gallery", among="Training", subject=names[0], predicate=names[1], object=names[2]
-        ),
-    )
+    if projection == "PCA":
+        places = points.pca()
+    else:
+        if (key := f"umap-{selection.training.fingerprint}") not in st.session_state:
+            st.session_state[key] = background.start(key, points.umap)
+        if not (umap := st.session_state[key]).done():
+            ui.follow(umap, "Working out UMAP. The first time takes about a minute.")
+            return
+        if failure := umap.exception():
+            st.caption(f"UMAP could not be worked out. {ui.plain(failure)}")
+            return
+        places = umap.result()
+
+    def open_kind(names: list[str]) -> None:
+        navigation.go("gallery", among="Training", subject=names[0], predicate=names[1], object=names[2])
+
+    ui.chart(maps.feature_points(points.kinds, places, highlighted), "features", open_kind)

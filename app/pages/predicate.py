@@ -63,6 +63,7 @@ def show(selection: Selection) -> None:
             "Recall by method",
             "The sidebar's method is as it is set there, and the others are at their defaults.",
         )
+        st.caption(f"Each of these starts from the scores of **{ui.plain(run.label)}**.")
         chart = bars.sideways(
             recall_by_method(after, predicate), after.metric_name("recall"), {"recall": SIDES["after"]}
         )

@@ -5,19 +5,8 @@ from typing import Any
 import pandas as pd
 
 from sgg_core.figures import style
-from sgg_core.figures.chart import Chart
-from sgg_core.figures.style import (
-    GAIN,
-    GROUP_COLOURS,
-    LOSS,
-    PALETTE,
-    SIDES,
-    bars,
-    figure,
-    named_axis,
-    slanted_axis,
-    texts,
-)
+from sgg_core.figures.chart import Chart, figure
+from sgg_core.figures.style import GAIN, GROUP_COLOURS, LOSS, PALETTE, SIDES, Spec, bars, named_axis, texts
 
 
 def per_predicate(
@@ -27,17 +16,21 @@ def per_predicate(
     height: int = 340,
     logarithmic: bool = False,
 ) -> Chart:
-    """The given columns, in the given colours, side by side for each predicate. A click names the predicate."""
+    """Bars side by side for each row of a table of predicates, such as `Comparison.per_predicate` gives.
+
+    `title` names the values' axis, and `columns` maps each column to draw to its colour. `height` is in pixels.
+    Raises `KeyError` if the table lacks a column. A click gives the predicate's name.
+
+    >>> from sgg_core import Comparison, open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> table = Comparison(run.evaluate(), run.evaluate("prior")).per_predicate()
+    >>> [trace.name for trace in per_predicate(table, "recall@100").data]
+    ['before', 'after']
+    """
     hover, names = _described(frame), frame["predicate"].tolist()
     traces = [bars(frame[column], column, colour, hover, names) for column, colour in columns.items()]
-    return figure(
-        traces,
-        height,
-        style.predicate_axis(frame),
-        _value_axis(title, logarithmic),
-        bargap=0.2,
-        shapes=_group_bands(frame),
-    )
+    labels = style.predicate_labels(frame)
+    return _upright(traces, height, labels, title, logarithmic, bargap=0.2, shapes=_group_bands(frame))
 
 
 def change_per_predicate(frame: pd.DataFrame, title: str) -> Chart:
@@ -47,7 +40,7 @@ def change_per_predicate(frame: pd.DataFrame, title: str) -> Chart:
         for about, fixed, broken in zip(_described(frame), frame["fixed"], frame["broken"])
     ]
     trace = bars(frame["change"], "change", colours, hover, frame["predicate"].tolist())
-    return figure([trace], 340, style.predicate_axis(frame), title, shapes=_group_bands(frame))
+    return _upright([trace], 340, style.predicate_labels(frame), title, shapes=_group_bands(frame))
 
 
 def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> Chart:
@@ -56,9 +49,7 @@ def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> Chart:
         bars(counts.where(frame["group"] == group), group, colour, hover, names)
         for group, colour in GROUP_COLOURS.items()
     ]
-    return figure(
-        traces, 400, style.predicate_axis(frame), _value_axis("triplets", logarithmic), barmode="overlay"
-    )
+    return _upright(traces, 400, names, "triplets", logarithmic, barmode="overlay", hovermode="x")
 
 
 def counts(
@@ -71,7 +62,7 @@ def counts(
 ) -> Chart:
     """A bar for each name, in the order given. A click gives its entry of `clicks`."""
     trace = bars(values, title, PALETTE[5], texts(hover or names), clicks)
-    return figure([trace], 420, slanted_axis(names), _value_axis(title, logarithmic))
+    return _upright([trace], 420, names, title, logarithmic)
 
 
 def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> Chart:
@@ -92,12 +83,13 @@ def sideways(frame: pd.DataFrame, title: str, columns: dict[str, str] = SIDES, d
         bars(frame[c], c, colour, texts(names), names, orientation="h", **written)
         for c, colour in columns.items()
     ]
-    reach = 1.15 * max(frame[list(columns)].to_numpy().max(initial=0), 1)
-    rows = named_axis(names, range=[len(names) - 0.5, -0.5], tickfont={"size": 12})
+    longest = 1.15 * max(frame[list(columns)].to_numpy().max(initial=0), 1)
+    rows = style.downward_axis(names, tickfont={"size": 12})
     height = 90 + len(names) * (8 + 18 * len(columns))
     legend = style.LEGEND | {"xref": "container"}  # long names leave the plot itself too narrow for it
-    values = style.titled(title, range=[0, reach])
-    return figure(traces, height, values, rows, showlegend=len(columns) > 1, legend=legend)
+    values = style.titled(title, range=[0, longest])
+    reach = "closest" if len(columns) > 1 else "y"
+    return figure(traces, height, values, rows, showlegend=len(columns) > 1, legend=legend, hovermode=reach)
 
 
 def true_choice(frame: pd.DataFrame, most: int = 10) -> Chart:
@@ -115,7 +107,7 @@ def _described(frame: pd.DataFrame) -> list[str]:
     ]
 
 
-def _group_bands(frame: pd.DataFrame) -> list[style.Spec]:
+def _group_bands(frame: pd.DataFrame) -> list[Spec]:
     """A band behind each group, with its name."""
     groups = frame["group"].tolist()
     starts = {group: groups.index(group) - 0.5 for group in dict.fromkeys(groups)}
@@ -140,5 +132,10 @@ def _group_bands(frame: pd.DataFrame) -> list[style.Spec]:
     ]
 
 
-def _value_axis(title: str, logarithmic: bool) -> style.Spec:
-    return style.titled(title, type="log", dtick=1, tickformat=",~r") if logarithmic else style.titled(title)
+def _upright(
+    traces: list[Spec], height: int, names: list[str], title: str, logarithmic: bool = False, **layout: Any
+) -> Chart:
+    """Where a name has one bar, its whole column takes the pointer, since the bar may be too low to hit."""
+    scale = {"type": "log", "dtick": 1, "tickformat": ",~r"} if logarithmic else {}
+    layout = {"hovermode": "closest" if len(traces) > 1 else "x"} | layout
+    return figure(traces, height, style.slanted_axis(names), style.titled(title) | scale, **layout)

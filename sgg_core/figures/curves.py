@@ -1,10 +1,12 @@
-"""Line and scatter charts: the R–mR plane, a factor's bounds, DLFE's course, and predicted against true."""
+"""Line and scatter charts: the R–mR plane, a factor's bounds, predicted against true, and a training's course."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from sgg_core.debias import METHODS
-from sgg_core.figures.chart import Chart
+from sgg_core.figures.chart import Chart, figure
 from sgg_core.figures.style import (
     FAINT,
     GAIN,
@@ -12,14 +14,16 @@ from sgg_core.figures.style import (
     PALETTE,
     SIDES,
     Spec,
-    figure,
     number_format,
     scatter,
     text,
     titled,
 )
+from sgg_core.models.card import Epoch
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
+
+_PANELS = {"loss": "Training loss", "R": "Validation R@100", "mR": "Validation mR@100"}
 
 
 def method_colour(name: str) -> str:
@@ -34,36 +38,36 @@ def plane(
     after: Evaluation,
     published: pd.DataFrame | None = None,
 ) -> Chart:
-    """Each method's trade-off. `published` has columns label, R and mR."""
-    traces = [
-        scatter(
-            [point.recalls["R"] for point in points],
-            [point.recalls["mR"] for point in points],
-            label,
-            [point.setting.label for point in points],
-            {"size": 5 if len(points) > 1 else 9, "color": method_colour(points[0].setting.method.name)},
-            mode="lines+markers",
-            line={"color": method_colour(points[0].setting.method.name), "width": 1.5},
-        )
-        for label, points in curves.items()
-        if points[0].setting.method.name != "none"
-    ]
+    """Each method's trade-off of mR against R, with a mark for `before` and for `after`.
+
+    `curves` is what `tuning.curves` gives. `published` has the columns label, R and mR, or raises `KeyError`.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> [trace.name for trace in plane({}, run.evaluate(), run.evaluate("prior")).data]
+    ['before', 'after']
+    """
+    traces = []
+    for label, points in curves.items():
+        if (method := points[0].setting.method.name) != "none":
+            x, y = ([point.recalls[name] for point in points] for name in ("R", "mR"))
+            hover, colour = [point.setting.label for point in points], method_colour(method)
+            dots = scatter(x, y, label, hover, {"size": 5 if len(points) > 1 else 9, "color": colour})
+            traces.append(dots | {"mode": "lines+markers", "line": {"color": colour, "width": 1.5}})
     if published is not None:
         marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": SIDES["before"]}}
         traces.append(scatter(published["R"], published["mR"], "published", published["label"], marker))
-    for (side, colour), evaluation in zip(SIDES.items(), (before, after)):
+    for side, evaluation, symbol, size in ("before", before, "diamond", 12), ("after", after, "star", 17):
         marker = {
-            "symbol": "star" if side == "after" else "diamond",
-            "size": 17 if side == "after" else 12,
-            "color": colour,
+            "symbol": symbol,
+            "size": size,
+            "color": SIDES[side],
+            "line": {"width": 1, "color": "white"},
         }
-        place = [evaluation.headline["R"]], [evaluation.headline["mR"]]
-        traces.append(
-            scatter(*place, side, [evaluation.label], marker | {"line": {"width": 1, "color": "white"}})
-        )
-    traces = [
-        trace | {"hovertemplate": "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"} for trace in traces
-    ]
+        scores = evaluation.headline
+        traces.append(scatter([scores["R"]], [scores["mR"]], side, [evaluation.label], marker))
+    for trace in traces:
+        trace["hovertemplate"] = "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"
     return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), wide=True, margin={"t": 92})
 
 
@@ -123,6 +127,29 @@ def predicted_against_true(before: pd.DataFrame, after: pd.DataFrame) -> Chart:
         titled("annotated pairs on which it is true", **ticks),
         titled("annotated pairs on which it is predicted", **ticks),
     )
+
+
+def training_curves(histories: Mapping[int, Sequence[Epoch]]) -> Chart:
+    """A panel for each measure, and a line for each α."""
+    traces: list[Spec] = []
+    axes: dict[str, Spec] = {}
+    step = -(-max(map(len, histories.values())) // 8)
+    for panel, (measure, title) in enumerate(_PANELS.items()):
+        axis = str(panel + 1) if panel else ""
+        left = panel / 3 + 0.035 * panel
+        axes[f"xaxis{axis}"] = titled("Epoch", domain=[left, left + 0.26], anchor=f"y{axis}", dtick=step)
+        axes[f"yaxis{axis}"] = titled(title, domain=[0, 0.92], anchor=f"x{axis}")
+        for colour, (alpha, history) in zip(PALETTE, histories.items()):
+            values = [({"loss": epoch.loss} | epoch.validation).get(measure) for epoch in history]
+            place = {
+                "xaxis": f"x{axis}",
+                "yaxis": f"y{axis}",
+                "showlegend": not panel,
+                "legendgroup": str(alpha),
+            }
+            dots = scatter(range(1, len(values) + 1), values, f"α {alpha}", [], {"color": colour})
+            traces.append(dots | place | {"mode": "lines+markers", "hovertemplate": "%{y:.3~r}"})
+    return figure(traces, 300, axes.pop("xaxis"), axes.pop("yaxis"), wide=True, **axes)
 
 
 def _line(x: object, y: object, name: str, colour: str) -> Spec:

@@ -1,26 +1,24 @@
 """The confusion matrix, TsCM's factors, and a metric over α and β."""
 
-from typing import Any
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from sgg_core.evaluation.groups import commonest_first
-from sgg_core.figures.chart import Chart
-from sgg_core.figures.style import (
-    DIVERGING,
-    LOSS,
-    SEQUENTIAL,
-    Spec,
-    click_targets,
-    figure,
-    named_axis,
-    slanted_axis,
-    text,
-)
+from sgg_core.figures.chart import Chart, figure
+from sgg_core.figures.style import LOSS, Spec, downward_axis, named_axis, scatter, slanted_axis, text
 
-MOST_CONFUSED = 100  # predicates shown in a matrix, the commonest
+MOST_CONFUSED = 100  # predicates in a matrix, the commonest
+ROWS_IN_SIGHT = 50  # as many as fit under their columns' names on a laptop's screen
 _BESIDE_THE_SCALE = {"r": 84}
+SEQUENTIAL = [[0, "rgba(27,127,196,0.03)"], [0.15, "rgba(27,127,196,0.35)"], [1, "rgba(27,127,196,1)"]]
+DIVERGING = [
+    [0, "rgba(213,94,0,1)"],
+    [0.499, "rgba(213,94,0,0.03)"],
+    [0.501, "rgba(27,127,196,0.03)"],
+    [1, "rgba(27,127,196,1)"],
+]
 
 
 def confusion(
@@ -36,8 +34,7 @@ def confusion(
     """
     order = commonest_first(counts)[:MOST_CONFUSED]
     values, shown = values[np.ix_(order, order)], [names[label] for label in order]
-    rows, columns = np.indices(values.shape, np.int16).reshape(2, -1)
-    labels = np.stack([order[rows], order[columns]], axis=1).tolist()
+    labels = list(product(order.tolist(), repeat=2))
     hover = [
         f"true <b>{text(names[true])}</b>, predicted <b>{text(names[predicted])}</b>: {details[true, predicted]}"
         if (true, predicted) in details
@@ -46,17 +43,27 @@ def confusion(
     ]
     signed = bool((values < 0).any())
     cells = _cells(values, unit, signed) if "%" in unit else _counted_cells(values, unit, signed)
-    x, y = slanted_axis(shown, "predicted", side="top"), _downwards(shown, "true")
-    traces = [cells, click_targets(columns, rows, hover, labels)]
-    return figure(traces, max(360, min(190 + 14 * len(shown), 1200)), x, y, margin=_BESIDE_THE_SCALE)
+    x, y = slanted_axis(shown, "predicted", side="top"), downward_axis(shown, "true")
+    traces = [cells, _click_targets(values, hover, labels)]
+    height = max(360, min(190 + 14 * len(shown), 650))
+    return figure(traces, height, x, y, margin=_BESIDE_THE_SCALE)
+
+
+def in_window(matrix: Chart) -> Chart:
+    """A `confusion` chart that never scrolls: its cells are dragged under their names, which stay in sight."""
+    size = len(matrix.data[0].z)
+    ends = {"minallowed": -0.5, "maxallowed": size - 0.5}
+    # The columns are tied to the rows' height, so a narrow screen shows fewer of them and not thinner ones.
+    columns = {"range": [-0.5, 0.5], "scaleanchor": "y", "scaleratio": 1.25, "constraintoward": "left"}
+    rows = {"range": [min(size, ROWS_IN_SIGHT) - 0.5, -0.5], "tickfont": {"size": 10}}
+    return matrix.update_layout(xaxis=ends | columns, yaxis=ends | rows, dragmode="pan", meta={"wide": False})
 
 
 def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> Chart:
     """The K × β table on its side. A click gives the predicate's name and the rank, from 1."""
     order = commonest_first(counts)
     values, shown = table[order].T, [names[label] for label in order]
-    ranks, columns = (axis.ravel().tolist() for axis in np.indices(values.shape))
-    cells = [[shown[column], rank + 1] for rank, column in zip(ranks, columns)]
+    cells = [[name, rank + 1] for rank in range(len(values)) for name in shown]
     hover = [
         f"<b>{text(name)}</b> at rank {rank}: × {value:.3g}"
         for (name, rank), value in zip(cells, values.flat)
@@ -67,42 +74,31 @@ def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> Ch
         "ticktext": ["× 0.01", "× 1", "× 100"],
         "title": {"text": ""},
     }
-    y = _downwards(range(1, len(values) + 1), "rank")
-    return figure(
-        [scale, click_targets(columns, ranks, hover, cells)],
-        130 + 22 * len(values),
-        slanted_axis(shown),
-        y,
-        margin=_BESIDE_THE_SCALE | {"t": 8},
-    )
+    x, y = slanted_axis(shown), downward_axis(range(1, len(values) + 1), "rank")
+    traces = [scale, _click_targets(values, hover, cells)]
+    return figure(traces, 130 + 22 * len(values), x, y, margin=_BESIDE_THE_SCALE | {"t": 8})
 
 
 def alpha_beta(grid: pd.DataFrame, metric: str, current: tuple[int | None, int | None]) -> Chart:
     """A click gives α and β. The current pair is outlined."""
     alphas, betas = [None if pd.isna(alpha) else int(alpha) for alpha in grid.index], grid.columns.tolist()
-    rows, columns = (axis.ravel().tolist() for axis in np.indices(grid.shape))
-    cells = [[alphas[row], betas[column]] for row, column in zip(rows, columns)]
-    hover = [f"α {alpha}, β {beta}: {value:.2f}" for (alpha, beta), value in zip(cells, grid.to_numpy().flat)]
+    values, cells = grid.to_numpy(), list(product(alphas, betas))
+    hover = [f"α {alpha}, β {beta}: {value:.2f}" for (alpha, beta), value in zip(cells, values.flat)]
     scale = [[0, "rgba(27,127,196,0.03)"], [1, "rgba(27,127,196,0.75)"]]
-    values = _cells(grid.to_numpy(), metric, signed=False) | {"colorscale": scale, "zmin": None}
-    targets = click_targets(columns, rows, hover, cells)
-    targets |= {"mode": "markers+text", "text": [f"{value:.1f}" for value in grid.to_numpy().flat]}
+    shades = _cells(values, metric, signed=False) | {"colorscale": scale, "zmin": None}
+    targets = _click_targets(values, hover, cells)
+    targets |= {"mode": "markers+text", "text": [f"{value:.1f}" for value in values.flat]}
     targets["marker"] |= {"size": 30, "maxdisplayed": 0}  # wide cells, each with its value
-    outline = {"type": "rect", "line": {"color": LOSS}}
     outlines = [
-        outline | {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
-        for x, y, cell in zip(columns, rows, cells)
-        if tuple(cell) == current
+        {"type": "rect", "line": {"color": LOSS}, "x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
+        for x, y, cell in zip(targets["x"], targets["y"], cells)
+        if cell == current
     ]
-    y = _downwards(["as saved" if alpha is None else alpha for alpha in alphas], "α")
-    return figure(
-        [values, targets],
-        110 + 36 * len(alphas),
+    x, y = (
         named_axis(betas, "β"),
-        y,
-        shapes=outlines,
-        margin=_BESIDE_THE_SCALE,
+        downward_axis(["as saved" if each is None else each for each in alphas], "α"),
     )
+    return figure([shades, targets], 110 + 36 * len(alphas), x, y, shapes=outlines, margin=_BESIDE_THE_SCALE)
 
 
 def _cells(values: np.ndarray, unit: str, signed: bool) -> Spec:
@@ -121,5 +117,8 @@ def _counted_cells(counts: np.ndarray, unit: str, signed: bool) -> Spec:
     return cells
 
 
-def _downwards(names: Any, title: str) -> Spec:
-    return named_axis(names, title, range=[len(names) - 0.5, -0.5])
+def _click_targets(values: np.ndarray, hover: list[str], clicks: list) -> Spec:
+    """An unseen point over each cell, row by row, since a heatmap's own cells report no clicks."""
+    rows, columns = np.indices(values.shape).reshape(2, -1)
+    unseen = {"color": "rgba(0,0,0,0)", "maxdisplayed": 1}
+    return scatter(columns, rows, "", [], unseen, customdata=clicks, showlegend=False) | {"hovertext": hover}

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
-from sgg_core.figures.chart import Chart
-from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LOSS, PALETTE, Spec, figure, scatter, text
+from sgg_core.figures.chart import Chart, figure
+from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LEGEND, LOSS, PALETTE, Spec, scatter, text
 
 _HIDDEN = {"visible": False}
 
@@ -40,19 +40,20 @@ def population_graph(
 
 
 def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) -> Chart:
-    """Some predicates in colour over all the others. A click gives the subject, predicate and object."""
+    """Some predicates in colour over all the others, the first on top. A click gives the triplet's names."""
     triplets, predicates = kinds[["subject", "predicate", "object"]].to_numpy(), kinds["predicate"].to_numpy()
-    layers = [("other predicates", ~np.isin(predicates, highlighted), {"size": 5, "color": FAINT})]
-    symbols = ["circle", "diamond", "square", "triangle-up"]
+    symbols, layers = ["circle", "diamond", "square", "triangle-up"], []
     for n, name in enumerate(highlighted):
-        marker = {"size": 9, "color": PALETTE[n % (len(PALETTE) - 1)], "symbol": symbols[n % len(symbols)]}
+        marker = {"color": PALETTE[n % (len(PALETTE) - 1)], "symbol": symbols[n % len(symbols)]}
         layers.append((name, predicates == name, marker))
+    layers.append(("other predicates", ~np.isin(predicates, highlighted), {"color": "rgba(140,148,160,0.2)"}))
     (x, y), words = xy.astype(float).round(4).T, np.array([" ".join(each) for each in triplets], object)
+    # Of two points under the pointer Plotly takes the smaller. With one size it takes the one on top.
     traces = [
-        scatter(x[rows], y[rows], name, words[rows], marker, customdata=triplets[rows].tolist())
-        for name, rows, marker in layers
+        scatter(x[rows], y[rows], name, words[rows], marker | {"size": 8}, customdata=triplets[rows].tolist())
+        for name, rows, marker in reversed(layers)
     ]
-    return figure(traces, 560, _HIDDEN, _HIDDEN, wide=True)
+    return figure(traces, 560, _HIDDEN, _HIDDEN, wide=True, legend=LEGEND | {"traceorder": "reversed"})
 
 
 def _arrows(

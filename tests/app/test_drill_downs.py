@@ -1,7 +1,8 @@
-"""A click opens as many triplets as the chart said."""
+"""A chart says what it shows, and a click opens as many triplets as it said."""
 
 import json
 import re
+import threading
 
 import pytest
 
@@ -9,6 +10,7 @@ from sgg_app.state import navigation
 from sgg_app.widgets import ui
 from sgg_core import open_run
 from sgg_core.analysis.cost import predicate_costs
+from sgg_core.analysis.feature_map import FeatureMap
 from tests.app_support import SMALL, open_page, press, text_of
 
 
@@ -87,3 +89,29 @@ def test_an_object_class(click):
 def test_clear_all(monkeypatch):
     app = press(open_page(monkeypatch, "gallery", predicate="has", status="fixed", pairs="true"), "Clear all")
     assert counted(app) == len(open_run(SMALL.data).scenes("test").predicates)
+
+
+@pytest.mark.parametrize("page", ["label_frequency", "predicate"])
+@pytest.mark.parametrize("alpha", [0, 5])
+def test_no_adjustment_names_its_model(monkeypatch, page, alpha):
+    label = ui.plain(open_run(SMALL.data, alpha=alpha).label)
+    assert f"from the scores of **{label}**" in text_of(open_page(monkeypatch, page, alpha=alpha))
+
+
+def test_label_frequencies_are_not_called_annotation_rates(monkeypatch):
+    text = text_of(open_page(monkeypatch, "label_frequency"))
+    assert "not as annotation rates" in text and "chance" not in text
+
+
+def test_the_address_says_which_projection_the_feature_map_has(monkeypatch):
+    def drawn(**query):
+        app = open_page(monkeypatch, "populations", view="Feature map", **query)
+        return [json.loads(chart.proto.spec)["data"][0]["x"][0] for chart in app.get("plotly_chart")]
+
+    ready = threading.Event()
+    monkeypatch.setattr(FeatureMap, "umap", lambda points: ready.wait(60) and 0 * points.pca() + 7)
+    by_pca = drawn()
+    assert drawn(projection="UMAP") == []
+    ready.set()
+    assert next(filter(None, (drawn(projection="UMAP") for _ in range(20)))) == [7]
+    assert drawn() == by_pca != [7]

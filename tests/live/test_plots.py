@@ -9,7 +9,7 @@ from PIL import Image
 from sgg_core import Comparison, open_run
 from sgg_core.analysis.cost import predicate_costs
 from sgg_core.figures import bars, curves, heatmaps, maps
-from sgg_core.figures.training import training_curves
+from sgg_core.figures.curves import training_curves
 from sgg_core.models.card import Epoch
 from sgg_core.reports.plots import PLOTS, plot
 from tests.support import cli

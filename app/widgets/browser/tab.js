@@ -13,8 +13,12 @@
   }
 
   // Plotly takes a swipe for a zoom, and then nothing scrolls. A tap still reaches it, as a click.
-  // The confusion matrix keeps its swipes, which drag its cells under their names.
-  addEventListener("touchstart", event => event.target.closest?.(".js-plotly-plot:not(.st-key-chart-confusion *)") && event.stopPropagation(), true)
+  // The confusion matrix is meant to be dragged, and there Plotly opens whichever cell the pointer was last on.
+  addEventListener("touchstart", event => {
+    const { target, touches } = event
+    if (target.closest?.(".st-key-chart-confusion")) target.dispatchEvent(new MouseEvent("mousemove", touches[0]))
+    else if (target.closest?.(".js-plotly-plot")) event.stopPropagation()
+  }, true)
 
   // A link in our own HTML would load the app afresh, and lose the tab's uploads. Streamlit follows a popstate.
   addEventListener("click", event => {

@@ -3,8 +3,7 @@ from functools import lru_cache, partial
 import pandas as pd
 import streamlit as st
 
-from sgg_core.analysis.comparison import STATUSES, Comparison
-from sgg_core.analysis.grid import GRID_METRICS, alpha_beta_grid, grid_setting
+from sgg_core.analysis.comparison import GRID_METRICS, STATUSES, Comparison, alpha_beta_grid, grid_setting
 from sgg_core.analysis.search import CHANGED
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps

@@ -2,7 +2,6 @@ import numpy as np
 import streamlit as st
 
 from sgg_core.analysis import confusion
-from sgg_core.analysis.search import confusion_moves
 from sgg_core.figures import bars, heatmaps
 
 from ..state import navigation
@@ -47,7 +46,7 @@ def _matrix(selection: Selection, side: str, unit: str) -> None:
     old, new = confusion.confusion_matrix(selection.before), confusion.confusion_matrix(selection.after)
     if side == "Change":
         values = confusion.normalised(new, axis) - confusion.normalised(old, axis)
-        left, entered = confusion_moves(selection.comparison)
+        left, entered = confusion.confusion_moves(selection.before, selection.after)
         behind = left + entered
     else:
         behind = old if side == "Before" else new

@@ -10,7 +10,7 @@ from sgg_core.analysis.cost import (
     shared_precisions,
     top_k_shares,
 )
-from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.analysis.counts import predicate_frame
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, curves
 

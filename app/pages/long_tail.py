@@ -1,7 +1,6 @@
 import streamlit as st
 
-from sgg_core.analysis import long_tail
-from sgg_core.analysis.search import triplets_by_class
+from sgg_core.analysis import counts
 from sgg_core.data.scenes import Scenes
 from sgg_core.figures import bars
 
@@ -30,17 +29,15 @@ def show(selection: Selection) -> None:
         "The bars are counts, with the commonest first. Click on or above one to see its triplets.",
     )
     scenes = selection.training
-    shares = long_tail.concentration(scenes)
+    shares = counts.concentration(scenes)
     for column, (name, (label, meaning)) in zip(st.columns(4), TILES.items()):
         column.metric(label, f"{shares[name]:.1f}%", help=meaning, border=True)
-    _counts(scenes)
+    _bars(scenes)
 
     ui.section("What a predicate joins")
     predicate = pick_predicate(scenes.vocabulary, scenes.predicate_counts)
     name = scenes.vocabulary.predicates[predicate]
-    for column, end, frame in zip(
-        st.columns(2), ("subject", "object"), long_tail.partners(scenes, predicate)
-    ):
+    for column, end, frame in zip(st.columns(2), ("subject", "object"), counts.partners(scenes, predicate)):
         with column:
             ui.chart(
                 bars.ranked(frame, f"triplets with this {end}"),
@@ -55,24 +52,24 @@ def show(selection: Selection) -> None:
     )
 
 
-def _counts(scenes: Scenes) -> None:
+def _bars(scenes: Scenes) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         view = controls.views("counts", ["Predicates", "Objects", "Triplets"])
         logarithmic = controls.toggle("Logarithmic scale", "log")
     if view == "Predicates":
-        chart = bars.predicate_counts(long_tail.predicate_counts(scenes), logarithmic)
+        chart = bars.predicate_counts(counts.predicate_counts(scenes), logarithmic)
         ui.chart(chart, "predicates", lambda name: _gallery(predicate=name))
     elif view == "Objects":
-        frame = long_tail.object_counts(scenes)
+        frame = counts.object_counts(scenes)
         names = frame["name"].head(SHOWN).tolist()
-        triplets = triplets_by_class(scenes)[frame.index]
+        triplets = counts.triplets_by_class(scenes)[frame.index]
         hover = [f"{name}, in {count:,} triplets" for name, count in zip(names, triplets)]
         chart = bars.counts(names, frame["count"].head(SHOWN), "objects", logarithmic, names, hover)
         ui.chart(chart, "objects", lambda name: _gallery(either=name))
         with st.expander(f"All {len(frame):,} object classes"):
             ui.table(frame)
     else:
-        frame, ends = long_tail.triplet_counts(scenes, 1000), ["subject", "predicate", "object"]
+        frame, ends = counts.triplet_counts(scenes, 1000), ["subject", "predicate", "object"]
         kinds = frame[ends].head(SHOWN).to_numpy().tolist()
         chart = bars.counts(
             list(map(" ".join, kinds)), frame["count"].head(SHOWN), "triplets", logarithmic, kinds

@@ -1,7 +1,6 @@
 import streamlit as st
 
-from sgg_core.analysis import neighbours
-from sgg_core.analysis.confusion import mistakes_of
+from sgg_core.analysis.confusion import confusion_held, members_of, mistakes_of
 from sgg_core.analysis.feature_map import feature_map
 from sgg_core.debias.populations import KINDS, PAPER_ALPHA
 from sgg_core.figures import maps
@@ -15,6 +14,13 @@ from ..widgets.pickers import pick_predicate
 MEANINGS = {
     "psi": ("ψ, as in the paper", "These are the predicates whose subject and object boxes lie most alike."),
     "context": ("Context", "These are the predicates that most often join the same two object classes."),
+}
+VERDICTS = {  # by whether ψ, and whether context, puts the commonest mistake in the population
+    (True, True): "Both populations hold it.",
+    (False, True): "The two join the same classes, so context finds it. "
+    "ψ does not, since the boxes of other predicates lie more alike.",
+    (True, False): "Their boxes lie alike, so ψ finds it. Context does not.",
+    (False, False): "Neither population holds it, so P-Loss does nothing about this mistake.",
 }
 MARGIN = (
     "P-Loss adds the margin to a member's logit when this predicate is true. It is the logarithm of how much "
@@ -33,7 +39,7 @@ def show(selection: Selection) -> None:
     alpha = run.alpha or PAPER_ALPHA
     if not run.alpha:
         st.info(f"There are no populations at α 0, so those of the paper's α, {PAPER_ALPHA}, are shown.")
-    mistaken = neighbours.confusion_held(run, selection.before, alpha).index.tolist()
+    mistaken = confusion_held(run, selection.before, alpha).index.tolist()
     predicate = pick_predicate(run.vocabulary, run.counts, mistaken)
     st.markdown(_explanation(selection, predicate, alpha))
     for column, kind in zip(st.columns(2, gap="medium"), KINDS):
@@ -51,11 +57,11 @@ def show(selection: Selection) -> None:
             "population. Click a predicate to see its triplets."
         )
         populations = run.populations_of(kind)
-        places = neighbours.population_layout(populations, alpha)
+        places = maps.population_layout(populations, alpha)
         graph = maps.population_graph(places, populations.members(alpha), names, run.counts, predicate)
         ui.chart(graph, "populations", lambda name: navigation.go("gallery", predicate=name))
     else:
-        members = neighbours.members_of(run, selection.before, predicate, alpha, kind)
+        members = members_of(run, selection.before, predicate, alpha, kind)
         _feature_map(selection, [names[predicate], *members["member"]])
 
 
@@ -66,16 +72,7 @@ def _explanation(selection: Selection, predicate: int, alpha: int) -> str:
         return f"The baseline never mistakes *{name}* for another predicate here."
     label, (rival, count) = mistakes.index[0], mistakes.iloc[0]
     held = {kind: selection.run.populations_of(kind).members(alpha)[predicate, label] for kind in KINDS}
-    verdict = {
-        (True, True): "Both populations hold it.",
-        (
-            False,
-            True,
-        ): "The two join the same classes, so context finds it. ψ does not, since the boxes of other "
-        "predicates lie more alike.",
-        (True, False): "Their boxes lie alike, so ψ finds it. Context does not.",
-        (False, False): "Neither population holds it, so P-Loss does nothing about this mistake.",
-    }[held["psi"], held["context"]]
+    verdict = VERDICTS[held["psi"], held["context"]]
     total = mistakes["count"].sum()
     return f"*{name}* is most often mistaken for *{ui.plain(rival)}*, in {count:,} of {total:,} mistakes. {verdict}"
 
@@ -85,7 +82,7 @@ def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> 
     ui.section(
         f"{title} :blue-badge[in the sidebar]" if kind == selection.view.populations else title, meaning
     )
-    shares = neighbours.confusion_held(run, selection.before, alpha, kind)
+    shares = confusion_held(run, selection.before, alpha, kind)
     if predicate in shares.index:
         st.markdown(
             f"It holds **{shares['held'][predicate]:.0f}%** of this predicate's mistakes. The mean over the "
@@ -93,7 +90,7 @@ def _population(selection: Selection, predicate: int, alpha: int, kind: str) -> 
             f"give {shares['chance'].mean():.0f}%."
         )
     two_places = st.column_config.NumberColumn(format="%.2f")
-    members = neighbours.members_of(run, selection.before, predicate, alpha, kind)
+    members = members_of(run, selection.before, predicate, alpha, kind)
     ui.table(members, **{"distance": two_places, "loss margin": two_places})
 
 

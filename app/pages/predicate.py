@@ -1,21 +1,20 @@
-from collections.abc import Callable
 from functools import partial
 from math import isnan
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from sgg_core.analysis import estimators, neighbours
-from sgg_core.analysis.confusion import mistakes_of
+from sgg_core.analysis import estimators
+from sgg_core.analysis.comparison import recall_by_method
+from sgg_core.analysis.confusion import members_of, mistakes_of
 from sgg_core.analysis.cost import predicate_costs
-from sgg_core.analysis.predicates import recall_by_method
 from sgg_core.analysis.search import Query
 from sgg_core.debias.label_frequency import DLFE, MOMENTUM
 from sgg_core.debias.populations import PAPER_ALPHA
 from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures import bars
 from sgg_core.figures.style import SIDES
+from sgg_core.runs.evaluation import Evaluation
 
 from ..state import navigation
 from ..state.selection import Selection
@@ -39,21 +38,8 @@ def show(selection: Selection) -> None:
     with population:
         alpha = run.alpha or PAPER_ALPHA
         ui.section(f"Its population at α {alpha}", HELP["populations"])
-        ui.table(neighbours.members_of(run, before, predicate, alpha, selection.view.populations))
-    taken_for, taken_as = mistakes_of(after, predicate)
-    left, right = st.columns(2, gap="medium")
-    open_gallery = partial(navigation.go, "gallery")
-    with left:
-        _mistakes(
-            "It is mistaken for",
-            taken_for,
-            "mistaken-for",
-            lambda as_: open_gallery(predicate=name, after=as_),
-        )
-    with right:
-        _mistakes(
-            "Mistaken for it", taken_as, "mistaken-as", lambda true: open_gallery(predicate=true, after=name)
-        )
+        ui.table(members_of(run, before, predicate, alpha, selection.view.populations))
+    _mistakes(after, predicate)
     ui.section("Examples")
     cards.show(selection, cards.find(selection, Query(predicate=name))[:4])
     navigation.link("gallery", "All of them in the gallery →", predicate=name)
@@ -89,12 +75,12 @@ def _tiles(selection: Selection, predicate: int) -> None:
         tile("Precision", **_change(*sides), help=HELP["precision"])
     if run.has_probabilities:
         momentum = selection.setting.values.get(MOMENTUM.name) if selection.setting.method is DLFE else None
-        estimates = estimators.frequencies(run, momentum or MOMENTUM.default)
-        estimator, frequencies = next(iter(estimates.items()))
+        estimates = estimators.label_frequencies(run, momentum or MOMENTUM.default)
+        estimator, estimate = next(iter(estimates.items()))
         with frequency:
             tile(
                 f"Label frequency ({estimator})",
-                f"{frequencies[predicate]:.3f}",
+                f"{estimate.frequency[predicate]:.3f}",
                 help=HELP["label frequency"],
             )
     if row["images"] < TRUSTED_SUPPORT:
@@ -114,9 +100,17 @@ def _change(before: float, after: float) -> dict[str, Any]:
     }
 
 
-def _mistakes(title: str, frame: pd.DataFrame, key: str, on_click: Callable[[str], None]) -> None:
-    ui.section(title, "These are counted after the adjustment. Click a bar to see its triplets.")
-    if frame.empty:
-        st.caption("There is no such mistake.")
-    else:
-        ui.chart(bars.ranked(frame, "triplets", 6), key, on_click)
+def _mistakes(after: Evaluation, predicate: int) -> None:
+    name, open_gallery = after.run.vocabulary.predicates[predicate], partial(navigation.go, "gallery")
+    charts = [
+        ("It is mistaken for", "mistaken-for", lambda other: open_gallery(predicate=name, after=other)),
+        ("Mistaken for it", "mistaken-as", lambda other: open_gallery(predicate=other, after=name)),
+    ]
+    columns = st.columns(2, gap="medium")
+    for column, frame, (title, key, on_click) in zip(columns, mistakes_of(after, predicate), charts):
+        with column:
+            ui.section(title, "These are counted after the adjustment. Click a bar to see its triplets.")
+            if frame.empty:
+                st.caption("There is no such mistake.")
+            else:
+                ui.chart(bars.ranked(frame, "triplets", 6), key, on_click)

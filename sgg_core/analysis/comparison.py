@@ -1,22 +1,37 @@
-"""Two evaluations, triplet by triplet."""
+"""Evaluations side by side: two of them triplet by triplet, each method, and every α and β."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.analysis.counts import predicate_frame
+from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import intervals, paired_intervals
 from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.spec import RunSpec
+from sgg_core.runs.tuning import applicable, point
 from sgg_core.support.lazy import cached_property
+from sgg_core.support.progress import track
 
 STATUSES = ("still missed", "broken", "fixed", "still hit")
+GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """Two evaluations of the same images: `before` is the baseline, and `after` is set against it.
+
+    Raises `InputError` if they differ in k or the graph constraint, or are not comparable.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> Comparison(run.evaluate(), run.evaluate("prior")).headline().index.tolist()
+    ['R', 'mR', 'F']
+    """
+
     before: Evaluation
     after: Evaluation
 
@@ -55,3 +70,37 @@ class Comparison:
             for name in ("fixed", "broken")
         }
         return predicate_frame(self.after, before=before, after=after, change=after - before, **moved)
+
+    def per_group(self) -> pd.DataFrame:
+        """Mean recall before and after, for each group of predicates."""
+        return pd.DataFrame({"before": group_recalls(self.before), "after": group_recalls(self.after)})
+
+
+def group_recalls(evaluation: Evaluation) -> dict[str, float]:
+    """The mean recall of the head, middle and tail, and of the user's own groups."""
+    recalls = evaluation.recalls
+    groups = [name for name in recalls if name.endswith("-mR") and name != "present-mR"]
+    return {name.removesuffix("-mR"): recalls[name] for name in groups}
+
+
+def recall_by_method(evaluation: Evaluation, predicate: int) -> pd.DataFrame:
+    settings = applicable(evaluation)
+    recalls = [evaluation.but(setting).per_predicate[predicate] for setting in settings]
+    return pd.DataFrame({"recall": recalls}, index=[setting.title for setting in settings])
+
+
+def grid_setting(like: Evaluation) -> Setting:
+    """TsCM, with the evaluation's own λ and variants if that is its method."""
+    return like.setting if like.setting.method is TSCM.method else TSCM
+
+
+def alpha_beta_grid(source: RunSpec, like: Evaluation, metric: str = "F") -> pd.DataFrame:
+    """A row for each α that the source allows, a column for each β. `like` gives the split, k and λ."""
+    settings = grid_setting(like).along()
+    rows = {}
+    for alpha in track(source.possible_alphas or [None], "Scoring each α"):
+        run = source.at(alpha).open()
+        if not run.why_not(settings[0]):
+            points = [point(like, setting, run) for setting in settings]
+            rows[alpha] = {each.setting.values["beta"]: each.recalls.get(metric) for each in points}
+    return pd.DataFrame.from_dict(rows, orient="index", dtype=float)

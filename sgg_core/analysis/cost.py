@@ -3,14 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from sgg_core.analysis.predicates import predicate_frame
+from sgg_core.analysis.counts import predicate_frame
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support.memo import remembered
 
 
 def predicate_costs(evaluation: Evaluation) -> pd.DataFrame:
-    """On the annotated pairs, each counted once: how often a predicate is true, predicted, and both."""
+    """On the evaluation's annotated pairs, each counted once: how often a predicate is true, predicted, and both.
+
+    `precision` is in percent, and NaN for a predicate that is never predicted.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> predicate_costs(run.evaluate()).columns[-4:].tolist()
+    ['true', 'predicted', 'right', 'precision']
+    """
     true, predicted, right = _counts(evaluation)
     precision = 100 * right / np.where(predicted > 0, predicted, np.nan)
     return predicate_frame(evaluation, true=true, predicted=predicted, right=right, precision=precision)

@@ -1,10 +1,11 @@
-"""The relationship features ψ in two dimensions: by PCA at once, and by UMAP when that is ready."""
+"""The relationship features ψ in two dimensions: by PCA or by UMAP."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from sgg_core.analysis.counts import named_triplets
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.populations import triplet_features
 from sgg_core.errors import InputError
@@ -25,7 +26,7 @@ class Projection:
 class FeatureMap:
     """One point for each kind of triplet: each predicate's commonest kinds."""
 
-    kinds: pd.DataFrame  # subject, predicate and object by name; the predicate's label; count
+    kinds: pd.DataFrame  # subject, predicate and object, by name
     features: np.ndarray  # (kinds, 6): mean ψ, with its long tails drawn in and each column standardised
 
     def pca(self) -> np.ndarray:
@@ -53,14 +54,8 @@ def _umap(features: np.ndarray) -> np.ndarray:
 def feature_map(scenes: Scenes) -> FeatureMap:
     codes, kind, counts = np.unique(scenes.triplet_codes, return_inverse=True, return_counts=True)
     means = np.stack([np.bincount(kind, column) / counts for column in triplet_features(scenes).T], axis=1)
-    subjects, predicates, objects = scenes.vocabulary.triplet_classes(codes)
-    classes, names = (
-        np.array(scenes.vocabulary.objects, object),
-        np.array(scenes.vocabulary.predicates, object),
-    )
-    named = {"subject": classes[subjects], "predicate": names[predicates], "object": classes[objects]}
-    kinds = pd.DataFrame(named | {"label": predicates, "count": counts}).iloc[commonest_first(counts)]
-    kinds = kinds.groupby("label").head(max(MOST_POINTS // len(names), 1))
+    kinds = named_triplets(scenes, codes).iloc[commonest_first(counts)]
+    kinds = kinds.groupby("predicate").head(max(MOST_POINTS // len(scenes.vocabulary.predicates), 1))
     features = np.arcsinh(means[kinds.index])
     features = (features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-9)
     return FeatureMap(kinds.reset_index(drop=True), features.astype(np.float32))

@@ -41,7 +41,16 @@ def miss_kinds(evaluation: Evaluation) -> np.ndarray:
 
 
 def miss_prices(evaluation: Evaluation, predicate: int | None = None) -> pd.DataFrame:
-    """The points of R and mR gained if all misses of one kind became hits, and no other hit were lost."""
+    """The points of R and mR gained if all misses of one kind became hits, and no other hit were lost.
+
+    With `predicate`, a label, only its misses count.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> baseline = run.evaluate()
+    >>> round(miss_prices(baseline)["R"].sum() + baseline.headline["R"])
+    100
+    """
     kinds, tally = miss_kinds(evaluation), evaluation.outcome.tally
     if predicate is not None:
         kinds = np.where(tally.predicates == predicate, kinds, HIT)

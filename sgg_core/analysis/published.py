@@ -1,10 +1,11 @@
-"""The results that the TsCM paper and the DLFE talk publish, all on the standard VG150 test split."""
+"""Results from elsewhere: the TsCM paper's and the DLFE talk's on the standard split, and a model's own."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from sgg_assets import ASSETS
+from sgg_core.data.protocol import BENCHMARK
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
 from sgg_core.runs.evaluation import Evaluation
@@ -53,3 +54,15 @@ def published_points(evaluation: Evaluation) -> pd.DataFrame:
     points = table.reindex(columns=[f"R@{k}", f"mR@{k}"]).set_axis(["R", "mR"], axis=1)
     labels = (table["backbone"] + " + " + table["method"]).str.removesuffix(" + None")
     return points.assign(label=labels).dropna().reset_index(drop=True)
+
+
+def real_metrics(evaluation: Evaluation) -> tuple[str, dict[str, float]] | None:
+    """The dataset and R, mR and F from the model's card, where it has this setting and k."""
+    run, card = evaluation.run, evaluation.run.card
+    if not card or card.simulated or run.mode != card.mode or run.step or run.protocol != BENCHMARK:
+        return None
+    measured = card.figures.get(evaluation.setting.key, {})
+    names = {name: evaluation.metric_name(name) for name in evaluation.headline}
+    if not measured.keys() >= set(names.values()):
+        return None
+    return card.dataset, {name: measured[full] for name, full in names.items()}

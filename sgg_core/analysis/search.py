@@ -19,7 +19,14 @@ OUTCOMES = {status: [number] for number, status in enumerate(STATUSES)} | {CHANG
 
 @dataclass(frozen=True)
 class Query:
-    """Class and predicate names, and names from OUTCOMES and MISSES. None accepts anything."""
+    """Which ground-truth triplets `search` finds. A field that is None accepts anything.
+
+    `status` is one of `OUTCOMES`, and `miss` and `miss_before` are of `MISSES`. The other texts name an object
+    class or a predicate.
+
+    >>> Query(predicate="riding", status="fixed").subject is None
+    True
+    """
 
     subject: str | None = None
     predicate: str | None = None
@@ -44,7 +51,13 @@ def search(
 ) -> np.ndarray:
     """Rows of the ground-truth triplets that fit, those of the `photographed` images first.
 
-    What the query says of predictions needs the comparison that is scored on these scenes.
+    What the query says of predictions needs the comparison that is scored on these scenes. `photographed`
+    has a flag for each image, and `only_photographed` leaves out the rest. Raises `InputError` for an unknown name.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> len(search(run.scenes("test"), Query(predicate="on"))) > 0
+    True
     """
     classes, predicates = scenes.vocabulary.objects, scenes.vocabulary.predicates
     fits, labels, ends = np.ones(len(scenes.predicates), bool), scenes.objects.labels, scenes.pairs.ends
@@ -71,26 +84,6 @@ def search(
 def counted_side(query: Query, comparison: Comparison) -> Evaluation:
     """The side whose predictions the query asks about."""
     return comparison.before if query.predicted_before and not query.predicted_after else comparison.after
-
-
-def triplets_by_class(scenes: Scenes) -> np.ndarray:
-    """(classes,): the triplets that have the class at either end."""
-    subjects, objects = scenes.objects.labels[scenes.pairs.ends].T
-    return np.bincount(
-        np.r_[subjects, objects[objects != subjects]], minlength=len(scenes.vocabulary.objects)
-    )
-
-
-def confusion_moves(comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
-    """(K, K), twice: the triplets that left each cell of the confusion matrix, and those that entered it."""
-    before, after, scenes = comparison.before.said, comparison.after.said, comparison.after.scenes
-    width = len(scenes.vocabulary.predicates)
-
-    def count(predicted: np.ndarray) -> np.ndarray:
-        cells = (scenes.predicates * width + predicted)[(before != after) & (predicted >= 0)]
-        return np.bincount(cells, minlength=width**2).reshape(width, width)
-
-    return count(before), count(after)
 
 
 def _as_predicted(query: Query, comparison: Comparison) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.evaluation.groups import commonest_first
-from sgg_core.figures.chart import Chart, figure
+from sgg_core.figures.chart import Chart, figure, is_wide
 from sgg_core.figures.style import LOSS, Spec, downward_axis, named_axis, scatter, slanted_axis, text
 
 MOST_CONFUSED = 100  # predicates in a matrix, the commonest
@@ -51,12 +51,12 @@ def confusion(
 
 def in_window(matrix: Chart) -> Chart:
     """A `confusion` chart that never scrolls: its cells are dragged under their names, which stay in sight."""
-    size = len(matrix.data[0].z)
-    ends = {"minallowed": -0.5, "maxallowed": size - 0.5}
+    if not is_wide(matrix):
+        return matrix
     # The columns are tied to the rows' height, so a narrow screen shows fewer of them and not thinner ones.
     columns = {"range": [-0.5, 0.5], "scaleanchor": "y", "scaleratio": 1.25, "constraintoward": "left"}
-    rows = {"range": [min(size, ROWS_IN_SIGHT) - 0.5, -0.5], "tickfont": {"size": 10}}
-    return matrix.update_layout(xaxis=ends | columns, yaxis=ends | rows, dragmode="pan", meta={"wide": False})
+    rows = {"range": [min(len(matrix.data[0].z), ROWS_IN_SIGHT) - 0.5, -0.5], "tickfont": {"size": 10}}
+    return matrix.update_layout(xaxis=columns, yaxis=rows, dragmode="pan", meta={"wide": False})
 
 
 def factors(table: np.ndarray, names: tuple[str, ...], counts: np.ndarray) -> Chart:

@@ -3,11 +3,30 @@
 import numpy as np
 import pandas as pd
 
+from sgg_core.debias.populations import Populations
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
 from sgg_core.figures.chart import Chart, figure
 from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LEGEND, LOSS, PALETTE, Spec, scatter, text
+from sgg_core.support.memo import remembered
 
 _HIDDEN = {"visible": False}
+
+
+@remembered
+def population_layout(populations: Populations, alpha: int) -> np.ndarray:
+    """(K, 2): positions that keep each predicate near its population, and clear of the others."""
+    import networkx as nx
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    graph = nx.from_numpy_array(populations.members(alpha), create_using=nx.DiGraph)
+    wanted = np.array(list(nx.spring_layout(graph.to_undirected(), seed=0).values()))
+    wanted = wanted.argsort(axis=0).argsort(axis=0) / max(len(wanted) - 1, 1)
+    # Each node takes its own place on a staggered grid, so that no two labels overlap.
+    side = int(np.ceil(np.sqrt(1.6 * len(wanted))))
+    row, column = np.divmod(np.arange(side**2), side)
+    places = np.stack([(column + row % 2 / 2) / (side - 0.5), (row + column % 2 / 5) / (side - 0.8)], axis=1)
+    return places[linear_sum_assignment(cdist(wanted, places, "sqeuclidean"))[1]]
 
 
 def population_graph(

@@ -39,5 +39,10 @@ def format_of(path: Path) -> Format:
 
 
 def save_report(content: Report | Table, path: str | Path) -> None:
-    """Write a whole report, or one table, in the format of the file's suffix."""
+    """Write a whole report, or one table, to `path`. Raises `InputError` unless it ends in .html, .csv or .tex.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> save_report(Report.of([run.evaluate()]), getfixture("tmp_path") / "report.csv")
+    """
     write_file(Path(path), format_of(Path(path)).write(content))

@@ -17,17 +17,26 @@ class Entry:
     """An evaluation, with what a table should call it.
 
     Runs that are given one `name` share their rows. In different modes they fill different columns, and in
-    the same mode they are seeds of one model.
+    the same mode they are seeds of one model. `label` renames the method, and differences are marked against
+    the row of `baseline`, or else against the first.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> Entry(run.evaluate("prior"), label="Ours").method
+    'Ours'
     """
 
     evaluation: Evaluation
-    name: str | None = None  # of the model
-    label: str | None = None  # of the method
-    baseline: Evaluation | None = None  # whose row its differences are marked against; by default the first
+    name: str | None = None
+    label: str | None = None
+    baseline: Evaluation | None = None
     chosen_by: str | None = None  # the validation metric that chose its parameters
 
     def at_its_best(self, metric: str = "F") -> "Entry":
-        """With the method's parameters that give the highest metric on validation. α stays as it is."""
+        """With the method's parameters that give the highest metric on validation. α stays as it is.
+
+        Raises `InputError` if there are no validation images, or no such metric.
+        """
         evaluation = self.evaluation
         if not evaluation.setting.method.parameters:
             return self

@@ -8,7 +8,7 @@ from sgg_core.analysis.comparison import Comparison
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.errors import InputError
-from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, TRUSTED_SUPPORT
+from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.reports import live
 from sgg_core.reports.entries import Entry
 from sgg_core.reports.live import Json
@@ -49,8 +49,8 @@ def _page(**content: Any) -> bytes:
 
     template = jinja2.Template(browser_code("report.html.jinja"), autoescape=True, trim_blocks=True)
     template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    constants = {"level": LEVEL, "resamples": RESAMPLES, "trusted": TRUSTED_SUPPORT, "zip": zip}
-    return template.render(style=browser_code("sliders.css", "live.css"), **constants, **content).encode()
+    style = browser_code("sliders.css", "live.css")
+    return template.render(style=style, trusted=TRUSTED_SUPPORT, zip=zip, **content).encode()
 
 
 def _recall_chart(entry: Entry) -> Json:

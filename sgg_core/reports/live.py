@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from sgg_core.analysis.card_metrics import real_metrics
-from sgg_core.analysis.comparison import Comparison
-from sgg_core.analysis.predicates import predicate_frame
-from sgg_core.analysis.published import published_points
+from sgg_core.analysis.comparison import Comparison, group_recalls
+from sgg_core.analysis.counts import predicate_frame
+from sgg_core.analysis.published import published_points, real_metrics
 from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
-from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 from sgg_core.figures.curves import method_colour
-from sgg_core.figures.style import SIDES
+from sgg_core.figures.style import SIDES, predicate_labels
 from sgg_core.reports.sliders import ALPHA, Slider, Values
 from sgg_core.runs import remarks, tuning
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -23,23 +21,16 @@ def layout(comparison: Comparison, sliders: list[Slider]) -> Json:
     """What stays the same while the sliders move."""
     after = comparison.after
     frame, facts = predicate_frame(after), after.provenance
+    predicates = frame[["group", "images"]].assign(name=frame["predicate"], label=predicate_labels(frame))
     return {
         "sliders": [slider.name for slider in sliders],
         "adjustable": after.run.has_probabilities or comparison.before.run is not after.run,
         "metrics": {name: after.metric_name(name) for name in (*after.headline, "recall")},
-        "groups": list(group_values(after)),
+        "groups": list(group_recalls(after)),
         "scored_on": " ".join(
             [f"{remarks.data_line(facts)}.", *remarks.sentences(facts), remarks.caveat(facts)]
         ).strip(),
-        "predicates": [
-            {
-                "name": name,
-                "label": name + ("*" if images < TRUSTED_SUPPORT else ""),
-                "group": group,
-                "images": images,
-            }
-            for name, group, images in zip(*(frame[key].tolist() for key in ("predicate", "group", "images")))
-        ],
+        "predicates": predicates.to_dict("records"),
         "baseline": _side(comparison.before, after),
         "published": [
             {"point": [row.R, row.mR], "text": f"{row.label}, published\nR {row.R}, mR {row.mR}"}
@@ -98,18 +89,11 @@ def curve_key(after: Evaluation, method: str, values: Values) -> tuple[str, tupl
     return method, tuple((name, values[name]) for name in names if name in values)
 
 
-def group_values(evaluation: Evaluation) -> dict[str, float]:
-    """The mean recall of the head, middle and tail, and of the user's own groups."""
-    recalls = evaluation.recalls
-    groups = [name for name in recalls if name.endswith("-mR") and name != "present-mR"]
-    return {name.removesuffix("-mR"): recalls[name] for name in groups}
-
-
 def _side(side: Evaluation, after: Evaluation) -> Json:
     recall, counts = side.per_predicate, after.run.counts
     return {name: round(value, 1) for name, value in side.headline.items()} | {
         "point": _point(side.headline),
-        "groups": {group: round(value, 1) for group, value in group_values(side).items()},
+        "groups": {group: round(value, 1) for group, value in group_recalls(side).items()},
         "recall": [round(value, 1) for value in recall[commonest_first(counts)].tolist()],
     }
 

@@ -9,14 +9,13 @@ from sgg_core.adjustment import adjustment_of
 from sgg_core.analysis import confusion
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.analysis.cost import predicate_costs
+from sgg_core.analysis.counts import predicate_frame
 from sgg_core.analysis.misses import miss_prices
-from sgg_core.analysis.predicates import predicate_frame
 from sgg_core.analysis.published import published_points
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.figures import bars, curves, heatmaps, style
-from sgg_core.figures.chart import Chart
-from sgg_core.reports.live import group_values
+from sgg_core.figures.chart import Chart, stamp
 from sgg_core.runs import remarks, tuning
 from sgg_core.runs.evaluation import Evaluation
 
@@ -24,7 +23,16 @@ CONFUSED = 25  # predicates in the matrix by default: as many as can be read at 
 
 
 def plot(name: str, comparison: Comparison, top: int | None = None, legend: Sequence[str] = ()) -> Chart:
-    """One of `PLOTS`, of only the `top` commonest predicates. `legend` renames "before" and "after"."""
+    """One of `PLOTS`, of only the `top` commonest predicates. `legend` renames "before" and "after".
+
+    Raises `InputError` for another name, and for "factors" if the method fits none.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> chart = plot("groups", Comparison(run.evaluate(), run.evaluate("prior")), legend=["Motifs", "Ours"])
+    >>> [trace.name for trace in chart.data]
+    ['Motifs', 'Ours']
+    """
     if name not in PLOTS:
         raise InputError(f"There is no chart {name!r}. Choose from {', '.join(PLOTS)}.")
     chart = PLOTS[name](comparison, top)
@@ -32,7 +40,7 @@ def plot(name: str, comparison: Comparison, top: int | None = None, legend: Sequ
     for trace in chart.data:
         trace.name = names.get(trace.name, trace.name)
     if brief := remarks.briefly(comparison.before.provenance, comparison.after.provenance):
-        style.stamp(chart, brief)
+        stamp(chart, brief)
     return chart
 
 
@@ -58,8 +66,7 @@ def _change(comparison: Comparison, top: int | None) -> Chart:
 
 
 def _groups(comparison: Comparison, _top: int | None) -> Chart:
-    frame = pd.DataFrame({"before": group_values(comparison.before), "after": group_values(comparison.after)})
-    return bars.sideways(frame, comparison.after.metric_name("mR"))
+    return bars.sideways(comparison.per_group(), comparison.after.metric_name("mR"))
 
 
 def _trade_off(comparison: Comparison, _top: int | None) -> Chart:

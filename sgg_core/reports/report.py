@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sgg_core.analysis.comparison import group_recalls
 from sgg_core.errors import InputError
-from sgg_core.reports.design import Design
 from sgg_core.reports.entries import Entry, RowName, row_names
-from sgg_core.reports.live import group_values
-from sgg_core.reports.table import Table
+from sgg_core.reports.table import Design, Table
 from sgg_core.reports.tabulation import tabulate
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.result import Result
@@ -30,8 +29,16 @@ TITLES = {
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    """Several evaluations as the rows of tables. Make one with `Report.of`, and write it with `save_report`.
+
+    >>> from sgg_core import open_run
+    >>> run = open_run("simulated:300", alpha=0)
+    >>> Report.of([run.evaluate(), run.evaluate("prior")]).paper_table("R@100,mR@100").frame.shape
+    (2, 2)
+    """
+
     entries: tuple[Entry, ...]
-    more_alphas: tuple[Run, ...] = ()  # for the HTML report's α slider, besides the runs of the rows
+    more_alphas: tuple[Run, ...] = ()
 
     @staticmethod
     def of(
@@ -39,7 +46,10 @@ class Report:
         model_name: str | None = None,
         more_alphas: Iterable[Run] = (),
     ) -> "Report":
-        """The rows keep this order. `model_name` is the `name` of each entry that has none."""
+        """The rows keep this order. `model_name` is the `name` of each entry that has none.
+
+        `more_alphas` are further runs for the HTML report's α slider. Raises `InputError` if there is no row.
+        """
         entries: list[Entry] = []
         for each in evaluations:
             entry = each if isinstance(each, Entry) else Entry(each)
@@ -81,9 +91,12 @@ class Report:
         ks = sorted({k for each in self.evaluations for k in each.ks})
         columns = [f"{name}@{k}" for k in [*ks, "AVG"]]
         if name == "Groups":
-            columns = [f"{group}-mR@100" for each in self.evaluations for group in group_values(each)]
+            columns = [f"{group}-mR@100" for each in self.evaluations for group in group_recalls(each)]
         return tabulate(self.entries, self.rows, Design(columns, bold=False, marks=False), TITLES[name])
 
     def paper_table(self, columns: Sequence[str] = Design.columns, **design: Any) -> Table:
-        """One table with the chosen columns. The other arguments are the fields of `Design`."""
+        """One table with the chosen columns. The other arguments are the fields of `Design`.
+
+        Raises `InputError` for a column that no row has, or an unknown published row.
+        """
         return tabulate(self.entries, self.rows, Design(columns, **design))

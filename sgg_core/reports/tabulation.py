@@ -9,20 +9,21 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from sgg_core.data.scores import MODES
+from sgg_core.analysis.published import CITATIONS, published_rows
+from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.errors import InputError
+from sgg_core.evaluation.groups import GROUPS
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES
 from sgg_core.evaluation.metrics import KS
-from sgg_core.reports.design import Design
 from sgg_core.reports.differences import Sample, difference, resamples_of
 from sgg_core.reports.entries import Entry, RowName
-from sgg_core.reports.published_rows import published_beside, published_notes
-from sgg_core.reports.table import Cell, Column, Row, Table
+from sgg_core.reports.table import Cell, Column, Design, Row, Table
 from sgg_core.runs import remarks
 from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
 
 MOST_LISTED = 4  # tuned settings in a caption
+INCOMPARABLE, DOUBTFUL = "†", "‡"  # the marks of published rows
 
 
 @dataclass
@@ -55,7 +56,7 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
     columns = [Column(protocol, metric) for protocol in protocols for metric in design.metrics]
     if not title:
         _refuse_unknown(design.metrics, groups)
-    published = published_beside([entry.evaluation for entry in entries], design, columns)
+    published = _published_rows([entry.evaluation for entry in entries], design, columns)
     if design.bold:
         _embolden(groups, [row for row in published if not row.marks])
     scored_on = _scored_on(entries)
@@ -70,7 +71,7 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
         design.caption or f"{title or scored_on}, in percent.",
         columns,
         [*rows.values(), *published],
-        [*notes, *published_notes(published)],
+        [*notes, *_published_notes(published)],
         [entry.source() for entry in entries],
         design.label,
     )
@@ -219,3 +220,39 @@ def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
         rivals = ((a.first, b.first) for a, b in combinations(groups, 2) if a.protocol == b.protocol)
         apart = any(why_not_comparable(*both) for both in rivals)
         yield f"The best values{' among rows that are scored alike' * apart} are in bold."
+
+
+def _published_rows(own: list[Evaluation], design: Design, columns: list[Column]) -> list[Row]:
+    """A protocol with annotated pairs given has a name of its own, so no published value falls under it."""
+    regrouped = any(name in GROUPS for each in own for name, _ in each.run.protocol.groups)
+    marks = "" if all(each.provenance.standard for each in own) and not regrouped else INCOMPARABLE
+    rows: dict[tuple[str, ...], Row] = {}
+    for found in published_rows(design.published).to_dict("records"):
+        cells = {
+            column: Cell(found[column.metric])
+            for column in columns
+            if column.protocol == MODE_NAMES[found["mode"]] and np.isfinite(found.get(column.metric, np.nan))
+        }
+        if cells:
+            method = "No adjustment" if found["method"] == "None" else found["method"]
+            paper, model = CITATIONS[found["paper"]], found["backbone"]
+            row = rows.setdefault((paper, model, method), Row(model, method, paper=paper, marks=marks))
+            row.cells |= cells
+            row.marks += DOUBTFUL if found["note"] and DOUBTFUL not in row.marks else ""
+    if design.published and not rows:
+        protocols = " or ".join(dict.fromkeys(column.protocol for column in columns))
+        raise InputError(
+            f"{', '.join(design.published)} gives none of {', '.join(design.metrics)} for {protocols}. "
+            "Choose other columns, or leave the published rows out."
+        )
+    return list(rows.values())
+
+
+def _published_notes(rows: list[Row]) -> Iterator[str]:
+    if any(INCOMPARABLE in row.marks for row in rows):
+        yield (
+            f"{INCOMPARABLE} Not comparable: published on the standard VG150 test split and protocol, which the "
+            "rows above are not known to use."
+        )
+    if any(DOUBTFUL in row.marks for row in rows):
+        yield f"{DOUBTFUL} The source disagrees with itself about this row."

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from sgg_core import Comparison, InputError, on_shared_images, open_run
-from sgg_core.analysis import confusion, long_tail, neighbours
+from sgg_core.analysis import confusion, counts
+from sgg_core.analysis.comparison import alpha_beta_grid
 from sgg_core.analysis.cost import overall_cost, predicate_costs, top_k_shares
 from sgg_core.analysis.feature_map import feature_map
-from sgg_core.analysis.grid import alpha_beta_grid
 from sgg_core.analysis.misses import HIT, MISSES, miss_kinds, miss_prices
 from sgg_core.analysis.search import Query, search
 from sgg_core.data.objects import Objects, Pairs
@@ -15,6 +15,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.trial import Trial
+from sgg_core.figures.maps import population_layout
 from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.spec import RunSpec
 from tests.generated import generated_trial, predictions_of
@@ -124,7 +125,7 @@ def test_a_click_finds_exactly_the_triplets_behind_its_number(comparison):
     assert count(status="fixed") == (comparison.after.hits & ~comparison.before.hits).sum()
     assert count(miss=MISSES[4]) == miss_prices(comparison.after)["triplets"].iloc[4]
     assert count(zero_shot=True) == comparison.after.zero_shot.sum()
-    kind = long_tail.triplet_counts(scenes).iloc[0]
+    kind = counts.triplet_counts(scenes).iloc[0]
     assert count(**kind[["subject", "predicate", "object"]]) == kind["count"]
 
 
@@ -161,9 +162,9 @@ def test_a_grid_cell_is_what_the_sliders_give():
 
 def test_populations_hold_more_confusion_than_chance_and_no_two_nodes_meet(comparison):
     run = comparison.after.run
-    shares = neighbours.confusion_held(run, comparison.before, 5).mean()
+    shares = confusion.confusion_held(run, comparison.before, 5).mean()
     assert shares["held"] > 1.5 * shares["chance"]
-    assert len(np.unique(neighbours.population_layout(run.populations, 5), axis=0)) == 50
+    assert len(np.unique(population_layout(run.populations, 5), axis=0)) == 50
 
 
 def test_umap_keeps_like_features_together(comparison):

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from functools import partial
 
 import pytest
 
@@ -104,14 +105,13 @@ def test_label_frequencies_are_not_called_annotation_rates(monkeypatch):
 
 
 def test_the_address_says_which_projection_the_feature_map_has(monkeypatch):
-    def drawn(**query):
-        app = open_page(monkeypatch, "populations", view="Feature map", **query)
+    def drawn(app):
         return [json.loads(chart.proto.spec)["data"][0]["x"][0] for chart in app.get("plotly_chart")]
 
-    ready = threading.Event()
+    ready, opened = threading.Event(), partial(open_page, monkeypatch, "populations", view="Feature map")
     monkeypatch.setattr(FeatureMap, "umap", lambda points: ready.wait(60) and 0 * points.pca() + 7)
-    by_pca = drawn()
-    assert drawn(projection="UMAP") == []
+    by_pca, by_umap = drawn(opened()), opened(projection="UMAP")
+    assert drawn(by_umap) == []
     ready.set()
-    assert next(filter(None, (drawn(projection="UMAP") for _ in range(20)))) == [7]
-    assert drawn() == by_pca != [7]
+    assert next(filter(None, (drawn(by_umap.run()) for _ in range(20)))) == [7]
+    assert drawn(opened()) == by_pca != [7]

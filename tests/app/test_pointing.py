@@ -84,9 +84,8 @@ def test_a_finger_drags_the_confusion_matrix_under_its_names(page, address):
             touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
         expect(first_column).not_to_have_text("on")
         assert (first_row.text_content(), middle(first_row)) == ("on", pytest.approx(place, abs=1))
-        settle(phone)
-        column = chart.locator(".xtick text").all_text_contents()
-        phone.touchscreen.tap(middle(chart.locator(".nsewdrag"))[0], place[1])
+        open_chart(phone, f"{address}/confusion", "confusion")
+        phone.touchscreen.tap(chart.locator(".nsewdrag").bounding_box()["x"] + 6, middle(first_row)[1])
         phone.wait_for_url("**/gallery?*")
         opened = dict(parse_qsl(urlsplit(phone.url).query))
-        assert opened["predicate"] == "on" and opened["after"] in column
+        assert opened["predicate"] == opened["after"] == "on"

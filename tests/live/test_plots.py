@@ -8,9 +8,11 @@ from PIL import Image
 
 from sgg_core import Comparison, open_run
 from sgg_core.analysis.cost import predicate_costs
+from sgg_core.debias import METHODS
 from sgg_core.figures import bars, curves, heatmaps, maps
 from sgg_core.figures.curves import training_curves
 from sgg_core.models.card import Epoch
+from sgg_core.reports import live
 from sgg_core.reports.plots import PLOTS, plot
 from tests.support import cli
 
@@ -31,6 +33,23 @@ def test_each_chart_is_a_column_wide_with_text_as_text_and_says_that_it_is_simul
     svg = plot(name, comparison, top=8).printed(".svg")
     assert ElementTree.fromstring(svg).get("width") == "234pt"
     assert "simulated data" in texts_of(svg)
+
+
+def test_the_live_view_and_the_saved_charts_draw_the_same_numbers(comparison):
+    layout = live.layout(comparison, [])
+    sides = layout["baseline"], live.position(comparison, {}, layout["baseline"])["after"]
+    recall, groups, plane = (plot(name, comparison) for name in ("recall", "groups", "trade-off"))
+    assert [each["label"] for each in layout["predicates"]] == list(recall.layout.xaxis.ticktext)
+    assert layout["groups"] == list(groups.layout.yaxis.ticktext)
+    for side, upright, sideways, mark in zip(sides, recall.data, groups.data, plane.data[-2:], strict=True):
+        assert side["recall"] == [round(value, 1) for value in upright.y]
+        assert list(side["groups"].values()) == [round(value, 1) for value in sideways.x]
+        assert side["point"] == [round(mark.x[0], 2), round(mark.y[0], 2)]
+    lines = {trace.name: np.c_[trace.x, trace.y] for trace in plane.data[:-2]}
+    for curve in filter(None, (live.curve(comparison.after, name, {}) for name in METHODS)):
+        points = [each["point"] for each in curve["points"]]
+        assert points == pytest.approx(lines.pop(curve["curve"]), abs=0.0051)
+    assert not lines
 
 
 def test_the_other_charts_of_the_library_can_be_saved_too(comparison):

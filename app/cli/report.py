@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from sgg_core.reports import Entry, Report, format_of, save_report
-from sgg_core.reports.design import Design
+from sgg_core.reports.table import Design
 from sgg_core.runs.combinations import rows_of, specs_of
 from sgg_core.workspace.folders import check_outputs
 

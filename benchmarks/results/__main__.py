@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.results.runs import Metrics, measured, trained, vrd_photos
 from benchmarks.support import DATA, SLICE
-from sgg_core.analysis.neighbours import confusion_held
+from sgg_core.analysis.confusion import confusion_held
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import MODE_NAMES, MODES

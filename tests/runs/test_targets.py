@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sgg_core import open_dataset, open_run
-from sgg_core.analysis.neighbours import confusion_held
+from sgg_core.analysis.confusion import confusion_held
 from sgg_core.debias.populations import Populations
 from tests.support import DATA, SLICE, needs_data
 

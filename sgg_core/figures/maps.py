@@ -3,11 +3,30 @@
 import numpy as np
 import pandas as pd
 
+from sgg_core.debias.populations import Populations
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
-from sgg_core.figures.chart import Chart
-from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LOSS, PALETTE, Spec, figure, scatter, text
+from sgg_core.figures.chart import Chart, figure
+from sgg_core.figures.style import FAINT, GAIN, GROUP_COLOURS, LEGEND, LOSS, PALETTE, Spec, scatter, text
+from sgg_core.support.memo import remembered
 
 _HIDDEN = {"visible": False}
+
+
+@remembered
+def population_layout(populations: Populations, alpha: int) -> np.ndarray:
+    """(K, 2): positions that keep each predicate near its population, and clear of the others."""
+    import networkx as nx
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    graph = nx.from_numpy_array(populations.members(alpha), create_using=nx.DiGraph)
+    wanted = np.array(list(nx.spring_layout(graph.to_undirected(), seed=0).values()))
+    wanted = wanted.argsort(axis=0).argsort(axis=0) / max(len(wanted) - 1, 1)
+    # Each node takes its own place on a staggered grid, so that no two labels overlap.
+    side = int(np.ceil(np.sqrt(1.6 * len(wanted))))
+    row, column = np.divmod(np.arange(side**2), side)
+    places = np.stack([(column + row % 2 / 2) / (side - 0.5), (row + column % 2 / 5) / (side - 0.8)], axis=1)
+    return places[linear_sum_assignment(cdist(wanted, places, "sqeuclidean"))[1]]
 
 
 def population_graph(
@@ -40,19 +59,20 @@ def population_graph(
 
 
 def feature_points(kinds: pd.DataFrame, xy: np.ndarray, highlighted: list[str]) -> Chart:
-    """Some predicates in colour over all the others. A click gives the subject, predicate and object."""
+    """Some predicates in colour over all the others, the first on top. A click gives the triplet's names."""
     triplets, predicates = kinds[["subject", "predicate", "object"]].to_numpy(), kinds["predicate"].to_numpy()
-    layers = [("other predicates", ~np.isin(predicates, highlighted), {"size": 5, "color": FAINT})]
-    symbols = ["circle", "diamond", "square", "triangle-up"]
+    symbols, layers = ["circle", "diamond", "square", "triangle-up"], []
     for n, name in enumerate(highlighted):
-        marker = {"size": 9, "color": PALETTE[n % (len(PALETTE) - 1)], "symbol": symbols[n % len(symbols)]}
+        marker = {"color": PALETTE[n % (len(PALETTE) - 1)], "symbol": symbols[n % len(symbols)]}
         layers.append((name, predicates == name, marker))
+    layers.append(("other predicates", ~np.isin(predicates, highlighted), {"color": "rgba(140,148,160,0.2)"}))
     (x, y), words = xy.astype(float).round(4).T, np.array([" ".join(each) for each in triplets], object)
+    # Of two points under the pointer Plotly takes the smaller. With one size it takes the one on top.
     traces = [
-        scatter(x[rows], y[rows], name, words[rows], marker, customdata=triplets[rows].tolist())
-        for name, rows, marker in layers
+        scatter(x[rows], y[rows], name, words[rows], marker | {"size": 8}, customdata=triplets[rows].tolist())
+        for name, rows, marker in reversed(layers)
     ]
-    return figure(traces, 560, _HIDDEN, _HIDDEN, wide=True)
+    return figure(traces, 560, _HIDDEN, _HIDDEN, wide=True, legend=LEGEND | {"traceorder": "reversed"})
 
 
 def _arrows(

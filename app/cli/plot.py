@@ -9,6 +9,7 @@ from sgg_core.reports.plots import CONFUSED, PLOTS, plot
 from sgg_core.runs.comparable import baseline_of
 from sgg_core.runs.evaluation import labels_apart
 from sgg_core.runs.spec import RunSpec
+from sgg_core.runs.tuning import failures
 from sgg_core.workspace.folders import check_outputs
 
 from . import options
@@ -59,4 +60,6 @@ def command(
     before = baseline_of(after)
     plot(chart, Comparison(before, after), top, legend or ()).save(out, width, height)
     click.echo("Before: {}\nAfter: {}".format(*labels_apart(before, after)), err=True)
+    for sentence in failures(after) if chart == "trade-off" else ():
+        click.echo(sentence, err=True)
     click.echo(out)

@@ -15,7 +15,7 @@ def write(report: Report) -> bytes:
     rows = []
     for entry, result in zip(report.entries, report.results):
         source = result.provenance
-        notes = filter(None, [*remarks.sentences(source), remarks.caveat(source), *source.notes])
+        notes = filter(None, [*remarks.caption(source), remarks.on_groups(source), *source.notes])
         about = remarks.as_dict(source) | {"notes": " ".join(notes)}
         del about["parameters"]
         about |= {"model": entry.name or source.model, "run": source.model, "chosen_by": entry.chosen_by}

@@ -31,6 +31,7 @@ class Entry:
     label: str | None = None
     baseline: Evaluation | None = None
     chosen_by: str | None = None  # the validation metric that chose its parameters
+    failures: tuple[str, ...] = ()  # why some could not be tried
 
     def at_its_best(self, metric: str = "F") -> "Entry":
         """With the method's parameters that give the highest metric on validation. α stays as it is.
@@ -42,7 +43,9 @@ class Entry:
             return self
         best = tuning.best_on_validation(evaluation, metric, any_method=False)
         chosen_by = evaluation.metric_name(metric)
-        return replace(self, evaluation=evaluation.but(best.setting), chosen_by=chosen_by)
+        return replace(
+            self, evaluation=evaluation.but(best.setting), chosen_by=chosen_by, failures=best.failures
+        )
 
     def is_of(self, other: Evaluation) -> bool:
         """Whether that is the same evaluation, at any k and with or without the graph constraint."""
@@ -107,7 +110,10 @@ def _are_seeds(entry: Entry, other: Entry) -> bool:
     alike = first.setting == second.setting or (
         entry.chosen_by and first.setting.title == second.setting.title
     )
-    if not (entry.name and other.name and alike and first.run.source != second.run.source):
+    saved = [[each.method for each in one.run.origin.adjustments] for one in (first, second)]
+    if not (
+        entry.name and other.name and alike and saved[0] == saved[1] and first.run.source != second.run.source
+    ):
         return False
     if reason := why_not_comparable(first, second):
         raise InputError(

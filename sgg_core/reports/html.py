@@ -26,9 +26,7 @@ MOST_RESCORINGS = 40  # the same for a user's function, which scores every pair 
 
 
 def write(report: Report) -> bytes:
-    said = [
-        [*remarks.sentences(each.provenance), remarks.caveat(each.provenance)] for each in report.evaluations
-    ]
+    said = [remarks.caption(each.provenance) for each in report.evaluations]
     return _page(
         remarks=[sentence for sentence in said[0] if all(sentence in others for others in said)],
         tables=report.tables().values(),

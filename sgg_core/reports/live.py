@@ -6,7 +6,6 @@ from sgg_core.analysis.comparison import Comparison, group_recalls
 from sgg_core.analysis.counts import predicate_frame
 from sgg_core.analysis.published import published_points, real_metrics
 from sgg_core.debias.setting import UNADJUSTED
-from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.figures.curves import method_colour
 from sgg_core.figures.style import SIDES, predicate_labels
@@ -28,7 +27,7 @@ def layout(comparison: Comparison, sliders: list[Slider]) -> Json:
         "metrics": {name: after.metric_name(name) for name in (*after.headline, "recall")},
         "groups": list(group_recalls(after)),
         "scored_on": " ".join(
-            [f"{remarks.data_line(facts)}.", *remarks.sentences(facts), remarks.caveat(facts)]
+            [f"{remarks.data_line(facts)}.", *remarks.caption(facts), remarks.on_groups(facts)]
         ).strip(),
         "predicates": predicates.to_dict("records"),
         "baseline": _side(comparison.before, after),
@@ -63,10 +62,6 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
     setting = next((each for each in tuning.applicable(after) if each.method.name == method), UNADJUSTED)
     if setting == UNADJUSTED:
         return {}
-    try:
-        points = tuning.curve(after, setting, tuning.CURVE_STEPS)
-    except InputError:
-        return {}  # moving its slider there shows why
     return {
         "curve": setting.title,
         "at": dict(curve_key(after, method, values)[1]),
@@ -77,7 +72,7 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
                 "text": f"{point.setting.label}\nR {point.recalls['R']:.1f}, mR {point.recalls['mR']:.1f}",
                 "setting": point.setting.key,
             }
-            for point in points
+            for point in tuning.curve(after, setting, tuning.CURVE_STEPS)
         ],
     }
 

@@ -19,7 +19,7 @@ from sgg_core.reports.differences import Sample, difference, resamples_of
 from sgg_core.reports.entries import Entry, RowName
 from sgg_core.reports.table import Cell, Column, Design, Row, Table
 from sgg_core.runs import remarks
-from sgg_core.runs.comparable import why_not_comparable
+from sgg_core.runs.comparable import is_of_a_group, why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
 
 MOST_LISTED = 4  # tuned settings in a caption
@@ -117,17 +117,22 @@ def _refuse_unknown(metrics: list[str], groups: list[_Seeds]) -> None:
         if metric not in measured:
             known = dict.fromkeys(name.split("@")[0] for name in groups[0].first.result().metrics)
             nearest = get_close_matches(metric.split("@")[0], known, len(known), 0)
-            raise InputError(f"No row has the metric {metric}. These rows have {', '.join(nearest)}.")
+            cut = " A list that was cut has fewer metrics." * any(
+                group.first.provenance.cut_to for group in groups
+            )
+            raise InputError(f"No row has the metric {metric}. These rows have {', '.join(nearest)}.{cut}")
 
 
 def _embolden(groups: list[_Seeds], published: list[Row]) -> None:
     """Among the rows of the same images, and as printed, so that equal numbers look equal."""
     for group in groups:
-        rivals = [
-            other.row for other in groups if not why_not_comparable(group.first, other.first)
-        ] + published
         for column in group.samples:
-            cells = [row.cells[column] for row in rivals if column in row.cells]
+            rivals = [
+                other.row
+                for other in groups
+                if not why_not_comparable(group.first, other.first, column.metric)
+            ]
+            cells = [row.cells[column] for row in rivals + published if column in row.cells]
             highest = max(cells, key=lambda cell: cell.value).number
             for cell in cells:
                 cell.best = len(cells) > 1 and cell.number == highest
@@ -149,8 +154,9 @@ def _mark(groups: list[_Seeds], rows: list[Row], against: int | None) -> list[st
             continue
         pairs.append((_named(group.row), _named(baseline.row)))
         for at in filter(baseline.samples.__contains__, group.samples):
-            found = group.row.cells[at].difference = difference(group.samples[at], baseline.samples[at])
-            untested += [at.metric] if found is None else []
+            if not why_not_comparable(group.first, baseline.first, at.metric):
+                group.row.cells[at].difference = difference(group.samples[at], baseline.samples[at])
+            untested += [at.metric] if group.row.cells[at].difference is None else []
     if not pairs:
         return []
     each_own = "of " + "; ".join(f"{row} from {baseline}" for row, baseline in dict.fromkeys(pairs))
@@ -179,7 +185,10 @@ def _remarks(groups: list[_Seeds]) -> Iterator[str]:
     holders: dict[str, list[_Seeds]] = {}
     for group in groups:
         facts = [entry.evaluation.provenance for entry in group.entries]
-        said = (sentence for each in facts for sentence in (*remarks.sentences(each), remarks.caveat(each)))
+        said = [sentence for each in facts for sentence in remarks.caption(each)]
+        if any(is_of_a_group(column.metric) for column in group.samples):
+            said += map(remarks.on_groups, facts)
+        said += [sentence for entry in group.entries for sentence in entry.failures]
         for sentence in dict.fromkeys(filter(None, said)):
             holders.setdefault(sentence, []).append(group)
     letters: dict[tuple[int, ...], str] = {}  # by their rows
@@ -218,7 +227,7 @@ def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
         yield f"Brackets are {LEVEL}% intervals from {RESAMPLES:,} resamples of the images."
     if any(cell.best for cell in cells):
         rivals = ((a.first, b.first) for a, b in combinations(groups, 2) if a.protocol == b.protocol)
-        apart = any(why_not_comparable(*both) for both in rivals)
+        apart = any(why_not_comparable(*both, column.metric) for both in rivals for column in columns)
         yield f"The best values{' among rows that are scored alike' * apart} are in bold."
 
 

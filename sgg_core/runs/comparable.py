@@ -27,13 +27,15 @@ def why_not_comparable(first: Evaluation, second: Evaluation, metric: str = "R")
     if not first.scenes.has_triplets_of(second.scenes):
         sizes = f"{len(first.scenes):,} and {len(second.scenes):,} images"
         return f"{both} are scored on different images or annotations ({sizes})."
-    name = metric.removeprefix("ng-").partition("@")[0]
-    if name == "zR" and not np.array_equal(first.zero_shot, second.zero_shot):  # type: ignore[arg-type]
+    if "zR@" in metric and not np.array_equal(first.zero_shot, second.zero_shot):  # type: ignore[arg-type]
         return f"{both} have different training data, and so different zero-shot triplets."
-    is_of_group = name.removesuffix("-mR") in GROUPS
-    if is_of_group and (group_of_predicates(one.counts) != group_of_predicates(other.counts)).any():
+    if is_of_a_group(metric) and (group_of_predicates(one.counts) != group_of_predicates(other.counts)).any():
         return f"{both} have different predicates in their head, middle and tail."
     return None
+
+
+def is_of_a_group(metric: str) -> bool:
+    return metric.removeprefix("ng-").partition("-mR@")[0] in GROUPS
 
 
 def baseline_of(evaluation: Evaluation, wanted: Evaluation | None = None) -> Evaluation:

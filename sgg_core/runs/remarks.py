@@ -155,8 +155,9 @@ def scored_on(facts: Provenance) -> str:
     return f"the {facts.split} split of {facts.dataset}"
 
 
-def caveat(facts: Provenance) -> str:
-    return "" if facts.standard or facts.simulated else NOT_STANDARD
+def caption(facts: Provenance) -> list[str]:
+    """The sentences, and last whether it compares with published results."""
+    return sentences(facts) + [NOT_STANDARD] * (not (facts.standard or facts.simulated))
 
 
 def data_line(facts: Provenance) -> str:
@@ -168,7 +169,7 @@ def data_line(facts: Provenance) -> str:
 
 def lines(facts: Provenance) -> list[str]:
     """Everything, opening with the images that score 0 for being left out."""
-    said = sentences(facts)
+    said = caption(facts)
     opening = [said.pop(0)] if facts.images_left_out else []
     alpha = alpha_label(facts.alpha, facts.alpha_source, facts.populations or "psi")
     return [
@@ -177,7 +178,7 @@ def lines(facts: Provenance) -> list[str]:
         f"Model: {facts.model}, {alpha}".removesuffix(", "),
         f"Method: {facts.setting}",
         f"Fitted on: {facts.fitted_on}",
-        *dict.fromkeys(filter(None, [*said, caveat(facts), on_groups(facts), *facts.notes])),
+        *dict.fromkeys(filter(None, [*said, on_groups(facts), *facts.notes])),
     ]
 
 

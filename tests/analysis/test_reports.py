@@ -115,7 +115,7 @@ def test_a_row_keeps_its_split():
     run = open_run(SMALL, alpha=0)
     rows = [run.evaluate(split=split) for split in ("val", "test")]
     column = Report.of(rows).table("R").frame["PredCls", "R@100"]
-    assert column.to_dict() == {(f"bundled, α 0 ({e.split})", "No adjustment"): e.headline["R"] for e in rows}
+    assert column.to_dict() == {(f"bundled ({e.split})", "No adjustment"): e.headline["R"] for e in rows}
 
 
 def test_a_repeated_parameter_gives_a_row_for_each_value(tmp_path):

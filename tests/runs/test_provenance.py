@@ -338,7 +338,11 @@ def test_columns_of_other_groups_or_zero_shot_triplets_are_not_comparable(tmp_pa
     assert why_not_comparable(first, second, "mR@100") is None
     assert "zero-shot" in why_not_comparable(first, second, "ng-zR@100")
     assert "head, middle and tail" in why_not_comparable(first, second, "tail-mR@100")
+    table = Report.of([first, second]).paper_table("tail-mR@100,zR@100")
+    assert not any(cell.best or cell.difference for row in table.rows for cell in row.cells.values())
     (alone,) = export(first, tmp_path / "alone.npz")
+    table = Report.of([open_run(predictions=alone).evaluate()]).paper_table("tail-mR@100")
+    assert "No training split is known" in " ".join(table.notes)
     assert "No training split is known" in str(open_run(predictions=alone).evaluate().result())
     assert "No training split is known" not in str(first.result())
 
@@ -404,3 +408,12 @@ def test_a_chart_of_adjusted_scores_says_so(tmp_path, data):
     plot("trade-off", Comparison(again.evaluate(), again.evaluate("prior"))).save(tmp_path / "a.svg")
     assert "saved after Frontier" in (tmp_path / "a.svg").read_text(encoding="utf-8")
     assert "saved after" not in repr(run.evaluate("frontier"))
+
+
+def test_a_label_hides_no_saved_adjustment_and_makes_no_seed_of_it(tmp_path, data):
+    run = open_run(data, predictions=saved(tmp_path / "a.npz", TEST))
+    (path,) = export(run.evaluate("frontier"), tmp_path / "b.npz")
+    entries = [Entry(each.evaluate(), "M", "Baseline") for each in (run, open_run(data, predictions=path))]
+    table = Report.of(entries).paper_table("mR@100")
+    assert [row.marks for row in table.rows] == ["", " (a)"]
+    assert "(a) The saved scores were already adjusted by Frontier" in " ".join(table.notes)

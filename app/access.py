@@ -1,8 +1,12 @@
-"""Who may do what. Served beyond this machine, the app treats everybody as a visitor who can only look."""
+"""How the app was launched, and so who may do what. Served beyond this machine, everybody can only look."""
 
 import ipaddress
 
-address = ""  # where the server listens; the launcher sets it
+from sgg_core.runs.spec import RunSpec
+
+# The launcher sets both.
+address = ""  # where the server listens
+launched = RunSpec()  # what the command line named; every visitor starts from it
 
 
 def is_loopback(host: str) -> bool:

@@ -18,13 +18,10 @@ SCRIPT = _APP / "script" / "main.py"
 # The file is at the top of the repository, and pyproject.toml puts it in a wheel's sgg_app/settings/.
 CONFIG = (_APP / "settings" if (_APP / "settings").is_dir() else _APP.parent) / "streamlit_config.toml"
 
-launched = RunSpec()  # what the command line named; every visitor starts from it
-
 
 def serve(source: RunSpec, host: str | None, port: int | None, open_browser: bool) -> None:
-    global launched
     config = server_config(host, port, open_browser)
-    launched, access.address = source, config["server.address"]
+    access.launched, access.address = source, config["server.address"]
     # A page meets any error of these two again, and shows it.
     background.start("precompile", compile_once)
     _warm_up()

@@ -12,7 +12,7 @@ SMALL = RunSpec(data="simulated:1500")
 def open_page(monkeypatch, name, source=SMALL, address="127.0.0.1", **query):
     """The page after its first run, as if launched with `source`. Fails the test on any exception."""
     monkeypatch.setattr(access, "address", address)
-    monkeypatch.setattr(launch, "launched", source)
+    monkeypatch.setattr(access, "launched", source)
     monkeypatch.setattr(shell, "current_page", lambda: current_page() and name)
     app = AppTest.from_file(launch.SCRIPT, default_timeout=180)
     app.query_params.update(

@@ -12,7 +12,7 @@ from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 
-from .. import launch
+from .. import access
 from . import choices
 from .view import MAX_K, MOST_ROWS, Pick, PopulationKind, Row, Split, View, as_text
 
@@ -72,7 +72,7 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         reader.take("split", _one_of(Split), "test"),
         reader.take("k", _whole(1, MAX_K), 100),
         reader.take("constraint", _flag, True),
-        reader.take("subset", _flag, launch.launched.protocol.subset),
+        reader.take("subset", _flag, access.launched.protocol.subset),
         reader.take("baseline", Pick.parse, None),
         tuple(dict.fromkeys(reader.take_all("kept", Row.parse)))[:MOST_ROWS],
     )

@@ -12,8 +12,7 @@ from sgg_core.models.store import find_model, model_names
 from sgg_core.runs.alphas import kind_of
 from sgg_core.runs.spec import RunSpec
 
-from .. import launch
-from ..access import is_owner
+from .. import access
 from .view import Pick
 
 IMPORTED = " (imported)"
@@ -21,7 +20,7 @@ IMPORTED = " (imported)"
 
 def datasets() -> dict[str, str]:
     """Each dataset's source, the one to open with first."""
-    stored, given = {name: name for name in dataset_names()}, launch.launched.data
+    stored, given = {name: name for name in dataset_names()}, access.launched.data
     if given is None or given in stored:
         return ({given: given} if given else {}) | stored
     label = Path(given).resolve().name
@@ -30,7 +29,7 @@ def datasets() -> dict[str, str]:
 
 def imported() -> dict[str, RunSpec]:
     """Stored runs, after any predictions that the app was launched with."""
-    given, stored = launch.launched, run_names()
+    given, stored = access.launched, run_names()
     runs = {name + IMPORTED: RunSpec(predictions=name) for name in stored}
     if not given.predictions:
         return runs
@@ -47,13 +46,13 @@ def models(data: str) -> dict[str, RunSpec]:
         names = model_names(open_dataset(source).vocabulary)
     except (InputError, OSError):
         names = model_names()  # the page says what is wrong with the dataset
-    names = sorted(names, key=lambda name: name != launch.launched.model) or [_untrained(data)]
+    names = sorted(names, key=lambda name: name != access.launched.model) or [_untrained(data)]
     return {name: RunSpec(source, name) for name in names}
 
 
 def scorers(data: str) -> dict[str, RunSpec]:
     """Models and imported runs, the one to open with first."""
-    return imported() | models(data) if launch.launched.predictions else models(data) | imported()
+    return imported() | models(data) if access.launched.predictions else models(data) | imported()
 
 
 def model_or_first(data: str, model: str | None) -> str:
@@ -62,12 +61,12 @@ def model_or_first(data: str, model: str | None) -> str:
 
 def modes() -> list[Mode | None]:
     """Other modes run the detector over the dataset, which is not for a visitor to start."""
-    return list(dict.fromkeys([launch.launched.mode, None, *(MODES if is_owner() else ())]))
+    return list(dict.fromkeys([access.launched.mode, None, *(MODES if access.is_owner() else ())]))
 
 
 def opening(data: str, model: str) -> dict[str, Any]:
     """The α and the populations that a model opens with."""
-    given = launch.launched
+    given = access.launched
     try:
         spec = _scorer(data, model)
         if model == next(iter(scorers(data))) and given.alpha is not None:
@@ -90,7 +89,7 @@ def spec_of(pick: Pick, subset: bool) -> RunSpec:
         alpha=pick.alpha,
         populations=pick.populations,
         mode=spec.mode if spec.predictions else pick.mode,
-        protocol=replace(launch.launched.protocol, subset=subset and bool(spec.predictions)),
+        protocol=replace(access.launched.protocol, subset=subset and bool(spec.predictions)),
     )
 
 

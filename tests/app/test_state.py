@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sgg_core
-from sgg_app import access, launch
+from sgg_app import access
 from sgg_app.state import address
 from sgg_app.state.navigation import PAGES
 from sgg_app.state.view import MAX_K, Pick, Row, View
@@ -53,7 +53,7 @@ choices = st.dictionaries(
 def as_the_owner():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(access, "address", "127.0.0.1")
-        patch.setattr(launch, "launched", SMALL)
+        patch.setattr(access, "launched", SMALL)
         yield
 
 
@@ -70,7 +70,7 @@ def test_any_view_survives_its_address(view, chosen):
 def test_a_link_means_the_same_when_the_defaults_have_changed(monkeypatch):
     view, _ = address.read("tune", {})
     monkeypatch.setattr(
-        launch, "launched", RunSpec("simulated:900", alpha=2, mode="sgcls", populations="context")
+        access, "launched", RunSpec("simulated:900", alpha=2, mode="sgcls", populations="context")
     )
     assert address.read("tune", {})[0] != view == through_a_link(view)[0]
 

@@ -15,7 +15,7 @@ from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.photo import BadPhoto, Photo, read_photo
 
 from ..state import album, choices, navigation, session
-from ..state.album import Album, Work
+from ..state.album import Album, EditedPhoto
 from ..state.selection import Selection
 from ..widgets import box_editor, controls, graph_view, ui
 
@@ -77,7 +77,7 @@ def _choose_image(selection: Selection, predictions: Predictions) -> int:
     return image
 
 
-def _uploads(predictions: Predictions, works: Iterable[Work]) -> dict[int, Photo]:
+def _uploads(predictions: Predictions, works: Iterable[EditedPhoto]) -> dict[int, Photo]:
     """By the image that each belongs to."""
     found = {}
     for work in works:
@@ -86,7 +86,7 @@ def _uploads(predictions: Predictions, works: Iterable[Work]) -> dict[int, Photo
     return found
 
 
-def _open_first(predictions: Predictions, photos: Album, added: list[Work]) -> None:
+def _open_first(predictions: Predictions, photos: Album, added: list[EditedPhoto]) -> None:
     if images := list(_uploads(predictions, added)):
         session.choose(image=predictions.file_names[images[0]])
     else:

@@ -21,7 +21,7 @@ from sgg_core.vision.things import THRESHOLD
 
 from ..access import is_owner
 from ..state import album, session
-from ..state.album import SAMPLES, Album, Work
+from ..state.album import SAMPLES, Album, EditedPhoto
 from ..state.selection import Selection
 from ..state.waiting import result_of, wait_for
 from ..widgets import box_editor, controls, graph_view, ui
@@ -49,10 +49,10 @@ _HELP = {
 
 
 def show(selection: Selection) -> None:
-    key = selection.view.choice("photo") or selection.view.choice("sample") or ""  # as older links say
+    key = selection.view.choice("photo") or ""
     photos = album.of_this_tab(key)
     work = photos.get(key)
-    session.shown(photo=key if work else None, sample=None)
+    session.shown(photo=key if work else None)
     title, uploading = st.columns([6, 5], vertical_alignment="center")
     with title:
         ui.header("Your photo", "A photo's scene graph, before and after debiasing.")
@@ -87,7 +87,7 @@ def _choose_photo(photos: Album, key: str | None) -> None:
         st.button("Remove", type="tertiary", on_click=lambda: session.choose(photo=photos.remove(key)))
 
 
-def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> None:
+def _show_work(selection: Selection, work: EditedPhoto, toolbar: DeltaGenerator) -> None:
     with toolbar:
         threshold = controls.slider(
             "Threshold", "threshold", *_THRESHOLDS, help=_HELP["threshold"], width=130
@@ -128,7 +128,7 @@ def _show_work(selection: Selection, work: Work, toolbar: DeltaGenerator) -> Non
     graph_view.ranked_triplets(drawing)
 
 
-def _is_checked(work: Work, nodes: tuple[Node, ...]) -> bool:
+def _is_checked(work: EditedPhoto, nodes: tuple[Node, ...]) -> bool:
     """Start the check. A photo's first graph does not wait for it, and is drawn again when it ends."""
     sight = work.sight
     if sight.is_checked(nodes):
@@ -183,7 +183,7 @@ def _names(typed: str | None) -> tuple[str, ...] | None:
     return read_names(names) if names else None
 
 
-def _detect(work: Work, names: tuple[str, ...] | None) -> None:
+def _detect(work: EditedPhoto, names: tuple[str, ...] | None) -> None:
     """Find all that any threshold could show, so that moving it keeps each box's number."""
     sight = work.sight
     if work.searched != names:

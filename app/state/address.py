@@ -1,30 +1,25 @@
 """A view written out as the parameters of an address, and read back."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, get_args
+from functools import partial
+from typing import Any, get_type_hints
 
 import msgspec
 
-from sgg_core.data.scores import MODE_NAMES
-from sgg_core.debias import METHODS
-from sgg_core.debias.method import Choice, Parameter
-from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 
 from .. import access
 from . import choices
-from .view import MAX_K, MOST_ROWS, Pick, PopulationKind, Row, Split, View, as_text
+from .view import MOST_ROWS, KeptRow, Pick, View, as_text
 
-T = TypeVar("T")
 Address = dict[str, list[str]]
 
-_SIDEBAR = ("data", "model", "alpha", "populations", "mode", "method", "split", "k", "constraint", "subset")
-_PINS = ("baseline", "kept")
 # The parameters of a user's method get a prefix, since a page may have a choice of the same name.
 _UNPREFIXED = ("beta", "tail_weight", "tau", "momentum", "bounds", "readout")
 _PREFIX = "method."
 _OWN_MODE = "own"
+_TYPES = get_type_hints(View, include_extras=True) | {"constraint": bool}
 
 
 def write(view: View) -> Address:
@@ -54,83 +49,47 @@ def key_of(parameter: str) -> str:
 
 def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
     """The view, and what the address asks for that cannot be. What it leaves out is as at launch."""
-    if page == "label_frequency" and "m" in address:  # the page's own slider, in links made by version 0.1.0
-        address = {**address, "method": ["dlfe"], "momentum": address["m"], "m": []}
-    reader = _Reader(address)
-    data = reader.take("data", str, None) or next(iter(choices.datasets()))
-    model = choices.model_or_first(data, reader.take("model", str, None))
-    opening = choices.opening(data, model)
-    modes = {label: mode for mode in choices.modes() for label in (mode or _OWN_MODE, mode_label(mode))}
+    rest, refused = dict(address), []
+
+    def take_all(name: str, parse: Callable[[str], Any]) -> list[Any]:
+        values = []
+        for text in rest.pop(name, []):
+            try:
+                values.append(parse(text))
+            except (ValueError, KeyError, InputError, msgspec.MsgspecError):
+                refused.append(f"{name}={text[:60]}")
+        return values
+
+    def take(name: str, default: Any, parse: Callable[[str], Any] | None = None) -> Any:
+        """The last good value. Without `parse`, it is of the type that `View` declares."""
+        parse = parse or partial(msgspec.convert, type=_TYPES[name], strict=False)
+        return [default, *take_all(name, parse)][-1]
+
+    data = take("data", None) or next(iter(choices.datasets()))
+    model = choices.model_or_first(data, take("model", None))
+    opening, modes = choices.opening(data, model), {mode or _OWN_MODE: mode for mode in choices.modes()}
+    setting = take("method", TSCM, Setting.of)
+    for name in setting.values:  # one at a time, so that a bad value costs no other
+        setting = take(key_of(name), setting, partial(_with_value, setting, name))
     view = View(
         page,
         data,
         model,
-        reader.take("alpha", _whole(0, MAX_ALPHA), opening["alpha"]),
-        reader.take("populations", _one_of(PopulationKind), opening["populations"]),
-        reader.take("mode", modes.__getitem__, choices.modes()[0]),
-        _setting(reader),
-        reader.take("split", _one_of(Split), "test"),
-        reader.take("k", _whole(1, MAX_K), 100),
-        reader.take("constraint", _flag, True),
-        reader.take("subset", _flag, access.launched.protocol.subset),
-        reader.take("baseline", Pick.parse, None),
-        tuple(dict.fromkeys(reader.take_all("kept", Row.parse)))[:MOST_ROWS],
+        take("alpha", opening["alpha"]),
+        take("populations", opening["populations"]),
+        take("mode", choices.modes()[0], modes.__getitem__),
+        setting,
+        take("split", View.split),
+        take("k", View.k),
+        take("constraint", View.graph_constraint),
+        take("subset", access.launched.protocol.subset),
+        take("baseline", None, Pick.parse),
+        tuple(dict.fromkeys(take_all("kept", KeptRow.parse)))[:MOST_ROWS],
     )
-    rest = {name: values for name, values in reader.rest.items() if not _is_parameter(name)}
-    return view.choosing(rest), reader.refused
+    own = {name: rest[name] for name in rest if name not in _UNPREFIXED and not name.startswith(_PREFIX)}
+    return view.choosing(own), refused
 
 
-def mode_label(mode: Any) -> str:
-    return MODE_NAMES[mode] if mode else "As the model was trained"
-
-
-class _Reader:
-    def __init__(self, address: Mapping[str, list[str]]) -> None:
-        self.rest, self.refused = dict(address), list[str]()
-
-    def take_all(self, name: str, parse: Callable[[str], T]) -> list[T]:
-        values = []
-        for text in self.rest.pop(name, []):
-            try:
-                values.append(parse(text))
-            except (ValueError, KeyError, InputError, msgspec.MsgspecError):
-                self.refused.append(f"{name}={text[:60]}")
-        return values
-
-    def take(self, name: str, parse: Callable[[str], Any], default: Any) -> Any:
-        return [default, *self.take_all(name, parse)][-1]
-
-
-def _setting(reader: _Reader) -> Setting:
-    methods = {label.lower(): method for method in METHODS.values() for label in (method.label, method.name)}
-    method = reader.take("method", lambda text: ({"tscm": TSCM.method} | methods)[text.lower()], TSCM.method)
-    values = {}
-    for control in method.controls:
-        key = key_of(control.name)
-        if key not in reader.rest and control.name not in _SIDEBAR + _PINS:
-            key = control.name  # typed by hand
-        values[control.name] = reader.take(key, _value_of(control), control.default)
-    return Setting.of(method.name, **values)
-
-
-def _value_of(control: Parameter | Choice) -> Callable[[str], Any]:
-    if isinstance(control, Choice):
-        return {text: value for value, label in control.options for text in (label, value)}.__getitem__
-    return lambda text: control.checked(float(text))
-
-
-def _is_parameter(name: str) -> bool:
-    return name in _UNPREFIXED or name.startswith(_PREFIX)
-
-
-def _flag(text: str) -> bool:
-    return {"true": True, "false": False}[text.lower()]
-
-
-def _whole(low: int, high: int) -> Callable[[str], int]:
-    allowed = range(low, high + 1)
-    return lambda text: allowed[allowed.index(int(text))]
-
-
-def _one_of(literal: Any) -> Callable[[str], str]:
-    return {value: value for value in get_args(literal)}.__getitem__
+def _with_value(setting: Setting, name: str, text: Any) -> Setting:
+    text = text if isinstance(setting.values[name], str) else float(text)
+    return Setting.of(setting, **{name: text})

@@ -22,7 +22,7 @@ MOST_UPLOADS = 100  # each takes about 5 MB
 
 
 @dataclass(eq=False)
-class Work:
+class EditedPhoto:
     """One user's work on one photo."""
 
     sight: Sight
@@ -37,16 +37,16 @@ class Work:
 
 @dataclass(eq=False)
 class Album:
-    uploads: dict[str, Work] = field(default_factory=dict)
-    samples: dict[str, Work] = field(default_factory=dict)
+    uploads: dict[str, EditedPhoto] = field(default_factory=dict)
+    samples: dict[str, EditedPhoto] = field(default_factory=dict)
     refusals: list[InputError] = field(default_factory=list)  # of the last upload, until a page shows them
 
-    def get(self, key: str) -> Work | None:
+    def get(self, key: str) -> EditedPhoto | None:
         if key in SAMPLES and key not in self.samples:
             self.samples[key] = _work_on(_sample(key))
         return self.uploads.get(key) or self.samples.get(key)
 
-    def add(self, files: Sequence[IO[bytes]]) -> list[Work]:
+    def add(self, files: Sequence[IO[bytes]]) -> list[EditedPhoto]:
         """Returns those that could be read."""
         room, added = MOST_UPLOADS - len(self.uploads), []
         for file in files[:room]:
@@ -83,8 +83,8 @@ def of_this_tab(linked: str | None = None) -> Album:
     return st.session_state["album"]
 
 
-def _work_on(sight: Sight) -> Work:
-    return Work(sight, Sheet(sight.photo.size))
+def _work_on(sight: Sight) -> EditedPhoto:
+    return EditedPhoto(sight, Sheet(sight.photo.size))
 
 
 @cache  # all visitors share the detector's look at a sample

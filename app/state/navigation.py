@@ -11,7 +11,7 @@ from . import address, session
 
 
 @dataclass(frozen=True)
-class Entry:
+class Page:
     group: str
     title: str
     icon: str
@@ -22,24 +22,24 @@ class Entry:
 
 # By the name of the module in pages/, which with hyphens is also the address.
 PAGES = {
-    "tune": Entry("", "Tune", "tune", shows_metrics=True),
-    "long_tail": Entry("Diagnose", "Long tail", "bar_chart"),
-    "confusion": Entry("Diagnose", "Confusion", "grid_on", shows_metrics=True),
-    "populations": Entry("Diagnose", "Populations", "hub"),
-    "label_frequency": Entry("Diagnose", "Label frequency", "percent", shows_metrics=True),
-    "misses": Entry("Diagnose", "Why it was missed", "troubleshoot", shows_metrics=True),
-    "cost": Entry("Diagnose", "Cost of debiasing", "balance", shows_metrics=True),
-    "predicate": Entry("Diagnose", "One predicate", "search", shows_metrics=True),
-    "scenes": Entry("Images", "Scenes", "account_tree", shows_metrics=True),
-    "gallery": Entry("Images", "Gallery", "photo_library", shows_metrics=True),
-    "photo": Entry("Images", "Your photo", "add_a_photo", shows_data=False),
-    "own_graphs": Entry("Images", "Your model's graphs", "schema", shows_data=False),
-    "compare": Entry("Results", "Compare", "compare_arrows", shows_metrics=True),
-    "report": Entry("Results", "Report", "description"),
-    "published": Entry("Results", "Published results", "menu_book", shows_data=False),
-    "data": Entry("More", "Data", "database", shows_data=False),
-    "train": Entry("More", "Train", "model_training", owner_only=True),
-    "how_it_works": Entry("More", "How it works", "help", shows_data=False),
+    "tune": Page("", "Tune", "tune", shows_metrics=True),
+    "long_tail": Page("Diagnose", "Long tail", "bar_chart"),
+    "confusion": Page("Diagnose", "Confusion", "grid_on", shows_metrics=True),
+    "populations": Page("Diagnose", "Populations", "hub"),
+    "label_frequency": Page("Diagnose", "Label frequency", "percent", shows_metrics=True),
+    "misses": Page("Diagnose", "Why it was missed", "troubleshoot", shows_metrics=True),
+    "cost": Page("Diagnose", "Cost of debiasing", "balance", shows_metrics=True),
+    "predicate": Page("Diagnose", "One predicate", "search", shows_metrics=True),
+    "scenes": Page("Images", "Scenes", "account_tree", shows_metrics=True),
+    "gallery": Page("Images", "Gallery", "photo_library", shows_metrics=True),
+    "photo": Page("Images", "Your photo", "add_a_photo", shows_data=False),
+    "own_graphs": Page("Images", "Your model's graphs", "schema", shows_data=False),
+    "compare": Page("Results", "Compare", "compare_arrows", shows_metrics=True),
+    "report": Page("Results", "Report", "description"),
+    "published": Page("Results", "Published results", "menu_book", shows_data=False),
+    "data": Page("More", "Data", "database", shows_data=False),
+    "train": Page("More", "Train", "model_training", owner_only=True),
+    "how_it_works": Page("More", "How it works", "help", shows_data=False),
 }
 FIRST = "tune"
 
@@ -48,12 +48,12 @@ def url_path(name: str) -> str:
     return name.replace("_", "-")
 
 
-def page(name: str) -> Any:
-    entry = PAGES[name]
+def _for_streamlit(name: str) -> Any:
+    page = PAGES[name]
     return st.Page(
         lambda: None,  # the shell draws the page, since it needs the sidebar's selection
-        title=entry.title,
-        icon=f":material/{entry.icon}:",
+        title=page.title,
+        icon=f":material/{page.icon}:",
         url_path=url_path(name),
         default=name == FIRST,
     )
@@ -62,9 +62,9 @@ def page(name: str) -> Any:
 def current_page() -> str:
     """Draw the menu, and name the page that is open."""
     groups: dict[str, list[Any]] = {}
-    for name, entry in PAGES.items():
-        if is_owner() or not entry.owner_only:
-            groups.setdefault(entry.group, []).append(page(name))
+    for name, page in PAGES.items():
+        if is_owner() or not page.owner_only:
+            groups.setdefault(page.group, []).append(_for_streamlit(name))
     chosen = st.navigation(groups, position="top")
     chosen.run()
     return chosen.url_path.replace("-", "_") or FIRST
@@ -72,7 +72,9 @@ def current_page() -> str:
 
 def link(name: str, label: str, **choices: object) -> None:
     """A link to a page with exactly these choices. It holds the sidebar too, so it opens in a new tab."""
-    st.page_link(page(name), label=label, query_params=address.write(session.view().on(name, choices)))
+    st.page_link(
+        _for_streamlit(name), label=label, query_params=address.write(session.view().on(name, choices))
+    )
 
 
 def href(name: str, **choices: object) -> str:
@@ -83,4 +85,4 @@ def href(name: str, **choices: object) -> str:
 def go(name: str, **choices: object) -> NoReturn:
     """Open a page with exactly these choices."""
     session.move_to(session.view().on(name, choices))
-    st.switch_page(page(name), query_params=address.write(session.view()))
+    st.switch_page(_for_streamlit(name), query_params=address.write(session.view()))

@@ -38,7 +38,7 @@ class Selection:
     def of(self, pick: Pick) -> "Selection":
         """The same with another run and setting."""
         run = {"data": pick.data, "model": pick.model, "mode": pick.mode, "populations": pick.populations}
-        return self.but(**run, alpha=pick.alpha or 0, setting=Setting.parse(pick.setting))
+        return self.but(**run, alpha=pick.alpha, setting=Setting.parse(pick.setting))
 
     @property
     def setting(self) -> Setting:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 
 from sgg_core.data.scores import Mode
+from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
 
 PopulationKind = Literal["psi", "context"]
@@ -20,7 +21,7 @@ class Pick(msgspec.Struct, frozen=True, array_like=True):
 
     data: str  # empty for imported predictions, which bring their own
     model: str
-    alpha: int | None
+    alpha: int
     mode: Mode | None
     setting: str  # its key
     populations: PopulationKind = "psi"
@@ -37,10 +38,10 @@ class Pick(msgspec.Struct, frozen=True, array_like=True):
         return msgspec.structs.replace(self, **changes)
 
 
-class Row(Pick, frozen=True):
+class KeptRow(Pick, frozen=True):
     """A row that is kept for the report."""
 
-    split: Split | None = None  # None follows the sidebar, as in links that do not name one
+    split: Split = "test"
     baseline: Pick | None = None  # what was pinned when it was kept
     name: str = ""  # of the model, in the table
     tuned: bool = False  # its parameters are chosen on validation
@@ -51,16 +52,16 @@ class View:
     page: str
     data: str
     model: str
-    alpha: int = 0
+    alpha: Annotated[int, msgspec.Meta(ge=0, le=MAX_ALPHA)] = 0
     populations: PopulationKind = "psi"
     mode: Mode | None = None  # None is the model's own
     setting: Setting = TSCM
     split: Split = "test"
-    k: int = 100
+    k: Annotated[int, msgspec.Meta(ge=1, le=MAX_K)] = 100
     graph_constraint: bool = True
     subset: bool = False  # of predictions, only the images that they name are scored
     baseline: Pick | None = None  # in place of the unadjusted α = 0 model
-    kept: tuple[Row, ...] = ()
+    kept: tuple[KeptRow, ...] = ()
     choices: tuple[tuple[str, str], ...] = ()  # the page's own, sorted by name; a name may repeat
 
     def choice(self, name: str) -> str | None:

@@ -11,7 +11,7 @@ from sgg_core.graphs.graph import SceneGraph
 from sgg_core.vision.names import everyday_names
 from sgg_core.vision.photo import MAX_MEGAPIXELS, SUFFIXES
 
-from ..state.album import Album, Work
+from ..state.album import Album, EditedPhoto
 from . import browser, ui
 
 ROOM, LARGE_ROOM = (360, 380), (860, 560)
@@ -20,7 +20,7 @@ FIRST_NAME = "person"  # of a new box, where there is no detector to ask
 _SCRIPT, _STYLE = browser.source("box_editor.js"), browser.source("box_editor.css")
 
 
-def uploader(album: Album, on_added: Callable[[list[Work]], None]) -> None:
+def uploader(album: Album, on_added: Callable[[list[EditedPhoto]], None]) -> None:
     """It hands its files to the album and starts empty again, since it would forget them on another page."""
     turn = st.session_state.get("upload-turn", 0)
 
@@ -46,7 +46,7 @@ def refusals(album: Album) -> None:
         ui.error(album.refusals.pop(0))
 
 
-def show(work: Work, threshold: float, large: bool) -> None:
+def show(work: EditedPhoto, threshold: float, large: bool) -> None:
     key, sheet, boxes = f"editor-{work.key}", work.sheet, work.sheet.boxes(threshold)
     status = st.session_state.setdefault(f"{key}-status", {"taken": 0, "problem": ""})
 
@@ -74,7 +74,7 @@ def show(work: Work, threshold: float, large: bool) -> None:
 
 
 def _apply(
-    work: Work, action: str, number: int = 0, label: str = "", box: Sequence[float] = (), **_: Any
+    work: EditedPhoto, action: str, number: int = 0, label: str = "", box: Sequence[float] = (), **_: Any
 ) -> str:
     """Returns why the edit was refused, if it was."""
     sheet = work.sheet
@@ -92,7 +92,7 @@ def _apply(
     return ""
 
 
-def _name_for(work: Work, number: int, box: Sequence[float]) -> str:
+def _name_for(work: EditedPhoto, number: int, box: Sequence[float]) -> str:
     if known := work.sheet.boxes().get(number):
         return known.label
     return FIRST_NAME if work.problem else work.sight.name_of(box, work.searched)

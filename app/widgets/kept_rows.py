@@ -10,7 +10,7 @@ from sgg_core.runs import remarks
 
 from ..state import session
 from ..state.selection import Selection
-from ..state.view import MOST_ROWS, Row
+from ..state.view import MOST_ROWS, KeptRow
 from ..state.waiting import wait_for
 from . import controls, ui
 
@@ -28,7 +28,7 @@ def offer_keeping(selection: Selection) -> Exception | None:
         _ = selection.comparison
     except (InputError, OSError) as error:
         obstacle = error
-    row = Row.parse(selection.pick.token).but(split=view.split, baseline=view.baseline)
+    row = KeptRow.parse(selection.pick.token).but(split=view.split, baseline=view.baseline)
     known, full = row in (each.but(name="") for each in view.kept), len(view.kept) >= MOST_ROWS
     st.button(
         "Keep this row",
@@ -63,8 +63,8 @@ def edit(selection: Selection) -> list[Entry]:
     return entries
 
 
-def _entry(selection: Selection, row: Row) -> Entry:
-    kept = selection.of(row).but(split=row.split or selection.split, baseline=row.baseline)
+def _entry(selection: Selection, row: KeptRow) -> Entry:
+    kept = selection.of(row).but(split=row.split, baseline=row.baseline)
     entry = Entry(kept.after, row.name or None, baseline=kept.before)
     return (
         wait_for((row, kept.after), "Trying settings on validation", entry.at_its_best)
@@ -73,7 +73,7 @@ def _entry(selection: Selection, row: Row) -> Entry:
     )
 
 
-def _controls(rows: tuple[Row, ...], number: int) -> None:
+def _controls(rows: tuple[KeptRow, ...], number: int) -> None:
     row, before, after = rows[number], rows[:number], rows[number + 1 :]
 
     def change(field: str, value: object) -> None:
@@ -103,5 +103,5 @@ def _controls(rows: tuple[Row, ...], number: int) -> None:
         )
 
 
-def _keep(rows: tuple[Row, ...]) -> None:
+def _keep(rows: tuple[KeptRow, ...]) -> None:
     session.change(kept=tuple(dict.fromkeys(rows)))

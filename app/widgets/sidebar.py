@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from sgg_core.data.scores import MODE_NAMES, Mode
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
@@ -22,6 +23,7 @@ from .controls import bound, bound_field
 from .glossary import HELP
 from .sliders import sliders
 
+_MODES: dict[Mode | None, str] = {None: "As the model was trained", **MODE_NAMES}
 _POPULATIONS = {"psi": "ψ (paper)", "context": "Context"}
 
 
@@ -129,8 +131,8 @@ def _scoring(selection: Selection) -> None:
     right.selectbox("Split", splits, help=HELP["split"], **_field("split", "split"))
     st.toggle("Graph constraint", help=HELP["constraint"], **_field("constraint", "graph_constraint"))
     if view.model not in choices.imported():
-        modes = {address.mode_label(mode): mode for mode in choices.modes()}
-        chosen = bound("mode", address.mode_label(view.mode), lambda label: session.change(mode=modes[label]))
+        modes = {_MODES[mode]: mode for mode in choices.modes()}
+        chosen = bound("mode", _MODES[view.mode], lambda label: session.change(mode=modes[label]))
         st.selectbox("Mode", list(modes), help=HELP["mode"], **chosen)
     elif selection.trained:
         st.caption(f"These predictions are **{selection.trained.mode_name}**.", help=HELP["mode"])

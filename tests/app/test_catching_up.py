@@ -7,7 +7,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from sgg_app.state.view import Row
+from sgg_app.state.view import KeptRow
 from tests.browser import browsing, needs_browser, serving, settle
 
 pytestmark = needs_browser
@@ -208,7 +208,7 @@ def test_a_chart_is_at_the_k_that_was_typed(page, address):
 
 
 def test_a_row_keeps_the_name_that_was_typed_before_it_was_moved(page, address):
-    rows = [Row(DATA, "bundled", alpha, None, "none").token for alpha in (0, 5)]
+    rows = [KeptRow(DATA, "bundled", alpha, None, "none").token for alpha in (0, 5)]
     visit(page, f"{address}/report?{urlencode({'kept': rows}, doseq=True)}")
     names = page.get_by_role("textbox", name="Model name")
     names.first.fill("Ours")

@@ -57,7 +57,7 @@ def test_each_page_opens_on_imported_scores_and_keeps_names_as_text(monkeypatch,
         ("long_tail", {"counts": "Objects", "log": "true"}),
         ("long_tail", {"counts": "Triplets"}),
         ("confusion", {"side": "Change", "unit": "Counts"}),
-        ("label_frequency", {"view": "Recall gained", "method": "DLFE"}),
+        ("label_frequency", {"view": "Recall gained", "method": "dlfe"}),
         ("cost", {"view": "Share of the top k", "constraint": "false"}),
         ("tune", {"factor": "on", "rank": "1"}),
     ],
@@ -67,8 +67,8 @@ def test_the_address_opens_another_view(monkeypatch, name, query):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_can_be_chosen_by_its_label(monkeypatch, method):
-    app = open_page(monkeypatch, "misses", method=METHODS[method].label, k=20, constraint="false")
+def test_every_method_can_be_chosen_by_its_name(monkeypatch, method):
+    app = open_page(monkeypatch, "misses", method=method, k=20, constraint="false")
     expected = open_run(SMALL.data, alpha=5).evaluate(method, k=20, graph_constraint=False)
     assert f"ng-mR@20 is {expected.headline['mR']:.1f}" in text_of(app)
 
@@ -135,7 +135,7 @@ def test_the_gallery_counts_what_its_filters_leave(monkeypatch):
 def test_a_method_that_cannot_apply_says_why(monkeypatch, imported):
     assert (
         "record made during training"
-        in open_page(monkeypatch, "tune", imported, method="DLFE").error[0].value
+        in open_page(monkeypatch, "tune", imported, method="dlfe").error[0].value
     )
 
 

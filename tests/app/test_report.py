@@ -1,4 +1,4 @@
-from sgg_app.state.view import Row
+from sgg_app.state.view import KeptRow
 from sgg_core import open_run, save_predictions
 from sgg_core.runs.importing import import_run
 from sgg_core.runs.tuning import best_on_validation
@@ -25,7 +25,7 @@ def test_rows_are_kept_moved_and_removed(monkeypatch):
 
 
 def test_a_row_keeps_its_split_and_its_baseline(monkeypatch):
-    pin = Row(SMALL.data, "bundled", 0, None, "prior tau=0.5").token
+    pin = KeptRow(SMALL.data, "bundled", 0, None, "prior tau=0.5").token
     app = press(open_page(monkeypatch, "report", split="val", baseline=pin), "Keep this row")
     app = open_page(monkeypatch, "report", kept=app.query_params["kept"], current="false", columns="mR@100")
     expected = [
@@ -36,7 +36,7 @@ def test_a_row_keeps_its_split_and_its_baseline(monkeypatch):
 
 
 def test_a_setting_that_cannot_be_evaluated_cannot_be_kept(monkeypatch):
-    kept = Row(SMALL.data, "bundled", 0, None, "prior tau=0.5").token
+    kept = KeptRow(SMALL.data, "bundled", 0, None, "prior tau=0.5").token
     app = open_page(monkeypatch, "report", method="tde", populations="context", kept=kept)
     assert app.error and app.main.button[0].label == "Keep this row" and app.main.button[0].disabled
     assert methods(app) == ["No a", "Prio"]
@@ -58,7 +58,7 @@ def test_one_models_three_modes_share_a_row(monkeypatch, home, tmp_path):
         trial = generated_trial(1, mode, images=30)
         save_predictions(tmp_path / f"{mode}.npz", trial.scores, trial.scenes)
         import_run(tmp_path / f"{mode}.npz", mode, None, None)
-    kept = [Row("", f"{mode} (imported)", 0, None, "prior tau=0.5", name="Mine").token for mode in modes]
+    kept = [KeptRow("", f"{mode} (imported)", 0, None, "prior tau=0.5", name="Mine").token for mode in modes]
     app = open_page(
         monkeypatch, "report", model="sgdet (imported)", kept=kept, current="false", columns="R@50"
     )

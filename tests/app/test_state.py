@@ -11,7 +11,7 @@ import sgg_core
 from sgg_app import access
 from sgg_app.state import address
 from sgg_app.state.navigation import PAGES
-from sgg_app.state.view import MAX_K, Pick, Row, View
+from sgg_app.state.view import MAX_K, KeptRow, Pick, View
 from sgg_core.data.scores import MODES
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
@@ -37,7 +37,7 @@ def settings(draw):
 of_a_pick = names, names, alphas, modes, settings().map(lambda setting: setting.key), kinds
 pins = st.none() | st.builds(Pick, *of_a_pick)
 rows = st.lists(
-    st.builds(Row, *of_a_pick, splits, pins, st.text(max_size=4), st.booleans()), max_size=3, unique=True
+    st.builds(KeptRow, *of_a_pick, splits, pins, st.text(max_size=4), st.booleans()), max_size=3, unique=True
 ).map(tuple)
 views = st.builds(
     View,
@@ -76,22 +76,13 @@ def test_a_link_means_the_same_when_the_defaults_have_changed(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("link", "fields"),
-    [
-        ("method=Prior+adjustment&alpha=0&tau=0.65", {"alpha": 0, "setting": Setting.of("prior", tau=0.65)}),
-        ("method=dlfe&mode=SGDet&constraint=false", {"setting": Setting.of("dlfe"), "mode": "sgdet"}),
-        ("mode=As+the+model+was+trained&beta=2", {"mode": None, "setting": Setting.of("adaptive", beta=2)}),
-        ('kept=["a","b",0,null,"none"]', {"kept": (Row("a", "b", 0, None, "none"),)}),
-    ],
+    "bad",
+    ["beta=1.5", "beta=nan", "bounds=Eq. 26", "method=DLFE", "alpha=11", "k=0", "split=all", "constraint=on"],
 )
-def test_links_of_the_first_release_still_open(link, fields):
-    view, refused = address.read("tune", parse_qs(link))
-    assert {name: getattr(view, name) for name in fields} == fields and not refused
-
-
-def test_a_link_to_the_first_releases_momentum_slider_shows_that_momentum():
-    view, _ = address.read("label_frequency", parse_qs("m=0.3"))
-    assert address.write(view)["momentum"] == ["0.3"] and "m" not in address.write(view)
+def test_a_bad_value_is_named_and_costs_no_other(bad):
+    good, _ = address.read("tune", parse_qs("tail_weight=0.8"))
+    assert good.setting == Setting.of("adaptive", tail_weight=0.8)
+    assert address.read("tune", parse_qs(f"tail_weight=0.8&{bad}")) == (good, [bad])
 
 
 @given(st.dictionaries(st.sampled_from(["alpha", "k", "beta", "method", "mode", "kept", "baseline"]), names))

@@ -93,9 +93,9 @@ def test_a_pin_outlives_a_dataset_that_it_never_used(monkeypatch, saved, tmp_pat
         open_page(monkeypatch, "compare", TINY, data="other", model="a (imported)"),
         "Pin this as the baseline",
     )
-    released = Pick("other", "a (imported)", None, None, "prior tau=0.5").token
+    naming_it = Pick("other", "a (imported)", 0, None, "prior tau=0.5").token
     remove_dataset("other")
-    for token in app.query_params["baseline"], released:
+    for token in app.query_params["baseline"], naming_it:
         app = open_page(monkeypatch, "compare", TINY, model="a (imported)", baseline=token)
         assert not (app.error or any("pinned" in each.value for each in app.warning))
         assert "No adjustment" not in app.main.caption[0].value

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from sgg_core.support import background
 
 from . import access
 from .precompile import compile_once
-from .widgets import browser
 
 _APP = Path(__file__).resolve().parent
 SCRIPT = _APP / "script" / "main.py"
@@ -43,21 +41,19 @@ def _warm_up() -> None:
 
 
 def _routes() -> list[Any]:
-    """Streamlit's own HTML with our style, and with a script that must run before Streamlit's does."""
     from starlette.responses import HTMLResponse
     from starlette.routing import Route
 
-    from .positions import ROUTES
+    from .routes import ROUTES
     from .state.navigation import PAGES, url_path
+    from .widgets.browser import page_html
 
-    html = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
-    style, script = browser.source("tab.css"), browser.source("tab.js")
-    html = html.replace("</head>", f"<style>{style}</style><script>{script}</script></head>")
+    html = page_html()
 
-    async def respond(_request: object) -> HTMLResponse:
+    async def page(_request: object) -> HTMLResponse:
         return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"/{url_path(name)}", respond) for name in ("", *PAGES)] + ROUTES
+    return [Route(f"/{url_path(name)}", page) for name in ("", *PAGES)] + ROUTES
 
 
 def server_config(

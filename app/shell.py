@@ -11,12 +11,12 @@ from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
 from sgg_core.runs import remarks
 
-from . import positions
+from . import routes
 from .state import session
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
 from .state.waiting import wait_for
-from .widgets import catch_up, training, ui
+from .widgets import browser, training, ui
 from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
@@ -25,8 +25,8 @@ _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fet
 def run() -> None:
     st.set_page_config(page_title="SGG Lens", page_icon=_ICON, layout="wide")
     name = current_page()
-    ui.to_the_top(name)
-    with ui.progress(st.container(key="progress")), positions.page_at_work():
+    browser.to_the_top(name)
+    with ui.progress(st.container(key="progress")), routes.page_at_work():
         refused = session.begin(name)
         warnings = [f"This app cannot show {', '.join(refused)}, so it left that out."] if refused else []
         selection = Selection(session.view())
@@ -45,7 +45,7 @@ def run() -> None:
         except (InputError, OSError) as error:
             ui.error(error)
     session.end()
-    catch_up.mark_the_end()
+    browser.mark_the_end()
 
 
 def show_fault(_fault: Exception) -> bool:
@@ -55,7 +55,7 @@ def show_fault(_fault: Exception) -> bool:
         "The terminal that started the app has the details for a bug report.",
         icon=":material/error:",
     )
-    catch_up.mark_the_end()
+    browser.mark_the_end()
     return True
 
 

@@ -1,9 +1,9 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.graphs.describer import Describer
@@ -87,7 +87,7 @@ def _choose_photo(photos: Album, key: str | None) -> None:
         st.button("Remove", type="tertiary", on_click=lambda: session.choose(photo=photos.remove(key)))
 
 
-def _show_work(selection: Selection, work: EditedPhoto, toolbar: DeltaGenerator) -> None:
+def _show_work(selection: Selection, work: EditedPhoto, toolbar: Any) -> None:
     with toolbar:
         threshold = controls.slider(
             "Threshold", "threshold", *_THRESHOLDS, help=_HELP["threshold"], width=130

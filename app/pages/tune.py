@@ -19,15 +19,10 @@ from ..widgets.standard import offer_vg150
 from ..widgets.training import offer_standard_training
 
 _CHOSEN = "tune-chosen"  # in the session's state: the last pick, and what it gave on validation
-# A small heading leaves room for every live chart on a laptop's screen.
-_STYLE = (
-    "<style>[data-testid=stMain] h2 {font-size: 1.5rem !important; padding: .2rem 0 .4rem !important}</style>"
-)
 
 
 def show(selection: Selection) -> None:
-    st.html(_STYLE)
-    st.header("Scene graph models say *on* where they mean *parked on*", anchor=False)
+    st.container(key="motto").header("Scene graph models say *on* where they mean *parked on*", anchor=False)
     first_look(selection)
     if not selection.run.has_probabilities:
         _about_a_list(selection.after)

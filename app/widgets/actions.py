@@ -10,7 +10,7 @@ from sgg_core.support import background
 
 from ..state import session
 from ..state.waiting import result_of
-from . import ui
+from . import browser, ui
 
 _ACTION, _MESSAGE, _ROUND = "action", "action-message", "action-round"  # in the session's state
 
@@ -31,7 +31,7 @@ def report() -> None:
     """Wait for the action, if there is one, and scroll to the words on how it went."""
     if lines := st.session_state.pop(_MESSAGE, None):
         st.success("  \n".join(map(ui.plain, lines)))
-        ui.to_the_top(uuid4().hex)
+        browser.to_the_top(uuid4().hex)
     if _ACTION not in st.session_state:
         return
     description, task, then = st.session_state[_ACTION]
@@ -39,7 +39,7 @@ def report() -> None:
         st.session_state[_MESSAGE] = result_of(task, description) or [f"{description} is done."]
     except (InputError, OSError) as error:
         ui.error(error)
-        ui.to_the_top(uuid4().hex)
+        browser.to_the_top(uuid4().hex)
         return
     finally:
         if task.done():

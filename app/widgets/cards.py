@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import streamlit as st
-from streamlit import runtime
 
 from sgg_core.analysis.comparison import STATUSES
 from sgg_core.analysis.misses import HIT, MISSES, miss_kinds
@@ -15,6 +14,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.graphs.render.thumbnail import thumbnail
 from sgg_core.workspace.cache import stamp
 
+from ..routes import Picture
 from ..state import navigation
 from ..state.selection import Selection
 
@@ -28,35 +28,30 @@ def find(selection: Selection, query: Query, training: bool = False, with_photo:
 
 def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> None:
     """As one piece of HTML, which a browser draws far sooner than sixty of Streamlit's elements."""
-    cards = "".join(_card(selection, triplet, training) for triplet in triplets.tolist())
-    st.html(f'<div class="cards">{cards}</div>')
-
-
-def _card(selection: Selection, triplet: int, training: bool) -> str:
     (scenes, split), dataset = _scenes(selection, training), selection.dataset
-    image, vocabulary = scenes.triplet_images[triplet], scenes.vocabulary
-    photo = dataset.photo(split, scenes.file_names[image]) if dataset else None
-    subject, predicate, object_ = scenes.triplet_labels[triplet]
-    names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
-    picture = _picture(scenes, triplet, photo, photo and stamp(photo))
-    # By address, so that the browser keeps it: twelve photos in the HTML are a megabyte for each slider move.
-    address = runtime.get_instance().media_file_mgr.add(picture, "image/svg+xml", f"card-{triplet}")
-    lines = [f'<img alt="" src="{address}">', "<p>{} <b>{}</b> {}</p>".format(*map(escape, names))]
-    if training:
-        lines.append(f"<small>image {escape(scenes.image_ids[image])}</small>")
-    else:
-        position = triplet - scenes.pairs.offsets[image]
-        link = navigation.href("scenes", image=scenes.image_ids[image], triplet=position)
-        lines += [
-            _verdict(selection, triplet),
-            f'<a class="in-app" href="{escape(link)}">Open the scene →</a>',
-        ]
-    return f"<article>{''.join(lines)}</article>"
+    cards, pictures = [], []
+    for triplet in triplets.tolist():
+        image, vocabulary = scenes.triplet_images[triplet], scenes.vocabulary
+        photo = dataset.photo(split, scenes.file_names[image]) if dataset else None
+        subject, predicate, object_ = scenes.triplet_labels[triplet]
+        names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
+        pictures.append(picture := _picture(scenes, triplet, photo, photo and stamp(photo)))
+        # By address, so that the browser keeps it: twelve photos in the HTML are a megabyte for each slider move.
+        card = f'<img alt="" src="{picture.address}">' + "<p>{} <b>{}</b> {}</p>".format(*map(escape, names))
+        if training:
+            card += f"<small>image {escape(scenes.image_ids[image])}</small>"
+        else:
+            position = triplet - scenes.pairs.offsets[image]
+            link = escape(navigation.href("scenes", image=scenes.image_ids[image], triplet=position))
+            card += f'{_verdict(selection, triplet)}<a class="in-app" href="{link}">Open the scene →</a>'
+        cards.append(f"<article>{card}</article>")
+    st.session_state["pictures"] = pictures  # still served, should other tabs push them out of the cache
+    st.html(f'<div class="cards">{"".join(cards)}</div>')
 
 
 @lru_cache(maxsize=240)  # a slider shows the same pictures again, and each decodes a photo
-def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> bytes:
-    return thumbnail(scenes, triplet, photo).encode()
+def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> Picture:
+    return Picture(thumbnail(scenes, triplet, photo))
 
 
 def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:

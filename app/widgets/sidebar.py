@@ -23,14 +23,15 @@ from .controls import bound, bound_field
 from .glossary import HELP
 from .sliders import sliders
 
-_MODES: dict[Mode | None, str] = {None: "As the model was trained", **MODE_NAMES}
+_NAME = """<svg xmlns="http://www.w3.org/2000/svg" width="100" height="24">
+<text y="19" font-family="sans-serif" font-size="19" font-weight="bold" fill="#1B7FC4">SGG Lens</text></svg>"""
 _POPULATIONS = {"psi": "ψ (paper)", "context": "Context"}
 
 
 def sidebar(selection: Selection) -> None:
     view = selection.view
-    with st.sidebar:
-        st.subheader("SGG Lens", anchor=False)
+    st.logo(_NAME)
+    with st.sidebar.container(gap="xsmall", key="sidebar"):
         _source(view)
         _method(view.setting)
         sliders(selection)
@@ -131,13 +132,17 @@ def _scoring(selection: Selection) -> None:
     right.selectbox("Split", splits, help=HELP["split"], **_field("split", "split"))
     st.toggle("Graph constraint", help=HELP["constraint"], **_field("constraint", "graph_constraint"))
     if view.model not in choices.imported():
-        modes = {_MODES[mode]: mode for mode in choices.modes()}
-        chosen = bound("mode", _MODES[view.mode], lambda label: session.change(mode=modes[label]))
+        modes = {_mode_name(mode): mode for mode in choices.modes()}
+        chosen = bound("mode", _mode_name(view.mode), lambda label: session.change(mode=modes[label]))
         st.selectbox("Mode", list(modes), help=HELP["mode"], **chosen)
     elif selection.trained:
         st.caption(f"These predictions are **{selection.trained.mode_name}**.", help=HELP["mode"])
         if view.subset or selection.trained.provenance(view.split).images_left_out:
             st.toggle("Only the images they name", help=HELP["subset"], **_field("subset", "subset"))
+
+
+def _mode_name(mode: Mode | None) -> str:
+    return MODE_NAMES[mode] if mode else "As the model was trained"
 
 
 def _variants(view: View) -> None:

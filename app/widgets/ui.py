@@ -34,7 +34,7 @@ def plain(text: object) -> str:
 
 def header(title: str, purpose: str) -> None:
     """A page's title, and a sentence or two on what it shows and how to read it."""
-    st.header(title, anchor=False)
+    st.container(key="title").header(title, anchor=False)
     st.markdown(purpose)
 
 
@@ -50,12 +50,6 @@ def for_this_user(problem: BaseException | None) -> str:
     """A visitor is told the names of files, and not their folders."""
     folders = r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^/\\\n:]+)+[/\\]"
     return str(problem) if is_owner() else re.sub(folders, "", str(problem))
-
-
-def to_the_top(occasion: str) -> None:
-    """Scroll there whenever the occasion changes. Streamlit keeps the scroll position from page to page."""
-    script = 'document.querySelector("[data-testid=stMain]").scrollTo(0, 0)'
-    st.html(f'<i class="to-the-top {occasion}"></i><script>{script}</script>', unsafe_allow_javascript=True)
 
 
 @contextmanager

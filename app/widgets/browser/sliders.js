@@ -33,7 +33,7 @@ function showLive(root, data, setTriggerValue) {
     const on = { predicate: (name) => root.send("predicate", name), setting: (key) => root.send("setting", key) };
     const view = (root.view = new LiveView(root, data.layout, thumbs, on));
     Object.assign(view, { address: data.address, received: 0 });
-    view.holder = root.getRootNode().host.closest("[data-testid=stElementContainer]");
+    view.holder = root.getRootNode().host.closest(".st-key-live-view");
     let held = thumbs.held;
     thumbs.watchers.set(view.spoken, () => held != (held = thumbs.held) && fetchPositions(view));
     document.onvisibilitychange = () => fetchPositions(view);

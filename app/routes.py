@@ -1,4 +1,4 @@
-"""The route from which a browser fetches the positions of its sliders, with no rerun of the page."""
+"""What a browser fetches with no rerun of the page: the positions of its sliders, and pictures."""
 
 import asyncio
 import secrets
@@ -20,6 +20,7 @@ LONGEST_WAIT = 0.15  # seconds that a request waits for its turn of work
 RIGHT_OF_WAY = 2  # seconds. A page that takes longer is scoring, and then holds up only other α.
 
 _offered: "WeakValueDictionary[str, Positions]" = WeakValueDictionary()  # a tab's session keeps its own alive
+_pictures: "WeakValueDictionary[str, Picture]" = WeakValueDictionary()
 _pages: dict[object, float] = {}  # when each page that is being drawn began
 
 
@@ -79,4 +80,20 @@ async def _more_positions(request: Request) -> Response:
     )
 
 
-ROUTES = [Route("/positions/{token}", _more_positions)]
+class Picture:
+    """An SVG that is served at its address for as long as this object lives."""
+
+    def __init__(self, svg: str) -> None:
+        token = secrets.token_urlsafe()
+        self.svg, self.address, _pictures[token] = svg, f"pictures/{token}", self
+
+
+async def _picture(request: Request) -> Response:
+    if (picture := _pictures.get(request.path_params["token"])) is None:
+        return Response(status_code=404)
+    return Response(
+        picture.svg, headers={"Cache-Control": "private, max-age=86400"}, media_type="image/svg+xml"
+    )
+
+
+ROUTES = [Route("/positions/{token}", _more_positions), Route("/pictures/{token}", _picture)]

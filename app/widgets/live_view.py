@@ -8,7 +8,7 @@ from sgg_core.debias.setting import Setting
 from sgg_core.reports.positions import Positions
 from sgg_core.reports.sliders import Slider
 
-from .. import positions as route
+from .. import routes
 from ..state import navigation, session
 from ..state.selection import Selection
 from .glossary import HELP
@@ -48,5 +48,5 @@ def _positions(selection: Selection, sliders: list[Slider]) -> tuple[Positions, 
     fixed = replace(view, **lowest, choices=(), kept=()), selection.before.run, selection.source.alphas
     if st.session_state.get(_KEPT, [None])[0] != fixed:
         positions = Positions(sliders, lambda values: selection.but(**changes(view, values)).comparison)
-        st.session_state[_KEPT] = fixed, positions, route.offer(positions)
+        st.session_state[_KEPT] = fixed, positions, routes.offer(positions)
     return st.session_state[_KEPT][1:]

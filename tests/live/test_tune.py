@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from sgg_app import positions as route
+from sgg_app import routes as route
 from sgg_app.widgets.downloads import file_stem
 from sgg_core import Comparison, Report, Setting, best_on_validation, method, open_run
 from sgg_core.reports import html

@@ -16,7 +16,7 @@ from .state import session
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
 from .state.waiting import wait_for
-from .widgets import browser, training, ui
+from .widgets import actions, browser, training, ui
 from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
@@ -38,12 +38,12 @@ def run() -> None:
             selection = Selection(settled)
         session.write_address()
         sidebar(selection)
-        with st.container():  # one place for all notices, so that the page below keeps its own
+        with (notices := st.container()):  # one place for all notices, so that the page below keeps its own
             _notices(selection, warnings)
-        try:
+        with ui.showing_refusals():
             _page(selection)
-        except (InputError, OSError) as error:
-            ui.error(error)
+        with notices:
+            actions.report()
     session.end()
     browser.mark_the_end()
 
@@ -68,10 +68,8 @@ def _notices(selection: Selection, warnings: list[str]) -> None:
     except InputError as problem:
         st.warning(f"The pinned baseline is not used. {ui.plain(problem)}")
         st.button("Unpin it", on_click=lambda: session.change(baseline=None))
-    for work, description in session.work_of_other_pages():
-        ui.follow(work, description)
-    if view.page != "train":
-        training.follow()
+    actions.follow()
+    training.follow()
 
 
 def _page(selection: Selection) -> None:
@@ -117,6 +115,6 @@ def _offer_training(selection: Selection, missing: NotTrained) -> None:
             "Import your own model's predictions for it on the Data page."
         )
     if trainable and selection.source.data:
-        training.offer(
-            Order.of(selection.source.data, missing.name, [missing.alpha]), f"Train α {missing.alpha}"
-        )
+        order = Order.of(selection.source.data, missing.name, [missing.alpha])
+        training.offer(order, f"Train α {missing.alpha}")
+        training.show_stop(order)

@@ -41,7 +41,8 @@ def show(selection: Selection) -> None:
         st.info("This app is shared, so nothing can be added or removed here.")
         _current(selection)
         return
-    messages = st.container()
+    if (run := selection.view.choice("unannotated")) in imports.unannotated_names():
+        navigation.link("own_graphs", f"Browse the graphs of {ui.plain(run)} →", run=run)
     views: dict[str, Callable[[Selection], None]] = {
         "Import predictions": _import_predictions,
         "Add a dataset": _add_dataset,
@@ -49,10 +50,6 @@ def show(selection: Selection) -> None:
         "Stored": _stored,
     }
     views[controls.views("data-view", list(views))](selection)
-    with messages:
-        actions.report()
-        if (run := selection.view.choice("unannotated")) in imports.unannotated_names():
-            navigation.link("own_graphs", f"Browse the graphs of {ui.plain(run)} →", run=run)
 
 
 def _import_predictions(selection: Selection) -> None:

@@ -1,10 +1,10 @@
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from sgg_core.catalog.training_jobs import Order, latest_job
+from sgg_core.catalog.training_jobs import Order, latest_job, unfinished
 from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import Setting
@@ -45,28 +45,57 @@ def show(selection: Selection) -> None:
         "Train a model on the training split of the sidebar's dataset. Models that share a name differ only "
         "in α, and the sidebar's α slider moves between them.",
     )
-    training.list_unfinished()
-    if not (source := selection.source.data) or selection.source.predictions:
-        st.info("Imported predictions cannot be trained. Choose a dataset and a model in the sidebar.")
+    if job := training.running_job():
+        st.caption("The curves grow with each epoch. You can use the other pages meanwhile.")
+        st.fragment(training.curves, run_every=1)(job)
         return
-    if selection.dataset and "train" not in selection.dataset.splits:
+    training.show_stop()
+    if (job := latest_job()) and job.status.state == "done":
+        _offer_trained(selection, job.order)
+    _list_unfinished()
+    if not (source := selection.source.data) or selection.source.predictions:
+        st.info("To train a new model, choose a model in the sidebar in place of the imported predictions.")
+    elif selection.dataset and "train" not in selection.dataset.splits:
         st.info(
             "This dataset has no training split. Import your own model's predictions for it on the Data page."
         )
-        return
-    name, recipe = _form(selection)
-    training.offer(Order(source, name, (recipe,)), "Train", any_ending=True)
-    job = latest_job()
-    if job and training.is_trained(job):
-        if job.order.name in choices.models(selection.view.data):
-            use = partial(sidebar.choose_model, job.order.name, job.order.recipes[-1].alpha)
-            st.button(f"Use {ui.plain(job.order.label)}", on_click=use)
-        training.show_ending(job, "done")
-    elif not (job and job.running) and selection.source.alpha in selection.source.alphas:
+    else:
+        name, recipe = _form(selection)
+        training.offer(Order(source, name, (recipe,)), "Train")
+    if job and job.status.histories:
+        ui.section(f"The training of {ui.plain(job.order.label)}")
+        training.curves(job)
+    elif selection.source.model and selection.source.alpha in selection.source.alphas:
         card = selection.run.card
         if card and card.history:
             ui.section(f"How {ui.plain(card.name)}, α {card.alpha} was trained on {ui.plain(card.dataset)}")
             ui.chart(training_curves({card.alpha: card.history}), "model-curves", simulated=card.simulated)
+
+
+def _offer_trained(selection: Selection, order: Order) -> None:
+    label, alpha = ui.plain(order.label), order.recipes[-1].alpha
+    if alpha in model_alphas(order.name):  # it may have been removed since
+        st.success(f"{label} is trained.")
+        if order.name in choices.models(selection.view.data):
+            st.button(f"Use {label}", on_click=sidebar.choose_model, args=(order.name, alpha))
+
+
+def _list_unfinished() -> None:
+    """Trainings that were cancelled or killed, in this launch or an earlier one."""
+    if not (stopped := unfinished()):
+        return
+    with st.container(border=True):
+        ui.section("Unfinished trainings")
+        for each in stopped:
+            order, key = each.order, each.checkpoint.name
+            row = st.container(horizontal=True, vertical_alignment="center")
+            done = f"{each.epochs_done} of {order.epochs} epochs"
+            row.markdown(f"**{ui.plain(order.label)}** on {ui.plain(Path(order.source).name)}: {done}")
+            if row.button("Resume", key=f"resume-{key}", type="primary", icon=":material/play_arrow:"):
+                training.start(order)
+            with row.popover("Discard", icon=":material/delete:", key=f"ask-{key}"):
+                st.markdown(f"This removes the {done} that {ui.plain(order.label)} has finished, for good.")
+                st.button("Discard them", key=f"discard-{key}", on_click=each.discard, type="primary")
 
 
 def _form(selection: Selection) -> tuple[str, Recipe]:

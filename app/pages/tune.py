@@ -15,8 +15,7 @@ from ..widgets.factors import factors
 from ..widgets.first_look import first_look
 from ..widgets.glossary import HELP
 from ..widgets.live_view import live_view
-from ..widgets.standard import offer_vg150
-from ..widgets.training import offer_standard_training
+from ..widgets.standard import offer_standard_training, offer_vg150
 
 _CHOSEN = "tune-chosen"  # in the session's state: the last pick, and what it gave on validation
 

@@ -1,16 +1,13 @@
 """The view of one browser tab. Widgets change it here, and the address follows."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
-
-from sgg_core.support.background import Task
 
 from . import address
 from .view import View
 
-T = TypeVar("T")
 _KEY = "tab"
 
 
@@ -20,7 +17,6 @@ class _Tab:
     changed: bool = False  # by a click, so the address that the browser sent is out of date
     drawn: str | None = None  # the page of the last run, if that got to its end
     redraws: bool = False  # this run draws the page that the browser already has
-    watched: list[tuple[str, Task[Any], str]] = field(default_factory=list)  # page, work and description
     last_choices: dict[tuple[str, str], View] = field(default_factory=dict)  # by dataset and page
 
 
@@ -85,18 +81,6 @@ def amend(new: View) -> None:
 def shown(**choices: object) -> None:
     """Record what the page shows where the address did not say, so that a copied link shows it too."""
     amend(view().choosing(choices))
-
-
-def watch(work: Task[T], description: str) -> Task[T]:
-    """Have the other pages show the progress of work that this one has started."""
-    st.session_state[_KEY].watched.append((view().page, work, description))
-    return work
-
-
-def work_of_other_pages() -> list[tuple[Task[Any], str]]:
-    tab: _Tab = st.session_state[_KEY]
-    tab.watched = [each for each in tab.watched if not each[1].done()]
-    return [(work, description) for page, work, description in tab.watched if page != tab.view.page]
 
 
 def _address() -> address.Address:

@@ -1,41 +1,44 @@
-"""The button that downloads standard VG150."""
+"""Standard VG150: the buttons that download it, and that train on it."""
+
+from functools import partial
 
 import streamlit as st
 
 from sgg_core.catalog import vg150
-from sgg_core.catalog.datasets import dataset_names, get_vg150
-from sgg_core.support import background
+from sgg_core.catalog.datasets import dataset_names, get_vg150, open_dataset
+from sgg_core.catalog.training_jobs import standard_order
 
 from ..access import is_owner
-from ..state import session
-from . import ui
-from .sidebar import choose_dataset
-
-_KEY = "vg150-download"
+from . import actions, sidebar, training
 
 
 def offer_vg150() -> None:
     """Shows nothing to a visitor, or once the dataset is there."""
-    if not is_owner():
-        return
-    download = background.running(_KEY) or st.session_state.get(_KEY)
-    if download and not download.done():
-        ui.follow(download, "Connecting")
-    elif download and not download.exception():
-        st.session_state.pop(_KEY, None)
-        choose_dataset(vg150.NAME)
-        st.rerun()
-    elif vg150.NAME not in dataset_names():
-        if download:
-            ui.error(download.exception())
+    if is_owner() and vg150.NAME not in dataset_names():
         st.button(
             f"Download standard VG150 ({vg150.MEGABYTES} MB)",
             icon=":material/download:",
             help="These are the annotations that papers report on. They become the default dataset.",
             key="get-vg150",
-            on_click=_start,
+            on_click=_start_download,
         )
 
 
-def _start() -> None:
-    st.session_state[_KEY] = session.watch(background.start(_KEY, get_vg150), "Downloading VG150")
+def offer_standard_training(dataset_source: str) -> None:
+    """Shows only on standard VG150, until its two models are trained."""
+    if is_owner() and (order := standard_order(dataset_source, open_dataset(dataset_source))):
+        with st.container(border=True):
+            st.markdown(
+                "The bundled models have seen some of this test split, so they are scored on the rest only. "
+                "For results that compare with papers, train α 0 and 5 on the standard training split."
+            )
+            training.offer(order, "Train on the standard split")
+            training.show_stop(order)
+
+
+def _start_download() -> None:
+    actions.start("Downloading VG150", _download, partial(sidebar.choose_dataset, vg150.NAME), waits=False)
+
+
+def _download() -> list[str]:
+    return [f"Downloaded {get_vg150().name}, and chose it in the sidebar."]

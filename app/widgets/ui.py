@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from sgg_core.errors import InputError
 from sgg_core.figures.style import is_wide, stamp
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -44,6 +45,15 @@ def section(title: str, help: str | None = None) -> None:
 
 def error(problem: BaseException | None) -> None:
     st.error(plain(for_this_user(problem)), icon=":material/error:")
+
+
+@contextmanager
+def showing_refusals() -> Iterator[None]:
+    """A refusal ends the block, and is shown in its place."""
+    try:
+        yield
+    except (InputError, OSError) as refusal:
+        error(refusal)
 
 
 def for_this_user(problem: BaseException | None) -> str:

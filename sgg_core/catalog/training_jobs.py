@@ -26,6 +26,7 @@ from sgg_core.workspace import checkpoints, folders
 STANDARD_MODEL = "vg150"  # the family that is trained on the standard split
 START_SECONDS = 15
 OBJECTS_A_SECOND = 12_000  # a cautious guess for one core; a running job measures its own pace
+State = Literal["running", "done", "failed", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -91,21 +92,19 @@ def unfinished() -> list[Unfinished]:
     for checkpoint, content in checkpoints.summaries().items():
         with suppress(msgspec.MsgspecError):
             summary = msgspec.json.decode(content, type=TrainingSummary)
-            found.append(
-                Unfinished(
-                    Order(summary.source, summary.name, (summary.recipe,)), summary.history, checkpoint
-                )
-            )
+            order = Order(summary.source, summary.name, (summary.recipe,))
+            found.append(Unfinished(order, summary.history, checkpoint))
     return found
 
 
 @dataclass(frozen=True)
 class Status:
-    state: Literal["running", "done", "failed", "cancelled"]
+    state: State
     message: str  # what is being done, or why it failed
     fraction: float  # of all the order's epochs
     seconds_left: float | None
     histories: dict[int, list[Epoch]]  # by α
+    can_resume: bool = False  # it has finished epochs of a model that is not stored yet
 
 
 class Job:
@@ -120,21 +119,23 @@ class Job:
 
     @property
     def status(self) -> Status:
-        task = self._task
-        if self.running:
-            return Status(
-                "running",
-                task.description or "Starting",
-                task.fraction,
-                self._seconds_left(),
-                self._histories(),
-            )
-        if (error := task.exception()) is None:
-            return Status("done", "", 1.0, None, self._histories())
-        cancelled = isinstance(error, CancelledError)
-        return Status(
-            "cancelled" if cancelled else "failed", str(error), task.fraction, None, self._histories()
-        )
+        task, name = self._task, self.order.name
+        state: State = "running"
+        message = task.description or "Starting"
+        if task.done():
+            error = task.exception()
+            state = "cancelled" if isinstance(error, CancelledError) else "failed" if error else "done"
+            message = str(error or "")
+        kept, histories, can_resume = {each.order: each.history for each in unfinished()}, {}, False
+        for recipe in self.order.recipes:
+            history = kept.get(Order(self._source, name, (recipe,)), ())
+            can_resume |= bool(history)
+            with suppress(InputError):
+                history = store.find_model(name, recipe.alpha).history
+            if history:
+                histories[recipe.alpha] = list(history)
+        fraction = 1.0 if state == "done" else task.fraction
+        return Status(state, message, fraction, self._seconds_left(), histories, can_resume)
 
     def cancel(self) -> None:
         """Finished epochs are kept, and the same order goes on from them."""
@@ -146,21 +147,12 @@ class Job:
         return self.status
 
     def _seconds_left(self) -> float | None:
-        if not (fraction := self._task.fraction):
+        if not (self.running and (fraction := self._task.fraction)):
             return None
         began, first = self._first_step = self._first_step or (time.monotonic(), fraction)
         if (fraction - first) * self.order.epochs < 0.5:  # the first steps are slow, and would mislead
             return None
         return (time.monotonic() - began) / (fraction - first) * (1 - fraction)
-
-    def _histories(self) -> dict[int, list[Epoch]]:
-        name, histories = self.order.name, {}
-        under_way = {each.order: each.history for each in unfinished()}
-        for recipe in self.order.recipes:
-            histories[recipe.alpha] = list(under_way.get(Order(self._source, name, (recipe,)), ()))
-            with suppress(InputError):
-                histories[recipe.alpha] = list(store.find_model(name, recipe.alpha).history)
-        return {alpha: history for alpha, history in histories.items() if history}
 
 
 def _train(order: Order, source: str) -> None:
@@ -192,7 +184,15 @@ def latest_job() -> Job | None:
     return _latest
 
 
+def orders_on(dataset: str) -> list[Order]:
+    """The running and the unfinished trainings that need the stored dataset of this name."""
+    running = [_latest.order] if _latest and _latest.running else []
+    orders = dict.fromkeys([*running, *(each.order for each in unfinished())])
+    return [order for order in orders if order.source == dataset]
+
+
 def start_job(order: Order) -> Job:
+    """Raises InputError if a model of the order cannot be trained, or another job is running."""
     global _latest
     dataset = open_dataset(order.source)
     for recipe in order.recipes:

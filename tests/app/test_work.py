@@ -1,6 +1,7 @@
 """What is stored, removed and trained, as the pages see it."""
 
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -19,12 +20,14 @@ from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
 from sgg_core.runs.importing import import_run
 from sgg_core.runs.spec import RunSpec
-from sgg_core.support.progress import reporting_to
+from sgg_core.support import background
+from sgg_core.support.progress import meter, reporting_to
 from tests.app_support import open_page, press, text_of
 from tests.formats import writers
 from tests.generated import generated_trial
 from tests.live.support import sliders
 from tests.models.support import tiny
+from tests.support import cli
 
 TINY = RunSpec(data="simulated:60")
 pytestmark = pytest.mark.usefixtures("home")
@@ -46,6 +49,23 @@ def started(monkeypatch):
     monkeypatch.setattr(training, "start_job", orders.append)
     monkeypatch.setattr(training_jobs, "_latest", None)
     return orders
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """A job finishes no epoch, and runs until it is cancelled."""
+
+    def train_for_ever(*_):
+        with meter() as report:
+            while True:
+                report("Training", 0)
+                time.sleep(0.01)
+
+    monkeypatch.setattr(background, "in_process", train_for_ever)
+    monkeypatch.setattr(training_jobs, "_latest", None)
+    yield
+    if job := training_jobs.latest_job():
+        job.cancel()
 
 
 def field(app, label, nth=0):
@@ -120,14 +140,19 @@ def test_alpha_moves_or_says_why_not(monkeypatch, recipe, moves):
     assert 0 in sliders(app)["alpha"]["stops"] and not sliders(app)["alpha"]["disabled"]
 
 
-def test_train_resumes_and_fills_its_form_from_a_stored_model(monkeypatch, started):
+def stopped_after_two_epochs(name, source=TINY.data):
     def interrupt(history):
         if len(history) == 2:
             raise KeyboardInterrupt
 
-    dataset, recipe = open_dataset(TINY.data), tiny(backbone="motifs", epochs=3)
+    recipe = tiny(backbone="motifs", epochs=3)
     with pytest.raises(KeyboardInterrupt):
-        train(dataset, "stopped", recipe, interrupt, TINY.data)
+        train(open_dataset(source), name, recipe, interrupt, source)
+    return recipe
+
+
+def test_train_resumes_and_fills_its_form_from_a_stored_model(monkeypatch, started):
+    dataset, recipe = open_dataset(TINY.data), stopped_after_two_epochs("stopped")
     train(dataset, "whole", recipe)
     app = press(open_page(monkeypatch, "train", TINY), "Resume")
     app.selectbox("train-family").select("whole").run()
@@ -135,6 +160,42 @@ def test_train_resumes_and_fills_its_form_from_a_stored_model(monkeypatch, start
     app.slider("train-alpha").set_value(4).run()
     press(app, "Train")
     assert started == [Order(TINY.data, "stopped", (recipe,)), Order(TINY.data, "whole", (recipe.at(4),))]
+
+
+def test_a_training_is_followed_and_cancelled_with_an_imported_run_in_the_sidebar(monkeypatch, saved, held):
+    stopped_after_two_epochs("stopped")
+    import_run(saved("a.npz", 1), "a", None, None)
+    app = press(open_page(monkeypatch, "train", TINY, model="a (imported)"), "Resume")
+    assert app.get("progress") and app.get("plotly_chart") and not app.info
+    assert "can resume it" in press(app, "Cancel the training").warning[0].value
+
+
+def test_a_cancel_in_the_first_epoch_promises_no_resume(monkeypatch, held):
+    app = press(press(open_page(monkeypatch, "train", TINY), "Train"), "Cancel the training")
+    assert "would start anew" in app.warning[0].value and "resume" not in text_of(app).lower()
+
+
+def test_discard_asks_first(monkeypatch, started):
+    stopped_after_two_epochs("stopped")
+    app = open_page(monkeypatch, "train", TINY)
+    (question,) = app.get("popover")
+    assert "2 of 3 epochs" in question.markdown[0].value and training_jobs.unfinished()
+    assert [each.label for each in app.button if "Discard" in each.label] == [question.button[0].label]
+    press(app, "Discard them")
+    assert not training_jobs.unfinished() and not app.get("popover")
+
+
+def test_removing_a_dataset_names_the_trainings_that_need_it(monkeypatch, tmp_path, held):
+    writers.coco(tmp_path / "scenes", train=writers.some_graphs(20), test=writers.some_graphs(5, 500))
+    add_dataset(tmp_path / "scenes", "mine")
+    stopped_after_two_epochs("stopped", "mine")
+    stopped_after_two_epochs("elsewhere")
+    job = training_jobs.start_job(Order("mine", "running", (tiny(),)))
+    app = open_page(monkeypatch, "data", TINY, **{"data-view": "Stored"})
+    warning = app.main.selectbox[0].select("mine").run().warning[0].value
+    assert "of stopped" in warning and "of running" in warning and "elsewhere" not in warning
+    job.cancel()
+    assert "training of stopped, α 0 needs it" in cli("data", "remove", "dataset", "mine").stdout
 
 
 def test_a_removed_model_is_not_called_trained(monkeypatch):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from sgg_core.catalog import imports
+from sgg_core.catalog import imports, training_jobs
 from sgg_core.catalog.datasets import holds_photos, open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
@@ -50,6 +50,10 @@ def dependants(kind: str, name: str) -> list[str]:
     sentences = [
         f"The run {run} was imported with it. It keeps its own copy of the annotations and its results{photos}."
         for run in imports.runs_on(name)
+    ]
+    sentences += [
+        f"The unfinished training of {order.label} needs it, and cannot be resumed without it."
+        for order in training_jobs.orders_on(name)
     ]
     for model in MODELS.names():
         with suppress(InputError):

@@ -189,6 +189,6 @@ def test_a_local_folder_is_used_first(server, tmp_path):
 def test_the_button(server, monkeypatch):
     app = open_page(monkeypatch, "data", **{"data-view": "Add a dataset"})
     app.button(key="get-vg150").click().run()
-    app.session_state["vg150-download"].result()
+    app.session_state["actions"]["Downloading VG150"].task.result()
     assert app.run().selectbox(key="data").value == "vg150"
     assert "get-vg150" not in [button.key for button in app.button]

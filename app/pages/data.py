@@ -189,7 +189,7 @@ def _offer_removal(kind: str, name: str) -> None:
     def leave() -> None:
         if session.view().data not in choices.datasets():
             choose_dataset(next(iter(choices.datasets())))
-        if session.view().model not in choices.scorers(session.view().data):
+        if session.view().model not in choices.models_and_runs(session.view().data):
             choose_model(choices.model_or_first(session.view().data, None))
 
     if st.button("Remove", type="primary", icon=":material/delete:", key=f"confirm-{kind}"):

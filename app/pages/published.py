@@ -27,6 +27,6 @@ def show(selection: Selection) -> None:
         )
     pinned = {name: st.column_config.TextColumn(pinned=True) for name in ("backbone", "method")}
     ui.table(table.drop(columns=["paper", "mode", "note"]), height=600, **pinned)
-    st.download_button(
-        "Download all as CSV", published_values().to_csv(index=False), "published.csv", "text/csv"
+    ui.download(
+        "Download all as CSV", lambda: published_values().to_csv(index=False), "published.csv", "text/csv"
     )

@@ -105,17 +105,10 @@ def _draw(table: Table) -> None:
 
 
 def _downloads(report: Report, table: Table, stem: str) -> None:
-    """Each file is made only when its button is clicked."""
     for content, word, label in (table, "table", "This table as"), (report, "report", "Every table as"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(label, width=110)
             for suffix, kind in FORMATS.items():
-                st.download_button(
-                    kind.label if content is report else kind.label.removesuffix(" report"),
-                    partial(kind.write, content),
-                    f"{stem}-{word}{suffix}",
-                    kind.mime,
-                    key=f"{word}{suffix}",
-                    on_click="ignore",
-                    icon=":material/download:",
-                )
+                name = kind.label if content is report else kind.label.removesuffix(" report")
+                file = f"{stem}-{word}{suffix}"
+                ui.download(name, partial(kind.write, content), file, kind.mime, key=f"{word}{suffix}")

@@ -3,7 +3,6 @@ import streamlit as st
 from PIL.Image import Image
 
 from sgg_core.catalog.datasets import fetch_photo
-from sgg_core.errors import InputError
 from sgg_core.figures import bars
 from sgg_core.graphs.scene import OTHERS, SceneView, browsing_order, next_with, opening_place
 from sgg_core.vision.photo import read_photo
@@ -82,9 +81,7 @@ def _choose_scene(selection: Selection) -> tuple[SceneView, int]:
 
 def _picture(selection: Selection, view: SceneView) -> Image | None:
     dataset, split, file_name = selection.dataset, selection.split, view.scene.file_names[0]
-    try:
-        path = fetch_photo(dataset, split, file_name, may_download=is_owner()) if dataset else None
-        return read_photo(path, annotated=view.scene.sizes[0].tolist()).picture if path else None
-    except InputError as problem:
-        ui.error(problem)
-        return None
+    with ui.showing_refusals():
+        if dataset and (path := fetch_photo(dataset, split, file_name, may_download=is_owner())):
+            return read_photo(path, annotated=view.scene.sizes[0].tolist()).picture
+    return None

@@ -50,13 +50,15 @@ def models(data: str) -> dict[str, RunSpec]:
     return {name: RunSpec(source, name) for name in names}
 
 
-def scorers(data: str) -> dict[str, RunSpec]:
+def models_and_runs(data: str) -> dict[str, RunSpec]:
     """Models and imported runs, the one to open with first."""
     return imported() | models(data) if access.launched.predictions else models(data) | imported()
 
 
 def model_or_first(data: str, model: str | None) -> str:
-    return model if model and model != _untrained(data) else next(iter(scorers(data)), _untrained(data))
+    return (
+        model if model and model != _untrained(data) else next(iter(models_and_runs(data)), _untrained(data))
+    )
 
 
 def modes() -> list[Mode | None]:
@@ -68,8 +70,8 @@ def opening(data: str, model: str) -> dict[str, Any]:
     """The α and the populations that a model opens with."""
     given = access.launched
     try:
-        spec = _scorer(data, model)
-        if model == next(iter(scorers(data))) and given.alpha is not None:
+        spec = _named(data, model)
+        if model == next(iter(models_and_runs(data))) and given.alpha is not None:
             spec = spec.at(given.alpha)
         own = kind_of(find_model(spec.model)) if spec.model and spec.alphas else "psi"
         return {"alpha": spec.opening_alpha, "populations": given.populations or own}
@@ -79,7 +81,7 @@ def opening(data: str, model: str) -> dict[str, Any]:
 
 def spec_of(pick: Pick, subset: bool) -> RunSpec:
     """Every run that the app opens is named here, so an address can start nothing that the sidebar forbids."""
-    spec = _scorer(pick.data, pick.model)
+    spec = _named(pick.data, pick.model)
     if not spec.predictions and pick.mode and pick.mode not in modes():
         raise InputError(
             f"{MODE_NAMES[pick.mode]} is not on offer in this shared app. Its owner can start it with --mode."
@@ -93,7 +95,7 @@ def spec_of(pick: Pick, subset: bool) -> RunSpec:
     )
 
 
-def _scorer(data: str, model: str) -> RunSpec:
+def _named(data: str, model: str) -> RunSpec:
     if spec := imported().get(model) or models(data).get(model):
         return spec
     if model.endswith(IMPORTED) or not data:

@@ -1,15 +1,20 @@
 """Widgets that show a part of the view and change it. They own none of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import streamlit as st
+
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.evaluation.groups import commonest_first
 
 from ..state import session
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 PAGINATION = "page"  # the choice that any other choice takes back to the start
+_EXAMPLE = "parked on"
 
 
 def bound(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -42,6 +47,15 @@ def optional(label: str, key: str, options: Sequence[str], **widget: Any) -> str
     offered = options if value is None or value in options else [value, *options]
     st.selectbox(label, offered, None, placeholder="any", **for_choice(key, value), **widget)
     return value
+
+
+def pick_predicate(vocabulary: Vocabulary, counts: np.ndarray, telling: Collection[int] = ()) -> int:
+    """Its label. It opens on a `telling` one that is neither very common nor very rare."""
+    names = [vocabulary.predicates[label] for label in commonest_first(counts)]
+    good = [vocabulary.predicates[label] for label in commonest_first(counts) if label in telling] or names
+    first = _EXAMPLE if _EXAMPLE in good else good[len(good) // 4]
+    name = select("Predicate", "focus", names, first, width=280)
+    return vocabulary.predicates.index(name)
 
 
 def multiselect(label: str, key: str, options: Sequence[str], default: list[str], **widget: Any) -> list[str]:

@@ -11,6 +11,7 @@ from sgg_core.runs import exports
 from sgg_core.runs.evaluation import Evaluation
 
 from ..state.selection import Selection
+from . import ui
 
 _LARGEST_DOWNLOAD = 1e9  # bytes; a download is put together in memory
 _CHARTS = {"recall": "Recall of each predicate", "trade-off": "Trade-off", "groups": "Groups"}
@@ -32,7 +33,6 @@ _EXPORTS = {
         "The annotations that sgbench compares those triplets with.",
     ),
 }
-_button = partial(st.download_button, icon=":material/download:", on_click="ignore")
 
 
 def file_stem(evaluation: Evaluation) -> str:
@@ -50,7 +50,6 @@ def file_stem(evaluation: Evaluation) -> str:
 
 
 def downloads(selection: Selection) -> None:
-    """Each file is made only when its button is clicked."""
     evaluation, stem = selection.after, file_stem(selection.after)
     obstacles = {"adjustment.json": exports.why_no_adjustment(evaluation)}
     if evaluation.trial.scores.foreground.nbytes > _LARGEST_DOWNLOAD:
@@ -61,10 +60,14 @@ def downloads(selection: Selection) -> None:
         with st.popover("Charts for a paper", icon=":material/bar_chart:"):
             _charts(selection, stem)
         for name, (label, writer, purpose) in _EXPORTS.items():
-            content, obstacle = partial(exports.as_bytes, writer, evaluation), obstacles.get(name)
-            help = obstacle or purpose
-            _button(
-                label, content, f"{stem}-{name}", help=help, disabled=bool(obstacle), key=f"export-{name}"
+            make, obstacle = partial(exports.as_bytes, writer, evaluation), obstacles.get(name)
+            ui.download(
+                label,
+                make,
+                f"{stem}-{name}",
+                help=obstacle or purpose,
+                disabled=bool(obstacle),
+                key=f"export-{name}",
             )
 
 
@@ -80,6 +83,6 @@ def _charts(selection: Selection, stem: str) -> None:
             st.text(title, width=170)
             for suffix, mime in FORMATS.items():
                 file = f"{stem}-{name}-{selection.after.metric_name('at').replace('@', '')}{suffix}"
-                _button(
+                ui.download(
                     suffix[1:].upper(), partial(printed, name, suffix), file, mime, key=f"save-{name}{suffix}"
                 )

@@ -64,20 +64,11 @@ def show(drawing: Drawing, photo: bool = True) -> None:
 
 
 def downloads(drawing: Drawing, name: str) -> None:
-    """Each file is made only when its button is clicked."""
     stem = re.sub(r"[^\w-]+", "-", name)[:80]
     with st.container(horizontal=True):
         for kind, (label, purpose) in _BUTTONS.items():
-            st.download_button(
-                label,
-                partial(drawing.export, kind),
-                f"{stem}-graph.{kind}",
-                MEDIA_TYPES[kind],
-                help=purpose,
-                icon=":material/download:",
-                on_click="ignore",
-                key=f"drawing-{kind}",
-            )
+            make, file = partial(drawing.export, kind), f"{stem}-graph.{kind}"
+            ui.download(label, make, file, MEDIA_TYPES[kind], help=purpose, key=f"drawing-{kind}")
 
 
 def ranked_triplets(drawing: Drawing) -> None:

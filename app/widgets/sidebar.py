@@ -1,6 +1,6 @@
 """The one sidebar: the part of the view that is the same on every page."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -32,8 +32,7 @@ def sidebar(selection: Selection) -> None:
     view = selection.view
     st.logo(_NAME)
     with st.sidebar.container(gap="xsmall", key="sidebar"):
-        _source(view)
-        _method(view.setting)
+        _boxes(view)
         sliders(selection)
         _alpha(selection)
         _scoring(selection)
@@ -55,28 +54,20 @@ def choose_model(model: str, alpha: int | None = None) -> None:
     session.change(model=model, **opening if alpha is None else opening | {"alpha": alpha})
 
 
-def _source(view: View) -> None:
-    datasets = choices.datasets()
+def _boxes(view: View) -> None:
     if view.model in choices.imported():
         st.selectbox("Dataset", ["That of the predictions"], disabled=True, help=HELP["own dataset"])
     else:
-        _stored("Dataset", "data", datasets, view.data, choose_dataset)
-    _stored("Model", "model", choices.scorers(view.data), view.model, choose_model)
-
-
-def _stored(
-    label: str, key: str, names: Collection[str], current: str, choose: Callable[[str], None]
-) -> None:
-    gone = {} if current in names else {current: f"{current} (gone)"}
-    _box(label, key, gone | {name: name for name in names}, current, choose)
-
-
-def _method(setting: Setting) -> None:
-    titles = {name: method.label for name, method in METHODS.items()} | {setting.method.name: setting.title}
-    _box("Method", "method", titles, setting.method.name, _choose_method)
+        _box("Dataset", "data", {name: name for name in choices.datasets()}, view.data, choose_dataset)
+    models = {name: name for name in choices.models_and_runs(view.data)}
+    _box("Model", "model", models, view.model, choose_model)
+    methods, method = {name: each.label for name, each in METHODS.items()}, view.setting.method.name
+    _box("Method", "method", methods | {method: view.setting.title}, method, _choose_method)
 
 
 def _box(label: str, key: str, titles: dict[str, str], current: str, choose: Callable[[str], None]) -> None:
+    if current not in titles:
+        titles = {current: f"{current} (gone)"} | titles
     chosen = bound(key, current, lambda name: choose(name) if name in titles else None)
     st.selectbox(label, list(titles), format_func=titles.__getitem__, help=HELP[label.lower()], **chosen)
 
@@ -102,7 +93,7 @@ def _alpha(selection: Selection) -> None:
         format_func=_POPULATIONS.__getitem__,
         horizontal=True,
         help=HELP["populations"],
-        **_field("populations", "populations"),
+        **_field("populations"),
     )
     with suppress(InputError, OSError):  # the page says what is wrong
         run = selection.run
@@ -126,11 +117,9 @@ def _alpha(selection: Selection) -> None:
 def _scoring(selection: Selection) -> None:
     view, splits = selection.view, selection.trained.splits[::-1] if selection.trained else [selection.split]
     left, right = st.columns(2, vertical_alignment="bottom")
-    left.number_input(
-        "k", 1, MAX_K, step=10, help=HELP["k"], **bound_field("k", view.k, lambda k: session.change(k=k))
-    )
-    right.selectbox("Split", splits, help=HELP["split"], **_field("split", "split"))
-    st.toggle("Graph constraint", help=HELP["constraint"], **_field("constraint", "graph_constraint"))
+    left.number_input("k", 1, MAX_K, step=10, help=HELP["k"], **_field("k", bind=bound_field))
+    right.selectbox("Split", splits, help=HELP["split"], **_field("split"))
+    st.toggle("Graph constraint", help=HELP["constraint"], **_field("graph_constraint"))
     if view.model not in choices.imported():
         modes = {_mode_name(mode): mode for mode in choices.modes()}
         chosen = bound("mode", _mode_name(view.mode), lambda label: session.change(mode=modes[label]))
@@ -138,7 +127,7 @@ def _scoring(selection: Selection) -> None:
     elif selection.trained:
         st.caption(f"These predictions are **{selection.trained.mode_name}**.", help=HELP["mode"])
         if view.subset or selection.trained.provenance(view.split).images_left_out:
-            st.toggle("Only the images they name", help=HELP["subset"], **_field("subset", "subset"))
+            st.toggle("Only the images they name", help=HELP["subset"], **_field("subset"))
 
 
 def _mode_name(mode: Mode | None) -> str:
@@ -160,5 +149,5 @@ def _vary(name: str, value: str) -> None:
     session.change(setting=session.view().setting.with_values(**{name: value}))
 
 
-def _field(key: str, name: str) -> dict:
-    return bound(key, getattr(session.view(), name), lambda value: session.change(**{name: value}))
+def _field(name: str, bind: Callable[..., dict] = bound) -> dict:
+    return bind(name, getattr(session.view(), name), lambda value: session.change(**{name: value}))

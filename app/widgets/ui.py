@@ -115,6 +115,11 @@ def chart(
             on_click(point["customdata"], *([figure.data[point["curve_number"]].name] if by_series else []))
 
 
+def download(label: str, make: Callable[[], Any], file: str, mime: str | None = None, **button: Any) -> None:
+    """The file is made only when the button is clicked."""
+    st.download_button(label, make, file, mime, icon=":material/download:", on_click="ignore", **button)
+
+
 def sides(before: Evaluation, after: Evaluation) -> None:
     old, new = labels_apart(before, after)
     st.caption(f"**Before**: {plain(old)}. **After**: {plain(new)}.")

@@ -8,8 +8,8 @@ from sgg_core.figures import bars
 from ..state import navigation
 from ..state.selection import Selection
 from ..widgets import controls, ui
+from ..widgets.controls import pick_predicate
 from ..widgets.glossary import HELP
-from ..widgets.pickers import pick_predicate
 
 SHOWN = 50
 TILES = {

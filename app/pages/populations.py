@@ -10,7 +10,7 @@ from sgg_core.support import background
 from ..state import navigation
 from ..state.selection import Selection
 from ..widgets import controls, ui
-from ..widgets.pickers import pick_predicate
+from ..widgets.controls import pick_predicate
 
 MEANINGS = {
     "psi": ("ψ, as in the paper", "These are the predicates whose subject and object boxes lie most alike."),

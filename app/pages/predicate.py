@@ -20,8 +20,8 @@ from sgg_core.figures.style import SIDES
 from ..state import navigation
 from ..state.selection import Selection
 from ..widgets import cards, ui
+from ..widgets.controls import pick_predicate
 from ..widgets.glossary import HELP
-from ..widgets.pickers import pick_predicate
 
 
 def show(selection: Selection) -> None:

@@ -87,7 +87,7 @@ def test_tune_then_click_a_bar_then_open_a_scene(page, address):
     page.get_by_role("button", name=re.compile("^on,")).click()
     scenes = open_run(DATA).scenes("test")
     expect(page.get_by_text(f"{scenes.predicate_counts.max():,} triplets")).to_be_visible()
-    page.wait_for_function("document.querySelector('.cards img').naturalWidth > 0")
+    page.wait_for_function("document.querySelector('.cards img')?.naturalWidth > 0")
     link = page.get_by_role("link", name="Open the scene").nth(1)
     assert {"alpha=5", "method=adaptive", "beta=2"} <= set(link.get_attribute("href").split("&"))
 
@@ -238,3 +238,11 @@ def test_visitors_at_once_each_get_their_own_answers(address):
     with ThreadPoolExecutor(6) as pool:
         visits = list(pool.map(lambda seed: visit(address, seed, time.monotonic() + 3), range(6)))
     assert all(is_right(DATA, move, shown) for moves in visits for move, shown, _ in moves)
+
+
+def test_another_page_opens_at_its_top(page, address):
+    page.goto(f"{address}/gallery")
+    page.get_by_role("link", name="Open the scene").last.scroll_into_view_if_needed()
+    expect(page.get_by_role("heading", name="Gallery")).not_to_be_in_viewport()
+    page.get_by_role("link", name="Open the scene").last.click()
+    expect(page.get_by_role("heading", name="Scenes")).to_be_in_viewport()

@@ -27,7 +27,9 @@ def page_html() -> str:
 
 def to_the_top(occasion: str) -> None:
     """Scroll there whenever the occasion changes. Streamlit keeps the scroll position from page to page."""
-    st.components.v2.component("to_the_top", js=_TO_THE_TOP)(key=f"to-the-top-{occasion}")
+    st.components.v2.component("to_the_top", js=_TO_THE_TOP)(
+        key=f"to-the-top-{occasion}", data={"for": occasion}
+    )
 
 
 def mark_the_end() -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from sgg_core.catalog import vg150
 from sgg_core.catalog.datasets import dataset_names, get_vg150, open_dataset
 from sgg_core.catalog.training_jobs import standard_order
+from sgg_core.support import background
 
 from ..access import is_owner
 from . import actions, sidebar, training
@@ -14,7 +15,9 @@ from . import actions, sidebar, training
 
 def offer_vg150() -> None:
     """Shows nothing to a visitor, or once the dataset is there."""
-    if is_owner() and vg150.NAME not in dataset_names():
+    if is_owner() and background.running(_download):
+        st.caption("Standard VG150 is being downloaded. You can use the other pages meanwhile.")
+    elif is_owner() and vg150.NAME not in dataset_names():
         st.button(
             f"Download standard VG150 ({vg150.MEGABYTES} MB)",
             icon=":material/download:",

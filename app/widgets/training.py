@@ -21,9 +21,12 @@ def offer(order: Order, label: str) -> None:
     """A button that starts the order."""
     if not is_owner():
         return
+    if running_job():
+        st.caption("A training is running, and its progress is at the top of the page.")
+        return
     seconds = order.estimated_seconds(open_dataset(order.source).split("train"))
     photos = " The detector must first see each photo once." if order.recipes[0].needs_photos else ""
-    if st.button(label, type="primary", icon=":material/model_training:", disabled=bool(running_job())):
+    if st.button(label, type="primary", icon=":material/model_training:"):
         start(order)
     st.caption(f"It runs in the background, for roughly {_duration(seconds)} on one CPU core.{photos}")
 

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +10,16 @@ from sgg_core.support import background
 
 from . import access
 from .precompile import compile_once
-from .widgets import browser
 
 _APP = Path(__file__).resolve().parent
 SCRIPT = _APP / "script" / "main.py"
 # The file is at the top of the repository, and pyproject.toml puts it in a wheel's sgg_app/settings/.
 CONFIG = (_APP / "settings" if (_APP / "settings").is_dir() else _APP.parent) / "streamlit_config.toml"
 
-launched = RunSpec()  # what the command line named; every visitor starts from it
-
 
 def serve(source: RunSpec, host: str | None, port: int | None, open_browser: bool) -> None:
-    global launched
     config = server_config(host, port, open_browser)
-    launched, access.address = source, config["server.address"]
+    access.launched, access.address = source, config["server.address"]
     # A page meets any error of these two again, and shows it.
     background.start("precompile", compile_once)
     _warm_up()
@@ -46,21 +41,19 @@ def _warm_up() -> None:
 
 
 def _routes() -> list[Any]:
-    """Streamlit's own HTML with our style, and with a script that must run before Streamlit's does."""
     from starlette.responses import HTMLResponse
     from starlette.routing import Route
 
-    from .positions import ROUTES
+    from .routes import ROUTES
     from .state.navigation import PAGES, url_path
+    from .widgets.browser import page_html
 
-    html = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
-    style, script = browser.source("tab.css"), browser.source("tab.js")
-    html = html.replace("</head>", f"<style>{style}</style><script>{script}</script></head>")
+    html = page_html()
 
-    async def respond(_request: object) -> HTMLResponse:
+    async def page(_request: object) -> HTMLResponse:
         return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"/{url_path(name)}", respond) for name in ("", *PAGES)] + ROUTES
+    return [Route(f"/{url_path(name)}", page) for name in ("", *PAGES)] + ROUTES
 
 
 def server_config(

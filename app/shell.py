@@ -11,12 +11,12 @@ from sgg_core.errors import InputError
 from sgg_core.models.store import NotTrained
 from sgg_core.runs import remarks
 
-from . import positions
+from . import routes
 from .state import session
 from .state.navigation import PAGES, current_page
 from .state.selection import Selection
 from .state.waiting import wait_for
-from .widgets import catch_up, training, ui
+from .widgets import actions, browser, training, ui
 from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
@@ -25,8 +25,8 @@ _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fet
 def run() -> None:
     st.set_page_config(page_title="SGG Lens", page_icon=_ICON, layout="wide")
     name = current_page()
-    ui.to_the_top(name)
-    with ui.progress(st.container(key="progress")), positions.page_at_work():
+    browser.to_the_top(name)
+    with ui.progress(st.container(key="progress")), routes.page_at_work():
         refused = session.begin(name)
         warnings = [f"This app cannot show {', '.join(refused)}, so it left that out."] if refused else []
         selection = Selection(session.view())
@@ -38,14 +38,14 @@ def run() -> None:
             selection = Selection(settled)
         session.write_address()
         sidebar(selection)
-        with st.container():  # one place for all notices, so that the page below keeps its own
+        with (notices := st.container()):  # one place for all notices, so that the page below keeps its own
             _notices(selection, warnings)
-        try:
+        with ui.showing_refusals():
             _page(selection)
-        except (InputError, OSError) as error:
-            ui.error(error)
+        with notices:
+            actions.report()
     session.end()
-    catch_up.mark_the_end()
+    browser.mark_the_end()
 
 
 def show_fault(_fault: Exception) -> bool:
@@ -55,7 +55,7 @@ def show_fault(_fault: Exception) -> bool:
         "The terminal that started the app has the details for a bug report.",
         icon=":material/error:",
     )
-    catch_up.mark_the_end()
+    browser.mark_the_end()
     return True
 
 
@@ -68,10 +68,8 @@ def _notices(selection: Selection, warnings: list[str]) -> None:
     except InputError as problem:
         st.warning(f"The pinned baseline is not used. {ui.plain(problem)}")
         st.button("Unpin it", on_click=lambda: session.change(baseline=None))
-    for work, description in session.work_of_other_pages():
-        ui.follow(work, description)
-    if view.page != "train":
-        training.follow()
+    actions.follow()
+    training.follow()
 
 
 def _page(selection: Selection) -> None:
@@ -117,6 +115,6 @@ def _offer_training(selection: Selection, missing: NotTrained) -> None:
             "Import your own model's predictions for it on the Data page."
         )
     if trainable and selection.source.data:
-        training.offer(
-            Order.of(selection.source.data, missing.name, [missing.alpha]), f"Train α {missing.alpha}"
-        )
+        order = Order.of(selection.source.data, missing.name, [missing.alpha])
+        training.offer(order, f"Train α {missing.alpha}")
+        training.show_stop(order)

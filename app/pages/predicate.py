@@ -19,8 +19,8 @@ from sgg_core.runs.evaluation import Evaluation
 from ..state import navigation
 from ..state.selection import Selection
 from ..widgets import cards, ui
+from ..widgets.controls import pick_predicate
 from ..widgets.glossary import HELP
-from ..widgets.pickers import pick_predicate
 
 
 def show(selection: Selection) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from sgg_core.errors import InputError
 from sgg_core.figures.chart import is_wide, stamp
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -34,7 +35,7 @@ def plain(text: object) -> str:
 
 def header(title: str, purpose: str) -> None:
     """A page's title, and a sentence or two on what it shows and how to read it."""
-    st.header(title, anchor=False)
+    st.container(key="title").header(title, anchor=False)
     st.markdown(purpose)
 
 
@@ -46,16 +47,19 @@ def error(problem: BaseException | None) -> None:
     st.error(plain(for_this_user(problem)), icon=":material/error:")
 
 
+@contextmanager
+def showing_refusals() -> Iterator[None]:
+    """A refusal ends the block, and is shown in its place."""
+    try:
+        yield
+    except (InputError, OSError) as refusal:
+        error(refusal)
+
+
 def for_this_user(problem: BaseException | None) -> str:
     """A visitor is told the names of files, and not their folders."""
     folders = r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][^/\\\n:]+)+[/\\]"
     return str(problem) if is_owner() else re.sub(folders, "", str(problem))
-
-
-def to_the_top(occasion: str) -> None:
-    """Scroll there whenever the occasion changes. Streamlit keeps the scroll position from page to page."""
-    script = 'document.querySelector("[data-testid=stMain]").scrollTo(0, 0)'
-    st.html(f'<i class="to-the-top {occasion}"></i><script>{script}</script>', unsafe_allow_javascript=True)
 
 
 @contextmanager
@@ -109,6 +113,11 @@ def chart(
     if on_click and st.session_state.pop(clicked, False):
         for point in [point for point in event["selection"]["points"] if "customdata" in point][:1]:
             on_click(point["customdata"], *([figure.data[point["curve_number"]].name] if by_series else []))
+
+
+def download(label: str, make: Callable[[], Any], file: str, mime: str | None = None, **button: Any) -> None:
+    """The file is made only when the button is clicked."""
+    st.download_button(label, make, file, mime, icon=":material/download:", on_click="ignore", **button)
 
 
 def sides(before: Evaluation, after: Evaluation) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from sgg_assets import ASSETS
 from sgg_core.catalog.training_jobs import Order
-from sgg_core.errors import InputError
+from sgg_core.errors import FIELDS, InputError
 from sgg_core.models.store import NotTrained
 from sgg_core.runs import remarks
 
@@ -20,10 +20,22 @@ from .widgets import actions, browser, training, ui
 from .widgets.sidebar import sidebar
 
 _ICON = (ASSETS / "icon.svg").read_text()  # one of Streamlit's own would be fetched from Google
+_FIELDS = {  # what a refusal calls each option of the commands
+    "predictions": "Predictions",
+    "fit": "Predictions on other images to fit on",
+    "data": "Dataset",
+    "mode": "Mode",
+    "boxes": "Boxes",
+    "frame": "Frame",
+    "split": "Split",
+    "adjustment": "the Adjustment on Your model's graphs",
+    "zero-shot": "the zero-shot list of the evaluate command",
+}
 
 
 def run() -> None:
     st.set_page_config(page_title="SGG Lens", page_icon=_ICON, layout="wide")
+    FIELDS.set(_FIELDS)
     name = current_page()
     browser.to_the_top(name)
     with ui.progress(st.container(key="progress")), routes.page_at_work():

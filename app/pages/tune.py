@@ -26,6 +26,7 @@ def show(selection: Selection) -> None:
     if not selection.run.has_probabilities:
         _about_a_list(selection.after)
     live_view(selection)
+    failures = st.container()
     offer_vg150()
     _choose_on_validation(selection)
     factors(selection.after)
@@ -33,6 +34,9 @@ def show(selection: Selection) -> None:
     downloads(selection)
     if selection.source.data:
         offer_standard_training(selection.source.data)
+    after = selection.after  # this comes last, since a plug-in's curve takes a while
+    for sentence in wait_for((after, "failures"), "Sweeping your methods", partial(tuning.failures, after)):
+        failures.warning(ui.plain(sentence))
 
 
 def _about_a_list(after: Evaluation) -> None:
@@ -73,7 +77,7 @@ def _choose_on_validation(selection: Selection) -> None:
         _pick(selection, metric, any_method)
     view, value = st.session_state.get(_CHOSEN, (None, ""))
     if view == session.view():
-        st.caption(f"This setting was chosen on the validation images, where it gives {value}.")
+        st.caption(f"This setting was chosen on the validation images, where it gives {ui.plain(value)}")
 
 
 def _pick(selection: Selection, metric: str, any_method: bool) -> None:
@@ -81,5 +85,8 @@ def _pick(selection: Selection, metric: str, any_method: bool) -> None:
     search = partial(tuning.best_on_validation, after, metric, any_method, spec)
     best = wait_for((after, spec, metric, any_method), "Trying settings on validation", search)
     session.change(alpha=best.alpha or 0, setting=best.setting)
-    st.session_state[_CHOSEN] = session.view(), f"{after.metric_name(metric)} {best.recalls[metric]:.1f}"
+    st.session_state[_CHOSEN] = (
+        session.view(),
+        " ".join([f"{after.metric_name(metric)} {best.recalls[metric]:.1f}.", *best.failures]),
+    )
     st.rerun()

@@ -90,6 +90,6 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
     return view.choosing(own), refused
 
 
-def _with_value(setting: Setting, name: str, text: Any) -> Setting:
-    text = text if isinstance(setting.values[name], str) else float(text)
+def _with_value(setting: Setting, name: str, text: str) -> Setting:
+
     return Setting.of(setting, **{name: text})

@@ -16,7 +16,7 @@ from sgg_core.support.lazy import cached_property
 ROUNDS = 3  # more move R and mR by less than 0.1
 _LANES = 128  # pairs that are worked on side by side, so that every loop is SIMD
 _ROUNDING, _TINY = np.float32(1e-7), np.float32(1e-30)
-_inner = jit(error_model="numpy", fastmath={"nnan", "nsz", "contract"}, _nrt=False)
+_inner = jit(error_model="numpy", fastmath={"nnan", "nsz", "contract"})
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgg_core.support.compiled import BLOCK, index, jit, kernel
+from sgg_core.support.compiled import BLOCK, index, inlined, jit, kernel
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
 _FEW_HITS = 256  # in one image. Up to here, counting for each hit is quicker than one search among them all
@@ -27,18 +27,14 @@ class View(NamedTuple):
     top: np.ndarray  # (pairs, more than β); read only if β > 0
 
 
-# These allocate nothing, so they skip reference counting.
-_inner = jit(error_model="numpy", _nrt=False, forceinline=True)
-
-
-@_inner
+@inlined
 def _extent(view: View, pair: int) -> tuple[np.uint64, np.uint64]:
     """Where a pair's scores start, and how many values may be read from there."""
     start = pair * view.table.shape[1]
     return index(start), index(min(view.weights.shape[1], len(view.scores) - start))
 
 
-@_inner
+@inlined
 def _scaled_top(view: View, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
     predicate = view.top[index(pair), index(rank)]
     score = view.scores[index(pair * view.table.shape[1]) + predicate]
@@ -46,7 +42,7 @@ def _scaled_top(view: View, fold: np.uint64, pair: int, rank: int) -> tuple[int,
     return predicate, score * view.table[fold, predicate, index(rank)] if scaled else score
 
 
-@_inner
+@inlined
 def _best_score(view: View, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
     best, beta = np.int32(0), view.table.shape[2]
@@ -60,7 +56,7 @@ def _best_score(view: View, fold: np.uint64, pair: int) -> np.float32:
     return np.int32(best).view(np.float32)
 
 
-@_inner
+@inlined
 def _best_predicate(view: View, fold: np.uint64, pair: int, best: float) -> int:
     """The first whose adjusted score is `best`."""
     last, beta = np.int32(view.table.shape[1]), view.table.shape[2]
@@ -78,7 +74,7 @@ def _best_predicate(view: View, fold: np.uint64, pair: int, best: float) -> int:
     return int(first)
 
 
-@_inner
+@inlined
 def _triplet_score(view: View, fold: np.uint64, pair: int, predicate: int) -> np.float32:
     score = view.scores[pair * view.table.shape[1] + predicate] * view.weights[fold, predicate]
     for rank in range(view.table.shape[2]):
@@ -87,7 +83,7 @@ def _triplet_score(view: View, fold: np.uint64, pair: int, predicate: int) -> np
     return score * view.confidence[pair]
 
 
-@_inner
+@inlined
 def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
     (start, length), confidence = _extent(view, pair), view.confidence[index(pair)]
@@ -100,7 +96,7 @@ def _write_triplet_scores(view: View, fold: np.uint64, pair: int, out: np.ndarra
         out[index(at) + predicate] = score * confidence
 
 
-@_inner
+@inlined
 def _rank(bits: np.ndarray, length: int, position: int) -> int:
     """How many scores, given as their bits and followed by a block of zeros, rank before the one at `position`."""
     count, own = np.int32(0), bits[index(position)]
@@ -123,7 +119,7 @@ def _ranks_by_search(values: np.ndarray, hits: np.ndarray) -> np.ndarray:
     return np.where(hits >= 0, ahead[np.searchsorted(ladder, keys)], NEVER)
 
 
-@_inner
+@inlined
 def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item: int) -> int:
     """Put an item in its place on a board of the best so far. Returns how many the board now holds."""
     if held == len(values) and value <= values[held - 1]:
@@ -136,7 +132,7 @@ def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item:
     return min(held + 1, len(values))
 
 
-@_inner
+@inlined
 def _most_pairs(view: View) -> int:
     most = 0
     for image in range(len(view.offsets) - 1):

@@ -28,6 +28,14 @@ def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """A step within a kernel, which allocates nothing and so needs no reference counting.
+
+    numba has only a private option for that. Without it, ranking takes ten times as long.
+    """
+    return jit(error_model="numpy", forceinline=True, _nrt=False)(function)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A loop that only reads its array arguments. It frees the GIL, so visitors run side by side."""
     compiled = jit(nogil=True, error_model="numpy")(function)

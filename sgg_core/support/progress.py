@@ -1,4 +1,4 @@
-"""Progress of long work: a bar on standard error, unless an interface listens instead."""
+"""Progress of long work: a bar where standard error is a terminal, unless an interface listens instead."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,7 +28,8 @@ def meter() -> Iterator[Listener]:
         return
     from tqdm import tqdm
 
-    with tqdm(total=1, delay=1, leave=False, miniters=0, bar_format=_BAR) as bar:
+    # disable=None keeps the bar, and the codes that redraw it, out of a redirected log.
+    with tqdm(total=1, delay=1, leave=False, miniters=0, bar_format=_BAR, disable=None) as bar:
 
         def report(description: str, fraction: float) -> None:
             bar.desc = description

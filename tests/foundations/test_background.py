@@ -1,10 +1,14 @@
+import io
+import itertools
 import os
+import sys
 import threading
 import time
 from concurrent.futures import CancelledError
 from functools import partial
 
 import pytest
+import tqdm.std
 
 from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
@@ -62,3 +66,14 @@ def test_stopping_a_task_ends_its_process_though_that_reports_nothing():
     with pytest.raises(CancelledError):
         task.result(timeout=120)
     assert background.running("sleeping") is None
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_is_drawn_in_a_terminal_and_not_in_a_log(monkeypatch, is_terminal):
+    stream = io.StringIO()
+    stream.isatty = lambda: is_terminal
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(tqdm.std, "time", itertools.count(step=2.0).__next__)  # a bar waits before it shows
+    for _ in track(range(2), "Scoring"):
+        assert list(track(range(2), "Reading")) == [0, 1]
+    assert "Scoring" in stream.getvalue() if is_terminal else not stream.getvalue()

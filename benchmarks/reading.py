@@ -12,7 +12,7 @@ from benchmarks.support import DATA, SLICE, best_time, empty_workspace
 from sgg_core.catalog import datasets, imports
 from sgg_core.data.scenes import Scenes
 from sgg_core.formats.table import dataset_sources
-from sgg_core.workspace import cache
+from sgg_core.workspace import cache, open_files
 
 DEFAULTS = [SLICE, DATA / "vrd", DATA / "formats" / "gqa"]
 LISTED_IMAGES, LISTED_TRIPLETS = 200, 1_000
@@ -24,14 +24,8 @@ def load_all(files: list[Path]) -> None:
             json.load(file)
 
 
-def forget() -> None:
-    """As a new process would have."""
-    datasets._parsed.cache_clear()
-    imports._resolved.cache_clear()
-
-
 def forget_all() -> None:
-    forget()
+    open_files.forget()
     cache.clear()
 
 
@@ -61,7 +55,7 @@ def report(name: str, files: list[Path], read: Callable[[], object]) -> None:
     bare, first, again = (
         best_time(partial(load_all, files)),
         best_time(read, forget_all),
-        best_time(read, forget),
+        best_time(read, open_files.forget),
     )
     print(f"{name:<20}{bare * 1e3:>9.0f} ms{first / bare:>11.2f}×{again / bare:>11.3f}×")
 

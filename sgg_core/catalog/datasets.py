@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from sgg_core.formats.datasets.assembly import assemble
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.table import dataset_sources, read_dataset
 from sgg_core.formats.writers import datasets as writers
-from sgg_core.workspace import cache, folders, records
+from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import DATASETS
 
 SIMULATED = "simulated"
@@ -34,16 +33,10 @@ def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
             raise InputError(
                 f"{source} has been read already. To choose its classes or splits, give the path of its files."
             )
-        if is_simulated(source):
-            return _simulated(source)
-        folder = DATASETS.folder / source
-        return _stored(folder, cache.stamp(folder / "record.json"), _linked_photos(folder))
+        return _simulated(source) if is_simulated(source) else _stored(DATASETS.folder / source)
     if source == vg150.NAME and not Path(source).exists():
         raise InputError("VG150 is not downloaded yet. Run: sgg-lens data get vg150")
-    path, choices = uploads.unzipped(_located(source)), choices or Choices()
-    if choices.photos:
-        choices = replace(choices, photos=str(photo_folder(Path(choices.photos))))
-    return _parsed(path, choices, tuple(map(cache.stamp, dataset_files(path))), folders.home())
+    return _parsed(uploads.unzipped(_located(source)), choices or Choices())
 
 
 def dataset_files(source: str | Path) -> list[Path]:
@@ -142,11 +135,16 @@ def _located(source: str | Path) -> Path:
     return path.parent.resolve() / path.name if path.is_file() else path.resolve()
 
 
-@lru_cache(maxsize=8)
-def _parsed(path: Path, choices: Choices, stamps: tuple[object, ...], home: Path) -> Dataset:
-    source = (str(path), choices)
-    dataset = cache.cached(Dataset, (source, stamps), lambda _: _read(path, choices), source)
-    return _also_in(dataset, choices.photos) if choices.photos else dataset
+def _parsed(path: Path, choices: Choices) -> Dataset:
+    if choices.photos:
+        choices = replace(choices, photos=str(photo_folder(Path(choices.photos))))
+    source = str(path), choices
+    key = source, tuple(map(cache.stamp, dataset_files(path)))
+
+    def parse() -> Dataset:
+        return _also_in(cache.cached(Dataset, key, lambda _: _read(path, choices), source), choices.photos)
+
+    return open_files.shared("dataset", (key, folders.home()), parse)
 
 
 def _read(path: Path, choices: Choices) -> Dataset:
@@ -154,23 +152,23 @@ def _read(path: Path, choices: Choices) -> Dataset:
     return assemble(read_dataset(path, choices, notes), path, choices, notes)
 
 
-@lru_cache(maxsize=8)
-def _stored(folder: Path, stamp: tuple[object, ...], linked: str | None) -> Dataset:
-    dataset = records.load(Dataset, folder)
-    absolute = {
-        split: tuple(str(folder / path) for path in paths) for split, paths in dataset.photo_folders.items()
-    }
-    dataset = replace(dataset, name=folder.name, photo_folders=absolute)
-    return _also_in(dataset, linked) if linked else dataset
+def _stored(folder: Path) -> Dataset:
+    link = folder / _LINKED_PHOTOS
+    linked = os.fsdecode(link.read_bytes()) if link.is_file() else None
+
+    def load() -> Dataset:
+        dataset = records.load(Dataset, folder)
+        absolute = {
+            split: tuple(str(folder / path) for path in paths)
+            for split, paths in dataset.photo_folders.items()
+        }
+        return _also_in(replace(dataset, name=folder.name, photo_folders=absolute), linked)
+
+    return open_files.shared("dataset", (folder, cache.stamp(folder / "record.json"), linked), load)
 
 
 def _link_photos(stored: Path, folder: Path) -> None:
     folders.write_file(stored / _LINKED_PHOTOS, bytes(photo_folder(folder)))
-
-
-def _linked_photos(folder: Path) -> str | None:
-    link = folder / _LINKED_PHOTOS
-    return os.fsdecode(link.read_bytes()) if link.is_file() else None
 
 
 def photo_folder(folder: Path) -> Path:
@@ -179,8 +177,10 @@ def photo_folder(folder: Path) -> Path:
     return folders.expanded(folder).resolve()
 
 
-def _also_in(dataset: Dataset, folder: str) -> Dataset:
+def _also_in(dataset: Dataset, folder: str | None) -> Dataset:
     """With photos also sought in a folder, in its subfolder for the split, and in Visual Genome's two."""
+    if not folder:
+        return dataset
 
     def places(split: str) -> tuple[str, ...]:
         below = [Path(folder, name) for name in (split, "VG_100K", "VG_100K_2")]

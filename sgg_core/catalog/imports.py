@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from sgg_core.catalog import kept_datasets, uploads
@@ -15,7 +14,7 @@ from sgg_core.errors import InputError
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, SCORED_SPLITS, Stated
 from sgg_core.formats.predictions.pairing import NoGroundTruth
 from sgg_core.formats.table import prediction_sources
-from sgg_core.workspace import folders, records
+from sgg_core.workspace import folders, open_files, records
 from sgg_core.workspace.shelves import RUNS
 
 _PHOTOS = "photos"  # in a stored run without ground truth: those that were uploaded with it
@@ -52,7 +51,8 @@ def open_predictions(
             dataset or stored_dataset(str(source)),
             (folder / _PHOTOS, *map(Path, imported.photo_folders)),
         )
-    return _checked(member, dataset, stated.over(imported.stated), splits, photos, folders.home())
+    how = dataset, stated.over(imported.stated), splits, photos
+    return open_files.shared("predictions", (member, how, folders.home()), lambda: member.checked(*how))
 
 
 def has_ground_truth(source: str | Path, dataset: Dataset | None = None) -> bool:
@@ -186,15 +186,3 @@ def _imports() -> Iterator[tuple[str, Import]]:
             yield name, stored_import(name)
         except InputError:  # a damaged run says so when it is opened
             yield name, Import()
-
-
-@lru_cache(maxsize=32)  # runs know their predictions by identity
-def _checked(
-    member: Member,
-    dataset: Dataset | None,
-    stated: Stated,
-    splits: tuple[str, ...] | None,
-    photos: tuple[Path, ...],
-    home: Path,
-) -> Predictions:
-    return member.checked(dataset, stated, splits, photos)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from sgg_core.catalog.datasets import open_dataset
 from sgg_core.catalog.uploads import is_zip
 from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
-from sgg_core.workspace import cache, folders, records
+from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import DATASETS
 
 _COPY = "dataset"
@@ -41,11 +40,11 @@ def kept(run: Path, source: str) -> Dataset:
     if source in DATASETS.names() or is_zip(Path(source)):
         with suppress(InputError):
             original = open_dataset(source)
-    return _with_photos(run / _COPY, cache.stamp(run / _COPY), original)
+    key = cache.stamp(run / _COPY), original
+    return open_files.shared("dataset", key, lambda: _with_photos(run / _COPY, original))
 
 
-@lru_cache(maxsize=8)  # runs know their dataset by identity
-def _with_photos(folder: Path, stamp: tuple[object, ...], original: Dataset | None) -> Dataset:
+def _with_photos(folder: Path, original: Dataset | None) -> Dataset:
     copy = records.load(Dataset, folder)
     if original and all(
         split in original.splits

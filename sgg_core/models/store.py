@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import for_dataset
 from sgg_core.models.recipe import Recipe
-from sgg_core.workspace import cache, folders, ownership, records
+from sgg_core.workspace import cache, folders, open_files, ownership, records
 from sgg_core.workspace.shelves import MODELS
 
 BUNDLED = "bundled"
@@ -57,7 +57,8 @@ def find_model(name: str | None = None, alpha: int | None = None) -> ModelCard:
     if alpha is not None and alpha not in alphas:
         raise NotTrained(name, alpha)
     folder = member_folder(name, alphas[0] if alpha is None else alpha)
-    return _read_card(name, folder, cache.stamp(folder))
+    key = name, cache.stamp(folder)
+    return open_files.shared("card", key, lambda: replace(records.load(ModelCard, folder), name=name))
 
 
 def recipe_for(name: str, **options: Any) -> Recipe:
@@ -142,8 +143,3 @@ def _fits(name: str, vocabulary: Vocabulary) -> bool:
         return vocabulary.mismatch(for_dataset(find_model(name), vocabulary.objects).vocabulary) is None
     except InputError:
         return False  # one damaged model must not keep the others from being listed
-
-
-@lru_cache(maxsize=64)
-def _read_card(name: str, folder: Path, stamp: tuple[object, ...]) -> ModelCard:
-    return replace(records.load(ModelCard, folder), name=name)

@@ -1,7 +1,6 @@
 """Networks from recipes, and their weights to and from bytes."""
 
 import hashlib
-from functools import lru_cache
 
 import torch
 from safetensors.torch import load, save
@@ -12,6 +11,7 @@ from sgg_core.models.networks import BACKBONES
 from sgg_core.models.networks.base import RelationModel
 from sgg_core.models.recipe import Recipe, Shape
 from sgg_core.models.store import WEIGHTS, member_folder
+from sgg_core.workspace import open_files
 
 
 def build_network(recipe: Recipe, shape: Shape) -> RelationModel:
@@ -36,11 +36,14 @@ def from_bytes(weights: bytes, recipe: Recipe, shape: Shape) -> RelationModel:
     return network.float().eval()
 
 
-@lru_cache(maxsize=16)
 def load_network(card: ModelCard, device: torch.device) -> RelationModel:
     """Shared between callers, so leave it as it is."""
+    return open_files.shared("network", (card, device), lambda: _read_network(card).to(device))
+
+
+def _read_network(card: ModelCard) -> RelationModel:
     path = member_folder(card.name, card.alpha) / WEIGHTS
     weights = path.read_bytes() if path.is_file() else b""
     if key_of(weights) != card.key:
         raise InputError(f"{path} is missing or damaged. Remove model {card.name!r} and train it again.")
-    return from_bytes(weights, card.recipe, card.shape).to(device)
+    return from_bytes(weights, card.recipe, card.shape)

@@ -1,8 +1,8 @@
 """From what a user names to a run."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from sgg_core.catalog.datasets import dataset_files, dataset_names, open_dataset
@@ -22,6 +22,7 @@ from sgg_core.runs.imported_run import imported_run
 from sgg_core.runs.model_run import model_run
 from sgg_core.runs.run import Run
 from sgg_core.vision.observe import inputs_key
+from sgg_core.workspace import open_files
 from sgg_core.workspace.folders import expanded
 
 
@@ -124,10 +125,8 @@ class RunSpec:
     def open_without_dataset(self) -> Run:
         """The model with only what it carries."""
         card, _ = card_for(self.model, self.alpha, self.populations)
-        run = _shared(
-            _Recipe(
-                (card.name, card.key), partial(model_run, card, None, card.mode), replace(self, data=None)
-            )
+        run = replace(self, data=None)._shared(
+            (card.name, card.key), partial(model_run, card, None, card.mode)
         )
         return run.at_alpha(self.alpha, self.populations)
 
@@ -140,8 +139,16 @@ class RunSpec:
         assert dataset is not None
         mode = self.mode or card.mode
         photos = _photos_key(dataset) if mode != "predcls" or card.pixels else ()
-        key = _dataset_key(dataset), card.name, card.key, mode, photos
-        return _shared(_Recipe(key, partial(model_run, card, dataset, mode), self))
+        key = (
+            dataset.name,
+            *dataset.splits.items(),
+            *dataset.photo_folders.items(),
+            card.name,
+            card.key,
+            mode,
+            photos,
+        )
+        return self._shared(key, partial(model_run, card, dataset, mode))
 
     def _open_predictions(self) -> Run:
         """The file that was trained with this α and these populations, or else the one with the lowest α."""
@@ -159,30 +166,17 @@ class RunSpec:
         identity = (
             self.predictions if stored_folder(self.predictions) else expanded(self.predictions).resolve()
         )
-        return _shared(_Recipe((scored, fit), partial(imported_run, scored, fit, identity, open_split), self))
+        return self._shared((scored, fit), partial(imported_run, scored, fit, identity, open_split))
 
     def _open_file(self, alpha: int | None, splits: tuple[str, ...] | None = SCORED_SPLITS) -> Predictions:
         assert self.predictions is not None
         dataset = open_dataset(self.data) if self.data else None
         return open_predictions(self.predictions, dataset, self.stated, alpha, splits)
 
-
-def _dataset_key(dataset: Dataset | None) -> Hashable:
-    return dataset and (dataset.name, *dataset.splits.items(), *dataset.photo_folders.items())
+    def _shared(self, key: Hashable, build: Callable[[], Run]) -> Run:
+        return open_files.shared("run", key, lambda: replace(build(), spec=self, files=tuple(self.files())))
 
 
 def _photos_key(dataset: Dataset) -> str:
     photographed = {split: dataset.photographed(split, scenes) for split, scenes in dataset.splits.items()}
     return repr([inputs_key(dataset, split, scenes) for split, scenes in photographed.items()])
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    key: Hashable
-    make: Callable[[], Run] = field(compare=False)
-    spec: RunSpec = field(compare=False)
-
-
-@lru_cache(maxsize=16)  # all of a family's α, and a few more
-def _shared(recipe: _Recipe) -> Run:
-    return replace(recipe.make(), spec=recipe.spec, files=tuple(recipe.spec.files()))

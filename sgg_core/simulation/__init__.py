@@ -1,13 +1,11 @@
 """Seeded scenes drawn from aggregate VG150 statistics, so that everything works with no download."""
 
-from functools import lru_cache
-
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.simulation.sampling import simulate, withhold_labels
 from sgg_core.simulation.statistics import FILE, vg150_statistics
-from sgg_core.workspace import cache
+from sgg_core.workspace import cache, open_files
 
 __all__ = ["simulate", "simulated_dataset", "vg150_vocabulary", "withhold_labels"]
 
@@ -19,14 +17,14 @@ def vg150_vocabulary() -> Vocabulary:
     return vg150_statistics().vocabulary
 
 
-@lru_cache(maxsize=2)
 def simulated_dataset(images: int = 24_000, seed: int = 0) -> Dataset:
     if not FEWEST_IMAGES <= images <= MOST_IMAGES:
         raise InputError(
             f"A simulated dataset has {FEWEST_IMAGES} to {MOST_IMAGES:,} images, not {images:,}."
         )
-    return cache.cached(
-        Dataset, ("simulated", images, seed, cache.stamp(FILE)), lambda _: _drawn(images, seed)
+    key = "simulated", images, seed, cache.stamp(FILE)
+    return open_files.shared(
+        "dataset", key, lambda: cache.cached(Dataset, key, lambda _: _drawn(images, seed))
     )
 
 

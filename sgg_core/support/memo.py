@@ -47,3 +47,7 @@ class Recent:
             if len(self._values) > self._most:
                 self._values.popitem(last=False)
         return made
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()

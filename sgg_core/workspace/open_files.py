@@ -1,14 +1,43 @@
-"""Files that some process has open. Windows refuses to rename or remove them; elsewhere they carry a lock."""
+"""What this process has opened from disk, and which files any process has open.
+
+Windows refuses to rename or remove an open file. Elsewhere, it carries a lock.
+"""
 
 import gc
 import sys
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal, TypeVar
+
+from sgg_core.support.memo import Recent
 
 if sys.platform != "win32":
     import fcntl
+
+T = TypeVar("T")
+Kind = Literal["dataset", "predictions", "card", "network", "run"]
+
+# Each has room for all the α of one model, and a few more.
+_opened: dict[Kind, Recent] = {
+    "dataset": Recent(24),
+    "predictions": Recent(32),
+    "card": Recent(64),
+    "network": Recent(16),
+    "run": Recent(16),
+}
+
+
+def shared(kind: Kind, key: Hashable, open_: Callable[[], T]) -> T:
+    """The same object for every caller. The key must change whenever the files behind it do."""
+    return _opened[kind].get(key, open_)
+
+
+def forget() -> None:
+    """Let go of all that is `shared`, so that the arrays which nobody else uses are unmapped."""
+    for recent in _opened.values():
+        recent.clear()
+    gc.collect()
 
 
 def hold(file: IO[bytes]) -> None:
@@ -29,13 +58,9 @@ def is_held(path: Path) -> bool:
 
 
 def rename(folder: Path, target: Path) -> None:
-    """If the system refuses, unmap the arrays that only our in-memory caches keep alive, and try again."""
+    """If the system refuses, it may be for an array that only this process keeps mapped."""
     try:
         folder.rename(target)
     except PermissionError:
-        cached_function = type(cache(int))
-        for each in gc.get_objects():
-            if type(each) is cached_function and each.__module__.startswith("sgg_"):
-                each.cache_clear()
-        gc.collect()
+        forget()
         folder.rename(target)

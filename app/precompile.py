@@ -8,6 +8,7 @@ from pathlib import Path
 import numba
 import numpy as np
 
+import sgg_core
 from sgg_core.support import background
 from sgg_core.workspace import cache
 
@@ -19,11 +20,15 @@ class Compiled:
 
 def compile_once() -> Compiled:
     """Once for each state of the code, and in a process of its own, since compiling holds the GIL."""
-    key = (numba.__version__, sys.version, cache.stamp(Path(__file__)))
-    return cache.cached(Compiled, key, lambda _: background.in_process(_use_every_kernel))
+    # numba compiles a kernel again whenever its file is touched.
+    sources = [cache.stamp(path) for path in sorted(Path(sgg_core.__file__).parent.rglob("*.py"))]
+    version = numba.__version__, sys.version, sources
+    return cache.cached(
+        Compiled, (sys.prefix,), lambda _: background.in_process(use_every_kernel), version=version
+    )
 
 
-def _use_every_kernel() -> Compiled:
+def use_every_kernel() -> Compiled:
     """Those of the first page first."""
     if sys.platform != "win32":
         os.nice(19)  # the first page is being scored meanwhile

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.support import SLICE
+from benchmarks.support import SLICE, library_digest
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.debias import METHODS
@@ -33,7 +33,6 @@ from sgg_core.models.training.text_start import encode_names
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import from_bytes
 from sgg_core.support.devices import choose_device
-from sgg_core.workspace import code
 from sgg_core.workspace.checkpoints import Checkpoint
 
 BASE = Recipe(text_encoder=TEXT_ENCODER, epochs=10, muon=True, learning_rate=4e-3, half_precision=True)
@@ -110,7 +109,7 @@ def learn(
 ) -> Trained:
     """`after` names the stages before this one. The finished checkpoint stays, so a rerun skips the work."""
     key = (
-        code.digest("sgg_core.models.training"),
+        library_digest(),
         examples.scenes.fingerprint,
         after,
         examples.recipe,

@@ -1,5 +1,6 @@
 """What the benchmarks share. Each gives ratios of times that it takes side by side in one run."""
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from sgg_core.data.dataset import Dataset
@@ -18,6 +20,13 @@ from sgg_core.workspace.shelves import DATASETS
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SLICE = DATA / "vg150-slice"
 STANDARD_TEST_IMAGES = 26_446
+
+
+@cache
+def library_digest() -> str:
+    """For what a benchmark keeps between its runs: a figure must be true of the code as it is now."""
+    sources = sorted((Path(__file__).parents[1] / "sgg_core").rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
 def best_time(

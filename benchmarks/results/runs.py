@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.support import library_digest
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import Mode
 from sgg_core.debias.setting import UNADJUSTED, Setting
@@ -55,7 +56,7 @@ def measured(
         )
 
     key = card.key, dataset.split(split).fingerprint, mode, setting.key, derived
-    return cached(Measured, key, measure).metrics
+    return cached(Measured, key, measure, version=library_digest()).metrics
 
 
 def vrd_photos(vrd: Dataset) -> Dataset:

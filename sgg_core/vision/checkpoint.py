@@ -76,10 +76,7 @@ class Checkpoint(Generic[Network]):
     def embeddings(self, texts: tuple[str, ...]) -> np.ndarray:
         """(texts, D), from the network's text encoder, which is loaded only if they are not stored yet."""
         self.fetch()  # the key names the revision only once there is one
-        module = self.loader.rpartition(".")[0]
-        return cache.cached(
-            Texts, (self.key, texts), lambda _: Texts(self.network.embed(texts)), made_by=module
-        ).embeddings
+        return cache.cached(Texts, (self.key, texts), lambda _: Texts(self.network.embed(texts))).embeddings
 
     def fetch(self) -> Path:
         if folder := local_folder(self.name):

@@ -36,8 +36,8 @@ def observe(dataset: Dataset, split: str, scenes: Scenes, mode: Mode, pixels: bo
         weights = class_weights(_class_counts(dataset, scenes.vocabulary))
         whole: Rows = {}  # on disk, since it may outgrow memory
         filled = Counter[str]()
-        for seen in Pass(detector, scenes, photo_paths(dataset, split, scenes), weights, pixels, owners):
-            for name, rows in (seen.detected if mode == "sgdet" else seen.given).items():
+        for output in Pass(detector, scenes, photo_paths(dataset, split, scenes), weights, pixels, owners):
+            for name, rows in (output.detected if mode == "sgdet" else output.given).items():
                 if mode == "predcls" and name not in ("features", "cells"):
                     continue
                 if name not in whole:

@@ -28,7 +28,7 @@ Rows = dict[str, np.ndarray]  # "cells" has a row for each photo, and the others
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class DetectorOutput:
     """Of one group. Both are kept, so that one pass serves every mode."""
 
     detected: Rows
@@ -46,11 +46,11 @@ class Pass:
     _done: set[int] = field(default_factory=set)
     _stopped: bool = False
 
-    def __iter__(self) -> Iterator[Seen]:
+    def __iter__(self) -> Iterator[DetectorOutput]:
         """Each group, in the order of the scenes."""
         self._queries = self.detector.queries(self.scenes.vocabulary.objects)
         workers = 2 if choose_device().type == "cpu" else GPU_WORKERS
-        groups, started = deque(self._groups()), deque[Future[Seen]]()
+        groups, started = deque(self._groups()), deque[Future[DetectorOutput]]()
         with ThreadPoolExecutor(workers) as pool, progress.meter() as report:
             try:
                 while groups or started:
@@ -72,7 +72,7 @@ class Pass:
             groups[-1].append(image)
         return groups
 
-    def _stored(self, images: list[int]) -> Seen:
+    def _stored(self, images: list[int]) -> DetectorOutput:
         photos = [
             (cache.stamp(self.photos[i]), self.scenes.sizes[i].tolist(), self._boxes(i).tobytes())
             for i in images
@@ -84,11 +84,11 @@ class Pass:
             self.pixels,
             photos,
         )
-        seen = cache.cached(Seen, key, lambda _: self._look(images), owners=self.owners)
+        output = cache.cached(DetectorOutput, key, lambda _: self._look(images), owners=self.owners)
         self._done.update(images)
-        return seen
+        return output
 
-    def _look(self, images: list[int]) -> Seen:
+    def _look(self, images: list[int]) -> DetectorOutput:
         from sgg_core.vision.photo import read_photo
 
         network, detected, given = self.detector.network, [], []
@@ -107,7 +107,7 @@ class Pass:
                 detected.append(self._detected(reading, size))
                 given.append(self._given(reading, self._boxes(image), size))
             self._done.update(batch)
-        return Seen(_joined(detected), _joined(given))
+        return DetectorOutput(_joined(detected), _joined(given))
 
     def _detected(self, reading: Reading, size: np.ndarray) -> Rows:
         patches, labels = reading.detect()

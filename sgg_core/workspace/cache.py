@@ -1,4 +1,4 @@
-"""Results that can be made again, each kept under a key of its inputs and of the code that made it."""
+"""Results that can be made again, each kept under a key of its inputs and the version of its kind."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import code, folders, open_files, ownership, records
+from sgg_core.workspace import folders, open_files, ownership, records
 
 T = TypeVar("T")
 LIMIT_VARIABLE = "SGG_LENS_CACHE_GB"
@@ -19,6 +19,27 @@ DEFAULT_GIGABYTES = 10
 _OVERSHOOT = 0.005  # the share of the limit that a process may write before it measures the cache again
 _ENTRY = re.compile(r"\w+(-[0-9a-f]{24}){2}|vg150-(files|browsed)")
 _FORMAT_1_ENTRY = re.compile(r"\w+(-[0-9a-f]{12})?-[0-9a-f]{32}")  # as other programs name theirs too
+
+# Raise a kind's number when the same key would give another result. That discards its entries, and those of
+# the kinds that are made from it. tests/workspace/test_cache_versions.py notices a number that was forgotten.
+VERSIONS = {
+    "Dataset": 1,  # read from its files, or simulated
+    "Predictions": 1,  # as read from their file
+    "Readable": 1,
+    "Texts": 1,  # the tests stand in for the pretrained networks, so they do not see a change within those
+    "DetectorOutput": 1,  # likewise
+    "ModelInputs": 1,
+    "Scores": 1,  # a model's, or a file's once rewritten
+    "Evidence": 1,
+    "Projection": 1,
+    "files": 1,
+}
+_MADE_FROM = {
+    "DetectorOutput": ["Texts"],
+    "ModelInputs": ["DetectorOutput"],
+    "Scores": ["ModelInputs", "Predictions"],
+    "Evidence": ["Scores"],
+}
 
 _bytes_until_trim: dict[Path, float] = {}  # by cache folder
 _in_use: dict[tuple[Path, object], BinaryIO] = {}  # by cache folder and source
@@ -44,19 +65,18 @@ def cached(
     source: object = None,
     *,
     owners: Iterable[str] = (),
-    made_by: str | None = None,
+    version: object = None,
 ) -> T:
     """The record kept under `key`, built once. `build` gets the folder in which it may allocate arrays.
 
-    The record is built again when the module `made_by` (by default that of `build`) or one that it imports
-    changes. It is dropped when one of its `owners` (see `Shelf.owner`) is removed, and when a newer record
-    names the same `source`, so a rewritten file does not fill the disk.
+    It is dropped when one of its `owners` (see `Shelf.owner`) is removed, and when a newer record names the
+    same `source`, so a rewritten file does not fill the disk. A kind that is not in `VERSIONS` needs a `version`.
     """
 
     def store(stage: Path) -> None:
         records.save(build(stage), stage)
 
-    entry = _entry(kind.__name__.lower(), key, source, made_by or _module_of(build))
+    entry = _entry(kind.__name__, key, source, version)
     with suppress(InputError):  # not built yet, or damaged
         mark_used(entry, owners)
         return records.load(kind, entry)
@@ -80,16 +100,16 @@ def cached_folder(key: tuple[object, ...], fill: Callable[[Path], object], sourc
         mark_used(entry)
         return entry
 
-    return _built(_entry("files", key, source, _module_of(fill)), hold, fill, replaces=True, owners=())
+    return _built(_entry("files", key, source), hold, fill, replaces=True, owners=())
 
 
-def _entry(kind: str, key: object, source: object, made_by: str) -> Path:
-    version = _digest((records.FORMAT_VERSION, code.digest(made_by), key))
-    return root() / f"{kind}-{_digest(source or key)}-{version}"
+def version_of(kind: str) -> tuple[object, ...]:
+    return VERSIONS[kind], *map(version_of, _MADE_FROM.get(kind, ()))
 
 
-def _module_of(function: Callable[..., object]) -> str:
-    return (function.func if isinstance(function, partial) else function).__module__
+def _entry(kind: str, key: object, source: object, version: object = None) -> Path:
+    state = records.FORMAT_VERSION, version or version_of(kind), key
+    return root() / f"{kind.lower()}-{_digest(source or key)}-{_digest(state)}"
 
 
 def _built(

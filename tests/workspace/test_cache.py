@@ -1,19 +1,16 @@
-"""The cache follows the code, stays within its limit, and keeps few files open."""
+"""The cache follows its versions, stays within its limit, and keeps few files open."""
 
 import os
-import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
-import grimp
 import numpy as np
 import pytest
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import cache, code, folders, records
+from sgg_core.workspace import cache, folders, records
 from sgg_core.workspace.shelves import DATASETS
-from tests.support import ROOT
 
 pytestmark = pytest.mark.usefixtures("home")
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits")
@@ -25,7 +22,7 @@ class Megabyte:
 
 
 def entry(name, **options):
-    return cache.cached(Megabyte, (name,), lambda _: Megabyte(np.full(250_000, name)), **options)
+    return cache.cached(Megabyte, (name,), lambda _: Megabyte(np.full(250_000, name)), version=1, **options)
 
 
 def kept():
@@ -76,33 +73,18 @@ def test_entries_go_with_their_owner():
     assert kept() == {"b"}
 
 
-def test_an_edit_replaces_the_results_that_depend_on_it_and_no_others(tmp_path, home):
-    for package, folder in [("sgg_core", "sgg_core"), ("sgg_assets", "assets")]:
-        shutil.copytree(
-            ROOT / folder, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__", "*.safetensors")
-        )
+def test_a_new_version_replaces_its_kind_and_what_is_made_from_it_and_no_others(monkeypatch):
+    def entries():
+        for name in cache.VERSIONS:
+            kind = make_dataclass(name, [])
+            cache.cached(kind, (), lambda _, kind=kind: kind(), source="a file")
+        return {folder.name for folder in cache.root().iterdir()}
 
-    def simulate_after_editing(file):
-        with (tmp_path / "sgg_core" / file).open("a") as source:
-            source.write("\n")
-        script = "from sgg_core.simulation import simulated_dataset; simulated_dataset(20)"
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-        (folder,) = home.glob("cache/*")
-        return folder
-
-    first = simulate_after_editing("version.py")
-    assert simulate_after_editing("runs/run.py") == first
-    assert simulate_after_editing("simulation/sampling.py") != first
-
-
-def test_no_import_escapes_the_digest():
-    graph = grimp.build_graph("sgg_core", cache_dir=None)
-    for module in [name for name in graph.modules if name != "sgg_core" and not code.files(name)]:
-        graph.remove_module(module)  # those that change no result
-    for module in graph.modules - {"sgg_core"}:
-        for imported in graph.find_modules_directly_imported_by(module):
-            assert code.files(imported) <= code.files(module), (module, imported)
-    assert "vctree.py" in {file.name for file in code.files("sgg_core.models.inference")}
+    before = entries()
+    assert entries() == before
+    age_all()
+    monkeypatch.setitem(cache.VERSIONS, "ModelInputs", 0)
+    assert {name.partition("-")[0] for name in before - entries()} == {"modelinputs", "scores", "evidence"}
 
 
 @posix

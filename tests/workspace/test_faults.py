@@ -115,7 +115,7 @@ def test_threads_build_a_record_once(home):
         return Numbers(np.arange(3))
 
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: cache.cached(Numbers, ("key",), build), range(4)))
+        results = list(pool.map(lambda _: cache.cached(Numbers, ("key",), build, version=1), range(4)))
     assert len(builds) == 1 and [result.values.tolist() for result in results] == [[0, 1, 2]] * 4
 
 
@@ -128,10 +128,13 @@ def test_sweeping_spares_living_writers(home):
 
 @pytest.mark.parametrize("pattern", ["*.npy", "record.json"])
 def test_a_damaged_cache_is_made_again(home, pattern):
-    cache.cached(Numbers, ("key",), lambda _: Numbers(np.arange(300)))
+    cache.cached(Numbers, ("key",), lambda _: Numbers(np.arange(300)), version=1)
     path = next(home.glob(f"cache/*/{pattern}"))
     path.write_bytes(path.read_bytes()[:-9])
-    assert cache.cached(Numbers, ("key",), lambda _: Numbers(np.arange(2))).values.tolist() == [0, 1]
+    assert cache.cached(Numbers, ("key",), lambda _: Numbers(np.arange(2)), version=1).values.tolist() == [
+        0,
+        1,
+    ]
 
 
 def test_a_rewritten_file_replaces_its_cache(home, files):

@@ -29,9 +29,7 @@ class Copies:
         parts = (part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode() for part in inputs)
         self.steps += (hashlib.sha256(b"|".join(parts)).hexdigest(),)
         key, source = (self.key, self.steps), (self.key[0], self.steps)
-        return cache.cached(
-            Scores, key, build, source, owners=self.owners, made_by="sgg_core.catalog.members"
-        )
+        return cache.cached(Scores, key, build, source, owners=self.owners)
 
 
 def zeros(folder: Path | None, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:

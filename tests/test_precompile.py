@@ -1,19 +1,52 @@
-import re
+"""No page is the first to compile a kernel."""
 
-from sgg_app.precompile import compile_once
-from tests.support import ROOT
+import os
+import subprocess
+import sys
+from unittest.mock import Mock
+
+from sgg_app import precompile
+from sgg_core.support import background
+
+EVERY_KERNEL_IS_READY = """
+import gc, importlib, pkgutil, sys
+from numba.extending import is_jitted
+import sgg_core
+from sgg_app.precompile import use_every_kernel
+
+use_every_kernel()
+for module in pkgutil.walk_packages(sgg_core.__path__, "sgg_core."):
+    importlib.import_module(module.name)
+loops = {
+    each.__name__: each
+    for each in gc.get_objects()
+    if type(each).__module__.startswith("numba") and is_jitted(each) and each.__module__.startswith("sgg_")
+}
+kernels = {name: loop for name, loop in loops.items() if loop.targetoptions.get("nogil")}
+assert {"anneal", "_derive"} <= set(kernels), list(kernels)
+assert all(loop.signatures for loop in kernels.values()), [name for name in kernels if not kernels[name].signatures]
+if sys.argv[1] == "again":
+    assert not (compiled := [name for name, loop in loops.items() if loop.stats.cache_misses]), compiled
+"""
 
 
-def test_every_kernel_is_compiled_and_kept(monkeypatch, tmp_path, home):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    compile_once()
-    sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "sgg_core").rglob("*.py"))
-    kernels = set(re.findall(r"^@kernel\ndef (\w+)", sources, re.MULTILINE))
-    kept = {re.split("[.-]", path.name)[1] for path in tmp_path.rglob("*.nbc")}
-    assert "anneal" in kernels and kernels | {"_derive"} <= kept
+def test_every_kernel_is_compiled_and_a_later_process_compiles_none(home):
+    for time in ("first", "again"):
+        subprocess.run([sys.executable, "-c", EVERY_KERNEL_IS_READY, time], check=True)
 
 
-def test_only_one_helper_asks_numba_to_cache():
-    """Anywhere else it would fail in a read-only installation."""
-    files = [path for folder in ("sgg_core", "app") for path in (ROOT / folder).rglob("*.py")]
-    assert [path.name for path in files if "cache=True" in path.read_text("utf-8")] == ["compiled.py"]
+def test_it_is_done_once(monkeypatch, home):
+    monkeypatch.setattr(background, "in_process", started := Mock(return_value=precompile.Compiled()))
+    assert precompile.compile_once() == precompile.compile_once()
+    started.assert_called_once_with(precompile.use_every_kernel)
+
+
+def test_the_library_imports_where_numba_can_write_nowhere():
+    """As in a read-only installation, where asking numba to cache a loop raises at once."""
+    script = """
+import importlib, pkgutil, sgg_core
+for module in pkgutil.walk_packages(sgg_core.__path__, "sgg_core."):
+    importlib.import_module(module.name)
+"""
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | nowhere, check=True)

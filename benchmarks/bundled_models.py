@@ -152,9 +152,9 @@ def main(dataset: Dataset) -> None:
         trained = learn(student, Renamed(training_data, recipe, 0), earlier, teacher)
         card, weights = describe(store.BUNDLED, recipe, dataset, training_data, replace(trained, history=()))
         figures = measure(card, test.trial(from_bytes(weights, recipe, card.shape)))
-        folder = store.member_folder(store.BUNDLED, recipe.alpha)
+        folder = store.model_folder(store.BUNDLED, recipe.alpha)
         shutil.rmtree(folder, ignore_errors=True)
-        store.write_member(replace(card, figures=figures), weights, folder)
+        store.write_model(replace(card, figures=figures), weights, folder)
         print(f"Wrote {folder}", flush=True)
 
 

@@ -1,6 +1,5 @@
 """The bundled models and the user's. Models that share a name differ only in α, and lie in one folder."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from sgg_core.errors import InputError
 from sgg_core.models.card import ModelCard
 from sgg_core.models.new_names import for_dataset
 from sgg_core.models.recipe import Recipe
-from sgg_core.workspace import cache, folders, open_files, ownership, records
+from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import MODELS
 
 BUNDLED = "bundled"
@@ -46,7 +45,7 @@ def model_alphas(name: str) -> list[int]:
     """Empty for a name that no model has."""
     if name != BUNDLED and name not in MODELS.names():
         return []
-    return [alpha for alpha in range(MAX_ALPHA + 1) if member_folder(name, alpha).is_dir()]
+    return [alpha for alpha in range(MAX_ALPHA + 1) if model_folder(name, alpha).is_dir()]
 
 
 def find_model(name: str | None = None, alpha: int | None = None) -> ModelCard:
@@ -56,7 +55,7 @@ def find_model(name: str | None = None, alpha: int | None = None) -> ModelCard:
         raise InputError(f"There is no model named {name!r}. There are: {', '.join(model_names())}.")
     if alpha is not None and alpha not in alphas:
         raise NotTrained(name, alpha)
-    folder = member_folder(name, alphas[0] if alpha is None else alpha)
+    folder = model_folder(name, alphas[0] if alpha is None else alpha)
     key = name, cache.stamp(folder)
     return open_files.shared("card", key, lambda: replace(records.load(ModelCard, folder), name=name))
 
@@ -67,12 +66,12 @@ def recipe_for(name: str, **options: Any) -> Recipe:
     return replace(find_model(name).recipe.at(0) if joins else Recipe(), **options)
 
 
-def member_folder(name: str, alpha: int) -> Path:
+def model_folder(name: str, alpha: int) -> Path:
     return _family(name) / f"alpha-{alpha}"
 
 
 def remove_model(name: str) -> None:
-    """With all its members."""
+    """With every α."""
     if name == BUNDLED:
         raise InputError("The bundled models are part of SGG Lens, and cannot be removed.")
     MODELS.remove(name)
@@ -81,10 +80,10 @@ def remove_model(name: str) -> None:
 def check_new(name: str, recipe: Recipe, dataset: Dataset) -> None:
     """Refuse a model that would replace another, or differs in more than α from those of its name."""
     image_ids = recipe.usable_scenes(dataset, "train").image_ids
-    _check_member(name, recipe, dataset.split("train").fingerprint, image_ids)
+    _check_joining(name, recipe, dataset.split("train").fingerprint, image_ids)
 
 
-def _check_member(name: str, recipe: Recipe, fingerprint: str, image_ids: np.ndarray) -> None:
+def _check_joining(name: str, recipe: Recipe, fingerprint: str, image_ids: np.ndarray) -> None:
     if name.casefold() == BUNDLED:
         raise InputError(
             f"The name {BUNDLED!r} is taken by the models that come with SGG Lens. Choose another."
@@ -112,23 +111,22 @@ def _check_member(name: str, recipe: Recipe, fingerprint: str, image_ids: np.nda
 
 def store_model(card: ModelCard, weights: bytes) -> None:
     """Whole or not at all."""
-    family, member = _family(card.name), member_folder(card.name, card.alpha)
-    check = partial(_check_member, card.name, card.recipe, card.fingerprint, card.trained_on)
+    family, folder = _family(card.name), model_folder(card.name, card.alpha)
+    check = partial(_check_joining, card.name, card.recipe, card.fingerprint, card.trained_on)
     check()  # before the name is used in a path
     folders.sweep()
     with folders.locked(family):
         check()
-        joins = family.exists()
-        with (
-            folders.locked(member) if joins else nullcontext(),
-            folders.staged(member if joins else family) as stage,
-        ):
-            if not joins:
-                ownership.mark(stage)
-            write_member(card, weights, stage if joins else stage / member.name)
+        if family.exists():
+            with folders.locked(folder), folders.staged(folder) as stage:
+                write_model(card, weights, stage)
+        else:
+            with folders.staged(family) as stage:
+                (stage / folders.MARK).touch()
+                write_model(card, weights, stage / folder.name)
 
 
-def write_member(card: ModelCard, weights: bytes, folder: Path) -> None:
+def write_model(card: ModelCard, weights: bytes, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     records.save(card, folder)
     (folder / WEIGHTS).write_bytes(weights)

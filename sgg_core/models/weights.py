@@ -10,7 +10,7 @@ from sgg_core.models.card import ModelCard
 from sgg_core.models.networks import BACKBONES
 from sgg_core.models.networks.base import RelationModel
 from sgg_core.models.recipe import Recipe, Shape
-from sgg_core.models.store import WEIGHTS, member_folder
+from sgg_core.models.store import WEIGHTS, model_folder
 from sgg_core.workspace import open_files
 
 
@@ -42,7 +42,7 @@ def load_network(card: ModelCard, device: torch.device) -> RelationModel:
 
 
 def _read_network(card: ModelCard) -> RelationModel:
-    path = member_folder(card.name, card.alpha) / WEIGHTS
+    path = model_folder(card.name, card.alpha) / WEIGHTS
     weights = path.read_bytes() if path.is_file() else b""
     if key_of(weights) != card.key:
         raise InputError(f"{path} is missing or damaged. Remove model {card.name!r} and train it again.")

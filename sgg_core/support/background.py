@@ -1,19 +1,23 @@
-"""Long work on a thread of its own: done once for all who ask, and never lost when one stops waiting."""
+"""Long work on a thread or in a process of its own, done once for all who ask and kept when one stops waiting."""
 
 import atexit
+import os
 import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from sgg_core.errors import InputError
 from sgg_core.support import progress
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.1
+_REPORT_SECONDS = 0.2
 _EXIT_SECONDS = 10
 
 
@@ -79,7 +83,7 @@ def in_process(function: Callable[..., T], *arguments: object) -> T:
     Its progress becomes this thread's, and its `InputError` or `OSError` is raised here. The process ends when
     this call does, or when ours is killed.
     """
-    command = [sys.executable, "-P", "-m", "sgg_core.support.background_worker"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"]
     pipe = subprocess.PIPE
     # In a session of its own, so that Ctrl-C reaches only us.
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as process:
@@ -99,6 +103,36 @@ def in_process(function: Callable[..., T], *arguments: object) -> T:
     if isinstance(message, Exception):
         raise message
     return message[0]
+
+
+def _serve() -> None:
+    """The other end of `in_process`. It sends its progress as tuples, and then an error or [result]."""
+    channel, sending, latest = os.fdopen(os.dup(1), "wb"), threading.Lock(), ["", 0.0]
+    os.dup2(2, 1)  # so that a library's own prints stay out of the channel
+
+    def send(message: object) -> None:
+        try:
+            with sending:
+                channel.write(pickle.dumps(message))
+                channel.flush()
+        except OSError:
+            os._exit(1)  # nobody waits for the result any more
+
+    def keep_reporting() -> None:
+        while True:
+            send(tuple(latest))
+            time.sleep(_REPORT_SECONDS)
+
+    def listen(description: str, fraction: float) -> None:
+        latest[:] = description, fraction
+
+    threading.Thread(target=keep_reporting, daemon=True).start()
+    try:
+        function, arguments = pickle.load(sys.stdin.buffer)
+        with progress.reporting_to(listen):
+            send([function(*arguments)])
+    except (InputError, OSError) as error:
+        send(error)
 
 
 @atexit.register

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import folders, open_files, ownership, records
+from sgg_core.workspace import folders, open_files, records
 
 T = TypeVar("T")
 LIMIT_VARIABLE = "SGG_LENS_CACHE_GB"
@@ -195,7 +195,7 @@ def _entries() -> list[Path]:
 
 def _is_entry(path: Path) -> bool:
     return bool(
-        _ENTRY.fullmatch(path.name) or (_FORMAT_1_ENTRY.fullmatch(path.name) and ownership.is_ours(path))
+        _ENTRY.fullmatch(path.name) or (_FORMAT_1_ENTRY.fullmatch(path.name) and folders.is_ours(path))
     )
 
 

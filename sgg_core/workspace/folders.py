@@ -23,6 +23,12 @@ _OWN_FOLDERS = ("cache", "checkpoints", "datasets", "models", "runs", "scratch")
 # Other programs leave .NAME.lock and .NAME.partial too, so ours say whose they are.
 _COMPANION = re.compile(r"\.(.+)\.sgg-lens\.(lock|partial|removed)")
 _UNFINISHED_FILE = re.compile(r"\.[0-9a-f]{16}\.writing")
+# The workspace may be a project's folder, with a runs/ or a cache/ of its own, so ours are marked.
+# Formats 1 and 2 left no mark. They are known by how a record begins or, if that is lost, by an array's name.
+MARK = "made-by-sgg-lens"
+_RECORD_START = re.compile(rb'\{"format_version":\d+,"record":')
+_RECORDS = ("record.json", "alpha-*/record.json")
+_ARRAYS = ("splits.*.objects.xyxy.npy", "alpha-*/training_box_hashes.npy")
 
 
 def home() -> Path:
@@ -31,6 +37,22 @@ def home() -> Path:
 
 def expanded(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises for ~name, if no user has that name
+
+
+def is_ours(folder: Path) -> bool:
+    """Whether SGG Lens made it, and so may list it and remove it."""
+    with suppress(OSError):  # what cannot be read is left alone
+        return (
+            (folder / MARK).exists()
+            or any(_is_record(path) for pattern in _RECORDS for path in folder.glob(pattern))
+            or any(any(folder.glob(pattern)) for pattern in _ARRAYS)
+        )
+    return False
+
+
+def _is_record(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_RECORD_START.match(file.read(100)))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sgg_core.errors import InputError
-from sgg_core.workspace import cache, folders, ownership
+from sgg_core.workspace import cache, folders
 
 MAX_NAME_BYTES = 200
 _NOT_IN_NAMES = '/\\:*?"<>|'
@@ -21,7 +21,7 @@ class Shelf:
         return folders.home() / f"{self.noun}s"
 
     def names(self) -> list[str]:
-        paths = filter(ownership.is_ours, self.folder.glob("[!.]*"))
+        paths = filter(folders.is_ours, self.folder.glob("[!.]*"))
         return sorted(path.name for path in paths if not folders.is_discarded(path))
 
     def owner(self, name: str) -> str:
@@ -56,7 +56,7 @@ class Shelf:
         self._check_absent(name)
 
     def _check_absent(self, name: str) -> None:
-        if ownership.is_ours(self.folder / name):
+        if folders.is_ours(self.folder / name):
             raise InputError(
                 f"There is already a {self.noun} named {name!r}. Choose another name, or remove it."
             )
@@ -74,7 +74,7 @@ class Shelf:
         with folders.locked(self.folder / name):
             self._check_absent(name)  # another writer may have held the lock
             with folders.staged(self.folder / name) as stage:
-                ownership.mark(stage)
+                (stage / folders.MARK).touch()
                 yield stage
 
     def remove(self, name: str) -> None:

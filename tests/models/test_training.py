@@ -88,7 +88,7 @@ def test_a_family_is_trained_on_the_same_photos(tmp_path, monkeypatch):
 
 def test_a_stray_folder_in_a_family_is_no_member():
     train(DATASET, "mine", tiny())
-    store.member_folder("mine", 0).with_name("alpha-0 copy").mkdir()
+    store.model_folder("mine", 0).with_name("alpha-0 copy").mkdir()
     assert store.model_alphas("mine") == [0]
 
 
@@ -149,7 +149,7 @@ def test_a_model_that_is_no_plain_text_encoder_is_refused(tmp_path):
 
 def test_damaged_weights_are_refused_by_name():
     train(DATASET, "mine", tiny())
-    path = store.member_folder("mine", 0) / store.WEIGHTS
+    path = store.model_folder("mine", 0) / store.WEIGHTS
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(InputError, match=r"weights\.safetensors is missing or damaged"):
         predict(store.find_model("mine"), TEST)

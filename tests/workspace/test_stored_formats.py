@@ -14,7 +14,7 @@ import pytest
 
 from sgg_core import Setting, load_adjustment, open_dataset, open_run
 from sgg_core.catalog.training_jobs import unfinished
-from sgg_core.models.store import find_model, member_folder
+from sgg_core.models.store import find_model, model_folder
 from sgg_core.models.training import train
 from tests.support import cli, cli_json
 
@@ -84,7 +84,7 @@ def test_the_model_still_knows_its_images():
 
 @formats(1, 2)
 def test_the_model_still_carries_its_factors(version):
-    folder = member_folder("small", 2)
+    folder = model_folder("small", 2)
     if version == 1:
         files = read(folder / "record.json")["record"]["evidence"]["tables"]
         tables = {key: np.load(folder / file) for key, file in files.items()}

@@ -6,8 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from sgg_core.catalog.datasets import dataset_files, dataset_names, open_dataset
-from sgg_core.catalog.imports import open_predictions, prediction_alphas, run_files, stored_fit, stored_import
-from sgg_core.catalog.members import stored_folder
+from sgg_core.catalog.imports import (
+    open_predictions,
+    prediction_alphas,
+    run_files,
+    stored_fit,
+    stored_folder,
+    stored_import,
+)
 from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions

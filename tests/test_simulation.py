@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.label_frequency import recovery
-from sgg_core.simulation import simulate, withhold_labels
-from sgg_core.simulation.statistics import summarise, vg150_statistics
+from benchmarks.bundled_statistics import summarise
+from benchmarks.label_frequency import recovery, withhold_labels
+from sgg_core.simulation import simulate, vg150_statistics
 from sgg_core.support import ragged
 
 

@@ -1,15 +1,72 @@
-"""Grow scenes one object at a time, all scenes at once: each new object relates to an earlier one."""
+"""Seeded scenes drawn from aggregate VG150 statistics, so that everything works with no download."""
 
-from dataclasses import replace
+import functools
+from dataclasses import dataclass
 
 import numpy as np
 
+from sgg_assets import ASSETS
+from sgg_core.data.dataset import Dataset
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
-from sgg_core.simulation.statistics import Statistics, vg150_statistics
+from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
 from sgg_core.support import ragged
+from sgg_core.workspace import cache, open_files
 
+FILE = ASSETS / "vg150_statistics.npz"  # written by benchmarks/bundled_statistics.py
 IMAGE_SIZE = np.array([500, 375], np.float32)  # Visual Genome's commonest
+SHARES = {"train": 0.7, "val": 0.1, "test": 0.2}
+FEWEST_IMAGES, MOST_IMAGES = 10, 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """The aggregates that scenes are drawn from. A shape is a box's centre, and its log width and height."""
+
+    object_names: np.ndarray
+    predicate_names: np.ndarray
+    kinds: np.ndarray  # (kinds, 3): subject class, predicate, object class
+    kind_counts: np.ndarray  # (kinds,)
+    placements: np.ndarray  # (kinds, 2, 4): mean and spread of the object's shape less its subject's
+    class_counts: np.ndarray  # (C,)
+    class_shapes: np.ndarray  # (C, 2, 4): mean and spread of a shape, in units of the image
+    class_degrees: np.ndarray  # (C,): how many other objects one relates to, on average
+    co_occurrence: np.ndarray  # (C, C): pairs of objects in one image
+    scene_sizes: np.ndarray  # (rows, 4): objects, connected groups of them, triplets, and images like that
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(tuple(self.object_names.tolist()), tuple(self.predicate_names.tolist()))
+
+
+@functools.cache
+def vg150_statistics() -> Statistics:
+    with np.load(FILE) as arrays:
+        return Statistics(**arrays)
+
+
+def vg150_vocabulary() -> Vocabulary:
+    return vg150_statistics().vocabulary
+
+
+def simulated_dataset(images: int = 24_000, seed: int = 0) -> Dataset:
+    if not FEWEST_IMAGES <= images <= MOST_IMAGES:
+        raise InputError(
+            f"A simulated dataset has {FEWEST_IMAGES} to {MOST_IMAGES:,} images, not {images:,}."
+        )
+    key = "simulated", images, seed, cache.stamp(FILE)
+    return open_files.shared(
+        "dataset", key, lambda: cache.cached(Dataset, key, lambda _: _drawn(images, seed))
+    )
+
+
+def _drawn(images: int, seed: int) -> Dataset:
+    splits = {
+        split: simulate(round(share * images), seed * len(SHARES) + number)
+        for number, (split, share) in enumerate(SHARES.items())
+    }
+    return Dataset("simulated", splits, simulated=True)
 
 
 def simulate(
@@ -41,17 +98,13 @@ def simulate(
     )
 
 
-def withhold_labels(scenes: Scenes, label_frequencies: np.ndarray, seed: int = 0) -> Scenes:
-    """Keep each triplet with its predicate's chance, as annotators who miss relations would."""
-    kept = np.random.default_rng(seed).random(len(scenes.predicates)) < label_frequencies[scenes.predicates]
-    pairs = Pairs(ragged.offsets_of(kept)[scenes.pairs.offsets], scenes.pairs.ends[kept])
-    return replace(scenes, pairs=pairs, predicates=scenes.predicates[kept])
-
-
 def _grow(
     statistics: Statistics, offsets: np.ndarray, groups: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Labels, shapes and (subject row, predicate, object row) triplets that make each scene a forest."""
+    """Labels, shapes and (subject row, predicate, object row) triplets that make each scene a forest.
+
+    All scenes grow at once, one object at a time, and each new object relates to an earlier one.
+    """
     counts, kinds, classes = np.diff(offsets), statistics.kinds, len(statistics.class_counts)
     labels, shapes, triplets = np.zeros(offsets[-1], np.int32), np.zeros((offsets[-1], 4)), []
     roles = np.concatenate([kinds[:, 0], kinds[:, 2]])  # each kind twice: from its subject, from its object

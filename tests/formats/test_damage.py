@@ -1,35 +1,68 @@
-"""A damaged file is read or refused with a message. Any other exception would be a traceback."""
+"""A damaged file is refused with a message, or read into values that make sense.
+
+Where the damage shows, by a checksum or by a value that cannot be meant, it never changes the result in silence.
+"""
 
 import json
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.catalog.imports import open_predictions
+from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
+from sgg_core.support import ragged
 from tests.formats import writers
 
 TRAIN, TEST = writers.some_graphs(2), writers.some_graphs(2, first_id=500)
-STRAY_VALUES = [None, -1, 7, 10**30, 1e300, 0.5, float("nan"), "", "x", "\0", [], [[]], {}, True]
+NO_NUMBERS = [None, float("nan"), "", "x", "\0", [], [[]], {}]
+STRAY_VALUES = [*NO_NUMBERS, -1, 7, 10**30, 1e300, 0.5, True]
 
 
 @pytest.fixture(scope="module", params=writers.DATASET_WRITERS + writers.PREDICTION_WRITERS)
 def sample(request, tmp_path_factory):
-    """The files of one format, and what reads them."""
+    """The files of one format, what reads them, and what that gives while they are whole."""
     write, folder = request.param, tmp_path_factory.mktemp("sample")
     if write in writers.DATASET_WRITERS:
         write(folder, train=TRAIN, test=TEST)
-        return _files(folder), lambda: open_dataset(folder)
+        return _files(folder), lambda: open_dataset(folder), values(open_dataset(folder))
     path = write(folder, TEST, writers.outputs(TEST))
     dataset = open_dataset(writers.coco(tmp_path_factory.mktemp("data"), test=TEST))
-    return _files(folder), lambda: open_predictions(path, dataset)
+    return _files(folder), lambda: open_predictions(path, dataset), values(open_predictions(path, dataset))
 
 
 def _files(folder):
     return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def values(found):
+    """What results are computed from, once it is seen to make sense, and the notes."""
+    if isinstance(found, Dataset):
+        for scenes in found.splits.values():
+            check_sense(scenes, found.vocabulary)
+            assert within(scenes.predicates, 0, len(found.vocabulary.predicates) - 1)
+        return writers.contents(*found.splits.values()), found.notes
+    scores = found.scores
+    check_sense(scores, found.vocabulary)
+    for array in (scores.foreground, scores.background, scores.objects.confidence):
+        assert within(array, 0, np.finfo(np.float32).max)  # they need not sum to 1
+    arrays = *vars(scores.objects).values(), scores.pairs.ends, scores.foreground, scores.background
+    return ([array.tolist() for array in arrays], writers.contents(found.scenes)), found.provenance.notes
+
+
+def check_sense(graphs, vocabulary):
+    objects, pairs = graphs.objects, graphs.pairs
+    assert np.isfinite(objects.xyxy).all() and (objects.xyxy[:, :2] <= objects.xyxy[:, 2:]).all()
+    assert within(objects.labels, 0, len(vocabulary.objects) - 1) and within(pairs.ends, 0, len(objects) - 1)
+    assert (ragged.owners(objects.offsets)[pairs.ends] == ragged.owners(pairs.offsets)[:, None]).all()
+
+
+def within(array, low, high):
+    return ((low <= array) & (array <= high)).all()
 
 
 @contextmanager
@@ -44,7 +77,7 @@ def replaced(path, content):
 
 @given(random=st.randoms(use_true_random=True))
 def test_cut_off_files_are_refused_by_name(sample, random):
-    files, read = sample
+    files, read, _ = sample
     path = random.choice(files)
     start = path.read_bytes()[: random.randrange(path.stat().st_size)]
     with replaced(path, start), pytest.raises(InputError, match=path.name):
@@ -53,13 +86,13 @@ def test_cut_off_files_are_refused_by_name(sample, random):
 
 @given(random=st.randoms(use_true_random=True))
 def test_changed_bytes(sample, random):
-    files, read = sample
+    files, read, whole = sample
     path = random.choice(files)
     content = bytearray(path.read_bytes())
     for _ in range(random.randint(1, 3)):
         content[random.randrange(len(content))] = random.randrange(256)
     with replaced(path, content), suppress(InputError):
-        assert read().name
+        assert values(read()) == whole or path.suffix != ".npz"  # the only reader that verifies checksums
 
 
 def _places(value):
@@ -71,7 +104,7 @@ def _places(value):
 
 @given(random=st.randoms(use_true_random=True))
 def test_changed_values(sample, random):
-    files, read = sample
+    files, read, _ = sample
     for path in [path for path in files if path.suffix == ".json"]:
         content = json.loads(path.read_bytes())
         holder, key = random.choice(list(_places(content)))
@@ -80,4 +113,21 @@ def test_changed_values(sample, random):
         else:
             holder[key] = random.choice(STRAY_VALUES)
         with replaced(path, json.dumps(content).encode()), suppress(InputError):
-            assert read().name
+            values(read())
+
+
+@given(random=st.randoms(use_true_random=True))
+def test_what_stands_for_a_lost_number_changes_nothing_in_silence(sample, random):
+    files, read, (whole, whole_notes) = sample
+    for path in [path for path in files if path.suffix == ".json"]:
+        content = json.loads(path.read_bytes())
+        if numbers := [
+            (holder, key) for holder, key in _places(content) if type(holder[key]) in (int, float)
+        ]:
+            holder, key = random.choice(numbers)
+            holder[key] = random.choice(NO_NUMBERS)
+            if str(key).endswith("id") and isinstance(holder[key], str):  # any text may be an id
+                continue
+            with replaced(path, json.dumps(content).encode()), suppress(InputError):
+                found, notes = values(read())
+                assert found == whole or notes != whole_notes, (path.name, key, holder)

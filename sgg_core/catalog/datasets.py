@@ -24,9 +24,21 @@ _LINKED_PHOTOS = "photo-folder.txt"  # and where the user keeps others
 
 @uploads.by_given_names()
 def open_dataset(source: str | Path, choices: Choices | None = None) -> Dataset:
-    """A path in any format, a stored name, 'vg150', 'simulated' or 'simulated:N'.
+    """A dataset's splits. A file is parsed once, and an unchanged source gives the very same object.
 
-    A file is parsed once and then mapped from the cache. An unchanged source gives the very same object.
+    Args:
+        source: A path in any format, the name of a stored dataset, "vg150", "simulated", or "simulated:N" for
+            N images. A name comes before a path that is spelt alike.
+        choices: Which classes to keep, how many validation images to draw, and where the photos are. Only a
+            path takes them.
+
+    Raises:
+        InputError: If there is no such dataset, its files are damaged or in no known format, or a name is
+            given with choices.
+
+    >>> dataset = open_dataset("simulated:50")
+    >>> {name: len(scenes) for name, scenes in dataset.splits.items()}
+    {'train': 35, 'val': 5, 'test': 10}
     """
     if isinstance(source, str) and is_name(source):
         if choices not in (None, Choices()):

@@ -15,7 +15,7 @@ from sgg_core.errors import InputError
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
-from sgg_core.vision import checkpoint, passes
+from sgg_core.vision import checkpoint
 from sgg_core.vision.boxes import ious
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.photographed import readable
@@ -159,7 +159,7 @@ def test_a_union_is_shared_among_the_cells_that_it_covers():
 
 
 def test_a_pass_resumes_and_serves_every_mode(folder, finder, monkeypatch):
-    monkeypatch.setattr(passes, "GROUP", 1)
+    monkeypatch.setattr("sgg_core.vision.observe.GROUP", 1)
     (folder / "test" / "rider3.png").write_bytes(b"cut off")
     with pytest.raises(InputError, match=r"rider3\.png"):
         observe(*photographed(folder), "sgdet", pixels=True)
@@ -179,7 +179,7 @@ def test_evaluate_scores_the_images_that_have_a_photo(folder, finder, mode):
 
 
 def test_groups_and_batches_keep_each_photo_in_its_place(folder, finder, monkeypatch):
-    monkeypatch.setattr(passes, "GROUP", 3)
+    monkeypatch.setattr("sgg_core.vision.observe.GROUP", 3)
     dataset, names = open_dataset(folder), [f"hat{number}.png" for number in range(20)]
     for number, name in enumerate(names):
         painted({"hat": (10 * number, 20, 10 * number + 50, 60)}).save(folder / "test" / name)

@@ -13,10 +13,8 @@ from sgg_core.models.store import find_model, model_alphas, remove_model
 from sgg_core.workspace import folders
 from sgg_core.workspace.shelves import DATASETS, MODELS, RUNS, Shelf
 
-Row = dict[str, Any]
 
-
-def dataset_info(dataset: Dataset) -> Row:
+def dataset_info(dataset: Dataset) -> dict[str, Any]:
     return {
         "name": dataset.name,
         "simulated": dataset.simulated,
@@ -69,7 +67,7 @@ def remove_dataset(name: str) -> None:
     DATASETS.remove(name)
 
 
-def _dataset_row(name: str) -> Row:
+def _dataset_row(name: str) -> dict[str, Any]:
     dataset = open_dataset(name)
     return {
         "images": ", ".join(f"{len(scenes):,} {split}" for split, scenes in dataset.splits.items()),
@@ -78,7 +76,7 @@ def _dataset_row(name: str) -> Row:
     }
 
 
-def _model_row(name: str) -> Row:
+def _model_row(name: str) -> dict[str, Any]:
     card, alphas = find_model(name), ", ".join(map(str, model_alphas(name)))
     return {
         "α": alphas,
@@ -89,7 +87,7 @@ def _model_row(name: str) -> Row:
     }
 
 
-def _run_row(name: str) -> Row:
+def _run_row(name: str) -> dict[str, Any]:
     if not imports.has_ground_truth(name):
         return {"mode": "no ground truth", "images": len(imports.open_predictions(name, splits=None))}
     predictions, fit = imports.open_predictions(name), imports.stored_fit(name)
@@ -102,7 +100,7 @@ def _run_row(name: str) -> Row:
     }
 
 
-def _rows(shelf: Shelf, describe: Callable[[str], Row]) -> list[Row]:
+def _rows(shelf: Shelf, describe: Callable[[str], dict[str, Any]]) -> list[dict[str, Any]]:
     """What cannot be opened is listed too, so that it can be removed."""
     rows = []
     for name in shelf.names():
@@ -114,7 +112,7 @@ def _rows(shelf: Shelf, describe: Callable[[str], Row]) -> list[Row]:
 
 
 # What lists each kind of stored thing, and what removes one by name.
-KINDS: dict[str, tuple[Callable[[], list[Row]], Callable[[str], None]]] = {
+KINDS: dict[str, tuple[Callable[[], list[dict[str, Any]]], Callable[[str], None]]] = {
     "dataset": (partial(_rows, DATASETS, _dataset_row), remove_dataset),
     "model": (partial(_rows, MODELS, _model_row), remove_model),
     "run": (partial(_rows, RUNS, _run_row), imports.remove_run),

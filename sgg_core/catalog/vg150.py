@@ -67,7 +67,7 @@ def download_photos(file_names: Sequence[str], folder: Path) -> list[str]:
     lacking, failure, in_a_row = [], None, 0
     for name in track(file_names, "Downloading photos"):
         try:
-            download_photo(name, folder)
+            _download_photo(name, folder)
             in_a_row = 0
         except NotOnHost:
             lacking.append(name)
@@ -80,12 +80,10 @@ def download_photos(file_names: Sequence[str], folder: Path) -> list[str]:
     return lacking
 
 
-def download_photo(file_name: str, folder: Path, browsing: bool = False) -> Path:
+def _download_photo(file_name: str, folder: Path, browsing: bool = False) -> Path:
     def download_from(host_folder: str) -> Path:
-        url, timeout = (
-            f"{_mirrored(_PHOTO_HOST)}/{host_folder}/{file_name}",
-            BROWSING_SECONDS if browsing else _PATIENT_SECONDS,
-        )
+        url = f"{_mirrored(_PHOTO_HOST)}/{host_folder}/{file_name}"
+        timeout = BROWSING_SECONDS if browsing else _PATIENT_SECONDS
         return download_jpeg(url, folder / file_name, timeout, retry=not browsing)
 
     listing = DATASETS.folder / NAME / _IN_SECOND_FOLDER
@@ -103,11 +101,10 @@ def browsed_photo(file_name: str, may_download: bool) -> Path | None:
         if not may_download or any(time.monotonic() < _paused_until.get(key, 0) for key in (host, file_name)):
             return None
         try:
-            download_photo(file_name, folder, browsing=True)
+            _download_photo(file_name, folder, browsing=True)
         except OSError as error:
-            _paused_until[file_name if isinstance(error, NotOnHost) else host] = (
-                time.monotonic() + _PAUSE_SECONDS
-            )
+            failed = file_name if isinstance(error, NotOnHost) else host
+            _paused_until[failed] = time.monotonic() + _PAUSE_SECONDS
             return None
     cache.mark_used(folder, [DATASETS.owner(NAME)])
     return folder / file_name

@@ -174,7 +174,7 @@ def clear() -> None:
 
 
 def megabytes() -> float:
-    return round(sum(map(folders.size, _entries())) / 1e6, 1)
+    return folders.megabytes(*_entries())
 
 
 def holds(path: Path) -> bool:

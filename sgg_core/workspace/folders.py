@@ -246,8 +246,8 @@ def size(folder: Path) -> int:
     return total
 
 
-def megabytes(folder: Path) -> float:
-    return round(size(folder) / 1e6, 1)
+def megabytes(*folders: Path) -> float:
+    return round(sum(map(size, folders)) / 1e6, 1)
 
 
 def publish(finished: Path, target: Path) -> None:

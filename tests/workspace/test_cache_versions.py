@@ -17,7 +17,6 @@ import pytest
 from sgg_core import open_dataset, open_run
 from sgg_core.catalog.imports import open_predictions
 from sgg_core.vision.observe import observe
-from sgg_core.vision.proposals import unit
 from sgg_core.workspace import cache
 from tests.formats import writers
 from tests.vision.support import RIDER, painted, use_colour_finder
@@ -39,20 +38,23 @@ def read_every_format(folder):
 
 
 def score_photos(folder, monkeypatch):
-    """With noise in the stand-in's proposals, since machines may break a tie differently."""
-    finder, noise = use_colour_finder(monkeypatch), np.random.RandomState(0).randn(36, 256) / 30
-    propose = finder.propose
-    finder.propose = lambda pictures: [
-        replace(each, embeddings=unit(each.embeddings + noise).astype(np.float32))
-        for each in propose(pictures)
-    ]
+    """The stand-in's proposals are blurred, so that boxes overlap in part and no two scores tie."""
+    finder, random = use_colour_finder(monkeypatch), np.random.RandomState(0)
+    (sharp,) = finder.propose([painted()])
+    embeddings = sharp.embeddings + random.randn(36, 256) / 30
+    blurred = replace(
+        sharp,
+        xyxy=(sharp.xyxy + random.rand(36, 4) * [-0.3, -0.3, 0.3, 0.3]).clip(0, 1).astype(np.float32),
+        embeddings=(embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)).astype(np.float32),
+    )
+    finder.propose = lambda pictures: [blurred for _ in pictures]
     vocabulary = open_dataset("simulated:51").vocabulary
     monkeypatch.setattr(writers, "OBJECTS", vocabulary.objects)
     monkeypatch.setattr(writers, "PREDICATES", vocabulary.predicates)
     labels = [vocabulary.objects.index(name) for name in RIDER]
     riders = [writers.Graph(name, list(RIDER.values()), labels, [[1, 0, 37]], (400, 300)) for name in "12"]
     writers.coco(folder, test=riders)
-    painted().save(folder / "test" / "1.jpg", "PNG")  # which every machine decodes alike
+    painted().save(folder / "test" / "1.jpg")
     (folder / "test" / "2.jpg").write_bytes(b"cut off")
     for mode in ("sgcls", "sgdet"):
         open_run(str(folder), mode=mode).evaluate().result()

@@ -41,10 +41,11 @@ def score_photos(folder, monkeypatch):
     """The stand-in's proposals are blurred, so that boxes overlap in part and no two scores tie."""
     finder, random = use_colour_finder(monkeypatch), np.random.RandomState(0)
     (sharp,) = finder.propose([painted()])
-    embeddings = sharp.embeddings + random.randn(36, 256) / 30
+    things = np.arange(36) % len(RIDER)  # each is proposed many times
+    embeddings = sharp.embeddings[things] + random.randn(36, 256) / 30
     blurred = replace(
         sharp,
-        xyxy=(sharp.xyxy + random.rand(36, 4) * [-0.3, -0.3, 0.3, 0.3]).clip(0, 1).astype(np.float32),
+        xyxy=(sharp.xyxy[things] + random.rand(36, 4) * [-0.3, -0.3, 0.3, 0.3]).clip(0, 1).astype(np.float32),
         embeddings=(embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)).astype(np.float32),
     )
     finder.propose = lambda pictures: [blurred for _ in pictures]

@@ -44,8 +44,8 @@ def use_every_kernel() -> Compiled:
     from sgg_core.graphs.scene import SceneView
     from sgg_core.runs.imported_run import imported_run
     from sgg_core.simulation import simulate
+    from sgg_core.vision.detections import ScoredProposals
     from sgg_core.vision.proposals import Proposals
-    from sgg_core.vision.reading import Reading
 
     scenes, dataset = simulate(10), Dataset("tiny", {"train": simulate(100, 1)})
     pairs = Pairs.between(scenes.objects)
@@ -61,5 +61,6 @@ def use_every_kernel() -> Compiled:
     _ = comparison.after.said, comparison.after.result()
     _ = run.at_alpha(5).evaluate().headline
     patches = np.ones((50, 4), np.float32)
-    Reading(Proposals(patches, patches[:, :2], patches, patches[:, :2]), patches, patches[:, 0]).detect()
+    proposals = Proposals(patches, patches[:, :2], patches, patches[:, :2])
+    ScoredProposals(proposals, patches, patches[:, 0]).detect()
     return Compiled()

@@ -23,10 +23,10 @@ from sgg_core.models.store import find_model
 from sgg_core.runs.model_run import model_run
 from sgg_core.simulation import simulate
 from sgg_core.support.devices import choose_device
-from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.observe import observe
 from sgg_core.vision.photographed import photo_paths, readable
+from sgg_core.vision.pretrained import NoDetector
 from sgg_core.workspace import cache, folders
 
 SIZE = 500, 375  # of most VG150 photos

@@ -15,10 +15,10 @@ from sgg_core.graphs.render.style import THEMES
 from sgg_core.graphs.summary import RELATIONS
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support.progress import track
-from sgg_core.vision.checkpoint import NoDetector
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.names import file_of
 from sgg_core.vision.photo import BadPhoto
+from sgg_core.vision.pretrained import NoDetector
 from sgg_core.vision.things import THRESHOLD
 from sgg_core.workspace.folders import check_outputs, expanded
 

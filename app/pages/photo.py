@@ -14,9 +14,9 @@ from sgg_core.graphs.summary import MOST_RELATIONS, RELATIONS, Wanted
 from sgg_core.models.store import BUNDLED, model_names
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
-from sgg_core.vision.checkpoint import NoModel
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.names import read_names
+from sgg_core.vision.pretrained import NoModel
 from sgg_core.vision.things import THRESHOLD
 
 from ..access import is_owner

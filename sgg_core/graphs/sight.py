@@ -25,12 +25,12 @@ from sgg_core.support import progress
 from sgg_core.support.lazy import cached_property
 from sgg_core.vision import boxes, checking
 from sgg_core.vision.checking import Checker, Finding, needs_look
-from sgg_core.vision.checkpoint import NoModel
+from sgg_core.vision.detections import ScoredProposals, class_weights
 from sgg_core.vision.detector import BARE, Detector
 from sgg_core.vision.names import everyday_names
 from sgg_core.vision.photo import Photo
+from sgg_core.vision.pretrained import NoModel
 from sgg_core.vision.proposals import Proposals
-from sgg_core.vision.reading import Reading, class_weights
 from sgg_core.vision.things import PHRASE, THRESHOLD, distinct_things, name_weights
 
 
@@ -138,10 +138,10 @@ class Sight:
     def _unchecked(self, nodes: Sequence[Node]) -> list[Node]:
         return [node for node in self._to_check(nodes) if node not in self._findings]
 
-    def _reading(self, names: Sequence[str] | None, prompt: str = BARE) -> Reading:
+    def _reading(self, names: Sequence[str] | None, prompt: str = BARE) -> ScoredProposals:
         sought = tuple(names or everyday_names())
         weights = np.ones(len(sought), np.float32) if names else name_weights(sought)
-        return Reading(self.proposals, self.detector.queries(sought, prompt), weights)
+        return ScoredProposals(self.proposals, self.detector.queries(sought, prompt), weights)
 
     def _inputs(self, card: ModelCard, nodes: tuple[Node, ...]) -> ModelInputs:
         """The labels stand as given, since the user may have chosen them."""
@@ -151,7 +151,7 @@ class Sight:
         objects = Objects(np.array([0, len(nodes)]), xyxy, labels, np.ones(len(nodes), np.float32))
         if card.pixels:  # read under the names that it was trained with
             own = card.shape.classes
-            reading = Reading(
+            reading = ScoredProposals(
                 self.proposals, self.detector.queries(names[:own]), class_weights(card.object_counts[:own])
             )
             pixels = Pixels(*reading.pixels(self._fractions(xyxy)), self.detector.signature)

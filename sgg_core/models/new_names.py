@@ -8,8 +8,8 @@ import numpy as np
 
 from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import TEXT_ENCODER
-from sgg_core.vision.checkpoint import Checkpoint
 from sgg_core.vision.names import plain, stand_ins
+from sgg_core.vision.pretrained import PretrainedModel
 from sgg_core.vision.proposals import unit
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 RIDGE, GAIN = 0.5, 1.4  # chosen on the slice's validation split, with classes kept out of training
 
 
-class TextEncoder(Checkpoint["Sentences"]):
+class TextEncoder(PretrainedModel["Sentences"]):
     role, wanted = "text encoder for new object names", "a sentence encoder such as all-MiniLM-L6-v2"
     variable, default = "SGG_LENS_TEXT_ENCODER", TEXT_ENCODER
     loader = "sgg_core.vision.sentences.Sentences"

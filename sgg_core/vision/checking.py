@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from sgg_core.vision.boxes import intersections
-from sgg_core.vision.checkpoint import Checkpoint
 from sgg_core.vision.names import Kind, everyday_names, is_vg150, kind_of, plain
+from sgg_core.vision.pretrained import PretrainedModel
 
 if TYPE_CHECKING:
     from sgg_core.vision.siglip import Siglip  # noqa: F401
@@ -59,7 +59,7 @@ class Finding:
     claims: frozenset[str] = AT_REST  # that hold of it
 
 
-class Checker(Checkpoint["Siglip"]):
+class Checker(PretrainedModel["Siglip"]):
     role, wanted = "model for the check", "a SigLIP checkpoint"
     variable, default = "SGG_LENS_CHECKER", "google/siglip-base-patch16-224"
     loader = "sgg_core.vision.siglip.Siglip"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgg_core.vision.checkpoint import Checkpoint, NoDetector
+from sgg_core.vision.pretrained import NoDetector, PretrainedModel
 
 if TYPE_CHECKING:
     from sgg_core.vision.owl import Owl  # noqa: F401
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 BARE = "{}"
 
 
-class Detector(Checkpoint["Owl"]):
+class Detector(PretrainedModel["Owl"]):
     role, wanted = "detector", "an OWL-ViT or OWLv2 checkpoint"
     variable, default = "SGG_LENS_DETECTOR", "google/owlvit-base-patch32"
     loader, error = "sgg_core.vision.owl.Owl", NoDetector

@@ -4,7 +4,7 @@ import torch
 from transformers import AutoConfig
 from transformers.utils import logging
 
-from sgg_core.vision.checkpoint import WrongKind
+from sgg_core.vision.pretrained import WrongKind
 
 logging.disable_progress_bar()  # loading takes a moment, and a download has its own
 

@@ -19,9 +19,9 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.support import progress, ragged
 from sgg_core.support.devices import choose_device
 from sgg_core.vision import boxes
+from sgg_core.vision.detections import CONFIDENCE_POWER, DETECTIONS, ScoredProposals, class_weights, shares
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.photographed import photo_paths
-from sgg_core.vision.reading import CONFIDENCE_POWER, DETECTIONS, Reading, class_weights, shares
 from sgg_core.workspace import cache, records
 from sgg_core.workspace.shelves import DATASETS
 
@@ -155,27 +155,27 @@ class _DetectorPass:
                 read_photo(self.photos[i], annotated=self.scenes.sizes[i].tolist()).picture for i in batch
             ]
             for image, proposals in zip(batch, network.propose(pictures)):
-                reading = Reading(proposals, self._queries, self.class_weights)
+                scored = ScoredProposals(proposals, self._queries, self.class_weights)
                 size = self.scenes.sizes[image]
-                detected.append(self._detected(reading, size))
-                given.append(self._given(reading, self._boxes(image), size))
+                detected.append(self._detected(scored, size))
+                given.append(self._given(scored, self._boxes(image), size))
             self._done.update(batch)
         return DetectorOutput(_joined(detected), _joined(given))
 
-    def _detected(self, reading: Reading, size: np.ndarray) -> Rows:
-        patches, labels = reading.detect()
-        xyxy = boxes.in_pixels(reading.proposals.xyxy[patches], size)
-        named = _named(labels, reading.scores[patches, labels] ** CONFIDENCE_POWER, reading.scores[patches])
-        return named | self._placed(reading, xyxy, size)
+    def _detected(self, scored: ScoredProposals, size: np.ndarray) -> Rows:
+        patches, labels = scored.detect()
+        xyxy = boxes.in_pixels(scored.proposals.xyxy[patches], size)
+        named = _named(labels, scored.scores[patches, labels] ** CONFIDENCE_POWER, scored.scores[patches])
+        return named | self._placed(scored, xyxy, size)
 
-    def _given(self, reading: Reading, xyxy: np.ndarray, size: np.ndarray) -> Rows:
+    def _given(self, scored: ScoredProposals, xyxy: np.ndarray, size: np.ndarray) -> Rows:
         """A given box surely holds something, so only its label is in doubt."""
-        scores = reading.classify(boxes.fractions(xyxy, size))
+        scores = scored.classify(boxes.fractions(xyxy, size))
         named = _named(scores.argmax(axis=1), shares(scores).max(axis=1), scores)
-        return named | self._placed(reading, xyxy, size)
+        return named | self._placed(scored, xyxy, size)
 
-    def _placed(self, reading: Reading, xyxy: np.ndarray, size: np.ndarray) -> Rows:
-        looks = reading.pixels(boxes.fractions(xyxy, size)) if self.pixels else ()
+    def _placed(self, scored: ScoredProposals, xyxy: np.ndarray, size: np.ndarray) -> Rows:
+        looks = scored.pixels(boxes.fractions(xyxy, size)) if self.pixels else ()
         return dict(zip(("features", "cells"), looks), xyxy=xyxy)
 
     def _boxes(self, image: int) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from sgg_core.vision.boxes import areas, intersections, ious
 from sgg_core.vision.checking import needs_look
+from sgg_core.vision.detections import ScoredProposals
 from sgg_core.vision.names import Kind, is_vg150, kind_of
-from sgg_core.vision.reading import Reading
 
 # Asked in a phrase, the detector is surer of close-ups, and misses streets and buildings. So both are asked.
 PHRASE = "a photo of a {}"
@@ -50,7 +50,7 @@ def name_weights(names: Sequence[str]) -> np.ndarray:
     return np.array(weights, np.float32)
 
 
-def _scored(bare: Reading, phrased: Reading, names: Sequence[str]) -> tuple[np.ndarray, ...]:
+def _scored(bare: ScoredProposals, phrased: ScoredProposals, names: Sequence[str]) -> tuple[np.ndarray, ...]:
     """Each patch's label, its kind, and its score."""
     both = bare.scores / bare.scores.max() + phrased.scores / phrased.scores.max()
     labels = both.argmax(axis=1)
@@ -66,7 +66,7 @@ def _scored(bare: Reading, phrased: Reading, names: Sequence[str]) -> tuple[np.n
 
 
 def distinct_things(
-    bare: Reading, phrased: Reading, names: Sequence[str], threshold: float
+    bare: ScoredProposals, phrased: ScoredProposals, names: Sequence[str], threshold: float
 ) -> tuple[np.ndarray, ...]:
     """Their patches, labels and scores, the surest first."""
     labels, kinds, scores = _scored(bare, phrased, names)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sgg_core.vision.checking import Checker
-from sgg_core.vision.checkpoint import NoModel
+from sgg_core.vision.pretrained import NoModel
 from tests.support import cli
 from tests.vision.support import RIDER, painted, use_colour_finder
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from sgg_core.runs.spec import RunSpec
-from sgg_core.vision import checkpoint
+from sgg_core.vision import pretrained
 from sgg_core.vision.things import THRESHOLD
 from tests.app_support import SMALL, open_page
 from tests.support import DATA, SLICE, needs_data
@@ -132,8 +132,8 @@ def test_without_a_detector_boxes_can_still_be_entered(monkeypatch, address, wor
         downloads.append(name)
         raise ConnectionError("offline")
 
-    monkeypatch.setattr(checkpoint, "local_folder", lambda *_: None)
-    monkeypatch.setattr(checkpoint, "_download", offline)
+    monkeypatch.setattr(pretrained, "local_folder", lambda *_: None)
+    monkeypatch.setattr(pretrained, "_download", offline)
     app = open_page(monkeypatch, "photo", address=address)
     upload(app, ("rider.png", png()))
     assert words in app.error[0].value and "enter boxes yourself" in app.error[0].value

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from sgg_assets import ASSETS
-from sgg_core.vision import checkpoint, detector
-from sgg_core.vision.checkpoint import NoModel
+from sgg_core.vision import detector, pretrained
+from sgg_core.vision.pretrained import NoModel
 from sgg_core.vision.proposals import Proposals
 
 SAMPLES = ASSETS / "samples"
@@ -106,6 +106,6 @@ def use_colour_finder(monkeypatch):
     finder = ColourFinder()
     for role in ("DETECTOR", "CHECKER", "TEXT_ENCODER"):
         monkeypatch.setenv(f"SGG_LENS_{role}", "tests/colours")
-    monkeypatch.setattr(checkpoint, "local_folder", lambda name: Path("first-revision"))
-    monkeypatch.setattr(checkpoint, "_network", lambda *_: finder)
+    monkeypatch.setattr(pretrained, "local_folder", lambda name: Path("first-revision"))
+    monkeypatch.setattr(pretrained, "_network", lambda *_: finder)
     return finder

@@ -3,10 +3,10 @@ import pytest
 import torch
 import transformers
 
-from sgg_core.vision import checkpoint
-from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.vision import pretrained
 from sgg_core.vision.detector import Detector
 from sgg_core.vision.photo import read_photo
+from sgg_core.vision.pretrained import NoDetector
 from tests.vision.support import SAMPLES, real_detector, save_tiny_owlv2
 
 PICTURE = read_photo(SAMPLES / "coffee.jpg").picture
@@ -16,7 +16,7 @@ NAMES = ("cup", "plate", "traffic light")
 def assert_matches_transformers(detector, monkeypatch):
     """Its own whole forward pass and post-processing, on a fresh copy of the model."""
     monkeypatch.setattr(detector.network, "half_precision", False)
-    folder = checkpoint.local_folder(detector.name)
+    folder = pretrained.local_folder(detector.name)
     model = transformers.AutoModelForZeroShotObjectDetection.from_pretrained(folder)
     processor = transformers.AutoProcessor.from_pretrained(folder)
     with torch.inference_mode():

@@ -15,12 +15,12 @@ from sgg_core.errors import InputError
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
-from sgg_core.vision import checkpoint
+from sgg_core.vision import pretrained
 from sgg_core.vision.boxes import ious
+from sgg_core.vision.detections import DETECTIONS, ScoredProposals
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.photographed import readable
 from sgg_core.vision.proposals import Proposals, unit
-from sgg_core.vision.reading import DETECTIONS, Reading
 from sgg_core.vision.things import distinct_things
 from tests.support import cli_json
 from tests.vision.support import RIDER, direction, painted, use_colour_finder
@@ -114,7 +114,7 @@ def test_evaluation_and_training_go_on_around_a_damaged_photo(folder, finder, ho
 def test_a_key_and_a_dataset_without_photos_download_nothing(folder, monkeypatch):
     downloads = []
     monkeypatch.setenv("SGG_LENS_DETECTOR", "tests/absent")
-    monkeypatch.setattr(checkpoint, "_download", downloads.append)
+    monkeypatch.setattr(pretrained, "_download", downloads.append)
     assert inputs_key(*photographed(folder))
     with pytest.raises(InputError, match="needs photos"):
         _ = open_run("simulated:50", mode="sgdet").evaluate().headline
@@ -194,7 +194,7 @@ def test_detections_are_the_best_that_no_better_one_of_their_class_covers():
     random = np.random.default_rng(0)
     corners, calibration = random.random((60, 2, 2), np.float32), np.tile(np.float32([0, 3]), (60, 1))
     xyxy, looks = np.sort(corners, axis=1).reshape(60, 4), unit(random.standard_normal((64, 8), np.float32))
-    reading = Reading(
+    reading = ScoredProposals(
         Proposals(xyxy, corners[:, 0], looks[4:], calibration), looks[:4], np.ones(4, np.float32)
     )
     overlap, expected = ious(xyxy, xyxy), []
@@ -212,7 +212,7 @@ def test_a_replaced_photo_changes_the_figure(folder, finder):
 
 def test_another_revision_of_the_detector_looks_again(folder, finder, monkeypatch):
     observe(*photographed(folder), "sgdet")
-    monkeypatch.setattr(checkpoint, "local_folder", lambda name: Path("second-revision"))
+    monkeypatch.setattr(pretrained, "local_folder", lambda name: Path("second-revision"))
     observe(*photographed(folder), "sgdet")
     assert finder.looks == 2 * len(PHOTOS)
 
@@ -242,6 +242,6 @@ def test_one_thing_gets_one_name():
     proposals = Proposals(
         np.array(xyxy), np.zeros((7, 2)), embeddings, np.array([[s - 1, 10] for s in shifts])
     )
-    reading = Reading(proposals, np.array(list(queries.values())), np.ones(4))
+    reading = ScoredProposals(proposals, np.array(list(queries.values())), np.ones(4))
     patches, labels, scores = distinct_things(reading, reading, list(queries), 0.15)
     assert (patches.tolist(), labels.tolist(), scores[0]) == ([0, 4, 5], [0, 3, 1], 1)

@@ -40,7 +40,7 @@ class NoDetector(NoModel):
 
 
 @dataclass(frozen=True)
-class Checkpoint(Generic[Network]):
+class PretrainedModel(Generic[Network]):
     """Nothing is downloaded or loaded until it is asked to compute something."""
 
     name: str = ""  # on Hugging Face, or of a folder
@@ -151,8 +151,8 @@ def local_folder(name: str) -> Path | None:
 
 
 @lru_cache(maxsize=3)  # one in each role
-def _network(checkpoint: Checkpoint[Any], folder: Path, _key: object) -> Any:
-    return checkpoint.load(folder)
+def _network(model: PretrainedModel[Any], folder: Path, _key: object) -> Any:
+    return model.load(folder)
 
 
 def _cause(error: BaseException) -> str:

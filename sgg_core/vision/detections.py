@@ -28,8 +28,8 @@ def shares(scores: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
-    """A photo's proposals, read in one vocabulary. Boxes are fractions of the photo."""
+class ScoredProposals:
+    """A photo's proposals with a score for each class of one vocabulary. Boxes are fractions of the photo."""
 
     proposals: Proposals
     queries: np.ndarray  # (classes, D)

@@ -13,9 +13,9 @@ from huggingface_hub import constants, hf_api
 from huggingface_hub.utils import _http
 
 from sgg_core.support.progress import reporting_to
-from sgg_core.vision import checkpoint
-from sgg_core.vision.checkpoint import NoDetector
+from sgg_core.vision import pretrained
 from sgg_core.vision.detector import Detector
+from sgg_core.vision.pretrained import NoDetector
 from tests.vision.support import save_tiny_owlv2
 
 NAME, REVISION, WEIGHTS = "tests/owl", "1" * 40, "model.safetensors"
@@ -136,7 +136,7 @@ def test_each_cause_of_a_failed_download_has_its_own_next_step(hub, monkeypatch)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert "Unset HF_HUB_OFFLINE" in refusal()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(checkpoint, "_download", full)
+    monkeypatch.setattr(pretrained, "_download", full)
     assert "Set HF_HOME" in refusal()
 
 

@@ -9,24 +9,22 @@ from sgg_app import precompile
 from sgg_core.support import background
 
 EVERY_KERNEL_IS_READY = """
-import gc, importlib, pkgutil, sys
+import importlib, inspect, pkgutil, sys
 from numba.extending import is_jitted
 import sgg_core
 from sgg_app.precompile import use_every_kernel
 
 use_every_kernel()
+kernels = {}
 for module in pkgutil.walk_packages(sgg_core.__path__, "sgg_core."):
-    importlib.import_module(module.name)
-loops = {
-    each.__name__: each
-    for each in gc.get_objects()
-    if type(each).__module__.startswith("numba") and is_jitted(each) and each.__module__.startswith("sgg_")
-}
-kernels = {name: loop for name, loop in loops.items() if loop.targetoptions.get("nogil")}
+    for name, value in vars(importlib.import_module(module.name)).items():
+        loop = getattr(value, "__wrapped__", None) if inspect.isfunction(value) else value
+        if is_jitted(loop) and loop.targetoptions.get("nogil"):  # the others are called only by these
+            kernels[name] = loop
 assert {"anneal", "_derive"} <= set(kernels), list(kernels)
-assert all(loop.signatures for loop in kernels.values()), [name for name in kernels if not kernels[name].signatures]
-if sys.argv[1] == "again":
-    assert not (compiled := [name for name, loop in loops.items() if loop.stats.cache_misses]), compiled
+for name, loop in kernels.items():
+    assert loop.signatures, f"precompile never uses {name}"
+    assert sys.argv[1] == "first" or not loop.stats.cache_misses, f"{name} was not kept on disk"
 """
 
 

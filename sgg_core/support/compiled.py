@@ -40,7 +40,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A loop that only reads its array arguments. It frees the GIL, so visitors run side by side."""
     compiled = jit(nogil=True, error_model="numpy")(function)
 
-    @wraps(function)
+    @wraps(compiled, updated=())
     def call(*arguments: Any) -> Any:
         return compiled(*map(read_only, arguments))
 

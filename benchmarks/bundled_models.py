@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.support import SLICE
+from benchmarks.support import SLICE, library_digest
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.debias import METHODS
@@ -32,7 +32,6 @@ from sgg_core.models.training.loop import Teacher, Trainer
 from sgg_core.models.training.training_data import TrainingData
 from sgg_core.models.weights import from_bytes
 from sgg_core.support.devices import choose_device
-from sgg_core.workspace import code
 from sgg_core.workspace.checkpoints import Checkpoint
 
 BASE = Recipe(text_encoder=TEXT_ENCODER, epochs=10, muon=True, learning_rate=4e-3, half_precision=True)
@@ -109,7 +108,7 @@ def learn(
 ) -> Trained:
     """`after` names the stages before this one. The finished checkpoint stays, so a rerun skips the work."""
     key = (
-        code.digest("sgg_core.models.training"),
+        library_digest(),
         examples.scenes.fingerprint,
         after,
         examples.recipe,
@@ -152,9 +151,9 @@ def main(dataset: Dataset) -> None:
         trained = learn(student, Renamed(training_data, recipe, 0), earlier, teacher)
         card, weights = describe(store.BUNDLED, recipe, dataset, training_data, replace(trained, history=()))
         figures = measure(card, test.trial(from_bytes(weights, recipe, card.shape)))
-        folder = store.member_folder(store.BUNDLED, recipe.alpha)
+        folder = store.model_folder(store.BUNDLED, recipe.alpha)
         shutil.rmtree(folder, ignore_errors=True)
-        store.write_member(replace(card, figures=figures), weights, folder)
+        store.write_model(replace(card, figures=figures), weights, folder)
         print(f"Wrote {folder}", flush=True)
 
 

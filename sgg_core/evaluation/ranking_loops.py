@@ -1,6 +1,6 @@
 """The loops that run for every slider value: adjust the scores and rank them, in one pass.
 
-Each takes a `AdjustedScores`. Its `weights` are padded with zeros to whole SIMD blocks and its scores are flat, so that
+Each takes a `FlatScores`. Its `weights` are padded with zeros to whole SIMD blocks and its scores are flat, so that
 the loop over one pair's scores can run on into the next pair's and leave no slow remainder. A score of 0 is no
 prediction, so it never hits.
 """
@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgg_core.support.compiled import BLOCK, index, jit, kernel
+from sgg_core.support.compiled import BLOCK, index, inlined, jit, kernel
 
 NEVER = np.iinfo(np.int32).max  # the rank of a true triplet that no prediction hits
 _FEW_HITS = 256  # in one image. Up to here, counting for each hit is quicker than one search among them all
 
 
-class AdjustedScores(NamedTuple):
+class FlatScores(NamedTuple):
     """Scores under an adjustment for each fold of images. An adjustment has either weights or a table."""
 
     offsets: np.ndarray  # of each image's pairs
@@ -27,86 +27,76 @@ class AdjustedScores(NamedTuple):
     top: np.ndarray  # (pairs, more than β); read only if β > 0
 
 
-# These allocate nothing, so they skip reference counting.
-_inner = jit(error_model="numpy", _nrt=False, forceinline=True)
-
-
-@_inner
-def _extent(adjusted: AdjustedScores, pair: int) -> tuple[np.uint64, np.uint64]:
+@inlined
+def _extent(flat: FlatScores, pair: int) -> tuple[np.uint64, np.uint64]:
     """Where a pair's scores start, and how many values may be read from there."""
-    start = pair * adjusted.table.shape[1]
-    return index(start), index(min(adjusted.weights.shape[1], len(adjusted.scores) - start))
+    start = pair * flat.table.shape[1]
+    return index(start), index(min(flat.weights.shape[1], len(flat.scores) - start))
 
 
-@_inner
-def _scaled_top(adjusted: AdjustedScores, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
-    predicate = adjusted.top[index(pair), index(rank)]
-    score = adjusted.scores[index(pair * adjusted.table.shape[1]) + predicate]
-    scaled = rank < adjusted.table.shape[2]
-    return predicate, score * adjusted.table[fold, predicate, index(rank)] if scaled else score
+@inlined
+def _scaled_top(flat: FlatScores, fold: np.uint64, pair: int, rank: int) -> tuple[int, float]:
+    predicate = flat.top[index(pair), index(rank)]
+    score = flat.scores[index(pair * flat.table.shape[1]) + predicate]
+    scaled = rank < flat.table.shape[2]
+    return predicate, score * flat.table[fold, predicate, index(rank)] if scaled else score
 
 
-@_inner
-def _best_score(adjusted: AdjustedScores, fold: np.uint64, pair: int) -> np.float32:
+@inlined
+def _best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
-    best, beta = np.int32(0), adjusted.table.shape[2]
+    best, beta = np.int32(0), flat.table.shape[2]
     if beta:  # only the first β are scaled, and the next is the best of the rest
-        for rank in range(min(beta + 1, adjusted.table.shape[1])):
-            best = max(best, np.float32(_scaled_top(adjusted, fold, pair, rank)[1]).view(np.int32))
+        for rank in range(min(beta + 1, flat.table.shape[1])):
+            best = max(best, np.float32(_scaled_top(flat, fold, pair, rank)[1]).view(np.int32))
     else:
-        start, length = _extent(adjusted, pair)
+        start, length = _extent(flat, pair)
         for i in range(length):
-            best = max(
-                best, np.float32(adjusted.scores[start + i] * adjusted.weights[fold, i]).view(np.int32)
-            )
+            best = max(best, np.float32(flat.scores[start + i] * flat.weights[fold, i]).view(np.int32))
     return np.int32(best).view(np.float32)
 
 
-@_inner
-def _best_predicate(adjusted: AdjustedScores, fold: np.uint64, pair: int, best: float) -> int:
+@inlined
+def _best_predicate(flat: FlatScores, fold: np.uint64, pair: int, best: float) -> int:
     """The first whose adjusted score is `best`."""
-    last, beta = np.int32(adjusted.table.shape[1]), adjusted.table.shape[2]
+    last, beta = np.int32(flat.table.shape[1]), flat.table.shape[2]
     first = last
     if beta:
-        for rank in range(min(beta + 1, adjusted.table.shape[1])):
-            predicate, score = _scaled_top(adjusted, fold, pair, rank)
+        for rank in range(min(beta + 1, flat.table.shape[1])):
+            predicate, score = _scaled_top(flat, fold, pair, rank)
             first = min(first, np.int32(predicate) if score == best else last)
     else:
-        start, length = _extent(adjusted, pair)
+        start, length = _extent(flat, pair)
         for i in range(length):
             first = min(
-                first, np.int32(i) if adjusted.scores[start + i] * adjusted.weights[fold, i] == best else last
+                first, np.int32(i) if flat.scores[start + i] * flat.weights[fold, i] == best else last
             )
     return int(first)
 
 
-@_inner
-def _triplet_score(adjusted: AdjustedScores, fold: np.uint64, pair: int, predicate: int) -> np.float32:
-    score = adjusted.scores[pair * adjusted.table.shape[1] + predicate] * adjusted.weights[fold, predicate]
-    for rank in range(adjusted.table.shape[2]):
-        if adjusted.top[pair, rank] == predicate:
-            score = _scaled_top(adjusted, fold, pair, rank)[1]
-    return score * adjusted.confidence[pair]
+@inlined
+def _triplet_score(flat: FlatScores, fold: np.uint64, pair: int, predicate: int) -> np.float32:
+    score = flat.scores[pair * flat.table.shape[1] + predicate] * flat.weights[fold, predicate]
+    for rank in range(flat.table.shape[2]):
+        if flat.top[pair, rank] == predicate:
+            score = _scaled_top(flat, fold, pair, rank)[1]
+    return score * flat.confidence[pair]
 
 
-@_inner
-def _write_triplet_scores(
-    adjusted: AdjustedScores, fold: np.uint64, pair: int, out: np.ndarray, at: int
-) -> None:
+@inlined
+def _write_triplet_scores(flat: FlatScores, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
-    (start, length), confidence = _extent(adjusted, pair), adjusted.confidence[index(pair)]
+    (start, length), confidence = _extent(flat, pair), flat.confidence[index(pair)]
     for i in range(length):
-        out[index(at) + i] = adjusted.scores[start + i] * adjusted.weights[fold, i] * confidence
-    for i in range(
-        length, index(adjusted.weights.shape[1])
-    ):  # the very last pairs have nothing to run on into
+        out[index(at) + i] = flat.scores[start + i] * flat.weights[fold, i] * confidence
+    for i in range(length, index(flat.weights.shape[1])):  # the very last pairs have nothing to run on into
         out[index(at) + i] = 0
-    for rank in range(adjusted.table.shape[2]):
-        predicate, score = _scaled_top(adjusted, fold, pair, rank)
+    for rank in range(flat.table.shape[2]):
+        predicate, score = _scaled_top(flat, fold, pair, rank)
         out[index(at) + predicate] = score * confidence
 
 
-@_inner
+@inlined
 def _rank(bits: np.ndarray, length: int, position: int) -> int:
     """How many scores, given as their bits and followed by a block of zeros, rank before the one at `position`."""
     count, own = np.int32(0), bits[index(position)]
@@ -129,7 +119,7 @@ def _ranks_by_search(values: np.ndarray, hits: np.ndarray) -> np.ndarray:
     return np.where(hits >= 0, ahead[np.searchsorted(ladder, keys)], NEVER)
 
 
-@_inner
+@inlined
 def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item: int) -> int:
     """Put an item in its place on a board of the best so far. Returns how many the board now holds."""
     if held == len(values) and value <= values[held - 1]:
@@ -142,17 +132,17 @@ def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item:
     return min(held + 1, len(values))
 
 
-@_inner
-def _most_pairs(adjusted: AdjustedScores) -> int:
+@inlined
+def _most_pairs(flat: FlatScores) -> int:
     most = 0
-    for image in range(len(adjusted.offsets) - 1):
-        most = max(most, adjusted.offsets[image + 1] - adjusted.offsets[image])
+    for image in range(len(flat.offsets) - 1):
+        most = max(most, flat.offsets[image + 1] - flat.offsets[image])
     return most
 
 
 @kernel
 def constrained_ranks(
-    adjusted: AdjustedScores,
+    flat: FlatScores,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
@@ -162,17 +152,14 @@ def constrained_ranks(
 ) -> np.ndarray:
     """For each true triplet of `images`, how many pairs rank before the first that hits it."""
     ranks, hits = np.full(len(predicates), NEVER, np.int32), np.empty(len(predicates), np.int64)
-    best, scores = (
-        np.empty(_most_pairs(adjusted), np.float32),
-        np.empty(_most_pairs(adjusted) + BLOCK, np.float32),
-    )
+    best, scores = np.empty(_most_pairs(flat), np.float32), np.empty(_most_pairs(flat) + BLOCK, np.float32)
     bits = scores.view(np.int32)
     for image in images:
-        fold = index(adjusted.folds[image])
-        start, pairs = adjusted.offsets[image], adjusted.offsets[image + 1] - adjusted.offsets[image]
+        fold = index(flat.folds[image])
+        start, pairs = flat.offsets[image], flat.offsets[image + 1] - flat.offsets[image]
         for i in range(pairs):
-            best[i] = _best_score(adjusted, fold, start + i)
-            scores[i] = best[i] * adjusted.confidence[index(start + i)]
+            best[i] = _best_score(flat, fold, start + i)
+            scores[i] = best[i] * flat.confidence[index(start + i)]
         for i in range(BLOCK):
             scores[index(pairs + i)] = 0
         first, last = triplet_offsets[image], triplet_offsets[image + 1]
@@ -181,7 +168,7 @@ def constrained_ranks(
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 i = match_pairs[match] - start
                 if scores[i] > to_beat:
-                    if _best_predicate(adjusted, fold, start + i, best[i]) == predicates[triplet]:
+                    if _best_predicate(flat, fold, start + i, best[i]) == predicates[triplet]:
                         hit, to_beat = i, scores[i]
                     elif best_match_only:
                         hit, to_beat = -1, scores[i]
@@ -195,7 +182,7 @@ def constrained_ranks(
 
 @kernel
 def unconstrained_ranks(
-    adjusted: AdjustedScores,
+    flat: FlatScores,
     triplet_offsets: np.ndarray,
     predicates: np.ndarray,
     match_offsets: np.ndarray,
@@ -203,22 +190,18 @@ def unconstrained_ranks(
     images: np.ndarray,
 ) -> np.ndarray:
     """The same where every pair offers all its predicates."""
-    ranks, width, most = (
-        np.full(len(predicates), NEVER, np.int32),
-        adjusted.table.shape[1],
-        _most_pairs(adjusted),
-    )
+    ranks, width, most = np.full(len(predicates), NEVER, np.int32), flat.table.shape[1], _most_pairs(flat)
     hits, places = np.empty(len(predicates), np.int64), np.empty(most, np.int64)
     rows = np.empty(most * width + BLOCK, np.float32)
     bits = rows.view(np.int32)
     for image in images:
-        fold = index(adjusted.folds[image])
-        start, stop = adjusted.offsets[image], adjusted.offsets[image + 1]
+        fold = index(flat.folds[image])
+        start, stop = flat.offsets[image], flat.offsets[image + 1]
         first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
         for triplet in range(first, last):
             hits[triplet], to_beat = -1, np.float32(0)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
-                score = _triplet_score(adjusted, fold, match_pairs[match], predicates[triplet])
+                score = _triplet_score(flat, fold, match_pairs[match], predicates[triplet])
                 if score > to_beat:
                     hits[triplet], to_beat = match_pairs[match], score
             if hits[triplet] >= 0:
@@ -227,8 +210,8 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(adjusted, fold, pair) * adjusted.confidence[index(pair)] >= lowest:
-                _write_triplet_scores(adjusted, fold, pair, rows, kept * width)
+            if _best_score(flat, fold, pair) * flat.confidence[index(pair)] >= lowest:
+                _write_triplet_scores(flat, fold, pair, rows, kept * width)
                 kept += 1
         for i in range(BLOCK):
             rows[index(kept * width + i)] = 0
@@ -244,45 +227,45 @@ def unconstrained_ranks(
 
 @kernel
 def top_triplets(
-    adjusted: AdjustedScores, graph_constraint: bool, offsets: np.ndarray
+    flat: FlatScores, graph_constraint: bool, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
     cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
-    row, width = np.empty(adjusted.weights.shape[1], np.float32), adjusted.table.shape[1]
+    row, width = np.empty(flat.weights.shape[1], np.float32), flat.table.shape[1]
     for image in range(len(offsets) - 1):
-        fold, board = index(adjusted.folds[image]), slice(offsets[image], offsets[image + 1])
+        fold, board = index(flat.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
-        for pair in range(adjusted.offsets[image], adjusted.offsets[image + 1]):
-            best = _best_score(adjusted, fold, pair)
-            score = best * adjusted.confidence[pair]
+        for pair in range(flat.offsets[image], flat.offsets[image + 1]):
+            best = _best_score(flat, fold, pair)
+            score = best * flat.confidence[pair]
             if held == len(values) and score <= values[held - 1]:
                 continue
             if graph_constraint:
                 held = _offer(
-                    values, items, held, score, pair * width + _best_predicate(adjusted, fold, pair, best)
+                    values, items, held, score, pair * width + _best_predicate(flat, fold, pair, best)
                 )
             else:
-                _write_triplet_scores(adjusted, fold, pair, row, 0)
+                _write_triplet_scores(flat, fold, pair, row, 0)
                 for predicate in range(width):
                     held = _offer(values, items, held, row[predicate], pair * width + predicate)
     return cells, scores
 
 
 @kernel
-def best_predicates(adjusted: AdjustedScores, pairs: np.ndarray) -> np.ndarray:
+def best_predicates(flat: FlatScores, pairs: np.ndarray) -> np.ndarray:
     chosen, folds, image = np.empty(len(pairs), np.int32), np.empty(len(pairs), np.uint64), 0
     for i, pair in enumerate(pairs):
-        while pair < adjusted.offsets[image]:  # pairs come image by image, so this is seldom far
+        while pair < flat.offsets[image]:  # pairs come image by image, so this is seldom far
             image -= 1
-        while pair >= adjusted.offsets[image + 1]:
+        while pair >= flat.offsets[image + 1]:
             image += 1
-        folds[i] = adjusted.folds[image]
+        folds[i] = flat.folds[image]
     best = np.empty(len(pairs), np.float32)
     for first in range(0, len(pairs), 256):  # scattered rows come faster when a short loop asks for many
         some = range(first, min(first + 256, len(pairs)))
         for i in some:
-            best[i] = _best_score(adjusted, folds[i], pairs[i])
+            best[i] = _best_score(flat, folds[i], pairs[i])
         for i in some:
-            predicts = best[i] * adjusted.confidence[pairs[i]] > 0
-            chosen[i] = _best_predicate(adjusted, folds[i], pairs[i], best[i]) if predicts else -1
+            predicts = best[i] * flat.confidence[pairs[i]] > 0
+            chosen[i] = _best_predicate(flat, folds[i], pairs[i], best[i]) if predicts else -1
     return chosen

@@ -12,7 +12,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.evaluation import matching, ranking_loops
 from sgg_core.evaluation.matching import Matches
-from sgg_core.evaluation.ranking import adjusted_scores
+from sgg_core.evaluation.ranking import flat_scores
 from sgg_core.evaluation.recall import HitRanks, Tally
 from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
@@ -46,7 +46,7 @@ class Trial:
         fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
         true = self.scenes.pairs.offsets, self.scenes.predicates, matches.offsets, matches.pairs
         rank: Any = ranking_loops.constrained_ranks if graph_constraint else ranking_loops.unconstrained_ranks
-        work = partial(rank, adjusted_scores(self.scores, fitted, graph_constraint), *true, *options)
+        work = partial(rank, flat_scores(self.scores, fitted, graph_constraint), *true, *options)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
         return HitRanks(self.tally, reduce(np.minimum, ranks))
 

@@ -14,8 +14,8 @@ from torch import Tensor
 from sgg_core.support.devices import choose_device
 from sgg_core.support.progress import track
 from sgg_core.vision.boxes import cell_centres
-from sgg_core.vision.checkpoint import WrongKind
 from sgg_core.vision.detector import Proposals, unit
+from sgg_core.vision.pretrained import WrongKind
 
 PATCHES_A_BATCH = 32 * 576  # on a CUDA GPU: 32 photos for OWL-ViT B/32, and 5 for OWLv2. A CPU gains nothing
 

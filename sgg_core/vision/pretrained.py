@@ -40,7 +40,7 @@ class NoDetector(NoModel):
 
 
 @dataclass(frozen=True)
-class Checkpoint(Generic[Network]):
+class PretrainedModel(Generic[Network]):
     """Nothing is downloaded or loaded until it is asked to compute something."""
 
     name: str = ""  # on Hugging Face, or of a folder
@@ -76,10 +76,7 @@ class Checkpoint(Generic[Network]):
     def embeddings(self, texts: tuple[str, ...]) -> np.ndarray:
         """(texts, D), from the network's text encoder, which is loaded only if they are not stored yet."""
         self.fetch()  # the key names the revision only once there is one
-        module = self.loader.rpartition(".")[0]
-        return cache.cached(
-            Texts, (self.key, texts), lambda _: Texts(self.network.embed(texts)), made_by=module
-        ).embeddings
+        return cache.cached(Texts, (self.key, texts), lambda _: Texts(self.network.embed(texts))).embeddings
 
     def fetch(self) -> Path:
         if folder := local_folder(self.name):
@@ -154,8 +151,8 @@ def local_folder(name: str) -> Path | None:
 
 
 @lru_cache(maxsize=3)  # one in each role
-def _network(checkpoint: Checkpoint[Any], folder: Path, _key: object) -> Any:
-    return checkpoint.load(folder)
+def _network(model: PretrainedModel[Any], folder: Path, _key: object) -> Any:
+    return model.load(folder)
 
 
 def _cause(error: BaseException) -> str:

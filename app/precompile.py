@@ -42,7 +42,7 @@ def use_every_kernel() -> Compiled:
     from sgg_core.data.scores import Scores
     from sgg_core.formats.predictions.checking import check
     from sgg_core.graphs.scene import SceneView
-    from sgg_core.runs.imported_run import imported_run
+    from sgg_core.runs.from_predictions import imported_run
     from sgg_core.simulation import simulate
     from sgg_core.vision.detections import ScoredProposals
     from sgg_core.vision.detector import Proposals

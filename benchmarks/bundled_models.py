@@ -20,8 +20,8 @@ from sgg_core.data.dataset import Dataset
 from sgg_core.debias import METHODS
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import Setting
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import KS
-from sgg_core.evaluation.trial import Trial
 from sgg_core.models import store
 from sgg_core.models.card import Figures, ModelCard
 from sgg_core.models.networks.batches import Batch, RelationModel, Targets
@@ -118,7 +118,7 @@ def learn(
     return fit(Trainer(copy.deepcopy(network), examples, choose_device(), teacher), checkpoint=checkpoint)
 
 
-def measure(card: ModelCard, trial: Trial) -> Figures:
+def measure(card: ModelCard, trial: MatchedScores) -> Figures:
     """At each position of each method's main slider."""
     figures = {}
     for start in (Setting.of(name) for name in METHODS):

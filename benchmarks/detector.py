@@ -20,7 +20,7 @@ from sgg_assets import ASSETS
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.models.store import find_model
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
 from sgg_core.simulation import simulate
 from sgg_core.support.devices import choose_device
 from sgg_core.vision.detector import Detector

@@ -22,7 +22,7 @@ from sgg_core.graphs.render import layout
 from sgg_core.graphs.scene import SceneView
 from sgg_core.graphs.summary import GraphOptions
 from sgg_core.models.store import find_model
-from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.from_predictions import imported_run
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision.photo import Photo
 

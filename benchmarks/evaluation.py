@@ -18,7 +18,7 @@ from sgg_core.data.scores import Scores
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import Setting
 from sgg_core.evaluation.intervals import intervals
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.formats.writers import sgbench
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
@@ -47,7 +47,7 @@ def slider_time(run: Run, setting: Setting, graph_constraint: bool = True) -> fl
     return best_time(lambda: Evaluation.of(run, setting, "test", 100, graph_constraint).headline, repeats=15)
 
 
-def bare_pass(trial: Trial) -> float:
+def bare_pass(trial: MatchedScores) -> float:
     return best_time(trial.scores.foreground.max, repeats=15)
 
 
@@ -107,14 +107,14 @@ def crowded(images: int, objects: int, triplets: int) -> None:
     )
 
 
-def ten_times(trial: Trial) -> None:
+def ten_times(trial: MatchedScores) -> None:
     """Matching, fitting and a first outcome; then a slider. Memory is what comes on top of the scores."""
     times = []
     for copies in (1, 10):
         images = np.tile(np.arange(len(trial.scenes)), copies)
         scenes, scores = trial.scenes.take(images), trial.scores.take(images)
         tracemalloc.start()
-        fresh, setting = Trial(scenes, scores), Setting.of("adaptive")
+        fresh, setting = MatchedScores(scenes, scores), Setting.of("adaptive")
         first = best_time(lambda: fresh.outcome(setting.fit(Evidence.of(fresh, ""))).headline(100), repeats=1)  # noqa: B023
         extra = tracemalloc.get_traced_memory()[1] / scores.foreground.nbytes
         tracemalloc.stop()

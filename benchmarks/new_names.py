@@ -14,7 +14,7 @@ from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.models.inference import score, widened
 from sgg_core.models.networks.batches import RelationModel
 from sgg_core.models.new_names import by_meaning
@@ -53,7 +53,7 @@ def trained(scenes: Scenes) -> RelationModel:
 
 def hits(network: RelationModel, scenes: Scenes) -> np.ndarray:
     scores = score(network, ModelInputs.given(scenes), len(scenes.vocabulary.predicates))
-    return Trial(scenes, scores).outcome().hits(100)
+    return MatchedScores(scenes, scores).outcome().hits(100)
 
 
 def main(split: str = "test") -> None:

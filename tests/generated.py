@@ -8,7 +8,7 @@ from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.support import ragged
 
 
@@ -40,7 +40,7 @@ def generated_trial(seed, mode="predcls", images=12, predicates=5, classes=2, ti
     pairs = Pairs(ragged.offsets_of(kept)[every.offsets], every.ends[kept])
     shape = len(pairs), len(names)
     foreground = (random.integers(0, 5, shape) / 16 if ties else random.random(shape) ** 3).astype(np.float32)
-    return Trial(scenes, Scores(mode, found, pairs, foreground, np.full(len(pairs), 0.5, np.float32)))
+    return MatchedScores(scenes, Scores(mode, found, pairs, foreground, np.full(len(pairs), 0.5, np.float32)))
 
 
 def _objects(random, counts, classes):

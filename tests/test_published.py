@@ -4,7 +4,7 @@ import pytest
 
 from sgg_core import open_run
 from sgg_core.analysis.published import published_points, published_values
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
 from tests.app_support import open_page
 
 

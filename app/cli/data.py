@@ -13,7 +13,7 @@ from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.predictions.checking import Stated
 from sgg_core.formats.writers.datasets import FORMATS, write_dataset
 from sgg_core.formats.zero_shot_list import write_zero_shot
-from sgg_core.runs.importing import import_run
+from sgg_core.runs.opening import import_run
 from sgg_core.workspace import cache, folders
 
 from . import options

@@ -16,7 +16,7 @@ from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.predictions.checking import Stated
 from sgg_core.formats.table import DATASET_FORMATS, PREDICTION_FORMATS
-from sgg_core.runs.importing import import_run
+from sgg_core.runs.opening import import_run
 from sgg_core.workspace import cache
 
 from ..access import is_owner

@@ -53,7 +53,7 @@ def show(selection: Selection) -> None:
             ui.chart(chart, f"misses-{metric}", open_misses, by_series=True)
     if name:
         st.caption(f"The bars are the points of R and mR that are lost on *{ui.plain(name)}* alone.")
-    elif after.outcome.tally.support.all():
+    elif after.outcome.hit_weights.support.all():
         st.caption("Each side's bars and its metric add up to 100.")
     else:
         st.caption(

@@ -11,7 +11,7 @@ from sgg_core.data.scores import Readout
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.models.store import NotTrained
 from sgg_core.runs.comparable import baseline_of
 from sgg_core.runs.evaluation import Evaluation
@@ -142,7 +142,7 @@ class Selection:
     def comparison(self) -> Comparison:
         return Comparison(self.before, self.after)
 
-    def scoring(self, run: Run, readout: Readout) -> background.Task[Trial]:
+    def scoring(self, run: Run, readout: Readout) -> background.Task[MatchedScores]:
         return background.start((run, self.split, readout), lambda: run.trial(self.split, readout))
 
     def evaluate(self, run: Run, setting: Setting) -> Evaluation:

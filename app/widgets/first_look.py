@@ -12,7 +12,7 @@ from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.errors import InputError
 from sgg_core.figures import bars
 from sgg_core.models.store import find_model
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
 from sgg_core.runs.run import Run
 from sgg_core.support import progress
 

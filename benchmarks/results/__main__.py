@@ -18,7 +18,7 @@ from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
 from sgg_core.models.store import find_model
 from sgg_core.models.training.loop import cpu_has_bfloat16
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
 
 HERE = Path(__file__).parent
 SEEDS = 3  # for the Transformer at α 0 and 5

@@ -12,7 +12,7 @@ from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.models import store
 from sgg_core.models.card import ModelCard
 from sgg_core.models.recipe import Recipe
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
 from sgg_core.workspace.cache import cached
 
 PHOTO_SHARES = {"train": 0.6, "val": 0.1, "test": 0.3}

@@ -27,7 +27,7 @@ def ranked_frame(names: tuple[str, ...], counts: np.ndarray) -> pd.DataFrame:
 
 def predicate_frame(evaluation: Evaluation, **columns: Any) -> pd.DataFrame:
     """With each predicate's support: the scored images that hold it."""
-    run, support = evaluation.run, evaluation.trial.tally.support
+    run, support = evaluation.run, evaluation.trial.hit_weights.support
     return counted_frame(run.vocabulary.predicates, run.counts, images=support, **columns)
 
 

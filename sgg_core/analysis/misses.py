@@ -51,9 +51,9 @@ def miss_prices(evaluation: Evaluation, predicate: int | None = None) -> pd.Data
     >>> round(miss_prices(baseline)["R"].sum() + baseline.headline["R"])
     100
     """
-    kinds, tally = miss_kinds(evaluation), evaluation.outcome.tally
+    kinds, hit_weights = miss_kinds(evaluation), evaluation.outcome.hit_weights
     if predicate is not None:
-        kinds = np.where(tally.predicates == predicate, kinds, HIT)
-    worth = {"triplets": None, "R": tally.recall_worth, "mR": tally.mean_recall_worth}
+        kinds = np.where(hit_weights.predicates == predicate, kinds, HIT)
+    worth = {"triplets": None, "R": hit_weights.recall_worth, "mR": hit_weights.mean_recall_worth}
     sums = {name: np.bincount(kinds - HIT, values, len(MISSES) + 1)[1:] for name, values in worth.items()}
     return pd.DataFrame(sums, index=MISSES)

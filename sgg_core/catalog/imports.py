@@ -12,11 +12,11 @@ from sgg_core.catalog import uploads
 from sgg_core.catalog.datasets import is_name, open_dataset, photo_folder
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats.predictions import plain, sgb_custom, sgb_results
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, SCORED_SPLITS, Stated, check
-from sgg_core.formats.predictions.copies import Copies
 from sgg_core.formats.predictions.pairing import NoGroundTruth
+from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.formats.table import prediction_family, prediction_sources, read_predictions
 from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import DATASETS, RUNS
@@ -61,7 +61,7 @@ class _PredictionFile:
     ) -> Predictions:
         found = self.read()
         found = replace(found, photo_folders=tuple(map(str, photos))).stating(model=self._name(found))
-        return check(found, self.source, dataset, stated, splits, Copies(self.key, self.owners))
+        return check(found, self.source, dataset, stated, splits, ScoreCache(self.key, self.owners))
 
     def _name(self, found: Predictions) -> str:
         if not self.path.is_dir():
@@ -160,7 +160,7 @@ def stored_dataset(name: str) -> Dataset | None:
     except InputError as error:
         if _file_for(name).read().scenes is None:
             raise InputError(
-                f"The run {name} needs its dataset. {error} Add the dataset again, or name another (--data)."
+                f"The run {name} needs its dataset. {error} Add the dataset again, or name another ({option('data')})."
             ) from error
         return None
 

@@ -107,24 +107,24 @@ def _sweep(
 def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjustment:
     if evidence.examples is not None:
         return Adjustment(_table(evidence, tail_weight, bounds, beta))
-    if evidence.carried_factors is None or not is_carried(tail_weight, bounds):
+    if evidence.stored_factors is None or not fits_from_card(tail_weight, bounds):
         raise InputError(
             f"The model carries TsCM's factors only for tail weights in steps of {TAIL_WEIGHT.step}. Choose one of "
             "those, or give a dataset with a training split to fit on."
         )
     # Cells are independent, so the first columns of one table serve every β.
     position = CARRIED.index((0.0 if bounds == BALANCED else tail_weight, bounds))
-    return Adjustment(evidence.carried_factors[position, :, :beta])
+    return Adjustment(evidence.stored_factors[position, :, :beta])
 
 
-def is_carried(tail_weight: float, bounds: str, beta: int = MAX_BETA) -> bool:
+def fits_from_card(tail_weight: float, bounds: str, beta: int = MAX_BETA) -> bool:
     return bounds == BALANCED or (tail_weight, bounds) in CARRIED
 
 
-def carried(evidence: Evidence) -> Evidence:
+def for_card(evidence: Evidence) -> Evidence:
     """Small enough to travel with a model: the table at each slider position, in place of the examples."""
     factors = np.stack([_table(evidence, *setting) for setting in CARRIED])
-    return replace(evidence, examples=None, carried_factors=factors)
+    return replace(evidence, examples=None, stored_factors=factors)
 
 
 def explain(
@@ -173,5 +173,5 @@ METHOD = Method(
             (("softmax", "probabilities"), ("augmented", "Eq. 19")),
         ),
     ),
-    is_carried=is_carried,
+    fits_from_card=fits_from_card,
 )

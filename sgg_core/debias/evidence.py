@@ -7,7 +7,7 @@ import numpy as np
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import priors
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.support.top_predicates import MAX_BETA, top_predicates
 
 
@@ -35,26 +35,29 @@ class Evidence:
     valid_share: np.ndarray  # (K,): of r's true triplets, those with a valid example
     label_record: LabelRecord | None = None
     examples: Examples | None = None  # too large to travel with a model
-    carried_factors: np.ndarray | None = None  # (settings, K, depth): TsCM's, which travel in their place
+    stored_factors: np.ndarray | None = None  # (settings, K, depth): TsCM's, which travel in their place
 
     @staticmethod
     def of(
-        trial: Trial,
+        trial: MatchedScores,
         source: str,
         label_record: LabelRecord | None = None,
         counts: np.ndarray | None = None,
         images: np.ndarray | None = None,
     ) -> "Evidence":
         """From a trial, or from the images of it that a mask picks. `counts` default to those images'."""
-        tally, examples, width = trial.tally, trial.examples, len(trial.tally.support)
+        hit_weights, examples, width = trial.hit_weights, trial.examples, len(trial.hit_weights.support)
         images = np.ones(len(trial.scenes), bool) if images is None else images
-        chosen = images[tally.images]
+        chosen = images[hit_weights.images]
         if not chosen.any():
             raise InputError(f"There is no true triplet to fit on in {source}. Give more images.")
         examples = examples.keep(chosen[examples.triplets])
-        rows, true = trial.scores.foreground.take(examples.pairs, 0), tally.predicates[examples.triplets]
-        triplets = np.bincount(tally.predicates[chosen], minlength=width)
-        share = np.bincount(tally.predicates, tally.of_image * chosen, width)
+        rows, true = (
+            trial.scores.foreground.take(examples.pairs, 0),
+            hit_weights.predicates[examples.triplets],
+        )
+        triplets = np.bincount(hit_weights.predicates[chosen], minlength=width)
+        share = np.bincount(hit_weights.predicates, hit_weights.of_image * chosen, width)
         with np.errstate(invalid="ignore"):
             own_scores = rows[np.arange(len(rows)), true]
             example_mean = np.bincount(true, own_scores, width) / np.bincount(true, minlength=width)
@@ -64,7 +67,8 @@ class Evidence:
             share / share.sum(),
             trial.mass_by_image[images].sum(axis=0),
             example_mean,
-            np.bincount(tally.predicates, np.diff(examples.offsets) > 0, width) / np.maximum(triplets, 1),
+            np.bincount(hit_weights.predicates, np.diff(examples.offsets) > 0, width)
+            / np.maximum(triplets, 1),
             label_record,
             Examples.of(rows, true),
         )

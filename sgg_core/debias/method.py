@@ -93,7 +93,7 @@ class Method:
     readout: Readout = "softmax"  # a choice named "readout" overrides it
     # What is fitted on: Evidence of the fitting images' scores, the training counts, DLFE's record, or the pairs.
     needs: Literal["scores", "counts", "record", "pairs", "nothing"] = "scores"
-    is_carried: Callable[..., bool] | None = None  # whether what a model carries serves these parameters
+    fits_from_card: Callable[..., bool] | None = None  # whether what a model carries serves these parameters
     rescore: Callable[..., np.ndarray] | None = None  # from pairs, what was learned, and the parameters
     learn: Callable[..., Any] | None = None  # from the fitting pairs, their triplets, and `learned_with`
     learned_with: tuple[str, ...] = ()

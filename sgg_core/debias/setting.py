@@ -114,9 +114,9 @@ class Setting:
         return self.method.fit(evidence, **self._fitted_with)
 
     @property
-    def is_carried(self) -> bool:
+    def fits_from_card(self) -> bool:
         """Whether the evidence that a model carries is enough to fit it."""
-        carries = self.method.is_carried
+        carries = self.method.fits_from_card
         return self.readout == "softmax" and (carries is None or carries(**self._fitted_with))
 
     @property

@@ -17,7 +17,7 @@ from sgg_core.debias import METHODS, NICKNAMES
 from sgg_core.debias.method import Method, Parameter
 from sgg_core.debias.steps import CandidatePairs
 from sgg_core.errors import InputError
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DECLARATION = "__sgg_lens__"
@@ -40,7 +40,7 @@ class TrueTriplets:
     pairs: np.ndarray  # the row of the candidate pair that stands for it, or -1
 
 
-def fitting_data(trial: Trial, images: np.ndarray) -> tuple[CandidatePairs, TrueTriplets]:
+def fitting_data(trial: MatchedScores, images: np.ndarray) -> tuple[CandidatePairs, TrueTriplets]:
     """What a user's fit is given of the images that a mask picks."""
     scenes, (triplets, own_pairs) = trial.scenes, trial.own_pairs
     rows_left_out = np.cumsum(np.diff(trial.scores.pairs.offsets) * ~images)

@@ -6,9 +6,9 @@ import numpy as np
 
 from sgg_core.adjustment import Fitted
 from sgg_core.evaluation.groups import group_members
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.ranking_loops import NEVER
-from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.recall import HitRanks, HitWeights, harmonic_mean
 
 KS = (20, 50, 100)
 
@@ -24,17 +24,17 @@ def recall_metrics(
 
 
 def accuracy(
-    trial: Trial, fitted: Fitted | None, ks: Sequence[int], tally: Tally | None = None
+    trial: MatchedScores, fitted: Fitted | None, ks: Sequence[int], hit_weights: HitWeights | None = None
 ) -> dict[str, float]:
     """A@k, which SGDet does not have."""
     if trial.scores.mode == "sgdet":
         return {}
-    annotated, counted = trial.annotated.outcome(fitted), (tally or trial.tally).of_image > 0
+    annotated, counted = trial.annotated.outcome(fitted), (hit_weights or trial.hit_weights).of_image > 0
     return _named({k: {"A": 100 * float(annotated.hits(k)[counted].mean())} for k in ks})
 
 
 def precision_metrics(
-    trial: Trial, outcomes: dict[bool, HitRanks], ks: Sequence[int], whole_list: bool = False
+    trial: MatchedScores, outcomes: dict[bool, HitRanks], ks: Sequence[int], whole_list: bool = False
 ) -> dict[str, float]:
     """P and F1 at each k. With `whole_list`, these and the recalls also over all predictions, as '@all'."""
     metrics: dict[str, float] = {}
@@ -80,9 +80,9 @@ def recalls(
     """`counts` (in training) gives the groups; `zero_shot` (a mask over the true triplets) gives zR."""
     values, per_predicate = outcome.headline(k), outcome.per_predicate(k)
     values["MR"] = (values["R"] + values["mR"]) / 2
-    if not (present := outcome.tally.support > 0).all():
+    if not (present := outcome.hit_weights.support > 0).all():
         values["present-mR"] = float(per_predicate[present].mean())
     if zero_shot is not None and zero_shot.any():
         values["zR"] = outcome.recall_among(zero_shot, k)
-    groups = ({} if counts is None else group_members(counts)) | outcome.tally.groups
+    groups = ({} if counts is None else group_members(counts)) | outcome.hit_weights.groups
     return values | {f"{name}-mR": float(per_predicate[group].mean()) for name, group in groups.items()}

@@ -11,7 +11,7 @@ from sgg_core.support.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class HitWeights:
     """What a hit on each true triplet is worth. Recall is a mean of means, and so a weighted sum of hits."""
 
     images: np.ndarray  # (triplets,)
@@ -23,7 +23,7 @@ class Tally:
     groups: dict[str, np.ndarray]  # the predicates of each group that the user named
 
     @staticmethod
-    def of(scenes: Scenes, protocol: Protocol = BENCHMARK) -> "Tally":
+    def of(scenes: Scenes, protocol: Protocol = BENCHMARK) -> "HitWeights":
         images, predicates = scenes.triplet_images, scenes.predicates
         width = len(scenes.vocabulary.predicates)
         counted = scenes.first_listed if protocol.duplicates == "dropped" else np.ones(len(images))
@@ -34,7 +34,7 @@ class Tally:
             sizes = np.bincount(predicates, counted)[predicates] / support[predicates]
         lengths, groups = np.bincount(images, counted), protocol.group_labels(scenes.vocabulary.predicates)
         shares = counted / lengths[images], counted / sizes
-        return Tally(images, predicates, *shares, support, int((lengths > 0).sum()), groups)
+        return HitWeights(images, predicates, *shares, support, int((lengths > 0).sum()), groups)
 
     @cached_property
     def recall_worth(self) -> np.ndarray:
@@ -59,7 +59,7 @@ class Tally:
 class HitRanks:
     """The one table from which every metric, interval and breakdown comes."""
 
-    tally: Tally
+    hit_weights: HitWeights
     ranks: np.ndarray  # (true triplets,): how many predictions come before its hit; huge if there is none
 
     def hits(self, k: int) -> np.ndarray:
@@ -67,15 +67,15 @@ class HitRanks:
 
     def headline(self, k: int) -> dict[str, float]:
         """R, mR and F."""
-        return self.tally.headline(self.hits(k))
+        return self.hit_weights.headline(self.hits(k))
 
     def per_predicate(self, k: int) -> np.ndarray:
-        return self.tally.per_predicate(self.hits(k))
+        return self.hit_weights.per_predicate(self.hits(k))
 
     def recall_among(self, chosen: np.ndarray, k: int) -> float:
         """R over the chosen true triplets. Images with none are left out."""
-        chosen = chosen & (self.tally.of_image > 0)
-        images = self.tally.images[chosen]
+        chosen = chosen & (self.hit_weights.of_image > 0)
+        images = self.hit_weights.images[chosen]
         hits, counts = np.bincount(images, self.ranks[chosen] < k), np.bincount(images)
         return 100 * float((hits[counts > 0] / counts[counts > 0]).mean())
 
@@ -85,8 +85,8 @@ class HitRanks:
         `predictions` (images,) is how many each image has in all.
         """
         hit = self.hits(k)
-        images = np.unique(self.tally.images[hit] << 32 | self.ranks[hit]) >> 32
-        return 100 * float((1 / np.minimum(predictions[images], k)).sum()) / self.tally.scored_images
+        images = np.unique(self.hit_weights.images[hit] << 32 | self.ranks[hit]) >> 32
+        return 100 * float((1 / np.minimum(predictions[images], k)).sum()) / self.hit_weights.scored_images
 
 
 def harmonic_mean(a: np.ndarray | float, b: np.ndarray | float) -> np.ndarray:

@@ -3,6 +3,7 @@
 import mmap
 import struct
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -37,18 +38,21 @@ def load(path: Path, advice: str = _FOR_PREDICTIONS) -> Any:
 def _from_zip(mapped: mmap.mmap, archive: zipfile.ZipFile) -> Any:
     members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
 
-    def start_of(name: str) -> int:
-        if name not in members or members[name].compress_type != zipfile.ZIP_STORED:
+    def place_of(name: str) -> slice:
+        if name not in members or (member := members[name]).compress_type != zipfile.ZIP_STORED:
             raise ValueError(f"it holds no uncompressed {name}")
-        header = members[name].header_offset
-        return header + 30 + sum(struct.unpack_from("<HH", mapped, header + 26))  # its name and extras
+        header = member.header_offset
+        start = header + 30 + sum(struct.unpack_from("<HH", mapped, header + 26))  # its name and extras
+        place = slice(start, start + member.file_size)
+        if member.CRC and zlib.crc32(memoryview(mapped)[place]) != member.CRC:  # torch may write 0 for none
+            raise ValueError(f"the checksum of {name} is wrong")
+        return place
 
-    mapped.seek(start_of("data.pkl"))
+    mapped.seek(place_of("data.pkl").start)
     unpickler = Unpickler(mapped)
     saved = unpickler.load()
     for key, storage in unpickler.storages.items():
-        start = start_of(f"data/{key}")
-        storage.content = memoryview(mapped)[start : start + members[f"data/{key}"].file_size]
+        storage.content = memoryview(mapped)[place_of(f"data/{key}")]
     return saved
 
 

@@ -11,9 +11,9 @@ from sgg_core.adjustment import Adjustment, adjustment_of
 from sgg_core.analysis.comparison import STATUSES, Comparison
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.matching import MIN_IOU
 from sgg_core.evaluation.ranking import Ranking, rank_triplets
-from sgg_core.evaluation.trial import Trial
 from sgg_core.graphs.drawing import Drawing, Panel, panels_of
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -137,9 +137,9 @@ class _ImageRanking:
     training: Scenes | None  # tells which unannotated triplets are plausible
 
     @cached_property
-    def trial(self) -> Trial:
+    def trial(self) -> MatchedScores:
         whole, images = self.evaluation.trial, np.array([self.image])
-        return Trial(whole.scenes.take(images), whole.scores.take(images))
+        return MatchedScores(whole.scenes.take(images), whole.scores.take(images))
 
     @cached_property
     def adjustment(self) -> Adjustment:

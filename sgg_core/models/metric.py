@@ -14,11 +14,11 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError
 from sgg_core.evaluation import matching
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import KS, recall_metrics
-from sgg_core.evaluation.recall import HitRanks, Tally
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.recall import HitRanks, HitWeights
 from sgg_core.formats.predictions.alignment import in_mode
-from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.models.tensors import as_scenes, as_scores
 
 _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
@@ -89,9 +89,11 @@ class SceneGraphRecall(Metric):
         scenes, scores = as_scenes(targets, self.predicates), as_scores(predictions, self.predicates)
         if not len(scenes.predicates):
             return
-        trial = Trial(scenes, in_mode(scores, scenes, Provenance(mode=self.mode), "The batch", Copies())[0])
+        trial = MatchedScores(
+            scenes, in_mode(scores, scenes, Provenance(mode=self.mode), "The batch", ScoreCache())[0]
+        )
         self.differences += torch.from_numpy(_differences(trial)).to(self.differences.device)
-        weights = trial.tally.of_image, trial.tally.of_predicate, self._zero_shot_shares(scenes)
+        weights = trial.hit_weights.of_image, trial.hit_weights.of_predicate, self._zero_shot_shares(scenes)
         sums, columns = [], len(self.ks) + 1
         for graph_constraint in (False, True):
             within = np.searchsorted(self.ks, trial.outcome(None, graph_constraint).ranks, "right")
@@ -132,10 +134,10 @@ class SceneGraphRecall(Metric):
         outcomes = {}
         for graph_constraint in (True, False):
             of_image, of_predicate = (row.ravel()[occurs] for row in shares[int(graph_constraint), :2])
-            tally = Tally(
+            hit_weights = HitWeights(
                 np.zeros(occurs.sum(), int), predicates[occurs], of_image, of_predicate, support, images, {}
             )
-            outcomes[graph_constraint] = HitRanks(tally, ranks[occurs])
+            outcomes[graph_constraint] = HitRanks(hit_weights, ranks[occurs])
         return recall_metrics(outcomes, self.ks, counts, None)
 
     def _zero_shot_shares(self, scenes: Scenes) -> np.ndarray:
@@ -146,7 +148,7 @@ class SceneGraphRecall(Metric):
         return unseen / np.maximum(np.bincount(images, unseen), 1)[images]
 
 
-def _differences(trial: Trial) -> np.ndarray:
+def _differences(trial: MatchedScores) -> np.ndarray:
     """`SceneGraphRecall.differences` of one batch."""
     scenes, scores, matches = trial.scenes, trial.scores, trial.matches
     boxes = matching.match_objects(scenes.objects, scores.objects, any_class=True)

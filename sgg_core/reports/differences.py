@@ -33,8 +33,11 @@ def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
     if not k.isdigit():
         return None
     outcome = evaluation.but(graph_constraint=not metric.startswith("ng-")).outcome
-    found, groups = resampled(outcome, int(k)), group_members(evaluation.run.counts) | outcome.tally.groups
-    groups["present"] = outcome.tally.support > 0
+    found, groups = (
+        resampled(outcome, int(k)),
+        group_members(evaluation.run.counts) | outcome.hit_weights.groups,
+    )
+    groups["present"] = outcome.hit_weights.support > 0
     if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
         return found["per_predicate"][group].mean(axis=0)
     return (found["R"] + found["mR"]) / 2 if name == "MR" else found.get(name)

@@ -100,7 +100,7 @@ def _point(recalls: dict[str, float]) -> list[float]:
 def _story(before: Evaluation, after: Evaluation) -> Json:
     """The bias and its repair, among the predicates that have a ground-truth triplet."""
     order = commonest_first(after.run.counts)
-    present = order[after.outcome.tally.support[order] > 0]
+    present = order[after.outcome.hit_weights.support[order] > 0]
     return {
         "commonest": after.run.vocabulary.predicates[present[0]],
         "recall": round(float(before.per_predicate[present[0]])),

@@ -18,6 +18,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation import intervals as bootstrap
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import (
     KS,
     accuracy,
@@ -29,7 +30,6 @@ from sgg_core.evaluation.metrics import (
 )
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
-from sgg_core.evaluation.trial import Trial
 from sgg_core.runs import remarks
 from sgg_core.runs.fitting import fitting_for, rescored_by
 from sgg_core.runs.result import Result
@@ -48,7 +48,7 @@ class Evaluation:
     split: str
     k: int
     graph_constraint: bool
-    rescored: Trial | None = field(default=None, compare=False)  # after a user's function
+    rescored: MatchedScores | None = field(default=None, compare=False)  # after a user's function
 
     @staticmethod
     def of(
@@ -80,7 +80,7 @@ class Evaluation:
         return self.run.scenes(self.split)
 
     @property
-    def trial(self) -> Trial:
+    def trial(self) -> MatchedScores:
         return self.rescored or self.run.trial(self.split, self.setting.readout)
 
     @property
@@ -196,9 +196,9 @@ class Evaluation:
     def provenance(self) -> Provenance:
         known, trial, notes = self.run.provenance(self.split), self.trial, []
         unanswered = (np.diff(trial.scenes.pairs.offsets) > 0) & (np.diff(trial.scores.pairs.offsets) == 0)
-        if absent := int((trial.tally.support == 0).sum()):
+        if absent := int((trial.hit_weights.support == 0).sum()):
             notes.append(
-                f"{absent} of {len(trial.tally.support)} predicates have no true triplet here and count 0 in mR; "
+                f"{absent} of {len(trial.hit_weights.support)} predicates have no true triplet here and count 0 in mR; "
                 "present-mR leaves them out."
             )
         return replace(
@@ -236,15 +236,15 @@ class Evaluation:
             provenance = replace(provenance, notes=(note, *provenance.notes))
         sides = (True, False) if is_whole else (True,)
         outcomes = {side: self.but(graph_constraint=side).outcome for side in sides}
-        tally, names = outcomes[True].tally, run.vocabulary.predicates
+        hit_weights, names = outcomes[True].hit_weights, run.vocabulary.predicates
         return Result(
             provenance,
             recall_metrics(outcomes, ks, run.counts, unseen)
-            | (accuracy(trial, self.fitted, ks, tally) if is_whole else {})
+            | (accuracy(trial, self.fitted, ks, hit_weights) if is_whole else {})
             | fair_metrics(run.counted(trial.fair_outcome(self.fitted), self.split), outcomes[True], ks)
             | precision_metrics(trial, outcomes, ks, whole_list=is_whole and not run.has_probabilities),
             {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in ks},
-            dict(zip(names, tally.support.tolist())),
+            dict(zip(names, hit_weights.support.tolist())),
             {
                 metric_name(name, k, side): interval
                 for side in (outcomes if intervals else ())

@@ -18,7 +18,7 @@ from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.setting import Setting
 from sgg_core.debias.steps import CandidatePairs, rescored
 from sgg_core.debias.user_method import fitting_data
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.runs.images import DerivedImages, Images, SomeImages
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
@@ -138,8 +138,8 @@ def needs_scores_to_fit(run: Run, setting: Setting) -> bool:
         case "record":
             return run.step is not None
         case "counts":
-            return not (run.training or run.carried)
-    return not (run.carried and not run.step and (setting.is_carried or not run.fitting_images))
+            return not (run.training or run.card_evidence)
+    return not (run.card_evidence and not run.step and (setting.fits_from_card or not run.fitting_images))
 
 
 def fitting_for(run: Run, setting: Setting, split: str | None = None, pooled: bool = False) -> Fitting:
@@ -156,7 +156,7 @@ def fitting_for(run: Run, setting: Setting, split: str | None = None, pooled: bo
             source = f"the predicate counts of the training split of {run.dataset.name}"
             return Fitting((plain(source),), lambda: training.keys, run.simulated)
         recorded = plain(f"the batch means recorded while {run.name} was trained")
-        evidence = run.carried if run.carried and needs != "record" else recorded
+        evidence = run.card_evidence if run.card_evidence and needs != "record" else recorded
         if card:
             return Fitting((evidence,), lambda: card.training_keys, card.simulated)
         return Fitting((evidence,), None, run.simulated)
@@ -178,7 +178,7 @@ def scored_fitting(run: Run, split: str | None = None, readout: Readout = "softm
     return Fitting(fitter.evidence(readout), fitter.keys, run.simulated, _folds(run, split))
 
 
-def rescored_by(run: Run, setting: Setting, split: str) -> Trial:
+def rescored_by(run: Run, setting: Setting, split: str) -> MatchedScores:
     """The split after a user's function."""
     trial, step = run.trial(split), setting.step()
     if setting.method.learn:

@@ -13,7 +13,7 @@ from sgg_core.data.scores import Readout, Scores
 from sgg_core.debias.derived_alpha import DerivedAlpha
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.steps import CandidatePairs, rescored
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.support.lazy import cached_property
 from sgg_core.support.memo import Recent, remembered
 
@@ -53,10 +53,10 @@ class Images(ABC):
         return f"{self.name} ({self.named.sum():,} other images{split})"
 
     @remembered
-    def trial(self, readout: Readout) -> Trial:
-        return Trial(self.scenes, self.scores(readout))
+    def trial(self, readout: Readout) -> MatchedScores:
+        return MatchedScores(self.scenes, self.scores(readout))
 
-    def evidence(self, readout: Readout, gather: Callable[[Trial], Evidence]) -> Evidence:
+    def evidence(self, readout: Readout, gather: Callable[[MatchedScores], Evidence]) -> Evidence:
         return gather(self.trial(readout))
 
 
@@ -131,11 +131,11 @@ class DerivedImages(Images):
         pairs = CandidatePairs.of(self.trained.trial(readout).scores, self.scenes)
         return rescored(pairs, self.step, f"Deriving α {self.step.alpha}")
 
-    def trial(self, readout: Readout) -> Trial:
+    def trial(self, readout: Readout) -> MatchedScores:
         return self.recent.get((self.trained, self.step, readout), lambda: self._trial(readout))
 
-    def evidence(self, readout: Readout, gather: Callable[[Trial], Evidence]) -> Evidence:
+    def evidence(self, readout: Readout, gather: Callable[[MatchedScores], Evidence]) -> Evidence:
         return gather(self._trial(readout))
 
-    def _trial(self, readout: Readout) -> Trial:
+    def _trial(self, readout: Readout) -> MatchedScores:
         return self.trained.trial(readout).with_scores(self.scores(readout))

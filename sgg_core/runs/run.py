@@ -22,8 +22,8 @@ from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import MethodLike, Setting
 from sgg_core.errors import InputError, option
-from sgg_core.evaluation.recall import HitRanks, Tally
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
+from sgg_core.evaluation.recall import HitRanks, HitWeights
 from sgg_core.models.card import ModelCard
 from sgg_core.runs.alphas import alpha_label, card_populations, find_populations, why_not_derived
 from sgg_core.runs.evaluation import Evaluation
@@ -54,7 +54,7 @@ class Run:
     seen_triplets: np.ndarray | None  # the triplet codes that are not zero-shot
     label_record: LabelRecord | None
     card: ModelCard | None = None  # None for saved predictions
-    carried: Evidence | None = None  # the card's, where it stands for the fitting images
+    card_evidence: Evidence | None = None  # the card's, where it stands for the fitting images
     protocol: Protocol = BENCHMARK
     spec: RunSpec | None = None  # what it was opened from, unless that was in memory
     files: tuple[Path, ...] = ()  # the user's own that it is read from, which no output may replace
@@ -158,7 +158,7 @@ class Run:
     def scenes(self, split: str | None = None) -> Scenes:
         return self.images_of(split).scenes
 
-    def trial(self, split: str | None = None, readout: Readout = "softmax") -> Trial:
+    def trial(self, split: str | None = None, readout: Readout = "softmax") -> MatchedScores:
         return self.images_of(split).trial(readout)
 
     @remembered
@@ -185,11 +185,11 @@ class Run:
     def counted(self, outcome: HitRanks, split: str) -> HitRanks:
         """The same hits, counted by this run's protocol."""
         is_default = replace(self.protocol, subset=False) == BENCHMARK
-        return outcome if is_default else HitRanks(self._tally(split), outcome.ranks)
+        return outcome if is_default else HitRanks(self._hit_weights(split), outcome.ranks)
 
     @remembered
-    def _tally(self, split: str) -> Tally:
-        return Tally.of(self.scenes(split), self.protocol)
+    def _hit_weights(self, split: str) -> HitWeights:
+        return HitWeights.of(self.scenes(split), self.protocol)
 
     @remembered
     def zero_shot(self, split: str) -> np.ndarray | None:

@@ -24,8 +24,8 @@ from sgg_core.errors import InputError
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, SCORED_SPLITS, Stated
 from sgg_core.models.store import BUNDLED, model_alphas
 from sgg_core.runs.alphas import card_for
-from sgg_core.runs.imported_run import imported_run
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
+from sgg_core.runs.from_predictions import imported_run
 from sgg_core.runs.run import Run
 from sgg_core.vision.observe import inputs_key
 from sgg_core.workspace import open_files
@@ -163,7 +163,8 @@ class RunSpec:
         if self.populations not in (None, scored.provenance.populations or "psi"):
             scored = self._open_file(None)
         alpha, source = scored.provenance.alpha, self.fit or stored_fit(self.predictions)
-        stated = self.stated.over(stored_import(self.predictions).stated)
+        stored = stored_import(self.predictions).stated  # its boxes' convention says nothing of a new file's
+        stated = self.stated.over(Stated(stored.mode) if self.fit else stored)
         fit = open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS) if source else None
 
         def open_split(split: str) -> Predictions:

@@ -7,12 +7,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from sgg_core.errors import InputError
+from sgg_core.errors import FIELDS, InputError
 from sgg_core.support import progress
 
 T = TypeVar("T")
@@ -60,7 +60,8 @@ def start(key: Hashable, work: Callable[[], T]) -> Task[T]:
             with _starting:  # before the task is done, so that whoever then tries again gets a new one
                 del _running[key]
 
-    def run() -> None:
+    def run(fields: Mapping[str, str]) -> None:
+        FIELDS.set(fields)
         try:
             task.set_result(work_and_leave())
         except BaseException as error:
@@ -69,7 +70,7 @@ def start(key: Hashable, work: Callable[[], T]) -> Task[T]:
     with _starting:
         if key not in _running:
             task = _running[key] = Task[T]()
-            threading.Thread(target=run, daemon=True).start()
+            threading.Thread(target=run, args=[FIELDS.get({})], daemon=True).start()
         return _running[key]
 
 

@@ -56,6 +56,12 @@ def _model_from_1(fields: Fields, read: Read) -> Fields:
     return {renamed.get(name, name): value for name, value in fields.items()}
 
 
+def _model_from_2(fields: Fields, read: Read) -> Fields:
+    return fields | {
+        "evidence": fields["evidence"] | {"stored_factors": fields["evidence"]["carried_factors"]}
+    }
+
+
 def _dataset_from_1(fields: Fields, read: Read) -> Fields:
     if any(note.startswith("The file has no splits") for note in fields["notes"]):
         fields["file_order"] = np.arange(
@@ -131,7 +137,7 @@ def _import_from_2(fields: Fields, read: Read) -> Fields:
 
 # By the name of the class, and then by the last format that needs the step.
 _STEPS: dict[str, dict[int, Callable[[Fields, Read], Fields]]] = {
-    "ModelCard": {1: _model_from_1},
+    "ModelCard": {1: _model_from_1, 2: _model_from_2},
     "Dataset": {1: _dataset_from_1, 2: _dataset_from_2},
     "Predictions": {2: _predictions_from_2},
     "Import": {2: _import_from_2},

@@ -14,9 +14,9 @@ from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Scores
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.figures.maps import population_layout
-from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.from_predictions import imported_run
 from sgg_core.runs.spec import RunSpec
 from tests.generated import generated_trial, predictions_of
 
@@ -53,7 +53,7 @@ def test_each_cause_of_a_miss_is_told_apart():
     offered = [case for case in cases if case[3] is not None]
     foreground = np.float32([np.eye(7)[said] * score for *_, said, score, _ in offered])
     pairs = Pairs(np.array([0, 5]), np.int32([case[:2] for case in offered]) - 1)
-    trial = Trial(scenes, Scores("sgdet", found, pairs, foreground, np.zeros(5, np.float32)))
+    trial = MatchedScores(scenes, Scores("sgdet", found, pairs, foreground, np.zeros(5, np.float32)))
     kinds = miss_kinds(run_of(trial).evaluate(k=4))
     assert [None if kind == HIT else MISSES[kind] for kind in kinds] == [case[-1] for case in cases]
 
@@ -143,7 +143,7 @@ def test_runs_on_different_images_are_compared_on_those_they_share():
     images = np.arange(50, 10, -1)
     whole, part = (
         run_of(trial).evaluate(),
-        run_of(Trial(trial.scenes.take(images), trial.scores.take(images))).evaluate(),
+        run_of(MatchedScores(trial.scenes.take(images), trial.scores.take(images))).evaluate(),
     )
     with pytest.raises(InputError, match="different images"):
         Comparison(whole, part)

@@ -10,7 +10,7 @@ import pytest
 
 from sgg_core import Report, open_run, save_predictions
 from sgg_core.reports import FORMATS
-from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.from_predictions import imported_run
 from tests.browser import browsing, needs_browser
 from tests.formats import writers
 from tests.generated import generated_trial, predictions_of

@@ -1,6 +1,6 @@
 from sgg_app.state.view import KeptRow
 from sgg_core import open_run, save_predictions
-from sgg_core.runs.importing import import_run
+from sgg_core.runs.opening import import_run
 from sgg_core.runs.tuning import best_on_validation
 from tests.app_support import SMALL, open_page, press
 from tests.generated import generated_trial

@@ -18,7 +18,7 @@ from sgg_core.catalog.training_jobs import Order, Status
 from sgg_core.models.card import Epoch
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
-from sgg_core.runs.importing import import_run
+from sgg_core.runs.opening import import_run
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
 from sgg_core.support.progress import meter, reporting_to

@@ -3,7 +3,7 @@ import pytest
 
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.debias import METHODS
-from sgg_core.debias.adaptive import Bounds, bound_weights, carried
+from sgg_core.debias.adaptive import Bounds, bound_weights, for_card
 from sgg_core.debias.evidence import Evidence, Examples
 from sgg_core.debias.label_frequency import dlfe_frequencies, train_est_frequencies
 from sgg_core.debias.setting import Setting
@@ -106,7 +106,7 @@ def test_sgdet_has_at_most_four_examples_a_triplet():
 
 
 def test_carried_evidence_fits_every_slider_position_as_the_whole_does(trial):
-    whole, small = Evidence.of(trial, "a test"), carried(Evidence.of(trial, "a test"))
+    whole, small = Evidence.of(trial, "a test"), for_card(Evidence.of(trial, "a test"))
     for setting in [*Setting.of("adaptive").everywhere(), Setting.of("adaptive", bounds="eq26")]:
         assert np.array_equal(setting.fit(small).factors, setting.fit(whole).factors)
     with pytest.raises(InputError, match="in steps of"):

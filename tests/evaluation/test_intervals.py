@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sgg_core.evaluation.intervals import intervals, paired_intervals
-from sgg_core.evaluation.recall import HitRanks, Tally, harmonic_mean
+from sgg_core.evaluation.recall import HitRanks, HitWeights, harmonic_mean
 from sgg_core.simulation import simulate
 from sgg_core.support import ragged
 
@@ -20,7 +20,7 @@ def world():
 
 def test_intervals_cover_the_population_value_about_95_times_in_100(world):
     scenes, ranks = world
-    everyone = [HitRanks(Tally.of(scenes), each) for each in ranks]
+    everyone = [HitRanks(HitWeights.of(scenes), each) for each in ranks]
     true_recalls = [(outcome.headline(100)["R"], outcome.per_predicate(100)) for outcome in everyone]
 
     def truth(present):
@@ -32,9 +32,12 @@ def test_intervals_cover_the_population_value_about_95_times_in_100(world):
     random, covered = np.random.default_rng(1), {}
     for _ in range(SAMPLES):
         images = random.choice(len(scenes), IMAGES, replace=False)
-        tally, (rows, _) = Tally.of(scenes.take(images)), ragged.gather(scenes.pairs.offsets, images)
-        before, after = (HitRanks(tally, each[rows]) for each in ranks)
-        first, second = truth(tally.support > 0)
+        hit_weights, (rows, _) = (
+            HitWeights.of(scenes.take(images)),
+            ragged.gather(scenes.pairs.offsets, images),
+        )
+        before, after = (HitRanks(hit_weights, each[rows]) for each in ranks)
+        first, second = truth(hit_weights.support > 0)
         for name, (low, high) in intervals(before, 100).items():
             covered.setdefault(name, []).append(low <= first[name] <= high)
         for name, (low, high) in paired_intervals(after, before, 100).items():
@@ -48,6 +51,6 @@ def test_intervals_cover_the_population_value_about_95_times_in_100(world):
 def test_pairing_removes_the_noise_that_two_outcomes_share(world):
     scenes, ranks = world
     sample = scenes.take(np.arange(500))
-    before, after = (HitRanks(Tally.of(sample), each[: len(sample.predicates)]) for each in ranks)
+    before, after = (HitRanks(HitWeights.of(sample), each[: len(sample.predicates)]) for each in ranks)
     assert paired_intervals(before, before, 100)["mR"] == (0, 0)
     assert np.ptp(paired_intervals(after, before, 100)["R"]) < 0.7 * np.ptp(intervals(after, 100)["R"])

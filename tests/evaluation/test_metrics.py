@@ -11,9 +11,9 @@ from sgg_core.data.scores import MODES, Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import group_of_predicates
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import KS, accuracy, recall_metrics
 from sgg_core.evaluation.ranking import best_predicates, rank_triplets
-from sgg_core.evaluation.trial import Trial
 from sgg_core.support import compiled, ragged
 from tests.evaluation import plain
 from tests.generated import generated_trial
@@ -134,7 +134,7 @@ def test_a_score_of_0_is_no_prediction(graph_constraint):
     trial = generated_trial(0)
     only_last = np.zeros_like(trial.scores.foreground)
     only_last[::2, -1] = 1
-    sparse = Trial(trial.scenes, replace(trial.scores, foreground=only_last))
+    sparse = MatchedScores(trial.scenes, replace(trial.scores, foreground=only_last))
     hits = sparse.outcome(None, graph_constraint).hits(1000)
     assert set(trial.scenes.predicates[hits]) == {4}
 
@@ -145,7 +145,7 @@ def test_an_image_with_many_true_triplets_is_ranked_as_one_with_few(graph_constr
     trial, factors = case(0, "sgdet", (5, ranks))
     scenes, rows = trial.scenes, np.arange(len(trial.scenes.predicates)).repeat(300)
     pairs = Pairs(300 * scenes.pairs.offsets, scenes.pairs.ends[rows])
-    crowded = Trial(replace(scenes, pairs=pairs, predicates=scenes.predicates[rows]), trial.scores)
+    crowded = MatchedScores(replace(scenes, pairs=pairs, predicates=scenes.predicates[rows]), trial.scores)
     few, many = (each.outcome(Adjustment(factors), graph_constraint).ranks for each in (trial, crowded))
     assert (few < 100).any()
     assert many.tolist() == few[rows].tolist()
@@ -160,7 +160,7 @@ def crowd(xyxy):
     related, size = Pairs(np.array([0, 20_000]), pairs.ends[rows]), np.float32([[5000, 9]])
     scenes = Scenes(Vocabulary(("a",), tuple("abcdefgh")), names, names, size, objects, related, predicates)
     foreground = random.permutation(8 * len(pairs)).astype(np.float32).reshape(-1, 8) + 1
-    return Trial(scenes, Scores("predcls", objects, pairs, foreground, foreground[:, 0])), rows
+    return MatchedScores(scenes, Scores("predcls", objects, pairs, foreground, foreground[:, 0])), rows
 
 
 def test_an_image_at_the_limits_is_ranked():

@@ -4,6 +4,7 @@ Where the damage shows, by a checksum or by a value that cannot be meant, it nev
 """
 
 import json
+import zipfile
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -88,11 +89,11 @@ def test_cut_off_files_are_refused_by_name(sample, random):
 def test_changed_bytes(sample, random):
     files, read, whole = sample
     path = random.choice(files)
-    content = bytearray(path.read_bytes())
+    content, has_checksums = bytearray(path.read_bytes()), zipfile.is_zipfile(path)
     for _ in range(random.randint(1, 3)):
         content[random.randrange(len(content))] = random.randrange(256)
     with replaced(path, content), suppress(InputError):
-        assert values(read()) == whole or path.suffix != ".npz"  # the only reader that verifies checksums
+        assert values(read()) == whole or not has_checksums
 
 
 def _places(value):

@@ -15,7 +15,7 @@ from sgg_core.catalog.imports import open_predictions
 from sgg_core.errors import InputError
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.predictions import merging
-from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.formats.zero_shot_list import read_zero_shot
 from tests.formats import writers
 from tests.formats.writers import Graph, outputs, some_graphs
@@ -92,7 +92,7 @@ def test_merging_keeps_each_triplet_at_its_best_score(seed, at_once):
         )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(merging, "SCORES_AT_ONCE", at_once)
-        scores = merging.merged(scores_from_arrays(images), Copies())
+        scores = merging.merged(scores_from_arrays(images), ScoreCache())
     ranking = rank_triplets(scores, Adjustment.identity(3), 1000, graph_constraint=False)
     for number, given_ in enumerate(images):
         best = {}

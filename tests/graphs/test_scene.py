@@ -11,8 +11,8 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
 from sgg_core.models.store import find_model
-from sgg_core.runs.imported_run import imported_run
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
+from sgg_core.runs.from_predictions import imported_run
 from tests.app_support import SMALL
 from tests.generated import predictions_of
 from tests.support import DATA, needs_data

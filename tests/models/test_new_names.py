@@ -11,7 +11,7 @@ from sgg_core.models.inference import predict
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.store import find_model, model_names
 from sgg_core.models.training import train
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
 from sgg_core.vision.pretrained import NoModel
 from tests.models.support import ruled_dataset, tiny
 from tests.vision.support import or_skip

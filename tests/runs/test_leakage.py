@@ -11,8 +11,8 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.models.card import pack
 from sgg_core.models.store import find_model
-from sgg_core.runs.imported_run import imported_run
-from sgg_core.runs.model_run import model_run
+from sgg_core.runs.from_model import model_run
+from sgg_core.runs.from_predictions import imported_run
 from sgg_core.runs.tuning import best_on_validation
 from sgg_core.simulation import simulate
 from tests.generated import generated_trial, predictions_of

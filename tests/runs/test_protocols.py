@@ -12,7 +12,7 @@ from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.protocol import Protocol
 from sgg_core.data.scores import MODES, Scores
 from sgg_core.evaluation.matching import same_ends
-from sgg_core.runs.imported_run import imported_run
+from sgg_core.runs.from_predictions import imported_run
 from sgg_core.support import ragged
 from tests.evaluation import plain
 from tests.generated import generated_trial, predictions_of

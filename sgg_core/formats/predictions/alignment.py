@@ -12,8 +12,8 @@ from sgg_core.data.scores import MODE_NAMES, Mode, Scores
 from sgg_core.errors import InputError, option
 from sgg_core.evaluation import matching
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions.copies import Copies
 from sgg_core.formats.predictions.merging import merged
+from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.support import ragged
 from sgg_core.support.compiled import kernel
 
@@ -21,12 +21,12 @@ _DRIFT = 0.05  # of the long side: how far given boxes may be off when the user 
 FEW_FOUND = 0.1  # of the true objects: no working model finds fewer
 
 
-def aligned(found: Predictions, source: str, copies: Copies) -> Predictions:
+def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predictions:
     """A wrong order of images or numbering would pass for a very poor model. A stated mode vouches for one."""
     scenes, provenance, notes = found.scenes, found.provenance, Notes()
     assert scenes is not None
     stated, listed = provenance.mode, provenance.listed
-    scores, shown = in_mode(found.scores, scenes, provenance, source, copies)
+    scores, shown = in_mode(found.scores, scenes, provenance, source, score_cache)
     notes.count(
         "Pairs merged with an earlier one of the same boxes and labels",
         len(found.scores.pairs) - len(scores.pairs),
@@ -69,7 +69,7 @@ def _found_share(predicted: Objects, true: Objects, any_class: bool) -> float:
 
 
 def in_mode(
-    scores: Scores, ground_truth: Scenes, provenance: Provenance, source: str, copies: Copies
+    scores: Scores, ground_truth: Scenes, provenance: Provenance, source: str, score_cache: ScoreCache
 ) -> tuple[Scores, Mode]:
     """The merged scores in the stated mode, else in the one that their objects show; and that one."""
     stated, true = provenance.mode, ground_truth.objects
@@ -82,7 +82,7 @@ def in_mode(
             rows if (rows >= 0).all() or not may_be_given else _true_rows(scores.objects, ground_truth, drift)
         )
         given = may_be_given and (near >= 0).all()
-        scores = merged(scores, copies, join_objects=not given)
+        scores = merged(scores, score_cache, join_objects=not given)
         rows = rows if len(rows) == len(scores.objects) else _true_rows(scores.objects, ground_truth, 0)
 
     predicted = scores.objects

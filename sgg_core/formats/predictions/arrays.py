@@ -14,7 +14,7 @@ from sgg_core.errors import InputError
 from sgg_core.formats.checks import expecting
 from sgg_core.formats.predictions.checking import Stated, against_ground_truth
 from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect
-from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.score_cache import ScoreCache
 
 _SOURCE = "The model's output"
 
@@ -48,7 +48,7 @@ def scores_from_arrays(
         )
     check_classes(scores.objects, len(truth.vocabulary.objects), truth.file_names.tolist(), _SOURCE)
     unchecked = Predictions.of(replace(scores, mode=mode), truth, Provenance())
-    return against_ground_truth(unchecked, _SOURCE, Stated(mode), Copies()).scores
+    return against_ground_truth(unchecked, _SOURCE, Stated(mode), ScoreCache()).scores
 
 
 def _image(given: Mapping[str, Any]) -> ImageScores:

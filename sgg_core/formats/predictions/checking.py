@@ -17,7 +17,7 @@ from sgg_core.errors import InputError, option
 from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.formats.names import inside_folder
 from sgg_core.formats.predictions import alignment, box_conventions, naming, pairing
-from sgg_core.formats.predictions.copies import Copies
+from sgg_core.formats.predictions.score_cache import ScoreCache
 
 SCORED_SPLITS = ("test", "val")  # in the order in which they are preferred
 FITTING_SPLITS = ("val", "train")
@@ -49,44 +49,48 @@ def check(
     dataset: Dataset | None = None,
     stated: Stated = NOTHING_STATED,
     splits: Sequence[str] | None = SCORED_SPLITS,
-    copies: Copies | None = None,
+    score_cache: ScoreCache | None = None,
 ) -> Predictions:
     """Predictions that can be scored: on their own ground truth, or else on one of the dataset's `splits`.
 
     With `splits` None, they are only to be drawn or exported, so all their images stay and need no ground truth.
     """
-    copies, found = copies or Copies(), found.stating(mode=stated.mode or found.provenance.mode)
+    score_cache, found = score_cache or ScoreCache(), found.stating(mode=stated.mode or found.provenance.mode)
     if splits is None:
-        return _unscored(found, source, dataset, stated, copies)
+        return _unscored(found, source, dataset, stated, score_cache)
     dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
     found = replace(found, dataset=dataset)
     if found.scenes is not None:
-        found = pairing.with_own_ground_truth(naming.named(found, dataset, source, copies), source, copies)
-        return against_ground_truth(found, source, stated, copies)
+        found = pairing.with_own_ground_truth(
+            naming.named(found, dataset, source, score_cache), source, score_cache
+        )
+        return against_ground_truth(found, source, stated, score_cache)
     if dataset is None:
         raise pairing.NoGroundTruth(
             f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts "
             f"({option('data')}). Without one, it can still be imported, drawn and exported."
         )
-    found, split, named = pairing.in_order_of_split(found, dataset, splits, source, copies)
-    found = naming.named(found, dataset, source, copies)
+    found, split, named = pairing.in_order_of_split(found, dataset, splits, source, score_cache)
+    found = naming.named(found, dataset, source, score_cache)
     found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
-    return against_ground_truth(found, source, stated, copies)
+    return against_ground_truth(found, source, stated, score_cache)
 
 
-def against_ground_truth(found: Predictions, source: str, stated: Stated, copies: Copies) -> Predictions:
+def against_ground_truth(
+    found: Predictions, source: str, stated: Stated, score_cache: ScoreCache
+) -> Predictions:
     """The part of the check that is left once the images and the names are those of the ground truth."""
     found = box_conventions.in_true_pixels(found, stated.boxes, stated.frame, source)
-    return alignment.aligned(found, source, copies)
+    return alignment.aligned(found, source, score_cache)
 
 
 def _unscored(
-    found: Predictions, source: str, dataset: Dataset | None, stated: Stated, copies: Copies
+    found: Predictions, source: str, dataset: Dataset | None, stated: Stated, score_cache: ScoreCache
 ) -> Predictions:
     """A dataset lends its names to a file that has none, and the sizes and photos of the images that it has."""
     dataset = dataset and naming.without_background(undivided(dataset), found)
     has_names = found.vocabulary.predicates or not found.provenance.has_probabilities
-    found = naming.named(found, None if has_names else dataset, source, copies)
+    found = naming.named(found, None if has_names else dataset, source, score_cache)
     found = box_conventions.as_stated(found, stated.boxes, stated.frame)
     splits = list(reversed(dataset.splits.values())) if dataset else []  # the test split first
 

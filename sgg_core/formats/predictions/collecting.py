@@ -18,7 +18,7 @@ from sgg_core.formats.datasets import cleaning
 from sgg_core.formats.datasets.annotations import Annotations, images_of, rows_of_positions
 from sgg_core.formats.names import numbered
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions.copies import zeros
+from sgg_core.formats.predictions.score_cache import zeros
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
 

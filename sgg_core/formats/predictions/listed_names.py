@@ -20,14 +20,14 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.data.scores import Scores, Unknown
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.formats.names import folded, one_spelling, tidy, vocabulary_of
-from sgg_core.formats.predictions.copies import Copies, zeros
 from sgg_core.formats.predictions.merging import distinct_objects, in_order_of_appearance
+from sgg_core.formats.predictions.score_cache import ScoreCache, zeros
 from sgg_core.support import ragged
 
 _NAMES_SHOWN = 30
 
 
-def named(found: Predictions, dataset: Dataset | None, copies: Copies) -> Predictions:
+def named(found: Predictions, dataset: Dataset | None, score_cache: ScoreCache) -> Predictions:
     """With the names of the dataset or of its own ground truth, and then the others that it uses."""
     known = dataset.vocabulary if dataset else found.scenes.vocabulary if found.scenes else None
     object_names, labels = _labels(found.vocabulary.objects, known.objects if known else ())
@@ -40,7 +40,7 @@ def named(found: Predictions, dataset: Dataset | None, copies: Copies) -> Predic
         predicates, columns = known.predicates if known else names, columns[scores.unknown.predicates]
         limits.PREDICATES.check(len(predicates), "The list")
         notes += _unknown("predicates", names, columns, len(predicates))
-        scores = copies.keep(
+        scores = score_cache.keep(
             partial(_by_pair, scores, names, columns, len(predicates)), object_names, predicates
         )
     vocabulary = Vocabulary(object_names, predicates)

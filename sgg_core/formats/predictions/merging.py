@@ -14,7 +14,7 @@ import numpy as np
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scores import Scores
-from sgg_core.formats.predictions.copies import SCORES_AT_ONCE, Copies, zeros
+from sgg_core.formats.predictions.score_cache import SCORES_AT_ONCE, ScoreCache, zeros
 from sgg_core.support import ragged
 
 _MIXER = np.uint64(0x9E3779B185EBCA87)
@@ -44,10 +44,14 @@ def distinct_objects(objects: Objects) -> tuple[Objects, np.ndarray]:
 def distinct(predictions: Predictions) -> Scores:
     """Its scores, ready to be ranked. A list's are so already, and so are those that were checked for scoring."""
     scores = predictions.scores
-    return scores if scores.mode or not predictions.provenance.has_probabilities else merged(scores, Copies())
+    return (
+        scores
+        if scores.mode or not predictions.provenance.has_probabilities
+        else merged(scores, ScoreCache())
+    )
 
 
-def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
+def merged(scores: Scores, score_cache: ScoreCache, join_objects: bool = True) -> Scores:
     """Each triplet keeps its best subject score × predicate score × object score, and so its place.
 
     A pair of less confident copies has its predicate scores lowered by as much as its objects' are raised.
@@ -80,7 +84,7 @@ def merged(scores: Scores, copies: Copies, join_objects: bool = True) -> Scores:
             None, objects, Pairs(ragged.offsets_of(counts), ends), made["foreground"], made["background"]
         )
 
-    return replace(copies.keep(build, rows, shares), mode=scores.mode, objects=objects)
+    return replace(score_cache.keep(build, rows, shares), mode=scores.mode, objects=objects)
 
 
 def in_order_of_appearance(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError, option
 from sgg_core.formats.names import labels_in, numbered, vocabulary_of
 from sgg_core.formats.predictions import listed_names
-from sgg_core.formats.predictions.copies import Copies, rearranged
+from sgg_core.formats.predictions.score_cache import ScoreCache, rearranged
 from sgg_core.support import ragged
 from sgg_core.support.memo import remembered
 
@@ -44,14 +44,14 @@ def _without_first_predicate(dataset: Dataset) -> Dataset:
     return replace(dataset, splits=splits, background=first)
 
 
-def named(found: Predictions, dataset: Dataset | None, source: str, copies: Copies) -> Predictions:
+def named(found: Predictions, dataset: Dataset | None, source: str, score_cache: ScoreCache) -> Predictions:
     """With the dataset's names in the dataset's order, and then any classes that only the model knows."""
     if dataset and found.provenance.assumed_names == "numbers":
         raise InputError(
             f"{source} was exported without names. Export it again, and name its dataset ({option('data')})."
         )
     if found.provenance.listed:
-        found = listed_names.named(found, dataset, copies)
+        found = listed_names.named(found, dataset, score_cache)
     found = _with_own_names(found, dataset, source)
     own, scenes = found.vocabulary, found.scenes
     scenes = scenes and replace(scenes, vocabulary=own)
@@ -67,7 +67,7 @@ def named(found: Predictions, dataset: Dataset | None, source: str, copies: Copi
         scores.objects, labels=labels_in(vocabulary.objects, own.objects)[scores.objects.labels]
     )
     if own.predicates != vocabulary.predicates:
-        scores = rearranged(scores, copies, np.arange(len(scores)), columns)
+        scores = rearranged(scores, score_cache, np.arange(len(scores)), columns)
     return replace(
         found,
         scores=replace(scores, objects=objects),

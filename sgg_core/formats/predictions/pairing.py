@@ -14,7 +14,7 @@ from sgg_core.formats.datasets.annotations import find
 from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.formats.names import inside_folder
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions.copies import Copies, rearranged
+from sgg_core.formats.predictions.score_cache import ScoreCache, rearranged
 from sgg_core.support import ragged
 
 
@@ -36,7 +36,7 @@ def as_scored(dataset: Dataset, found: Predictions) -> Dataset:
     return undivided(dataset)
 
 
-def with_own_ground_truth(found: Predictions, source: str, copies: Copies) -> Predictions:
+def with_own_ground_truth(found: Predictions, source: str, score_cache: ScoreCache) -> Predictions:
     """Its images that have a relation, and what a dataset tells of them."""
     assert found.scenes is not None
     related, notes = np.diff(found.scenes.pairs.offsets) > 0, Notes()
@@ -46,7 +46,7 @@ def with_own_ground_truth(found: Predictions, source: str, copies: Copies) -> Pr
             "annotated images, or only draw these predictions."
         )
     notes.count("Images left out for having no relation", ~related)
-    found = _taken(found, np.flatnonzero(related), copies)
+    found = _taken(found, np.flatnonzero(related), score_cache)
     scenes, dataset = found.scenes, found.dataset
     if scenes is None or dataset is None:
         return found.noting(*notes.sentences())
@@ -81,7 +81,7 @@ def _triplets(scenes: Scenes) -> np.ndarray:
 
 
 def in_order_of_split(
-    found: Predictions, dataset: Dataset, preferred: Sequence[str], source: str, copies: Copies
+    found: Predictions, dataset: Dataset, preferred: Sequence[str], source: str, score_cache: ScoreCache
 ) -> tuple[Predictions, Scenes, np.ndarray]:
     """The file's images that one split holds, in that split's order; the split; and which of its images they are."""
     stated, notes = found.provenance.split, Notes()
@@ -116,7 +116,7 @@ def in_order_of_split(
         "Images of the file left out because the dataset lacks them or has no relation for them",
         (positions[split] < 0) & ~elsewhere,
     )
-    found = _taken(found, held[np.argsort(positions[split][held])], copies)
+    found = _taken(found, held[np.argsort(positions[split][held])], score_cache)
     found = replace(found, splits=tuple(positions)).stating(**dataset.facts(split), own_ground_truth=False)
     return found.noting(*notes.sentences()), scenes, counts > 0
 
@@ -149,10 +149,10 @@ def positions_of(file_names: np.ndarray, scenes: Scenes) -> np.ndarray:
     return np.select([by_name >= 0, by_id >= 0], [by_name, by_id], by_stem)
 
 
-def _taken(found: Predictions, images: np.ndarray, copies: Copies) -> Predictions:
+def _taken(found: Predictions, images: np.ndarray, score_cache: ScoreCache) -> Predictions:
     if np.array_equal(images, np.arange(len(found))):
         return found
-    return found.take(images, rearranged(found.scores, copies, images))
+    return found.take(images, rearranged(found.scores, score_cache, images))
 
 
 def _by_order(found: Predictions, splits: dict[str, Scenes], source: str, dataset: str) -> str:

@@ -16,7 +16,7 @@ from torch import Tensor
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.data.scenes import Scenes
-from sgg_core.debias.adaptive import carried
+from sgg_core.debias.adaptive import for_card
 from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.errors import InputError
@@ -168,7 +168,7 @@ def describe(
     stored = from_bytes(rounded, recipe, training_data.shape).to(choose_device())
     source = f"the model's own training images ({dataset.name}{', simulated' if dataset.simulated else ''})"
     with folders.scratch() as folder, taking_means(stored):
-        evidence = carried(
+        evidence = for_card(
             Evidence.of(training_data.trial(stored, folder=folder), source, trained.label_record)
         )
     weights, pixels = to_bytes(stored, recipe.half_precision), training_data.inputs.pixels

@@ -11,7 +11,7 @@ from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Readout
 from sgg_core.errors import InputError
-from sgg_core.evaluation.trial import Trial
+from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.models.inference import score
 from sgg_core.models.networks.batches import RelationModel
 from sgg_core.models.networks.frequency import related_class_pairs
@@ -65,6 +65,6 @@ class TrainingData:
 
     def trial(
         self, network: RelationModel, readout: Readout = "softmax", folder: Path | None = None
-    ) -> Trial:
+    ) -> MatchedScores:
         predicates = len(self.scenes.vocabulary.predicates)
-        return Trial(self.scenes, score(network, self.inputs, predicates, readout, folder))
+        return MatchedScores(self.scenes, score(network, self.inputs, predicates, readout, folder))

@@ -1,4 +1,4 @@
-"""One split of a dataset as one of our models scores it. The scores are kept in the cache."""
+"""One of our models on a dataset. It is never scored on an image that it, or its adjustment, has seen."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,17 +11,91 @@ from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Readout, Scores
 from sgg_core.debias.evidence import Evidence
-from sgg_core.errors import InputError
-from sgg_core.evaluation.trial import Trial
+from sgg_core.errors import InputError, option
+from sgg_core.evaluation.matched_scores import MatchedScores
+from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.models.card import ModelCard
-from sgg_core.models.new_names import WidenedCard
+from sgg_core.models.new_names import WidenedCard, for_dataset
+from sgg_core.runs.alphas import kind_of
 from sgg_core.runs.images import Images
+from sgg_core.runs.run import Run
 from sgg_core.support.lazy import cached_property
 from sgg_core.vision.observe import inputs_key, observe
 from sgg_core.vision.photographed import readable
 from sgg_core.workspace.cache import cached
 from sgg_core.workspace.folders import scratch
 from sgg_core.workspace.shelves import DATASETS, MODELS
+
+
+def model_run(card: ModelCard, dataset: Dataset | None, mode: Mode) -> Run:
+    """Without a dataset it has no split, and methods are fitted on what the model carries. That serves photos."""
+    run = Run(
+        origin=Provenance(model=card.name, mode=mode, alpha=card.alpha, alpha_source="trained"),
+        source=("model", card.name),
+        images={},
+        fitting_images=None,
+        dataset=None,
+        vocabulary=card.vocabulary,
+        training=None,
+        counts=card.evidence.counts,
+        seen_triplets=card.seen_triplets,
+        label_record=card.evidence.label_record,
+        card=card,
+        card_evidence=card.evidence,
+        population_kind=kind_of(card),
+    )
+    return _on_dataset(run, card, dataset) if dataset else run
+
+
+def _on_dataset(run: Run, card: ModelCard, dataset: Dataset) -> Run:
+    card = for_dataset(card, dataset.vocabulary.objects)
+    if problem := dataset.vocabulary.mismatch(card.vocabulary):
+        raise InputError(
+            f"The vocabulary of {dataset.name} does not fit the model {card.name}: {problem}. "
+            "Train a model on it (sgg-lens train), and choose that one."
+        )
+    if dataset.file_order is not None and not (
+        "train" in dataset.splits and dataset.splits["train"].among(card.training_keys).any()
+    ):
+        dataset = undivided(dataset)  # splits that we drew for a file serve only a model trained on them
+    scored = {split: dataset.splits[split].keys for split in ("val", "test") if split in dataset.splits}
+    if not scored:
+        raise InputError(
+            f"{dataset.name} has only a training split. Add a test split, so that there is one to score."
+        )
+    trained = {"the model was trained on": card.training_keys}
+    left_out = {
+        "train": {f"are also in the {split} split": keys for split, keys in scored.items()},
+        "val": trained | ({"are also in the test split": scored["test"]} if "test" in scored else {}),
+        "test": trained | {"the model was tuned on": card.tuning_keys},
+    }
+    training = dataset.splits.get("train")
+    for keys in scored.values():
+        training = training and training.keep(~training.among(keys))
+    training = training.relabelled(card.vocabulary) if training else None
+
+    # Methods are fitted in the mode that the model was trained in, or else on what it carries.
+    origin = replace(run.origin, simulated=dataset.simulated)
+    fitting_images = ModelImages(card, dataset, "train", replace(origin, mode=card.mode), left_out["train"])
+    card_evidence = None
+    can_fit = training and (not fitting_images.needs_photos or dataset.has_photo("train", training).any())
+    if not can_fit:
+        card_evidence = card.evidence
+    elif training and training.fingerprint == card.fingerprint and not fitting_images.needs_photos:
+        card_evidence = replace(card.evidence, source=fitting_images.describe(len(training)))
+    return replace(
+        run,
+        origin=origin,
+        images={split: ModelImages(card, dataset, split, origin, left_out[split]) for split in scored},
+        fitting_images=fitting_images if can_fit else None,
+        dataset=dataset,
+        vocabulary=card.vocabulary,
+        training=training,
+        counts=training.predicate_counts if training else run.counts,
+        seen_triplets=card.seen_triplets,
+        card=card,
+        card_evidence=card_evidence,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +139,12 @@ class ModelImages(Images):
     def scores(self, readout: Readout) -> Scores:
         return cached(Scores, self._key(readout), lambda at: self._predict(readout, at), owners=self._owners)
 
-    def evidence(self, readout: Readout, gather: Callable[[Trial], Evidence]) -> Evidence:
+    def evidence(self, readout: Readout, gather: Callable[[MatchedScores], Evidence]) -> Evidence:
         """Only the evidence is kept, since the scores of a training split are large and seldom needed again."""
 
         def build(_: Path) -> Evidence:
             with scratch() as folder:
-                return gather(Trial(self.scenes, self._predict(readout, folder)))
+                return gather(MatchedScores(self.scenes, self._predict(readout, folder)))
 
         key = self.description, self.dataset.splits[self.split].fingerprint, self._key(readout)
         return cached(Evidence, key, build, owners=self._owners)
@@ -82,7 +156,7 @@ class ModelImages(Images):
             scenes, notes = readable(self.dataset, self.split, scenes)
             if not scenes:
                 needer = f"The model {self.card.name}" if self.card.pixels else MODE_NAMES[self.mode]
-                advice = "Store the dataset with its photos: sgg-lens data add PATH --name NAME --photo-folder FOLDER"
+                advice = f"Add the dataset again, with the folder of its photos ({option('photo-folder')})."
                 raise InputError(
                     " ".join([f"{needer} needs photos, and {self.name} has none.", *notes[1:], advice])
                 )

@@ -13,7 +13,7 @@ from sgg_core.data.scores import Scores
 from sgg_core.evaluation import matching, ranking_loops
 from sgg_core.evaluation.matching import Matches
 from sgg_core.evaluation.ranking import flat_scores
-from sgg_core.evaluation.recall import HitRanks, Tally
+from sgg_core.evaluation.recall import HitRanks, HitWeights
 from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
 from sgg_core.support.lazy import cached_property
@@ -22,7 +22,7 @@ _NEARLY_ALL, _MOST = 0.95, 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class MatchedScores:
     scenes: Scenes
     scores: Scores
 
@@ -48,19 +48,19 @@ class Trial:
         rank: Any = ranking_loops.constrained_ranks if graph_constraint else ranking_loops.unconstrained_ranks
         work = partial(rank, flat_scores(self.scores, fitted, graph_constraint), *true, *options)
         ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
-        return HitRanks(self.tally, reduce(np.minimum, ranks))
+        return HitRanks(self.hit_weights, reduce(np.minimum, ranks))
 
-    def with_scores(self, scores: Scores) -> "Trial":
+    def with_scores(self, scores: Scores) -> "MatchedScores":
         """For other scores of the very same pairs, which need not be matched again."""
-        trial = Trial(self.scenes, scores)
-        vars(trial).update(tally=self.tally, examples=self.examples)
+        trial = MatchedScores(self.scenes, scores)
+        vars(trial).update(hit_weights=self.hit_weights, examples=self.examples)
         if "matches" in vars(self):
             vars(trial)["matches"] = self.matches
         return trial
 
     @cached_property
-    def tally(self) -> Tally:
-        return Tally.of(self.scenes)
+    def hit_weights(self) -> HitWeights:
+        return HitWeights.of(self.scenes)
 
     @cached_property
     def matches(self) -> Matches:
@@ -102,7 +102,7 @@ class Trial:
 
     def is_true_of_pair(self, predicates: np.ndarray) -> np.ndarray:
         """(true triplets,) bool: the predicate given for each is one of those annotated on its pair."""
-        cells = self._first_of_pair * len(self.tally.support)
+        cells = self._first_of_pair * len(self.hit_weights.support)
         return np.isin(cells + predicates, cells + self.scenes.predicates) & (predicates >= 0)
 
     @cached_property
@@ -110,12 +110,12 @@ class Trial:
         return matching.same_ends(self.scenes.pairs, self.scenes.pairs)
 
     @cached_property
-    def annotated(self) -> "Trial":
+    def annotated(self) -> "MatchedScores":
         """With only the annotated pairs as candidates, for A@k. Not for SGDet."""
         scenes, scores = self.scenes, self.scores
         kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
         pairs = Pairs(np.searchsorted(kept, scores.pairs.offsets), scores.pairs.ends[kept])
-        return Trial(scenes, scores.of_rows(kept, pairs, scores.objects))
+        return MatchedScores(scenes, scores.of_rows(kept, pairs, scores.objects))
 
     @cached_property
     def mass_by_image(self) -> np.ndarray:

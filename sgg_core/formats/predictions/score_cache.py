@@ -17,7 +17,7 @@ SCORES_AT_ONCE = 4_000_000
 
 
 @dataclass
-class Copies:
+class ScoreCache:
     key: tuple[object, ...] = ()  # the file, and then what changes with it; empty for scores in memory
     owners: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()  # the rewritings so far
@@ -37,7 +37,7 @@ def zeros(folder: Path | None, name: str, shape: tuple[int, ...], dtype: type = 
 
 
 def rearranged(
-    scores: Scores, copies: Copies, images: np.ndarray, columns: np.ndarray | None = None
+    scores: Scores, score_cache: ScoreCache, images: np.ndarray, columns: np.ndarray | None = None
 ) -> Scores:
     """The images at the given positions, with the given columns of scores."""
 
@@ -58,4 +58,4 @@ def rearranged(
         unknown = scores.unknown and scores.unknown.take(ragged.gather(scores.pairs.offsets, images)[0])
         return Scores(scores.mode, objects, Pairs(offsets, ends), foreground, background, unknown)
 
-    return copies.keep(build, images, columns)
+    return score_cache.keep(build, images, columns)

@@ -77,7 +77,7 @@ def _choose_on_validation(selection: Selection) -> None:
         _pick(selection, metric, any_method)
     view, value = st.session_state.get(_CHOSEN, (None, ""))
     if view == session.view():
-        st.caption(f"This setting was chosen on the validation images, where it gives {ui.plain(value)}")
+        st.caption(f"This setting was chosen on the validation images, where it gives {value}")
 
 
 def _pick(selection: Selection, metric: str, any_method: bool) -> None:
@@ -85,8 +85,6 @@ def _pick(selection: Selection, metric: str, any_method: bool) -> None:
     search = partial(tuning.best_on_validation, after, metric, any_method, spec)
     best = wait_for((after, spec, metric, any_method), "Trying settings on validation", search)
     session.change(alpha=best.alpha or 0, setting=best.setting)
-    st.session_state[_CHOSEN] = (
-        session.view(),
-        " ".join([f"{after.metric_name(metric)} {best.recalls[metric]:.1f}.", *best.failures]),
-    )
+    value = f"{after.metric_name(metric)} {best.recalls[metric]:.1f}"
+    st.session_state[_CHOSEN] = session.view(), f"{value}. {ui.plain(' '.join(best.failures))}"
     st.rerun()

@@ -21,7 +21,7 @@ BETA = Parameter(
 )
 BALANCED = "eq26"
 # The tail weights and bounds whose factors a model carries. Stored models rely on this order.
-CARRIED = (*((step / 20, "weighted") for step in range(21)), (0.0, BALANCED))
+STORED = (*((step / 20, "weighted") for step in range(21)), (0.0, BALANCED))
 _BEYOND = 1.05  # an interval with one open end has no middle, so go just past its bound
 
 
@@ -113,17 +113,17 @@ def fit(evidence: Evidence, beta: int, tail_weight: float, bounds: str) -> Adjus
             "those, or give a dataset with a training split to fit on."
         )
     # Cells are independent, so the first columns of one table serve every β.
-    position = CARRIED.index((0.0 if bounds == BALANCED else tail_weight, bounds))
+    position = STORED.index((0.0 if bounds == BALANCED else tail_weight, bounds))
     return Adjustment(evidence.stored_factors[position, :, :beta])
 
 
 def fits_from_card(tail_weight: float, bounds: str, beta: int = MAX_BETA) -> bool:
-    return bounds == BALANCED or (tail_weight, bounds) in CARRIED
+    return bounds == BALANCED or (tail_weight, bounds) in STORED
 
 
 def for_card(evidence: Evidence) -> Evidence:
     """Small enough to travel with a model: the table at each slider position, in place of the examples."""
-    factors = np.stack([_table(evidence, *setting) for setting in CARRIED])
+    factors = np.stack([_table(evidence, *setting) for setting in STORED])
     return replace(evidence, examples=None, stored_factors=factors)
 
 

@@ -23,6 +23,8 @@ _NEARLY_ALL, _MOST = 0.95, 0.5
 
 @dataclass(frozen=True, eq=False)
 class MatchedScores:
+    """Scores with their ground truth. Which pair can hit which true triplet is worked out once."""
+
     scenes: Scenes
     scores: Scores
 

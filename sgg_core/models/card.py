@@ -48,7 +48,7 @@ class ModelCard:
     packed_tuned_on: bytes
     object_counts: np.ndarray  # (classes,): its training objects
     seen_triplets: np.ndarray  # sorted `Scenes.triplet_codes`
-    evidence: Evidence  # carried from its training images, with the DLFE record
+    evidence: Evidence  # gathered on its training images, with the DLFE record
     # Sorted `identity.box_hashes`, which tell the same images when they come under other names.
     training_box_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     tuning_box_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))

@@ -77,7 +77,16 @@ def test_a_link_means_the_same_when_the_defaults_have_changed(monkeypatch):
 
 @pytest.mark.parametrize(
     "bad",
-    ["beta=1.5", "beta=nan", "bounds=Eq. 26", "method=DLFE", "alpha=11", "k=0", "split=all", "constraint=on"],
+    [
+        "beta=1.5",
+        "beta=nan",
+        "bounds=Eq. 26",
+        "method=Prior adjustment",
+        "alpha=11",
+        "k=0",
+        "split=all",
+        "constraint=on",
+    ],
 )
 def test_a_bad_value_is_named_and_costs_no_other(bad):
     good, _ = address.read("tune", parse_qs("tail_weight=0.8"))

@@ -21,9 +21,3 @@ def home(tmp_path, monkeypatch):
     """An empty workspace, for a test that stores or removes things."""
     monkeypatch.setenv("SGG_LENS_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
-
-
-@pytest.fixture(autouse=True)
-def examples_write_to_a_temporary_folder(request, monkeypatch):
-    if isinstance(request.node, pytest.DoctestItem):
-        monkeypatch.chdir(request.getfixturevalue("tmp_path"))

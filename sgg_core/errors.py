@@ -8,7 +8,13 @@ FIELDS: ContextVar[Mapping[str, str]] = ContextVar("FIELDS")
 
 
 class InputError(ValueError):
-    """Something the user can mend. The message names the file or option, and the cause."""
+    """Something the user can mend. The message names the file or option, and the cause.
+
+    >>> from sgg_core import Setting
+    >>> Setting.of("prior", tau=9)
+    Traceback (most recent call last):
+    sgg_core.errors.InputError: tau must be a number from 0 to 1.5, not 9.
+    """
 
 
 def option(name: str, value: str = "") -> str:

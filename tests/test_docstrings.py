@@ -3,8 +3,11 @@
 import doctest
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+
+from sgg_core.debias import METHODS
 
 ROOT = Path(__file__).parents[1]
 MODULES = [
@@ -17,5 +20,6 @@ MODULES = [
 @pytest.mark.parametrize("name", MODULES)
 def test_the_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = doctest.testmod(import_module(name), optionflags=doctest.ELLIPSIS)
+    with patch.dict(METHODS):
+        result = doctest.testmod(import_module(name), optionflags=doctest.ELLIPSIS)
     assert result.attempted and not result.failed

@@ -9,7 +9,13 @@ from sgg_core.support import ragged
 
 @dataclass(frozen=True, eq=False)
 class LabelRecord:
-    """For each predicate, its batch means in order: the mean of p_r on a batch's pairs labelled r."""
+    """For each predicate, its batch means in order: the mean of p_r on a batch's pairs labelled r.
+
+    `LabelFrequencyEstimator.record()` gives one, and `save_predictions` takes it.
+
+    >>> LabelRecord.from_batches(np.array([[0.5, np.nan], [0.25, 0.125]])).means
+    array([0.5  , 0.25 , 0.125], dtype=float32)
+    """
 
     offsets: np.ndarray  # (K + 1,) int64: predicate r owns means[offsets[r] : offsets[r + 1]]
     means: np.ndarray  # float32

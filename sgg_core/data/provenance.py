@@ -31,7 +31,13 @@ class Adjusted:
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
-    """A reader fills in what a file states, the check what it finds, and a run what it scores."""
+    """A reader fills in what a file states, the check what it finds, and a run what it scores.
+
+    >>> from sgg_core import open_run
+    >>> facts = open_run("simulated:100").evaluate("prior").provenance
+    >>> facts.images, facts.simulated, facts.standard, facts.method
+    (20, True, False, 'prior')
+    """
 
     # The model and its task
     model: str = ""

@@ -42,6 +42,11 @@ class Scores:
     Image i here is image i of the `Scenes` that it is scored against.
 
     Outside SGDet, the objects are also the ground truth's, row for row. Scores are finite and not negative.
+
+    >>> from sgg_core import open_run
+    >>> scores = open_run("simulated:100").trial().scores
+    >>> len(scores), scores.mode, scores.foreground.shape[1]
+    (20, 'predcls', 50)
     """
 
     mode: Mode | None  # None until the objects have been compared with the ground truth

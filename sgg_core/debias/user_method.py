@@ -112,6 +112,10 @@ def load_plugin(path: str | Path) -> list[str]:
     """Run a Python file, and add the methods that it declares to `METHODS`. Returns their names.
 
     Raises `InputError` if the file fails, declares no method, or uses a name that is taken.
+
+    >>> _ = Path("mine.py").write_text("import sgg_core\\n@sgg_core.method\\ndef squared(pairs): return pairs.scores**2")
+    >>> load_plugin("mine.py")
+    ['squared']
     """
     path = Path(path).expanduser().absolute()
     if not path.is_file():

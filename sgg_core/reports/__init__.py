@@ -43,6 +43,6 @@ def save_report(content: Report | Table, path: str | Path) -> None:
 
     >>> from sgg_core import open_run
     >>> run = open_run("simulated:300", alpha=0)
-    >>> save_report(Report.of([run.evaluate()]), getfixture("tmp_path") / "report.csv")
+    >>> save_report(Report.of([run.evaluate()]), "report.csv")
     """
     write_file(Path(path), format_of(Path(path)).write(content))

@@ -22,7 +22,6 @@ from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.formats.writers import sgbench
 from sgg_core.models.recipe import Recipe
 from sgg_core.models.training import train
-from sgg_core.runs import evaluation
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.runs.tuning import applicable
@@ -57,7 +56,7 @@ def against_sgbench(run: Run) -> None:
     for setting in [*applicable(run.evaluate()), Setting.of("tde")]:
         ours = slider_time(run, setting)
         print(f"  {setting.label:<38}{ours * 1e3:6.1f} ms {theirs / ours:6.0f}×")
-    ours = best_time(lambda: run.evaluate("frontier").result(), evaluation._recent.cache_clear)
+    ours = best_time(lambda: replace(run).evaluate("frontier").result())  # a copy remembers no evaluation
     print(f"  {'All metrics, with ng and zero-shot':<38}{ours * 1e3:6.1f} ms {theirs / ours:6.0f}×")
 
 

@@ -113,9 +113,9 @@ def load_plugin(path: str | Path) -> list[str]:
 
     Raises `InputError` if the file fails, declares no method, or uses a name that is taken.
 
-    >>> _ = Path("mine.py").write_text("import sgg_core\\n@sgg_core.method\\ndef squared(pairs): return pairs.scores**2")
+    >>> _ = Path("mine.py").write_text("import sgg_core\\n@sgg_core.method\\ndef same(pairs): return pairs.scores")
     >>> load_plugin("mine.py")
-    ['squared']
+    ['same']
     """
     path = Path(path).expanduser().absolute()
     if not path.is_file():

@@ -22,6 +22,9 @@ from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.models.tensors import as_scenes, as_scores
 
 _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
+_ENOUGH_TO_JUDGE = (
+    2_000  # matched triplets. Their labels show the numbering, and looking at more only costs time
+)
 
 
 class SceneGraphRecall(Metric):
@@ -92,7 +95,8 @@ class SceneGraphRecall(Metric):
         trial = MatchedScores(
             scenes, in_mode(scores, scenes, Provenance(mode=self.mode), "The batch", ScoreCache())[0]
         )
-        self.differences += torch.from_numpy(_differences(trial)).to(self.differences.device)
+        if self.differences[1].sum() < _ENOUGH_TO_JUDGE:
+            self.differences += torch.from_numpy(_differences(trial)).to(self.differences.device)
         weights = trial.hit_weights.of_image, trial.hit_weights.of_predicate, self._zero_shot_shares(scenes)
         sums, columns = [], len(self.ks) + 1
         for graph_constraint in (False, True):

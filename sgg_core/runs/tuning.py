@@ -61,7 +61,7 @@ def _tried(like: Evaluation, settings: Iterable[tuple[Run, Setting]], split: str
         except InputError as error:
             failed.setdefault(setting.title, []).append(f"{setting.label}: {error}")
     return points, tuple(
-        f"{title} fails at {len(causes):,} of its settings, which are left out. The first is {causes[0]}"
+        f"{title} fails at {len(causes):,} of its settings. Those are left out, and the first is {causes[0]}"
         for title, causes in failed.items()
     )
 

@@ -417,3 +417,10 @@ def test_a_label_hides_no_saved_adjustment_and_makes_no_seed_of_it(tmp_path, dat
     table = Report.of(entries).paper_table("mR@100")
     assert [row.marks for row in table.rows] == ["", " (a)"]
     assert "(a) The saved scores were already adjusted by Frontier" in " ".join(table.notes)
+
+
+def test_a_refusal_names_an_option_of_the_command_or_a_field_of_the_app(home, monkeypatch, tmp_path, data):
+    path = saved(tmp_path / "a.npz", TEST)
+    assert "(--data)" in cli("evaluate", "--predictions", path).stderr
+    app = open_page(monkeypatch, "tune", RunSpec(predictions=str(path)))
+    assert "(Dataset)" in app.error[0].value.replace("\\", "") and "--data" not in app.error[0].value

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sgg_core import Comparison, Entry, InputError, Report, export, open_run, save_predictions
+from sgg_core import Comparison, Entry, InputError, Report, export, open_dataset, open_run, save_predictions
+from sgg_core.data.dataset import Dataset
+from sgg_core.formats.writers.datasets import write_dataset
 from sgg_core.reports import html
 from sgg_core.reports.plots import plot
 from sgg_core.runs.comparable import baseline_of, why_not_comparable
@@ -424,3 +426,36 @@ def test_a_refusal_names_an_option_of_the_command_or_a_field_of_the_app(home, mo
     assert "(--data)" in cli("evaluate", "--predictions", path).stderr
     app = open_page(monkeypatch, "tune", RunSpec(predictions=str(path)))
     assert "(Dataset)" in app.error[0].value.replace("\\", "") and "--data" not in app.error[0].value
+
+
+def test_merged_pairs_follow_each_dataset_that_the_file_is_scored_on(tmp_path):
+    named, others = TEST[:10], TEST[10:]
+    twice = [
+        image | {key: np.concatenate([image[key]] * 2) for key in ("pairs", "scores")}
+        for image in perfect(named)
+    ]
+    path = writers.plain(tmp_path / "a.npz", named, twice)
+    for number, graphs in enumerate([named + others, others + named, named]):
+        data = writers.coco(tmp_path / f"data-{number}", test=graphs)
+        assert open_run(data, predictions=path).evaluate().headline["R"] == pytest.approx(1000 / len(graphs))
+
+
+def test_rewritten_scores_take_the_labels_of_each_dataset(tmp_path):
+    graphs = [replace(TEST[0], triplets=[]), *TEST[1:]]
+    path = writers.eval_results(tmp_path, graphs, perfect(graphs))
+    scenes = open_dataset(writers.coco(tmp_path / "data", test=TEST)).split("test")
+    alone = open_run(tmp_path / "data", predictions=path).evaluate()
+    (whole,) = export(alone, tmp_path / "whole.npz")
+    arrays = dict(np.load(whole))
+    kept = arrays["triplets_per_image"][0]
+    arrays["triplets"], arrays["triplets_per_image"] = (
+        arrays["triplets"][kept:],
+        np.r_[0, arrays["triplets_per_image"][1:]],
+    )
+    del arrays["mode"], arrays["sgg_lens"]
+    np.savez(tmp_path / "a.npz", **arrays)
+    reordered = scenes.relabelled(replace(scenes.vocabulary, objects=scenes.vocabulary.objects[::-1]))
+    write_dataset(Dataset("other", {"test": reordered}), "coco", tmp_path / "other")
+    for data in (None, tmp_path / "other"):
+        evaluation = open_run(data, predictions=tmp_path / "a.npz").evaluate()
+        assert (evaluation.run.mode, evaluation.headline["R"]) == ("predcls", pytest.approx(100))

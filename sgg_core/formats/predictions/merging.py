@@ -84,7 +84,8 @@ def merged(scores: Scores, score_cache: ScoreCache, join_objects: bool = True) -
             None, objects, Pairs(ragged.offsets_of(counts), ends), made["foreground"], made["background"]
         )
 
-    return replace(score_cache.keep(build, rows, shares), mode=scores.mode, objects=objects)
+    kept = score_cache.keep(build, rows, shares, scores.pairs.offsets)
+    return replace(kept, mode=scores.mode, objects=objects)
 
 
 def in_order_of_appearance(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

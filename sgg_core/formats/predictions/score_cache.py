@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +40,9 @@ def rearranged(
     scores: Scores, score_cache: ScoreCache, images: np.ndarray, columns: np.ndarray | None = None
 ) -> Scores:
     """The images at the given positions, with the given columns of scores."""
+    objects, width = scores.objects.take(images), scores.foreground.shape[1]
 
     def build(folder: Path | None) -> Scores:
-        objects, width = scores.objects.take(images), scores.foreground.shape[1]
         offsets = ragged.offsets_of(np.diff(scores.pairs.offsets)[images])
         count = int(offsets[-1])
         foreground, background = (
@@ -58,4 +58,5 @@ def rearranged(
         unknown = scores.unknown and scores.unknown.take(ragged.gather(scores.pairs.offsets, images)[0])
         return Scores(scores.mode, objects, Pairs(offsets, ends), foreground, background, unknown)
 
-    return score_cache.keep(build, images, columns)
+    # The objects' labels follow the dataset, so those in the cache may be another dataset's.
+    return replace(score_cache.keep(build, images, columns), mode=scores.mode, objects=objects)

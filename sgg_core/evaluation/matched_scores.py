@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgg_core.adjustment import Adjustment, Fitted
-from sgg_core.data.objects import Pairs
+from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.evaluation import matching, ranking_loops
@@ -158,21 +158,18 @@ class MatchedScores:
         if not 0 < len(scored) < (objects * (objects - 1)).sum():
             return False
 
-        def among(wanted: Pairs, offered: Pairs) -> np.ndarray:
+        def among(ours: Objects, wanted: Pairs, theirs: Objects, offered: Pairs) -> np.ndarray:
+            ways = offered, Pairs(offered.offsets, offered.ends[:, ::-1].copy())
             if scores.mode != "sgdet":
-                return matching.same_ends(wanted, offered) >= 0
-            ours, theirs = (scores.objects, scenes.objects)[:: 1 if wanted is scored else -1]
-            return np.diff(matching.match(ours, wanted, theirs, offered).offsets) > 0
-
-        def either_way(wanted: Pairs, offered: Pairs) -> np.ndarray:
-            return among(wanted, offered) | among(
-                wanted, Pairs(offered.offsets, offered.ends[:, ::-1].copy())
+                return np.any([matching.same_ends(wanted, way) >= 0 for way in ways], axis=0)
+            return np.any(
+                [np.diff(matching.match(ours, wanted, theirs, way).offsets) for way in ways], axis=0
             )
 
-        if either_way(scored, scenes.pairs).mean() < _NEARLY_ALL:
+        if among(scores.objects, scored, scenes.objects, scenes.pairs).mean() < _NEARLY_ALL:
             return False
         answered = np.diff(scored.offsets)[scenes.triplet_images] > 0
-        return bool(either_way(scenes.pairs, scored)[answered].mean() >= _MOST)
+        return bool(among(scenes.objects, scenes.pairs, scores.objects, scored)[answered].mean() >= _MOST)
 
 
 @kernel

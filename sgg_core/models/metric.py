@@ -22,9 +22,7 @@ from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.models.tensors import as_scenes, as_scores
 
 _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
-_ENOUGH_TO_JUDGE = (
-    2_000  # matched triplets. Their labels show the numbering, and looking at more only costs time
-)
+_ENOUGH_TO_JUDGE = 2_000  # matched triplets, whose labels show the numbering. More would only cost time
 
 
 class SceneGraphRecall(Metric):

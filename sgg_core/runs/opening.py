@@ -126,5 +126,4 @@ def import_run(
 
 
 def _size(scores: Scores) -> str:
-    counts = {"image": len(scores), "scored pair": len(scores.pairs)}
-    return " and ".join(f"1 {noun}" if count == 1 else f"{count:,} {noun}s" for noun, count in counts.items())
+    return f"{remarks.counted(len(scores), 'image')} and {remarks.counted(len(scores.pairs), 'scored pair')}"

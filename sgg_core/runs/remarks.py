@@ -38,8 +38,8 @@ def _on_images(facts: Provenance) -> Iterator[Remark]:
     if facts.own_ground_truth:
         verdict = "differs from the dataset's" if total else "is not known to be a whole split"
         yield Remark(
-            f"own ground truth, {_count(images, 'image')}",
-            f"The ground truth is the prediction file's own, of {_count(images, 'image')}, and {verdict}.",
+            f"own ground truth, {counted(images, 'image')}",
+            f"The ground truth is the prediction file's own, of {counted(images, 'image')}, and {verdict}.",
         )
     if facts.simulated:
         yield Remark("simulated data", "Simulated scenes: these are not measurements on real data.")
@@ -47,7 +47,7 @@ def _on_images(facts: Provenance) -> Iterator[Remark]:
         yield Remark(f"{facts.split} split", "")  # every text names the split
     if seen := facts.images_in_training:
         yield Remark(
-            f"{_count(seen, 'training image')}",
+            f"{counted(seen, 'training image')}",
             f"The training split has {seen:,} of the scored images, which are left out of its counts. If the model "
             "was trained on them, these metrics are too high.",
         )
@@ -162,7 +162,7 @@ def caption(facts: Provenance) -> list[str]:
 
 def data_line(facts: Provenance) -> str:
     part = f" of {facts.images_in_split:,}" if facts.images < (facts.images_in_split or 0) else ""
-    images = f"{facts.images:,}{part} images" if part else _count(facts.images, "image")
+    images = f"{facts.images:,}{part} images" if part else counted(facts.images, "image")
     split = f", {facts.split} split" if facts.split else ""
     return f"Data: {facts.dataset or OWN_GROUND_TRUTH}{split}, {images}, {facts.mode_name}"
 
@@ -209,5 +209,5 @@ def as_dict(facts: Provenance) -> dict[str, object]:
     }
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

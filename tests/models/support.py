@@ -95,11 +95,7 @@ def as_dicts(trial, device="cpu"):
         scores.objects, scores.pairs, scores=np.column_stack([scores.background, scores.foreground])
     )
     targets = [
-        {
-            "boxes": image["boxes"],
-            "labels": image["labels"],
-            "triplets": torch.column_stack([image["pairs"], image["predicates"]]),
-        }
-        for image in by_image(scenes.objects, scenes.pairs, predicates=scenes.predicates)
+        {name: torch.tensor(array, device=device) for name, array in image.items()}
+        for image in scenes.targets()
     ]
     return list(predictions), targets

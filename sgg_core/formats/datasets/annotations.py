@@ -60,10 +60,6 @@ def numbers(rows: Iterable[Sequence[float]], width: int) -> np.ndarray:
     return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, width)
 
 
-def corners(xywh: np.ndarray) -> np.ndarray:
-    return np.concatenate([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]], axis=1)
-
-
 def strings(values: Sequence[Id], path: Path) -> np.ndarray:
     texts = list(map(str, values))
     limits.NAME_LENGTH.check(max(map(len, texts), default=0), path)  # each entry is as wide as the longest

@@ -8,13 +8,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from sgg_core.data.boxes import as_xyxy
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import ImageOf, refuse_dangling
 from sgg_core.formats.datasets.annotations import (
     UNSPLIT,
     Annotations,
     Choices,
-    corners,
     find_in_image,
     id_column,
     look_up,
@@ -103,7 +103,7 @@ def object_columns(file: Detections, path: Path) -> dict[str, Any]:
         "own_ids": image_ids,
         "object_names": names,
         "object_images": look_up([box.image_id for box in boxes], image_ids, path, "image"),
-        "xyxy": corners(numbers([box.bbox for box in boxes], 4)),
+        "xyxy": as_xyxy(numbers([box.bbox for box in boxes], 4), "xywh"),
         "labels": labels,
         "category_ids": category_ids.tolist() if category_ids.dtype.kind == "i" else (),
     }

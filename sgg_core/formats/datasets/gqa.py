@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from sgg_core.data.boxes import as_xyxy
 from sgg_core.formats.checks import refuse_dangling
 from sgg_core.formats.datasets.annotations import (
     UNSPLIT,
     Annotations,
     Choices,
-    corners,
     find_in_image,
     images_of,
     named,
@@ -81,7 +81,7 @@ def _read(path: Path, split: str) -> Annotations:
         object_names,
         predicate_names,
         object_images,
-        corners(numbers(((entry.x, entry.y, entry.w, entry.h) for entry in objects), 4)),
+        as_xyxy(numbers(((entry.x, entry.y, entry.w, entry.h) for entry in objects), 4), "xywh"),
         labels,
         np.stack([subjects, targets], axis=1),
         predicates,

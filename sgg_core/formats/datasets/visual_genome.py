@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sgg_core.data.boxes import as_xyxy
 from sgg_core.formats.datasets.annotations import (
     UNSPLIT,
     Annotations,
     Choices,
-    corners,
     find_in_image,
     images_of,
     named,
@@ -95,7 +95,7 @@ def _read(path: Path, split: str, size_of: dict[str, tuple[float, float]], notes
         object_names,
         predicate_names,
         object_images,
-        corners(numbers(((entry.x, entry.y, entry.w, entry.h) for entry in objects), 4)),
+        as_xyxy(numbers(((entry.x, entry.y, entry.w, entry.h) for entry in objects), 4), "xywh"),
         labels,
         ends[whole],
         predicates[whole],

@@ -65,9 +65,8 @@ def with_own_ground_truth(found: Predictions, source: str, score_cache: ScoreCac
         found = found.stating(dataset=dataset.name, own_ground_truth=True, images_in_split=None)
         return found.noting(*notes.sentences())
     theirs = dataset.splits[split].take(places[split]).relabelled(found.vocabulary)
-    if are_distinct := len(set(places[split])) == len(
-        scenes
-    ):  # the dataset's names then serve exports and photos
+    are_distinct = len(set(places[split])) == len(scenes)
+    if are_distinct:  # the dataset's names then serve exports and photos
         scenes = replace(scenes, image_ids=theirs.image_ids, file_names=theirs.file_names)
         found = replace(found, scenes=scenes, file_names=theirs.file_names)
     is_the_same = are_distinct and np.array_equal(_triplets(scenes), _triplets(theirs))

@@ -64,7 +64,10 @@ def load_adjustment(path: str | Path, predicates: Sequence[str] | None = None) -
     >>> load_adjustment(path, ["on", "riding"]).weights.shape
     (2,)
     """
-    file = _read(Path(path))
+    return _adjustment(_read(Path(path)), path, predicates)
+
+
+def _adjustment(file: _File, path: str | Path, predicates: Sequence[str] | None) -> Adjustment:
     with expecting(path, _EXPORT):
         by_rank = any(file.rank_factors)
         factors = np.array(file.rank_factors if by_rank else file.weights, np.float32)
@@ -104,7 +107,7 @@ def adjustment_for(predictions: Predictions, path: Path) -> tuple[Adjustment, Ad
         file.simulated,
         file.fitted_images,
     )
-    return load_adjustment(path, predictions.vocabulary.predicates), adjusted
+    return _adjustment(file, path, predictions.vocabulary.predicates), adjusted
 
 
 def _read(path: Path) -> _File:

@@ -11,6 +11,7 @@ import numpy as np
 from sgg_core.adjustment import Fitted
 from sgg_core.data.boxes import resized_frames
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.provenance import Provenance
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.datasets.annotations import photo_size
 from sgg_core.formats.predictions.merging import distinct
@@ -39,10 +40,7 @@ def _images(predictions: Predictions, fitted: Fitted) -> Iterator[dict[str, Any]
     predicates = predictions.predicate_names(ranking.pairs, ranking.predicates)
     # Every entry states the provenance, so that it outlasts cutting the file. Only the first lists fitting images.
     adjustments = tuple(replace(each, images=None) for each in provenance.adjustments)
-    stated, briefly = (
-        msgspec.to_builtins(each) for each in (provenance, replace(provenance, adjustments=adjustments))
-    )
-    plain = msgspec.to_builtins(type(provenance)())
+    facts, briefly = _facts(provenance), _facts(replace(provenance, adjustments=adjustments))
     for image, file_name in enumerate(predictions.file_names.tolist()):
         if predictions.left_out is not None and predictions.left_out[image]:
             continue
@@ -62,14 +60,16 @@ def _images(predictions: Predictions, fitted: Fitted) -> Iterator[dict[str, Any]
             | ({"score": float(str(score))} if provenance.ranked else {})  # str gives a float32's own digits
             for (subject, object_), (subject_box, object_box), predicate, score in zip(*columns)
         ]
-        facts = {
-            name: value for name, value in stated.items() if value != plain[name] and name not in _EVIDENT
-        }
         yield {"image": file_name, **frame, **({"sgg_lens": facts} if facts else {}), "triplets": triplets}
-        stated = briefly
+        facts = briefly
 
 
 _EVIDENT = ("model", "listed", "has_probabilities", "ranked", "notes")  # or said in another way
+
+
+def _facts(provenance: Provenance) -> dict[str, Any]:
+    stated, plain = msgspec.to_builtins(provenance), msgspec.to_builtins(Provenance())
+    return {name: value for name, value in stated.items() if value != plain[name] and name not in _EVIDENT}
 
 
 def _frame(predictions: Predictions, image: int) -> tuple[dict[str, Any], np.ndarray]:

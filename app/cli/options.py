@@ -18,6 +18,7 @@ from sgg_core.debias.method import Choice, Parameter
 from sgg_core.debias.populations import KINDS, MAX_ALPHA
 from sgg_core.debias.setting import Setting
 from sgg_core.errors import InputError
+from sgg_core.formats.aliases import read_aliases
 from sgg_core.formats.text import read_json
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support import devices
@@ -108,28 +109,39 @@ def repeated_source_options(command: Command) -> Command:
 def protocol_options(command: Command) -> Command:
     """They arrive as `protocol`."""
 
-    @subset_option
-    @_convention("duplicates", "Whether a true triplet that is listed twice counts twice.")
-    @_convention("mean_recall", "Average a predicate's recall over images, or pool its triplets.")
+    @_choice("protocol", "Count as that project's evaluator does. The next options change it.", default="sgb")
+    @_choice("match", "What must overlap for a hit.  [default: masks if the dataset has them, else boxes]")
     @click.option(
-        "--groups", type=FILE, help='Your own groups of predicates, as JSON: {"novel": ["riding"]}.'
+        "--pair-limit", type=click.IntRange(1), metavar="K", help="The predicates that a pair may offer."
     )
+    @_choice("recall", "Average recall over images, or pool all triplets.")
+    @_choice("mean_recall", "The same for each predicate's recall.")
+    @_choice("duplicates", "Whether a true triplet that is listed twice counts twice.")
+    @click.option(
+        "--aliases", type=FILE, help="What the predictions' names mean, as sgg-lens aliases writes it."
+    )
+    @click.option(
+        "--groups", type=FILE, help='Groups of predicates or of objects, as JSON: {"novel": ["riding"]}.'
+    )
+    @subset_option
     @wraps(command)
-    def with_protocol(
-        subset: bool, duplicates: str, mean_recall: str, groups: Path | None, **options: Any
-    ) -> Any:
-        if groups and options.get("out"):
-            check_outputs([options["out"]], [groups])
-        listed = read_json(groups, dict[str, list[str]]) if groups else None
-        return command(protocol=Protocol.of(duplicates, mean_recall, listed, subset), **options)
+    def with_protocol(protocol: str, groups: Path | None, aliases: Path | None, **options: Any) -> Any:
+        if options.get("out"):
+            check_outputs([options["out"]], list(filter(None, [groups, aliases])))
+        rules = {
+            name: options.pop(name)
+            for name in ("match", "pair_limit", "recall", "mean_recall", "duplicates", "subset")
+        }
+        rules["groups"] = read_json(groups, dict[str, list[str]]) if groups else None
+        rules["aliases"] = read_aliases(aliases) if aliases else None
+        return command(protocol=Protocol.of(protocol, **rules), **options)
 
     return with_protocol
 
 
-def _convention(name: str, text: str) -> Callable[[Command], Command]:
-    choices = CHOICES[name]
+def _choice(name: str, text: str, default: str | None = None) -> Callable[[Command], Command]:
     return click.option(
-        _flag(name), type=click.Choice(choices), default=choices[0], show_default=True, help=text
+        _flag(name), type=click.Choice(CHOICES[name]), default=default, show_default=True, help=text
     )
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.counts import predicate_frame
-from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support.memo import remembered
 
@@ -52,8 +51,9 @@ def shared_precisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame
 @remembered
 def top_k_shares(evaluation: Evaluation) -> np.ndarray:
     """(K,): each predicate's percentage of all top k triplets, on annotated pairs or not."""
-    scores, k = evaluation.trial.scores, evaluation.k
-    predicted = rank_triplets(scores, evaluation.fitted, k, evaluation.graph_constraint).predicates
+    predicted = evaluation.trial.ranking(
+        evaluation.fitted, evaluation.k, evaluation.graph_constraint
+    ).predicates
     counts = np.bincount(predicted[predicted >= 0], minlength=len(evaluation.run.counts))
     return 100 * counts / max(len(predicted), 1)
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sgg_assets import ASSETS
-from sgg_core.data.protocol import BENCHMARK
 from sgg_core.data.scores import Mode
 from sgg_core.errors import InputError
 from sgg_core.runs.evaluation import Evaluation
@@ -59,7 +58,7 @@ def published_points(evaluation: Evaluation) -> pd.DataFrame:
 def real_metrics(evaluation: Evaluation) -> tuple[str, dict[str, float]] | None:
     """The dataset and R, mR and F from the model's card, where it has this setting and k."""
     run, card = evaluation.run, evaluation.run.card
-    if not card or card.simulated or run.mode != card.mode or run.step or run.protocol != BENCHMARK:
+    if not card or card.simulated or run.mode != card.mode or run.step or not run.protocol.is_the_benchmarks:
         return None
     measured = card.figures.get(evaluation.setting.key, {})
     names = {name: evaluation.metric_name(name) for name in evaluation.headline}

@@ -12,6 +12,7 @@ from sgg_core.catalog import uploads
 from sgg_core.catalog.datasets import is_name, open_dataset, photo_folder
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import BENCHMARK, Protocol
 from sgg_core.errors import InputError, option
 from sgg_core.formats.predictions import plain, sgb_custom, sgb_results
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, SCORED_SPLITS, Stated, check
@@ -58,10 +59,11 @@ class _PredictionFile:
         stated: Stated,
         splits: tuple[str, ...] | None = SCORED_SPLITS,
         photos: tuple[Path, ...] = (),
+        protocol: Protocol = BENCHMARK,
     ) -> Predictions:
         found = self.read()
         found = replace(found, photo_folders=tuple(map(str, photos))).stating(model=self._name(found))
-        return check(found, self.source, dataset, stated, splits, ScoreCache(self.key, self.owners))
+        return check(found, self.source, dataset, stated, splits, ScoreCache(self.key, self.owners), protocol)
 
     def _name(self, found: Predictions) -> str:
         if not self.path.is_dir():
@@ -77,6 +79,7 @@ def open_predictions(
     stated: Stated = NOTHING_STATED,
     alpha: int | None = None,
     splits: tuple[str, ...] | None = SCORED_SPLITS,
+    protocol: Protocol = BENCHMARK,
 ) -> Predictions:
     """A file, a stored run's name, or a folder of plain files that differ in α (by default, the lowest).
 
@@ -88,7 +91,7 @@ def open_predictions(
     if folder := stored_folder(source):
         dataset = dataset or stored_dataset(str(source))
         photos = folder / _PHOTOS, *map(Path, imported.photo_folders)
-    how = dataset, stated.over(imported.stated), splits, photos
+    how = dataset, stated.over(imported.stated), splits, photos, protocol.for_reading
     return open_files.shared("predictions", (file, how, folders.home()), lambda: file.checked(*how))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sgg_core.data.masks import Masks
 from sgg_core.support import ragged
 
 
@@ -13,13 +14,20 @@ class Objects:
     xyxy: np.ndarray  # (objects, 4) float32, in the pixels of the annotated image
     labels: np.ndarray  # (objects,) int32, from 0
     confidence: np.ndarray  # (objects,) float32; 1 where the label is given
+    masks: Masks | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, images: np.ndarray) -> "Objects":
         rows, offsets = ragged.gather(self.offsets, images)
-        return Objects(offsets, self.xyxy[rows], self.labels[rows], self.confidence[rows])
+        return Objects(
+            offsets,
+            self.xyxy[rows],
+            self.labels[rows],
+            self.confidence[rows],
+            self.masks and self.masks.take(rows),
+        )
 
 
 @dataclass(frozen=True, eq=False)

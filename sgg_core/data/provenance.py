@@ -71,6 +71,7 @@ class Provenance:
     images_in_split: int | None = None
     images_left_out: int = 0  # scored images that the file does not name, and that score 0
     images_unanswered: int = 0  # those that it names with no prediction
+    images_skipped: int = 0  # those of the last two kinds that the protocol does not count
     images_in_training: int = 0  # those that the training split has too
     has_training_counts: bool = True  # without them, the groups go by the counts of the fitting images
     objects_found: float | None = None  # in SGDet: the percentage of true objects with a box of their class
@@ -91,10 +92,6 @@ class Provenance:
         easier = self.pairs_given or self.boxes_given or self.own_ground_truth
         whole = self.standard_split and self.images == self.images_in_split
         return whole and not easier and self.protocol.is_the_benchmarks
-
-    def has_ranks_at(self, k: int, graph_constraint: bool) -> bool:
-        """Whether the predictions go as far as a metric needs."""
-        return not self.cut_to or (graph_constraint and k <= self.cut_to)
 
     @property
     def method(self) -> str:

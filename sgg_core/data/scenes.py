@@ -126,6 +126,12 @@ class Scenes:
         return np.isin(np.arange(len(codes)), np.unique(codes + self.predicates, return_index=True)[1])
 
     @cached_property
+    def first_named(self) -> np.ndarray:
+        """(triplets,) bool: no earlier row of its image has the same three names."""
+        rows = np.column_stack([self.triplet_images, self.triplet_labels])
+        return np.isin(np.arange(len(rows)), np.unique(rows, axis=0, return_index=True)[1])
+
+    @cached_property
     def predicate_counts(self) -> np.ndarray:
         return np.bincount(self.predicates, minlength=len(self.vocabulary.predicates))
 

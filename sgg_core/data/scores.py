@@ -6,7 +6,9 @@ from typing import Literal, get_args
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
+from sgg_core.support.memo import remembered
 from sgg_core.support.top_predicates import TopPredicates
 
 Mode = Literal["predcls", "sgcls", "sgdet"]
@@ -76,13 +78,22 @@ class Scores:
         """(pairs, K or K + 1): every score that takes a place in the ranking."""
         return np.column_stack([self.foreground, self.unknown.scores]) if self.unknown else self.foreground
 
-    def confidence_under(self, graph_constraint: bool) -> np.ndarray:
-        """`pair_confidence`, but 0 for the spare rows if a pair may offer only one predicate."""
-        return self._without_spare_rows if graph_constraint and self.unknown else self.pair_confidence
+    def offered_under(self, pair_limit: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """`offered` and `pair_confidence`. A limit holds for each row, so the spare rows are held to it here."""
+        return (
+            self._within(pair_limit) if pair_limit and self.unknown else (self.offered, self.pair_confidence)
+        )
 
-    @cached_property
-    def _without_spare_rows(self) -> np.ndarray:
-        return self.pair_confidence * np.diff(self.pairs.ends, axis=0, prepend=-1).any(axis=1)
+    @remembered
+    def _within(self, pair_limit: int) -> tuple[np.ndarray, np.ndarray]:
+        is_first = np.diff(self.pairs.ends, axis=0, prepend=-1).any(axis=1)
+        if pair_limit == 1:
+            return self.offered, self.pair_confidence * is_first
+        (rows, columns), offered = np.nonzero(self.offered), self.offered.copy()
+        offered[rows, columns] *= ragged.highest(
+            np.cumsum(is_first)[rows], offered[rows, columns], pair_limit
+        )
+        return offered, self.pair_confidence
 
     @cached_property
     def pair_confidence(self) -> np.ndarray:

@@ -24,7 +24,7 @@ _DECLARATION = "__sgg_lens__"
 # A parameter becomes a keyword of `evaluate`, an option of each command and a part of the app's address.
 _TAKEN = re.compile(
     "alpha|baseline|constraint|data|device|duplicates|fit|graph_constraint|groups|help|host|json|k|mean_recall"
-    "|method|mode|model|name|out|plugin|populations|port|predictions|readout|split|steps"
+    "|method|mode|model|name|out|plugin|populations|port|predictions|readout|split|steps|aliases|match|pair_limit|protocol|recall"
 )
 _SLIDER_STEPS = 20
 

@@ -36,14 +36,15 @@ def middle(values: np.ndarray) -> Interval:
 def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
     """R, mR and F in each resample, and "per_predicate", which is (K, resamples)."""
     hit_weights, hits, width = outcome.hit_weights, outcome.hits(k), len(outcome.hit_weights.support)
-    draws, (images, held) = _draws(hit_weights.scored_images), _resampled_support(hit_weights)
+    images, total, held = _resampled_totals(hit_weights)
+    draws = _draws(images[-1] + 1)
     recall = _sums(draws, images, np.zeros_like(hit_weights.predicates), hit_weights.of_image * hits, 1)[0]
     found = _sums(draws, images, hit_weights.predicates, hit_weights.of_predicate * hits, width)
     whole = outcome.per_predicate(k)[:, None]
     # A rare predicate is missing from many resamples. Counting it as 0 there would pull the interval down.
     deviations = np.where(held > 0, 100 * found / np.maximum(held, 1e-9) - whole, 0)
     per_predicate = whole + _with_borrowed_noise(deviations, hit_weights.support)
-    recall, mean_recall = 100 * recall / hit_weights.scored_images, per_predicate.mean(axis=0).clip(0, 100)
+    recall, mean_recall = 100 * recall / np.maximum(total, 1), per_predicate.mean(axis=0).clip(0, 100)
     return {
         "R": recall,
         "mR": mean_recall,
@@ -53,13 +54,12 @@ def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
 
 
 @remembered
-def _resampled_support(hit_weights: HitWeights) -> tuple[np.ndarray, np.ndarray]:
-    """Each triplet's image, counting only those with one; and each predicate's images in each resample."""
-    images = np.cumsum(np.diff(hit_weights.images, prepend=-1) > 0) - 1
-    draws = _draws(hit_weights.scored_images)
-    return images, _sums(
-        draws, images, hit_weights.predicates, hit_weights.of_predicate, len(hit_weights.support)
-    )
+def _resampled_totals(hit_weights: HitWeights) -> tuple[np.ndarray, ...]:
+    """Each triplet's image, counting only those with one; and `total` and `predicate_totals` in each resample."""
+    images, predicates = np.cumsum(np.diff(hit_weights.images, prepend=-1) > 0) - 1, hit_weights.predicates
+    draws = _draws(images[-1] + 1)
+    total = _sums(draws, images, np.zeros_like(predicates), hit_weights.of_image, 1)[0].round()
+    return images, total, _sums(draws, images, predicates, hit_weights.of_predicate, len(hit_weights.support))
 
 
 def _with_borrowed_noise(deviations: np.ndarray, support: np.ndarray) -> np.ndarray:

@@ -1,22 +1,25 @@
 """Scores set against their ground truth, with all that an adjustment cannot change worked out once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
 from sgg_core.adjustment import Adjustment, Fitted
 from sgg_core.data.objects import Objects, Pairs
+from sgg_core.data.protocol import BENCHMARK, Protocol
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
-from sgg_core.evaluation import matching, ranking_loops
-from sgg_core.evaluation.matching import Matches
-from sgg_core.evaluation.ranking import flat_scores
+from sgg_core.evaluation import matching
+from sgg_core.evaluation.matching import Matcher, Matches
+from sgg_core.evaluation.overlaps import mostly_same_boxes, overlaps
+from sgg_core.evaluation.ranking import Ranking, flat_scores, rank_triplets
+from sgg_core.evaluation.ranking_loops import NEVER, constrained_ranks, unconstrained_ranks
 from sgg_core.evaluation.recall import HitRanks, HitWeights
 from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
 from sgg_core.support.lazy import cached_property
+from sgg_core.support.memo import remembered
 
 _NEARLY_ALL, _MOST = 0.95, 0.5
 
@@ -27,12 +30,16 @@ class MatchedScores:
 
     scenes: Scenes
     scores: Scores
+    protocol: Protocol = BENCHMARK
+    left_out: np.ndarray | None = None  # (images,) bool: those that a file does not name
+
+    def __post_init__(self) -> None:
+        has_masks = bool(self.scenes.objects.masks and self.scores.objects.masks)
+        object.__setattr__(self, "protocol", self.protocol.matching(has_masks))
 
     def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> HitRanks:
         """The rank at which each true triplet is hit, in one pass over the scores."""
-        if graph_constraint:
-            return self._ranked(fitted, self.matches, True, False)
-        return self._ranked(fitted, self.matches, False)
+        return self._ranked(fitted, self.matches, self._pair_limit(graph_constraint))
 
     def fair_outcome(self, fitted: Fitted | None = None) -> HitRanks:
         """The same where a true pair gets one prediction: its own pair's or, in SGDet, its best match's."""
@@ -40,33 +47,85 @@ class MatchedScores:
         if self.scores.mode != "sgdet":
             ends = self.scores.pairs.ends[matches.pairs], self.scenes.pairs.ends[matches.triplets]
             matches = matches.keep(np.equal(*ends).all(axis=1))
-        return self._ranked(fitted, matches, True, True)
+        return self._ranked(fitted, matches, 1, best_match_only=True)
+
+    def ranking(self, fitted: Fitted | None, k: int, graph_constraint: bool = True) -> Ranking:
+        """The triplets that `outcome` counts within k."""
+        k, limit = min(k, self.protocol.image_limit or k), self._pair_limit(graph_constraint)
+        return rank_triplets(self.scores, fitted or self._unadjusted, k, limit, self.protocol.score_floor)
 
     def _ranked(
-        self, fitted: Fitted | None, matches: Matches, graph_constraint: bool, *options: bool
+        self, fitted: Fitted | None, matches: Matches, pair_limit: int | None, best_match_only: bool = False
     ) -> HitRanks:
-        fitted = fitted or Adjustment.identity(len(self.scenes.vocabulary.predicates))
+        flat, width = (
+            flat_scores(self.scores, fitted or self._unadjusted, pair_limit),
+            self.scores.offered.shape[1],
+        )
         true = self.scenes.pairs.offsets, self.scenes.predicates, matches.offsets, matches.pairs
-        rank: Any = ranking_loops.constrained_ranks if graph_constraint else ranking_loops.unconstrained_ranks
-        work = partial(rank, flat_scores(self.scores, fitted, graph_constraint), *true, *options)
-        ranks = in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs))
-        return HitRanks(self.hit_weights, reduce(np.minimum, ranks))
+        given = flat, *true, float(self.protocol.score_floor)
+        if pair_limit == 1:
+            work = partial(constrained_ranks, *given, best_match_only)
+        else:
+            work = partial(unconstrained_ranks, *given, min(pair_limit or width, width))
+        ranks = reduce(np.minimum, in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs)))
+        if self.protocol.image_limit:
+            ranks[ranks >= self.protocol.image_limit] = NEVER
+        return HitRanks(self.hit_weights, ranks)
+
+    def _pair_limit(self, graph_constraint: bool) -> int | None:
+        return self.protocol.pair_limit if graph_constraint else None
+
+    @property
+    def _unadjusted(self) -> Adjustment:
+        return Adjustment.identity(len(self.scenes.vocabulary.predicates))
+
+    def under(self, protocol: Protocol) -> "MatchedScores":
+        """Counted in another way."""
+        return (
+            self
+            if protocol.matching(self.protocol.match == "masks") == self.protocol
+            else self._under(protocol)
+        )
+
+    @remembered
+    def _under(self, protocol: Protocol) -> "MatchedScores":
+        trial = replace(self, protocol=protocol)
+        vars(trial).update(matcher=self.matcher)
+        return trial
 
     def with_scores(self, scores: Scores) -> "MatchedScores":
         """For other scores of the very same pairs, which need not be matched again."""
-        trial = MatchedScores(self.scenes, scores)
-        vars(trial).update(hit_weights=self.hit_weights, examples=self.examples)
-        if "matches" in vars(self):
-            vars(trial)["matches"] = self.matches
+        trial = replace(self, scores=scores)
+        vars(trial).update(matcher=self.matcher, hit_weights=self.hit_weights, examples=self.examples)
         return trial
 
     @cached_property
     def hit_weights(self) -> HitWeights:
-        return HitWeights.of(self.scenes)
+        return HitWeights.of(self.scenes, self.protocol, self.skipped)
 
     @cached_property
+    def skipped(self) -> np.ndarray:
+        """(images,) bool: those that the protocol does not count, where the others would score 0."""
+        scores, nothing = self.scores, np.zeros(len(self.scenes), bool)
+        left_out, no_triplet = (
+            nothing if self.left_out is None else self.left_out,
+            np.diff(scores.pairs.offsets) == 0,
+        )
+        has_objects = (np.diff(scores.objects.offsets) > 0) & (scores.mode == "sgdet")
+        return {
+            None: nothing,
+            "left out of mR": left_out,
+            "without triplets": no_triplet,
+            "only objects": left_out | (no_triplet & has_objects),
+        }[self.protocol.skipped]
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.scenes.objects, self.scenes.pairs, self.scores.objects, self.scores.pairs)
+
+    @property
     def matches(self) -> Matches:
-        return matching.match(self.scenes.objects, self.scenes.pairs, self.scores.objects, self.scores.pairs)
+        return self.matcher.matches(self.protocol)
 
     @cached_property
     def examples(self) -> Matches:
@@ -92,10 +151,10 @@ class MatchedScores:
 
     @cached_property
     def ends_found(self) -> tuple[np.ndarray, np.ndarray]:
-        """(true triplets,) bool, twice: both its objects have a predicted box; and one of the right class."""
-        true, found, ends = self.scenes.objects, self.scores.objects, self.scenes.pairs.ends
-        boxed, labelled = (matching.found(true, found, any_class) for any_class in (True, False))
-        return boxed[ends].all(axis=1), labelled[ends].all(axis=1)
+        """(true triplets,) bool, twice: a predicted object overlaps both its ends; and one of the right class does."""
+        placed = overlaps(self.scenes.objects, self.scores.objects, self.protocol, any_class=True)
+        ends, labelled = self.scenes.pairs.ends, self.matcher.overlaps(self.protocol)
+        return placed.is_found[ends].all(axis=1), labelled.is_found[ends].all(axis=1)
 
     @property
     def first_of_pair(self) -> np.ndarray:
@@ -117,7 +176,7 @@ class MatchedScores:
         scenes, scores = self.scenes, self.scores
         kept = np.flatnonzero(matching.same_ends(scores.pairs, scenes.pairs) >= 0)
         pairs = Pairs(np.searchsorted(kept, scores.pairs.offsets), scores.pairs.ends[kept])
-        return MatchedScores(scenes, scores.of_rows(kept, pairs, scores.objects))
+        return replace(self, scores=scores.of_rows(kept, pairs, scores.objects))
 
     @cached_property
     def mass_by_image(self) -> np.ndarray:
@@ -126,9 +185,11 @@ class MatchedScores:
 
     def predictions_by_image(self, graph_constraint: bool = True) -> np.ndarray:
         """(images,): how many triplets each one predicts."""
-        counts = self._scores_by_pair * (self.scores.confidence_under(graph_constraint) > 0)
-        totals = ragged.offsets_of(counts > 0 if graph_constraint else counts)
-        return np.diff(totals[self.scores.pairs.offsets])
+        limit = self._pair_limit(graph_constraint)
+        offered, confidence = self.scores.offered_under(limit)
+        counts = self._scores_by_pair if offered is self.scores.offered else _positive_counts(offered)
+        totals = ragged.offsets_of(np.minimum(counts * (confidence > 0), np.int32(limit or NEVER)))
+        return np.minimum(np.diff(totals[self.scores.pairs.offsets]), self.protocol.image_limit or NEVER)
 
     @cached_property
     def _scores_by_pair(self) -> np.ndarray:
@@ -136,15 +197,13 @@ class MatchedScores:
 
     @cached_property
     def objects_found(self) -> float:
-        """The percentage of true objects that a predicted box of their class matches."""
-        return 100 * float(matching.found(self.scenes.objects, self.scores.objects).mean())
+        """The percentage of true objects that a predicted one of their class matches."""
+        return 100 * float(self.matcher.overlaps(self.protocol).is_found.mean())
 
     @cached_property
     def boxes_given(self) -> bool:
         """Whether a model in SGDet was evidently given the true boxes."""
-        return self.scores.mode == "sgdet" and matching.mostly_same_boxes(
-            self.scenes.objects, self.scores.objects
-        )
+        return self.scores.mode == "sgdet" and mostly_same_boxes(self.scenes.objects, self.scores.objects)
 
     @cached_property
     def pairs_given(self) -> bool:
@@ -152,7 +211,7 @@ class MatchedScores:
         scenes, scores = self.scenes, self.scores
         if scores.mode == "sgdet" and not self.boxes_given:
             return False
-        predicted = (self._scores_by_pair > 0) & (scores.confidence_under(True) > 0)
+        predicted = (self._scores_by_pair > 0) & (scores.offered_under(1)[1] > 0)
         scored = Pairs(ragged.offsets_of(predicted)[scores.pairs.offsets], scores.pairs.ends[predicted])
         objects = np.diff(scenes.objects.offsets)[np.diff(scored.offsets) > 0]
         if not 0 < len(scored) < (objects * (objects - 1)).sum():
@@ -162,9 +221,8 @@ class MatchedScores:
             ways = offered, Pairs(offered.offsets, offered.ends[:, ::-1].copy())
             if scores.mode != "sgdet":
                 return np.any([matching.same_ends(wanted, way) >= 0 for way in ways], axis=0)
-            return np.any(
-                [np.diff(matching.match(ours, wanted, theirs, way).offsets) for way in ways], axis=0
-            )
+            ends = overlaps(ours, theirs)
+            return np.any([np.diff(matching.match(wanted, way, ends).offsets) for way in ways], axis=0)
 
         if among(scores.objects, scored, scenes.objects, scenes.pairs).mean() < _NEARLY_ALL:
             return False

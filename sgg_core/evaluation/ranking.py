@@ -22,15 +22,15 @@ class Ranking:
     scores: np.ndarray  # adjusted predicate score × subject score × object score
 
 
-def rank_triplets(scores: Scores, fitted: Fitted, k: int, graph_constraint: bool = True) -> Ranking:
+def rank_triplets(
+    scores: Scores, fitted: Fitted, k: int, pair_limit: int | None = 1, floor: float = 0
+) -> Ranking:
     """The top k of every image. For one image, pass `scores.take(...)` and `adjustment_of(...)`."""
     width = scores.offered.shape[1]
-    lengths = np.minimum(np.diff(scores.pairs.offsets) * (1 if graph_constraint else width), k)
-    offsets = ragged.offsets_of(lengths)
-    cells, values = ranking_loops.top_triplets(
-        flat_scores(scores, fitted, graph_constraint), graph_constraint, offsets
-    )
-    predicted = values > 0
+    limit = min(pair_limit or width, width)
+    offsets = ragged.offsets_of(np.minimum(np.diff(scores.pairs.offsets) * limit, k))
+    cells, values = ranking_loops.top_triplets(flat_scores(scores, fitted, pair_limit), limit, offsets)
+    predicted = values > floor
     pairs, predicates = np.divmod(cells[predicted], width)
     offsets = ragged.offsets_of(predicted)[offsets]
     return Ranking(offsets, pairs, _known(predicates, scores), values[predicted])
@@ -46,7 +46,7 @@ def _known(predicates: np.ndarray, scores: Scores) -> np.ndarray:
     return np.where(predicates < scores.foreground.shape[1], predicates, -1)
 
 
-def flat_scores(scores: Scores, fitted: Fitted, graph_constraint: bool = True) -> ranking_loops.FlatScores:
+def flat_scores(scores: Scores, fitted: Fitted, pair_limit: int | None = 1) -> ranking_loops.FlatScores:
     if isinstance(fitted, Adjustment):
         fitted = CrossFitted((fitted,), np.zeros(len(scores), np.int64))
     table = np.array([adjustment.table for adjustment in fitted.adjustments])
@@ -56,5 +56,6 @@ def flat_scores(scores: Scores, fitted: Fitted, graph_constraint: bool = True) -
     weights[:, :known] = [adjustment.weights for adjustment in fitted.adjustments]
     weights[:, known:width] = 1
     top = scores.top.for_beta(beta)
-    pairs = scores.pairs.offsets, scores.offered.reshape(-1), scores.confidence_under(graph_constraint)
+    offered, confidence = scores.offered_under(pair_limit)
+    pairs = scores.pairs.offsets, offered.reshape(-1), confidence
     return ranking_loops.FlatScores(*map(read_only, (*pairs, fitted.fold_of_image, weights, table, top)))

@@ -133,6 +133,22 @@ def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item:
 
 
 @inlined
+def _cut(rows: np.ndarray, at: int, width: int, lowest: float, values: np.ndarray, items: np.ndarray) -> None:
+    """Leave a pair only as many of its scores as `values` has room for. Those below `lowest` do not matter."""
+    count = np.int32(0)
+    for i in range(index(width)):
+        count = np.int32(count + (rows[index(at) + i] >= lowest))
+    if count > len(values):
+        held = 0
+        for i in range(at, at + width):
+            if rows[i] >= lowest:
+                held = _offer(values, items, held, rows[i], i)
+            rows[i] = 0
+        for i in range(held):
+            rows[items[i]] = values[i]
+
+
+@inlined
 def _most_pairs(flat: FlatScores) -> int:
     most = 0
     for image in range(len(flat.offsets) - 1):
@@ -147,6 +163,7 @@ def constrained_ranks(
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    floor: float,
     best_match_only: bool,
     images: np.ndarray,
 ) -> np.ndarray:
@@ -164,7 +181,7 @@ def constrained_ranks(
             scores[index(pairs + i)] = 0
         first, last = triplet_offsets[image], triplet_offsets[image + 1]
         for triplet in range(first, last):
-            hit, to_beat = -1, np.float32(0)
+            hit, to_beat = -1, np.float32(floor)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 i = match_pairs[match] - start
                 if scores[i] > to_beat:
@@ -187,21 +204,26 @@ def unconstrained_ranks(
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    floor: float,
+    limit: int,
     images: np.ndarray,
 ) -> np.ndarray:
-    """The same where every pair offers all its predicates."""
+    """The same where every pair offers its `limit` best predicates."""
     ranks, width, most = np.full(len(predicates), NEVER, np.int32), flat.table.shape[1], _most_pairs(flat)
     hits, places = np.empty(len(predicates), np.int64), np.empty(most, np.int64)
     rows = np.empty(most * width + BLOCK, np.float32)
-    bits = rows.view(np.int32)
+    bits, values, items = rows.view(np.int32), np.empty(limit, np.float32), np.empty(limit, np.int64)
     for image in images:
         fold = index(flat.folds[image])
         start, stop = flat.offsets[image], flat.offsets[image + 1]
         first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
         for triplet in range(first, last):
-            hits[triplet], to_beat = -1, np.float32(0)
+            hits[triplet], to_beat = -1, np.float32(floor)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 score = _triplet_score(flat, fold, match_pairs[match], predicates[triplet])
+                if score > to_beat and limit < width:
+                    _write_triplet_scores(flat, fold, match_pairs[match], rows, 0)
+                    score = score if _rank(bits, width, predicates[triplet]) < limit else np.float32(0)
                 if score > to_beat:
                     hits[triplet], to_beat = match_pairs[match], score
             if hits[triplet] >= 0:
@@ -212,6 +234,8 @@ def unconstrained_ranks(
             places[pair - start] = kept
             if _best_score(flat, fold, pair) * flat.confidence[index(pair)] >= lowest:
                 _write_triplet_scores(flat, fold, pair, rows, kept * width)
+                if limit < width:
+                    _cut(rows, kept * width, width, lowest, values, items)
                 kept += 1
         for i in range(BLOCK):
             rows[index(kept * width + i)] = 0
@@ -226,12 +250,11 @@ def unconstrained_ranks(
 
 
 @kernel
-def top_triplets(
-    flat: FlatScores, graph_constraint: bool, offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def top_triplets(flat: FlatScores, limit: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
     cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
     row, width = np.empty(flat.weights.shape[1], np.float32), flat.table.shape[1]
+    few_values, few_items = np.empty(limit, np.float32), np.empty(limit, np.int64)
     for image in range(len(offsets) - 1):
         fold, board = index(flat.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
@@ -240,12 +263,15 @@ def top_triplets(
             score = best * flat.confidence[pair]
             if held == len(values) and score <= values[held - 1]:
                 continue
-            if graph_constraint:
+            if limit == 1:
                 held = _offer(
                     values, items, held, score, pair * width + _best_predicate(flat, fold, pair, best)
                 )
             else:
                 _write_triplet_scores(flat, fold, pair, row, 0)
+                if limit < width:
+                    lowest = values[held - 1] if held == len(values) else np.float32(0)
+                    _cut(row, 0, width, lowest, few_values, few_items)
                 for predicate in range(width):
                     held = _offer(values, items, held, row[predicate], pair * width + predicate)
     return cells, scores

@@ -58,7 +58,7 @@ class PredictedGraphs:
             """A list of triplets stands as it is. Of probabilities, each pair gives its best predicate."""
             kept = replace(scores, foreground=adjustment.apply(scores.foreground) * allowed)
             ranking = rank_triplets(
-                kept, unchanged, options.relations, graph_constraint=facts.has_probabilities
+                kept, unchanged, options.relations, 1 if facts.has_probabilities else None
             )
             values = ranking.scores if facts.ranked else ranking.scores * np.nan  # a list that gives none
             rows = zip(

@@ -13,7 +13,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.matching import MIN_IOU
-from sgg_core.evaluation.ranking import Ranking, rank_triplets
+from sgg_core.evaluation.ranking import Ranking
 from sgg_core.graphs.drawing import Drawing, Panel, panels_of
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -139,7 +139,7 @@ class _ImageRanking:
     @cached_property
     def trial(self) -> MatchedScores:
         whole, images = self.evaluation.trial, np.array([self.image])
-        return MatchedScores(whole.scenes.take(images), whole.scores.take(images))
+        return MatchedScores(whole.scenes.take(images), whole.scores.take(images), whole.protocol)
 
     @cached_property
     def adjustment(self) -> Adjustment:
@@ -148,7 +148,7 @@ class _ImageRanking:
     @cached_property
     def ranking(self) -> Ranking:
         evaluation = self.evaluation
-        return rank_triplets(self.trial.scores, self.adjustment, evaluation.k, evaluation.graph_constraint)
+        return self.trial.ranking(self.adjustment, evaluation.k, evaluation.graph_constraint)
 
     @cached_property
     def hits(self) -> np.ndarray:

@@ -13,13 +13,14 @@ from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError
-from sgg_core.evaluation import matching
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import KS, recall_metrics
+from sgg_core.evaluation.overlaps import overlaps
 from sgg_core.evaluation.recall import HitRanks, HitWeights
 from sgg_core.formats.predictions.alignment import in_mode
 from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.models.tensors import as_scenes, as_scores
+from sgg_core.support import ragged
 
 _ONE = 2**36  # sums are whole numbers of this part: exact in any order, and on devices without float64
 _ENOUGH_TO_JUDGE = 2_000  # matched triplets, whose labels show the numbering. More would only cost time
@@ -131,13 +132,13 @@ class SceneGraphRecall(Metric):
         if not shares[:, 0].any():
             return dict.fromkeys(self._metrics(np.ones_like(shares), counts), np.nan)
         predicates, within = np.indices(shares.shape[2:]).reshape(2, -1)
-        support, images = shares[0, 1].sum(axis=1).round(), round(shares[0, 0].sum())
+        support = shares[0, 1].sum(axis=1).round()
         occurs, ranks = support[predicates] > 0, np.array([0, *self.ks])[within]
         outcomes = {}
         for graph_constraint in (True, False):
             of_image, of_predicate = (row.ravel()[occurs] for row in shares[int(graph_constraint), :2])
             hit_weights = HitWeights(
-                np.zeros(occurs.sum(), int), predicates[occurs], of_image, of_predicate, support, images, {}
+                np.zeros(occurs.sum(), int), predicates[occurs], of_image, of_predicate, support
             )
             outcomes[graph_constraint] = HitRanks(hit_weights, ranks[occurs])
         return recall_metrics(outcomes, self.ks, counts, None)
@@ -153,9 +154,9 @@ class SceneGraphRecall(Metric):
 def _differences(trial: MatchedScores) -> np.ndarray:
     """`SceneGraphRecall.differences` of one batch."""
     scenes, scores, matches = trial.scenes, trial.scores, trial.matches
-    boxes = matching.match_objects(scenes.objects, scores.objects, any_class=True)
-    boxes = matching.most_confident(boxes, scores.objects.confidence, 1)
-    classes = scores.objects.labels[boxes.pairs] - scenes.objects.labels[boxes.triplets]
+    boxes = overlaps(scenes.objects, scores.objects, any_class=True)
+    boxes = boxes.keep(ragged.highest(boxes.true, scores.objects.confidence[boxes.found]))
+    classes = scores.objects.labels[boxes.found] - scenes.objects.labels[boxes.true]
     predicates = scores.foreground[matches.pairs].argmax(axis=1) - scenes.predicates[matches.triplets]
     return np.array(
         [np.bincount(np.where(abs(each) > 1, 3, each + 1), minlength=4) for each in (classes, predicates)]

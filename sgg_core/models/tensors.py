@@ -16,6 +16,7 @@ from sgg_core.data.scores import Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.evaluation.matching import match
+from sgg_core.evaluation.overlaps import overlaps
 from sgg_core.formats.checks import check_scores, whole_numbers
 from sgg_core.support import ragged
 
@@ -47,7 +48,7 @@ def candidate_pairs(
         labels = labels[subjects != objects]
     else:
         pairs = Pairs.between(found := _objects([detections], "detection"))
-        matches = match(true, true_pairs, found, pairs)
+        matches = match(true_pairs, pairs, overlaps(true, found))
         rows, labels = matches.pairs, labels[matches.triplets]
 
     if predicates is None:

@@ -8,6 +8,7 @@ import numpy as np
 from sgg_core.evaluation.groups import group_members
 from sgg_core.evaluation.intervals import LEVEL, Interval, middle, resampled
 from sgg_core.evaluation.metrics import KS
+from sgg_core.evaluation.recall import HitRanks
 from sgg_core.runs.evaluation import Evaluation
 
 
@@ -26,17 +27,18 @@ class Sample:
 
 def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
     """The metric in each resample of the images. Only those that follow from R and each recall have them."""
-    name, k = metric.removeprefix("ng-").split("@")
+    name, _, k = metric.removeprefix("ng-").partition("@")
     if k == "AVG":
         parts = [resamples_of(evaluation, metric.replace("@AVG", f"@{each}")) for each in KS]
         return None if parts[0] is None else np.mean(np.array(parts), axis=0)
     if not k.isdigit():
         return None
     outcome = evaluation.but(graph_constraint=not metric.startswith("ng-")).outcome
-    found, groups = (
-        resampled(outcome, int(k)),
-        group_members(evaluation.run.counts) | outcome.hit_weights.groups,
-    )
+    for own in outcome.hit_weights.groups:
+        if name in (f"{own.name}-R", f"{own.name}-mR"):
+            found = resampled(HitRanks(own.hit_weights, outcome.ranks), int(k))
+            return found["R"] if name.endswith("-R") else found["per_predicate"][own.predicates].mean(axis=0)
+    found, groups = resampled(outcome, int(k)), group_members(evaluation.run.counts)
     groups["present"] = outcome.hit_weights.support > 0
     if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
         return found["per_predicate"][group].mean(axis=0)

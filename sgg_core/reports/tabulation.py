@@ -105,7 +105,7 @@ def _values(evaluation: Evaluation, metrics: list[str], any_metric: bool) -> dic
     for metric in metrics:
         constrained, depth = not metric.startswith("ng-"), metric.split("@")[1]
         k = int(depth) if depth.isdigit() and int(depth) not in evaluation.ks else evaluation.k
-        if metric not in values and evaluation.run.origin.has_ranks_at(k, constrained):
+        if metric not in values and evaluation.run.has_ranks_at(k, constrained):
             at = evaluation.but(k=k, graph_constraint=constrained)
             values |= at.result().metrics if any_metric and metric not in at.metrics else at.metrics
     return values

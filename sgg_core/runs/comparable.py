@@ -22,7 +22,7 @@ def why_not_comparable(first: Evaluation, second: Evaluation, metric: str = "R")
     both = f"{one.label} and {other.label}"
     if one.mode_name != other.mode_name:
         return f"{both} solve different tasks: {one.mode_name}, and {other.mode_name}."
-    if replace(one.protocol, subset=False) != replace(other.protocol, subset=False):
+    if len({replace(each.run.provenance(each.split).protocol, subset=False) for each in (first, second)}) > 1:
         return f"{both} are counted by different protocols."
     if not first.scenes.has_triplets_of(second.scenes):
         sizes = f"{len(first.scenes):,} and {len(second.scenes):,} images"

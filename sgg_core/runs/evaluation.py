@@ -18,6 +18,12 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation import intervals as bootstrap
+from sgg_core.evaluation.average_precision import (
+    average_precisions,
+    has_average_precision,
+    judged,
+    true_counts,
+)
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import (
     KS,
@@ -27,6 +33,8 @@ from sgg_core.evaluation.metrics import (
     precision_metrics,
     recall_metrics,
     recalls,
+    variant_recalls,
+    whole_list_metrics,
 )
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
@@ -63,10 +71,12 @@ class Evaluation:
             raise InputError(f"k must be 1 or more, not {k}.")
         if reason := run.why_not_scored(split) or run.why_not(setting):
             raise InputError(reason)
-        if not run.origin.has_ranks_at(k, graph_constraint):
+        if not run.has_ranks_at(k, graph_constraint):
+            beyond = " with several predicates for a pair" * (run.protocol.pair_limit != 1)
             raise InputError(
                 f"{run.name} was cut to each image's best {run.origin.cut_to} triplets under the graph "
-                f"constraint, so it has no {metric_name('R', k, graph_constraint)}. Export all the scores, as a .npz."
+                f"constraint, so it has no {metric_name('R', k, graph_constraint)}{beyond}. "
+                "Export all the scores, as a .npz."
             )
         rescored = None
         if setting.method.rescore:  # it runs at once, since the variables that it reads may change
@@ -91,13 +101,22 @@ class Evaluation:
     @property
     @remembered
     def outcome(self) -> HitRanks:
-        return self.run.counted(self.trial.outcome(self.fitted, self.graph_constraint), self.split)
+        return self.trial.outcome(self.fitted, self.graph_constraint)
 
     @property
     @remembered
     def metrics(self) -> dict[str, float]:
         """`recalls` at 20, 50, 100 and k, by their full names."""
         return recall_metrics({self.graph_constraint: self.outcome}, self.ks, self.run.counts, self.zero_shot)
+
+    @property
+    @remembered
+    def average_precisions(self) -> dict[str, float]:
+        """wmAP_rel, wmAP_phr, their unweighted means and score_wtd, if the protocol has them."""
+        if not has_average_precision(trial := self.trial):
+            return {}
+        recall, kept = self.but(graph_constraint=True).outcome.headline(50)["R"], judged(trial, self.fitted)
+        return average_precisions(kept, true_counts(trial), recall)
 
     @property
     def hits(self) -> np.ndarray:
@@ -196,6 +215,7 @@ class Evaluation:
     def provenance(self) -> Provenance:
         known, trial, notes = self.run.provenance(self.split), self.trial, []
         unanswered = (np.diff(trial.scenes.pairs.offsets) > 0) & (np.diff(trial.scores.pairs.offsets) == 0)
+        by_overlap = trial.protocol.match in ("boxes", "masks")
         if absent := int((trial.hit_weights.support == 0).sum()):
             notes.append(
                 f"{absent} of {len(trial.hit_weights.support)} predicates have no true triplet here and count 0 in mR; "
@@ -205,7 +225,8 @@ class Evaluation:
             known,
             adjustments=self.adjustments,
             images_unanswered=int(unanswered.sum()) - known.images_left_out,
-            objects_found=trial.objects_found if known.mode == "sgdet" else None,
+            images_skipped=int(trial.skipped.sum()),
+            objects_found=trial.objects_found if known.mode == "sgdet" and by_overlap else None,
             notes=(*known.notes, *notes),
         )
 
@@ -228,21 +249,24 @@ class Evaluation:
 
     def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
-        run, trial, ks, provenance = self.run, self.trial, self.ks, self.provenance
+        run, trial, fitted, ks, provenance = self.run, self.trial, self.fitted, self.ks, self.provenance
         unseen, is_whole = self.zero_shot, not provenance.cut_to
         if zero_shot is not None:
             unseen = np.isin(self.scenes.triplet_codes, zero_shot)
             note = remarks.on_zero_shot_list(np.unique(zero_shot), unseen.sum(), run.seen_triplets)
             provenance = replace(provenance, notes=(note, *provenance.notes))
-        sides = (True, False) if is_whole else (True,)
+        sides = (True, False) if is_whole and trial.protocol.pair_limit else (True,)
         outcomes = {side: self.but(graph_constraint=side).outcome for side in sides}
         hit_weights, names = outcomes[True].hit_weights, run.vocabulary.predicates
         return Result(
             provenance,
             recall_metrics(outcomes, ks, run.counts, unseen)
-            | (accuracy(trial, self.fitted, ks, hit_weights) if is_whole else {})
-            | fair_metrics(run.counted(trial.fair_outcome(self.fitted), self.split), outcomes[True], ks)
-            | precision_metrics(trial, outcomes, ks, whole_list=is_whole and not run.has_probabilities),
+            | variant_recalls(trial, fitted, ks)
+            | (accuracy(trial, fitted, ks) if is_whole else {})
+            | fair_metrics(trial, fitted, outcomes[True], ks)
+            | precision_metrics(trial, outcomes, ks)
+            | (whole_list_metrics(trial, fitted, sides) if is_whole and not run.has_probabilities else {})
+            | self.average_precisions,
             {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in ks},
             dict(zip(names, hit_weights.support.tolist())),
             {

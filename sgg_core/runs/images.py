@@ -54,7 +54,7 @@ class Images(ABC):
 
     @remembered
     def trial(self, readout: Readout) -> MatchedScores:
-        return MatchedScores(self.scenes, self.scores(readout))
+        return MatchedScores(self.scenes, self.scores(readout), left_out=self.left_out)
 
     def evidence(self, readout: Readout, gather: Callable[[MatchedScores], Evidence]) -> Evidence:
         return gather(self.trial(readout))

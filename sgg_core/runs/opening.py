@@ -9,11 +9,12 @@ from sgg_core.catalog.imports import add_run, has_ground_truth, remove_run
 from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
-from sgg_core.data.protocol import Protocol
+from sgg_core.data.protocol import Match, Protocol
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Mode, Scores
 from sgg_core.errors import InputError
+from sgg_core.formats.aliases import read_aliases
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, Stated, check
 from sgg_core.runs import remarks
 from sgg_core.runs.from_predictions import imported_run
@@ -36,8 +37,13 @@ def open_run(
     boxes: BoxFormat | None = None,
     frame: Frame | None = None,
     subset: bool = False,
-    duplicates: str = "counted",
-    mean_recall: str = "by-image",
+    protocol: str | Protocol = "sgb",
+    match: Match | None = None,
+    pair_limit: int | None = None,
+    recall: str | None = None,
+    mean_recall: str | None = None,
+    duplicates: str | None = None,
+    aliases: str | Path | None = None,
     groups: Mapping[str, Iterable[str]] | None = None,
 ) -> Run:
     """A model's or a file's scores on a dataset, ready to be evaluated.
@@ -49,14 +55,25 @@ def open_run(
     - `fit` is predictions on other images, on which methods are fitted. Without it they are cross-fitted.
     - `alpha` and `populations` choose P-Loss's populations. An α that was not trained is derived.
     - `mode`, `boxes` and `frame` state what the predictions are.
-    - `subset`, `duplicates`, `mean_recall` and `groups` make the `Protocol`.
+    - `protocol` names a way of counting. `match`, `pair_limit`, `recall`, `mean_recall`, `duplicates`, `groups`,
+      `subset` and the file of `aliases` change it, as the options of those names do.
 
     Raises `InputError` if something cannot be read, or does not fit the rest.
 
     >>> open_run("simulated:100", alpha=5)
     <Run of bundled, α 5 in PredCls, on val and test>
     """
-    protocol = Protocol.of(duplicates, mean_recall, groups, subset)
+    protocol = Protocol.of(
+        protocol,
+        match=match,
+        pair_limit=pair_limit,
+        recall=recall,
+        mean_recall=mean_recall,
+        duplicates=duplicates,
+        groups=groups,
+        aliases=read_aliases(Path(aliases)) if aliases else None,
+        subset=subset,
+    )
     if not isinstance(predictions, Scores | tuple):
         if isinstance(data, Dataset | Scenes) or isinstance(fit, Scores | tuple):
             raise InputError("With a model or saved predictions, give data and fit as paths or names.")
@@ -70,10 +87,15 @@ def open_run(
         predictions = predictions if isinstance(predictions, tuple) else (predictions, data)
         data = None
     dataset = open_dataset(data) if isinstance(data, str | Path) else data
-    scored, other = check(_unchecked(predictions, name), name, dataset, spec.stated), None
+    scored, other = check(_unchecked(predictions, name), name, dataset, spec.stated, protocol=protocol), None
     if fit is not None:
         other = check(
-            _unchecked(fit, f"{name} to fit on"), f"{name} to fit on", dataset, spec.stated, FITTING_SPLITS
+            _unchecked(fit, f"{name} to fit on"),
+            f"{name} to fit on",
+            dataset,
+            spec.stated,
+            FITTING_SPLITS,
+            protocol=protocol,
         )
     return imported_run(scored, other).counted_by(protocol).at_alpha(alpha, populations)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgg_core.data.protocol import BENCHMARK, PROTOCOLS
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scores import MODE_NAMES
 from sgg_core.evaluation.groups import GROUPS
@@ -22,6 +23,24 @@ class Remark(NamedTuple):
     sentence: str
 
 
+_SKIPPED = {
+    "left out of mR": "mR does not count the images that are left out",
+    "without triplets": "R and mR do not count the images that have no predicted triplet",
+    "only objects": "R@k and mR@k do not count the images that are left out, or have objects but no known relation",
+}
+_MATCHES = {
+    "masks": Remark("matched by masks", "Objects are matched by their masks."),
+    "union": Remark(
+        "matched by union boxes", "A triplet is matched by the one box around its subject and object."
+    ),
+    "names": Remark(
+        "matched by names",
+        "Triplets are matched by their names alone, wherever their objects are, and true triplets of the same names "
+        "count once. That is much easier than matching boxes.",
+    ),
+}
+
+
 def remarks(facts: Provenance) -> list[Remark]:
     """All that differs from the usual way to score a model, the weightiest first."""
     return [*_on_images(facts), *_on_the_task(facts), *_on_counting(facts)]
@@ -31,7 +50,10 @@ def _on_images(facts: Provenance) -> Iterator[Remark]:
     images, total = facts.images, facts.images_in_split
     if left_out := facts.images_left_out:
         part = f"{left_out:,} of {images:,} images"
-        yield Remark(f"{part} left out, as 0", f"The predictions leave out {part}, which score 0.")
+        if facts.protocol.skipped:
+            yield Remark(f"{part} left out", f"The predictions leave out {part}.")
+        else:
+            yield Remark(f"{part} left out, as 0", f"The predictions leave out {part}, which score 0.")
     if total and images < total:
         part = f"{images:,} of {total:,} images"
         yield Remark(part, f"Only {part} of the {facts.split} split are scored.")
@@ -52,7 +74,14 @@ def _on_images(facts: Provenance) -> Iterator[Remark]:
             "was trained on them, these metrics are too high.",
         )
     if blank := facts.images_unanswered:
-        yield Remark("", f"Images that have true triplets and no prediction, and so score 0: {blank:,}.")
+        worth = "" if facts.images_skipped else ", and so score 0"
+        yield Remark("", f"Images that have true triplets and no prediction{worth}: {blank:,}.")
+    if facts.protocol.skipped and (skipped := facts.images_skipped):
+        project, rule = PROTOCOLS[facts.protocol.name].project, _SKIPPED[facts.protocol.skipped]
+        yield Remark(
+            f"{counted(skipped, 'image')} skipped",
+            f"As in {project}, {rule}. That skips {counted(skipped, 'image')} which would otherwise score 0.",
+        )
 
 
 def _on_the_task(facts: Provenance) -> Iterator[Remark]:
@@ -77,7 +106,7 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
         yield Remark(
             f"{share} of objects found", f"The predicted boxes and labels find {share} of the true objects."
         )
-    if facts.has_masks:
+    if facts.has_masks and facts.protocol.match in (None, "boxes"):
         yield Remark(
             "matched by boxes",
             "Objects are matched by their boxes. PSG's published results match masks, so they are not comparable.",
@@ -108,13 +137,32 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
 
 
 def _on_counting(facts: Provenance) -> Iterator[Remark]:
-    protocol = facts.protocol
-    if protocol.duplicates == "dropped":
-        yield Remark("duplicates dropped", "A true triplet that is listed more than once counts once.")
-    if protocol.mean_recall == "pooled":
-        yield Remark("pooled mean recall", "Each predicate's recall is pooled over images.")
-    if names := [name for name, _ in protocol.groups]:
-        yield Remark("", f"Your groups of predicates are {', '.join(names)}.")
+    protocol, changes = facts.protocol, facts.protocol.changes
+    if protocol.name != BENCHMARK.name:
+        but = ", but for the changes that follow" * bool(set(changes) - {"subset", "aliases"})
+        yield Remark(
+            f"{protocol.name} protocol",
+            f"Counted by the {protocol.name} protocol, as {PROTOCOLS[protocol.name].project} does{but}.",
+        )
+    if protocol.match in _MATCHES:
+        yield _MATCHES[protocol.match]
+    if {"pair_limit", "whole_lists"} & set(changes) and not protocol.whole_lists:
+        limit = counted(protocol.pair_limit or 0, "predicate")
+        yield Remark(f"{limit} a pair", f"Each pair offers at most {limit}.")
+    if "duplicates" in changes:
+        times = "once" if protocol.duplicates == "dropped" else "each time"
+        yield Remark(
+            f"duplicates {protocol.duplicates}",
+            f"A true triplet that is listed more than once counts {times}.",
+        )
+    for field, what in ("recall", "Recall"), ("mean_recall", "Each predicate's recall"):
+        if field in changes:
+            way = getattr(protocol, field)
+            how = "pooled" if way == "pooled" else "averaged"
+            yield Remark(f"{way} {field.replace('_', ' ')}", f"{what} is {how} over images.")
+    names = [name for name, _ in protocol.groups]
+    if "groups" in changes:
+        yield Remark("", f"Your groups are {', '.join(names)}.")
     if set(names) & set(GROUPS):
         yield Remark("own groups", "Your groups replace those of the same names by training count.")
 
@@ -193,6 +241,7 @@ def as_dict(facts: Provenance) -> dict[str, object]:
     """The fields of JSON and CSV."""
     names = (
         "mode model alpha method parameters setting fitted_on cross_fitted images images_in_split images_left_out "
+        "images_skipped "
         "own_ground_truth objects_found simulated standard pairs_given boxes_given cut_to assumed_names alpha_source "
         "populations"
     )
@@ -202,6 +251,10 @@ def as_dict(facts: Provenance) -> dict[str, object]:
         "split": facts.split or "test",  # as a run calls the images of a file that tells no split
         **{name: getattr(facts, name) for name in names.split()},
         "notes": list(dict.fromkeys(filter(None, [*sentences(facts), on_groups(facts), *facts.notes]))),
+        "protocol": protocol.name,
+        "match": protocol.match,
+        "pair_limit": None if protocol.whole_lists and not facts.has_probabilities else protocol.pair_limit,
+        "recall": protocol.recall,
         "duplicates": protocol.duplicates,
         "mean_recall": protocol.mean_recall,
         "subset": protocol.subset,

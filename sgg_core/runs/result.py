@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from sgg_core.data.protocol import PROTOCOLS
 from sgg_core.data.provenance import Provenance
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES, Interval
 from sgg_core.runs import remarks
@@ -12,6 +13,7 @@ from sgg_core.runs import remarks
 if TYPE_CHECKING:
     import pandas as pd
 
+_WITHOUT_K = "value"
 _FAIR = "fair: each true pair gets one prediction, though several predicted pairs overlap it."
 
 
@@ -27,8 +29,11 @@ class Result:
     intervals: dict[str, Interval]
 
     def headline(self) -> Result:
-        """With only R, mR, F and zR, and the mean recall of any groups of the user's own."""
-        names = {"R", "mR", "F", "zR", *(f"{group}-mR" for group, _ in self.provenance.protocol.groups)}
+        """With only R, mR, F and zR, the recalls of the protocol's groups, and what else its project reports."""
+        protocol = self.provenance.protocol
+        names = {"R", "mR", "F", "zR", "wmAP_rel", "wmAP_phr", "score_wtd", "failure-rate"}
+        names |= {f"{group}-{name}" for group, _ in protocol.groups for name in ("R", "mR")}
+        names |= {f"{prefix}-R" for prefix in PROTOCOLS[protocol.name].variants}
         return replace(
             self, metrics={name: value for name, value in self.metrics.items() if name.split("@")[0] in names}
         )
@@ -51,8 +56,8 @@ class Result:
     def _by_name(self) -> dict[str, dict[str, float]]:
         rows: dict[str, dict[str, float]] = {}
         for metric, value in self.metrics.items():
-            name, k = metric.split("@")
-            rows.setdefault(name, {})[f"@{k}"] = value
+            name, at, k = metric.partition("@")
+            rows.setdefault(name, {})[at + k or _WITHOUT_K] = value
         return rows
 
     def __repr__(self) -> str:
@@ -64,8 +69,12 @@ class Result:
             return (f"{rows[name][k]:6.2f}{suffix}" if k in rows[name] else "").ljust(width + 1)
 
         ks, margin = rows["R"], max(14, *map(len, rows)) + 1
+        single = [name for name in rows if _WITHOUT_K in rows[name]]
         table = ["In percent".ljust(margin) + "".join(f"{k:>6}".ljust(width + 1) for k in ks)]
-        table += [name.ljust(margin) + "".join(cell(name, k) for k in ks) for name in rows]
+        table += [
+            name.ljust(margin) + "".join(cell(name, k) for k in ks) for name in rows if name not in single
+        ]
+        table += [""] * bool(single) + [name.ljust(margin) + cell(name, _WITHOUT_K) for name in single]
         if "fair-R" in rows:
             table += ["", _FAIR]
         if self.intervals:

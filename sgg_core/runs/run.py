@@ -22,8 +22,8 @@ from sgg_core.debias.evidence import Evidence
 from sgg_core.debias.populations import Populations
 from sgg_core.debias.setting import MethodLike, Setting
 from sgg_core.errors import InputError, option
+from sgg_core.evaluation.groups import own_groups
 from sgg_core.evaluation.matched_scores import MatchedScores
-from sgg_core.evaluation.recall import HitRanks, HitWeights
 from sgg_core.models.card import ModelCard
 from sgg_core.runs.alphas import alpha_label, card_populations, find_populations, why_not_derived
 from sgg_core.runs.evaluation import Evaluation
@@ -159,7 +159,15 @@ class Run:
         return self.images_of(split).scenes
 
     def trial(self, split: str | None = None, readout: Readout = "softmax") -> MatchedScores:
-        return self.images_of(split).trial(readout)
+        protocol = self.protocol
+        if protocol.whole_lists and not self.has_probabilities:
+            protocol = replace(protocol, pair_limit=None)
+        return self.images_of(split).trial(readout).under(protocol)
+
+    def has_ranks_at(self, k: int, graph_constraint: bool) -> bool:
+        """Whether the predictions go as far as a metric needs."""
+        cut_to = self.origin.cut_to
+        return not cut_to or (graph_constraint and self.protocol.pair_limit == 1 and k <= cut_to)
 
     @remembered
     def provenance(self, split: str) -> Provenance:
@@ -175,21 +183,12 @@ class Run:
             alpha=self.alpha,
             alpha_source=self.alpha_source,
             populations=self.population_kind if self.alpha else None,
-            protocol=self.protocol,
+            protocol=self.protocol.matching(images.scenes.objects.masks is not None),
             has_training_counts=self.seen_triplets is not None,
             images=int(scored.sum()),
             images_left_out=int((scored & ~images.named).sum()),
             notes=(derived, *known.notes) if self.step else known.notes,
         )
-
-    def counted(self, outcome: HitRanks, split: str) -> HitRanks:
-        """The same hits, counted by this run's protocol."""
-        is_default = replace(self.protocol, subset=False) == BENCHMARK
-        return outcome if is_default else HitRanks(self._hit_weights(split), outcome.ranks)
-
-    @remembered
-    def _hit_weights(self, split: str) -> HitWeights:
-        return HitWeights.of(self.scenes(split), self.protocol)
 
     @remembered
     def zero_shot(self, split: str) -> np.ndarray | None:
@@ -303,7 +302,12 @@ class Run:
 
     @remembered
     def _counted_by(self, protocol: Protocol) -> Run:
-        protocol.group_labels(self.vocabulary.predicates)  # a wrong name is refused before any scoring
+        own_groups(protocol, self.vocabulary)  # a wrong name is refused before any scoring
+        if protocol.match == "masks" and (self.card or self.scenes().objects.masks is None):
+            raise InputError(
+                f"Matching by masks needs a dataset with masks and predictions with masks, which {self.name} does "
+                f"not have here. Give {option('match', 'boxes')}."
+            )
         run = self._with_images(lambda images: images.named_only()) if protocol.subset else self
         return replace(run, protocol=protocol)
 

@@ -165,7 +165,11 @@ class RunSpec:
         alpha, source = scored.provenance.alpha, self.fit or stored_fit(self.predictions)
         stored = stored_import(self.predictions).stated  # its boxes' convention says nothing of a new file's
         stated = self.stated.over(Stated(stored.mode) if self.fit else stored)
-        fit = open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS) if source else None
+        fit = (
+            open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS, self.protocol)
+            if source
+            else None
+        )
 
         def open_split(split: str) -> Predictions:
             return replace(self, mode=scored.provenance.mode)._open_file(alpha, (split,))
@@ -178,7 +182,7 @@ class RunSpec:
     def _open_file(self, alpha: int | None, splits: tuple[str, ...] | None = SCORED_SPLITS) -> Predictions:
         assert self.predictions is not None
         dataset = open_dataset(self.data) if self.data else None
-        return open_predictions(self.predictions, dataset, self.stated, alpha, splits)
+        return open_predictions(self.predictions, dataset, self.stated, alpha, splits, self.protocol)
 
     def _shared(self, key: Hashable, build: Callable[[], Run]) -> Run:
         return open_files.shared("run", key, lambda: replace(build(), spec=self, files=tuple(self.files())))

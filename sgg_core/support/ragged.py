@@ -22,3 +22,10 @@ def gather(offsets: np.ndarray, images: np.ndarray) -> tuple[np.ndarray, np.ndar
     lengths = offsets[images + 1] - offsets[images]
     gathered = offsets_of(lengths)
     return np.arange(gathered[-1]) + np.repeat(offsets[images] - gathered[:-1], lengths), gathered
+
+
+def highest(owners: np.ndarray, values: np.ndarray, most: int = 1) -> np.ndarray:
+    """(rows,) bool: each owner's highest values, and the first among equals. The rows may be in any order."""
+    order, chosen = np.lexsort((-values, owners)), np.empty(len(values), bool)
+    chosen[order] = np.arange(len(order)) - np.searchsorted(owners[order], owners[order]) < most
+    return chosen

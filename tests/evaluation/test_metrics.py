@@ -54,7 +54,7 @@ def test_ranked_triplets_agree_with_a_plain_sort(graph_constraint, shape):
     for seed in range(4):
         trial, factors = case(seed, "sgdet", shape)
         scores, adjustment = trial.scores, Adjustment(factors)
-        ranking = rank_triplets(scores, adjustment, 7, graph_constraint)
+        ranking = rank_triplets(scores, adjustment, 7, 1 if graph_constraint else None)
         for image in range(len(scores)):
             rows = ragged.span(ranking.offsets, image)
             found = list(zip(ranking.pairs[rows], ranking.predicates[rows], ranking.scores[rows]))

@@ -93,7 +93,7 @@ def test_merging_keeps_each_triplet_at_its_best_score(seed, at_once):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(merging, "SCORES_AT_ONCE", at_once)
         scores = merging.merged(scores_from_arrays(images), ScoreCache())
-    ranking = rank_triplets(scores, Adjustment.identity(3), 1000, graph_constraint=False)
+    ranking = rank_triplets(scores, Adjustment.identity(3), 1000, None)
     for number, given_ in enumerate(images):
         best = {}
         for ends, row in zip(given_["pairs"], given_["scores"]):

@@ -10,7 +10,7 @@ from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Scores
 from sgg_core.errors import InputError, option
-from sgg_core.evaluation import matching
+from sgg_core.evaluation.overlaps import SAME_BOX, mostly_same_boxes, overlaps
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.merging import merged
 from sgg_core.formats.predictions.score_cache import ScoreCache
@@ -34,7 +34,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predict
     if (
         scores.mode == "sgdet"
         and not (stated or listed)
-        and matching.mostly_same_boxes(scenes.objects, scores.objects)
+        and mostly_same_boxes(scenes.objects, scores.objects)
     ):
         stray = _stray(scores.objects, _true_rows(scores.objects, scenes, 0) < 0, scenes)
         raise InputError(
@@ -65,7 +65,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predict
 def _found_share(predicted: Objects, true: Objects, any_class: bool) -> float:
     """Of the true objects. An image counts at most as many of them as it has predicted objects."""
     possible = np.minimum(np.diff(true.offsets), np.diff(predicted.offsets)).sum()
-    return matching.found(true, predicted, any_class).sum() / possible if possible else 1
+    return overlaps(true, predicted, any_class=any_class).is_found.sum() / possible if possible else 1
 
 
 def in_mode(
@@ -126,7 +126,7 @@ def _true_rows(predicted: Objects, ground_truth: Scenes, drift: float) -> np.nda
         edges = np.tile(ground_truth.sizes, 2)[ragged.owners(objects.offsets)]
         return objects.offsets, np.clip(objects.xyxy, 0, edges), objects.labels
 
-    slack = (matching.SAME_BOX + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
+    slack = (SAME_BOX + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
     return _search(*columns(predicted), *columns(ground_truth.objects), slack)
 
 

@@ -8,7 +8,7 @@ from sgg_core.data.boxes import BOX_FORMATS, FRAMES, BoxFormat, Frame, as_xyxy, 
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError, option
-from sgg_core.evaluation import matching
+from sgg_core.evaluation.overlaps import overlaps
 from sgg_core.formats.predictions.alignment import FEW_FOUND
 from sgg_core.support import ragged
 
@@ -71,7 +71,7 @@ def _refuse_if_another_fits(
     def objects_found(convention: tuple[BoxFormat, Frame | None]) -> int:
         with np.errstate(all="ignore"):
             return int(
-                matching.found(scenes.objects, as_stated(some, *convention).objects_in(scenes.sizes)).sum()
+                overlaps(scenes.objects, as_stated(some, *convention).objects_in(scenes.sizes)).is_found.sum()
             )
 
     own, total = objects_found((box_format, frame)), len(scenes.objects)

@@ -12,6 +12,7 @@ import numpy as np
 from sgg_core.data.boxes import BOX_FORMATS, FRAMES, BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import BENCHMARK, Protocol
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError, option
 from sgg_core.formats.datasets.assembly import undivided
@@ -50,6 +51,7 @@ def check(
     stated: Stated = NOTHING_STATED,
     splits: Sequence[str] | None = SCORED_SPLITS,
     score_cache: ScoreCache | None = None,
+    protocol: Protocol = BENCHMARK,
 ) -> Predictions:
     """Predictions that can be scored: on their own ground truth, or else on one of the dataset's `splits`.
 

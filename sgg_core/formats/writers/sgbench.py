@@ -14,13 +14,13 @@ from sgg_core.support import ragged
 
 
 def predictions(scenes: Scenes, scores: Scores, fitted: Fitted, k: int) -> dict[str, Any]:
-    def ranked(graph_constraint: bool) -> list[list[Any]]:
-        best = rank_triplets(scores, fitted, k, graph_constraint)
+    def ranked(pair_limit: int | None) -> list[list[Any]]:
+        best = rank_triplets(scores, fitted, k, pair_limit)
         unknown = len(scenes.vocabulary.predicates)
         predicates = np.where(best.predicates < 0, unknown, best.predicates)
         return _triplets(best.offsets, scores.pairs.ends[best.pairs], predicates, scores.objects)
 
-    columns = scenes.image_ids.tolist(), _boxes(scores.objects, "category"), ranked(True), ranked(False)
+    columns = scenes.image_ids.tolist(), _boxes(scores.objects, "category"), ranked(1), ranked(None)
     images = [dict(zip(("id", "annotation", "triplets", "ng_triplets"), row)) for row in zip(*columns)]
     # Its evaluator stops at an image without boxes, and scores a missing image as 0.
     return {"version": 1, "images": [image for image in images if image["annotation"]]}

@@ -36,7 +36,7 @@ def _images(predictions: Predictions, fitted: Fitted) -> Iterator[dict[str, Any]
         most = int(
             np.diff(ragged.offsets_of(np.count_nonzero(scores.offered, axis=1))[scores.pairs.offsets]).max()
         )
-    ranking = rank_triplets(scores, fitted, most, graph_constraint=provenance.has_probabilities)
+    ranking = rank_triplets(scores, fitted, most, 1 if provenance.has_probabilities else None)
     predicates = predictions.predicate_names(ranking.pairs, ranking.predicates)
     # Every entry states the provenance, so that it outlasts cutting the file. Only the first lists fitting images.
     adjustments = tuple(replace(each, images=None) for each in provenance.adjustments)

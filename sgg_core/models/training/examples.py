@@ -8,7 +8,8 @@ import torch
 from sgg_core.data.model_inputs import ModelInputs
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
-from sgg_core.evaluation.matching import Matches, match, match_objects, most_confident
+from sgg_core.evaluation.matching import Matches, match, most_confident
+from sgg_core.evaluation.overlaps import overlaps
 from sgg_core.models.networks.batches import (
     Batch,
     Targets,
@@ -109,8 +110,8 @@ def true_labels(true: Objects, found: Objects) -> np.ndarray:
 
     A true object goes to the detections on it that name it rightly, or failing those to all that are on it.
     """
-    overlaps = match_objects(true, found, any_class=True)
-    owners, detections = overlaps.triplets, overlaps.pairs
+    near = overlaps(true, found, any_class=True)
+    owners, detections = near.true, near.found
     right = true.labels[owners] == found.labels[detections]
     orphaned = ~np.isin(owners, owners[right])
     labels = np.full(len(found), -1, np.int32)
@@ -122,7 +123,7 @@ def true_labels(true: Objects, found: Objects) -> np.ndarray:
 def valid_examples(scenes: Scenes, found: Objects, random: np.random.Generator) -> tuple[Matches, Pairs]:
     """A few detected pairs for each true triplet, drawn anew each time. `found` has `true_labels`."""
     candidates = Pairs.between(found)
-    matches = match(scenes.objects, scenes.pairs, found, candidates)
+    matches = match(scenes.pairs, candidates, overlaps(scenes.objects, found))
     return most_confident(matches, random.random(len(candidates))), candidates
 
 

@@ -13,7 +13,7 @@ from types import ModuleType
 from sgg_core.data.predictions import Predictions
 from sgg_core.errors import InputError, option
 from sgg_core.formats.checks import WrongFile
-from sgg_core.formats.datasets import coco, gqa, psg, reltr, vg_hdf5, visual_genome, vrd
+from sgg_core.formats.datasets import coco, gqa, gqa200, open_images, psg, reltr, vg_hdf5, visual_genome, vrd
 from sgg_core.formats.datasets import triplets as annotated_triplets
 from sgg_core.formats.datasets.annotations import Annotations, Choices
 from sgg_core.formats.names import split_named_in
@@ -25,6 +25,8 @@ DATASET_FORMATS: dict[str, ModuleType] = {
     "VG150 (VG-SGG.h5)": vg_hdf5,
     "VRD (annotations_train.json)": vrd,
     "GQA (train_sceneGraphs.json)": gqa,
+    "GQA-200 (GQA_200_Test.json)": gqa200,
+    "Open Images (vrd-test-anno.json)": open_images,
     "Visual Genome (scene_graphs.json or relationships.json)": visual_genome,
     "PSG (psg.json)": psg,
     "RelTR and EGTR (rel.json)": reltr,
@@ -49,6 +51,14 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("rank_factors",): "an exported adjustment. Give it as {adjustment}, together with predictions",
     ("img_file", "groundtruth"): (
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
+    ),
+    ("img_fn", "det_labels"): (
+        "a split of Open Images. Give it as the dataset, under a name such as vrd-test-anno.json and beside "
+        "categories_dict.json"
+    ),
+    ("filenames_all", "img_info_all"): (
+        "a split of GQA-200. Give it as the dataset, under a name such as GQA_200_Test.json and beside "
+        "GQA_200_ID_Info.json"
     ),
     ("label_to_idx", "predicate_to_idx"): (
         "the dictionary of a VG-SGG.h5. Give that file, or the folder of both, as the dataset"

@@ -13,8 +13,10 @@ from sgg_core import limits
 from sgg_core.errors import InputError
 
 Id = int | str
+Name = Annotated[str, msgspec.Meta(min_length=1)]
+ImageId = int | Name  # where it names the photo
 Position = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
-_IMAGE_KEYS = ("file_name", "image", "image_id", "img_file")
+_IMAGE_KEYS = ("file_name", "image", "image_id", "img_file", "img_fn")
 
 
 class Row(msgspec.Struct, gc=False):

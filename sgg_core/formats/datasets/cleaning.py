@@ -15,6 +15,8 @@ from sgg_core.formats.names import inside_folder, labels_in
 from sgg_core.formats.notes import Notes
 from sgg_core.support import ragged
 
+_CLIPPED = "Boxes clipped to the edge of their image"
+
 
 def check_limits(scenes: Scenes, source: object) -> None:
     vocabulary = scenes.vocabulary
@@ -122,8 +124,15 @@ def _clipped(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
     notes.count("Boxes of negative size, whose corners were swapped", (first > second).any(axis=1))
     ordered = np.concatenate([np.minimum(first, second), np.maximum(first, second)], axis=1)
     clipped = np.clip(ordered, 0, np.tile(sizes, 2))
-    notes.count("Boxes clipped to the edge of their image", (clipped != ordered).any(axis=1))
+    notes.count(_CLIPPED, (clipped != ordered).any(axis=1))
     notes.count("Boxes of zero size, kept as one pixel", (clipped[:, :2] == clipped[:, 2:]).any(axis=1))
+    return clipped
+
+
+def clipped_to_last_pixel(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
+    """As Scene-Graph-Benchmark and its forks clip true boxes. What is no coordinate is left for `check`."""
+    clipped = np.where(np.abs(xyxy) < LARGEST_COORDINATE, np.clip(xyxy, 0, np.tile(sizes - 1, 2)), xyxy)
+    notes.count(_CLIPPED, ~np.isclose(clipped, xyxy, rtol=0, atol=0.01).all(axis=1))
     return clipped
 
 

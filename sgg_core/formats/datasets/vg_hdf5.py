@@ -14,8 +14,9 @@ from sgg_core.errors import InputError
 from sgg_core.formats.checks import check_range, whole_numbers
 from sgg_core.formats.datasets.annotations import UNSPLIT, Annotations, Choices, numbers, rows_of_positions
 from sgg_core.formats.datasets.assembly import validation_size
+from sgg_core.formats.datasets.cleaning import clipped_to_last_pixel
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.text import Id, Row, read_json
+from sgg_core.formats.text import ImageId, Row, read_json
 from sgg_core.support import ragged
 
 SUFFIXES = (".h5", ".hdf5")
@@ -31,7 +32,7 @@ _BENCHMARK_SIDE = 1024
 
 
 class ImageData(Row):
-    image_id: Id
+    image_id: ImageId
     width: float
     height: float
     file_name: str | None = None
@@ -184,12 +185,7 @@ def _xyxy(stored: np.ndarray, side: int, sizes: np.ndarray, notes: Notes) -> np.
     if stored.dtype.kind != "f":
         top_left = np.trunc(top_left)
     corners = np.concatenate([top_left, top_left + stored[:, 2:]], axis=1)
-    xyxy = corners / side * sizes.max(axis=1, keepdims=True)
-    clipped = np.where(np.isfinite(xyxy), np.clip(xyxy, 0, np.tile(sizes - 1, 2)), xyxy)
-    notes.count(
-        "Boxes clipped to the edge of their image", ~np.isclose(clipped, xyxy, rtol=0, atol=0.01).all(axis=1)
-    )
-    return clipped
+    return clipped_to_last_pixel(corners / side * sizes.max(axis=1, keepdims=True), sizes, notes)
 
 
 def _names(labels: dict[str, int], path: Path) -> list[str]:

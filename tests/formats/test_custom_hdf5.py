@@ -56,6 +56,12 @@ def test_no_choice_is_made_between_two_files(tmp_path):
         open_dataset(tmp_path)
 
 
+def test_an_empty_id_is_refused(tmp_path):
+    writers.edit(renamed(tmp_path) / "image_data.json", lambda images: images[2].update(image_id=""))
+    with pytest.raises(InputError, match=r"image_data\.json .* length >= 1 at `\$\[2\]\.image_id`"):
+        open_dataset(tmp_path)
+
+
 def test_a_missing_companion_is_named(tmp_path):
     (renamed(tmp_path) / "image_data.json").unlink()
     with pytest.raises(InputError, match=r"image_data\.json is missing"):

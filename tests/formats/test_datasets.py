@@ -1,6 +1,7 @@
 import json
 import os
 
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -142,8 +143,6 @@ def test_too_many_objects_are_refused(tmp_path):
 
 
 def test_a_huge_hdf5_table_is_refused_unread(tmp_path):
-    import h5py
-
     with h5py.File(writers.vg_hdf5(tmp_path, TRAIN, TEST) / "VG-SGG-with-attri.h5", "a") as file:
         del file["labels"]
         file.create_dataset("labels", (10**11, 1), "i8", chunks=True)
@@ -198,6 +197,16 @@ def test_vrd_takes_sizes_and_extensions_from_the_photos(tmp_path):
     dataset = open_dataset(tmp_path)
     assert dataset.split("test").sizes[0].tolist() == [700, 600]
     assert dataset.photo("test", dataset.split("test").file_names[0]).name == "500.gif"
+
+
+def test_vrd_keeps_boxes_that_reach_outside_their_image(tmp_path):
+    boxes = [[-30, 10, 10, 20], [1100, 700, 1200, 900]]
+    dataset = open_dataset(writers.vrd(tmp_path / "vrd", test=[Graph("1", boxes, [0, 1], [[0, 1, 0]])]))
+    assert dataset.split("test").objects.xyxy.tolist() == boxes
+    assert [note[-4:] for note in dataset.notes if "Boxes" in note] == [": 2."]
+    cli("data", "convert", tmp_path / "vrd", "--to", "h5", "--out", tmp_path / "h5")
+    with h5py.File(tmp_path / "h5" / "VG-SGG.h5") as file:  # the benchmark refuses a negative centre
+        assert np.allclose(file["boxes_1024"], [[5, 15, 10, 10], [1023, 749.5, 0, 99]], atol=0.01)
 
 
 def test_one_name_for_two_photos_gives_two_ids(tmp_path):

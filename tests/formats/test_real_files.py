@@ -24,8 +24,43 @@ def test_the_slice():
 def test_vrd():
     test = cli_json("data", "info", DATA / "vrd")["splits"]["test"]
     assert (test["images"], test["triplets"], test["photos"]) == (955, 7_638, 955)
-    ends = open_dataset(DATA / "vrd").split("test").pairs.ends
-    assert (ends[:, 0] == ends[:, 1]).sum() == 26
+    scenes = open_dataset(DATA / "vrd").split("test")
+    assert (scenes.pairs.ends[:, 0] == scenes.pairs.ends[:, 1]).sum() == 26
+    sizes = scenes.sizes[ragged.owners(scenes.objects.offsets)]
+    assert (scenes.objects.xyxy[:, 2:] > sizes).any(axis=1).sum() == 6
+
+
+def test_open_images_counts_as_pysgg_does():
+    folder = DATA / "protocols" / "open-images"
+    splits = cli_json("data", "info", folder)["splits"]
+    expected = json.loads((folder / "expected.json").read_bytes())["counts"]
+    assert splits == {split: counts | {"photos": 0} for split, counts in expected.items()}
+
+
+@pytest.mark.parametrize("name", ["gqa200", "gqa200-long"])
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_gqa200_is_read_as_sha_gcl_reads_it(name, split):
+    folder = DATA / "protocols" / name
+    scenes = open_dataset(folder, Choices(validation_images=0)).split(split)
+    expected = json.loads((folder / "expected.json").read_bytes())
+    names, (subject, predicate, target) = scenes.vocabulary, scenes.triplet_labels[0]
+    boxes = scenes.objects.xyxy[scenes.pairs.ends[0]].tolist()
+    assert (len(names.objects), len(names.predicates)) == (expected["object_classes"], expected["predicates"])
+    assert expected["counts"][split] == {
+        "images": len(scenes),
+        "objects": len(scenes.objects),
+        "triplets": len(scenes.pairs),
+        "first_image": scenes.file_names[0],
+        "last_image": scenes.file_names[-1],
+        "sum_of_box_coordinates": scenes.objects.xyxy.sum(dtype=float),
+        "first_triplet": {
+            "subject": names.objects[subject],
+            "subject_box": boxes[0],
+            "predicate": names.predicates[predicate],
+            "object": names.objects[target],
+            "object_box": boxes[1],
+        },
+    }
 
 
 def test_gqa_loses_no_relation():

@@ -155,6 +155,36 @@ def gqa(folder, train, test):
     return folder
 
 
+def open_images(folder, **splits):
+    def image(g):
+        return {
+            "img_fn": g.id,
+            "img_size": g.size,
+            "bbox": g.boxes,
+            "det_labels": g.labels,
+            "rel": g.triplets,
+        }
+
+    for split, graphs in splits.items():
+        dump(folder / f"vrd-{split}-anno.json", list(map(image, graphs)))
+    return dump(folder / "categories_dict.json", {"obj": OBJECTS, "rel": PREDICATES}).parent
+
+
+def gqa200(folder, **splits):
+    for split, graphs in splits.items():
+        lists = {
+            "filenames_all": [f"{g.id}.jpg" for g in graphs],
+            "img_info_all": [{"width": g.size[0], "height": g.size[1]} for g in graphs],
+            "gt_boxes_all": [g.boxes for g in graphs],
+            "gt_classes_all": [[label + 1 for label in g.labels] for g in graphs],
+            "relationships_all": [[[s, o, p + 1] for s, o, p in g.triplets] for g in graphs],
+        }
+        dump(folder / f"GQA_200_{split.title()}.json", lists)
+    names = {"ind_to_classes": OBJECTS, "ind_to_predicates": PREDICATES}
+    with_background = {key: ["__background__", *listed] for key, listed in names.items()}
+    return dump(folder / "GQA_200_ID_Info.json", with_background).parent
+
+
 def image_data(folder, graphs):
     sizes = [{"image_id": int(g.id), "width": g.size[0], "height": g.size[1]} for g in graphs]
     return dump(folder / "image_data.json", sizes).parent
@@ -210,7 +240,7 @@ def vg_hdf5(folder, train, test):
     return dump(folder / "VG-SGG-dicts-with-attri.json", numbered).parent
 
 
-DATASET_WRITERS = [coco, reltr, vrd, gqa, visual_genome, psg, vg_hdf5]
+DATASET_WRITERS = [coco, reltr, vrd, gqa, gqa200, open_images, visual_genome, psg, vg_hdf5]
 
 
 def outputs(graphs, seed=0):

@@ -50,6 +50,7 @@ class Annotations:
     predicates: np.ndarray  # (triplets,) positions in predicate_names
     photo_folders: Sequence[Path] = ()  # these need not exist
     free_text: bool = False  # the names are whatever annotators typed, not a fixed list
+    unclipped: bool = False  # its own evaluator scores boxes that reach outside their image as they are
     simulated: bool = False  # the file says that it was written from simulated scenes
     category_ids: Sequence[int] = ()  # of object_names, where the file numbers them itself
     own_ids: Sequence[Id] = ()  # of the images, where the file has ids besides their photos' names

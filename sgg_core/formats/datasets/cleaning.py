@@ -16,6 +16,7 @@ from sgg_core.formats.notes import Notes
 from sgg_core.support import ragged
 
 _CLIPPED = "Boxes clipped to the edge of their image"
+_UNCLIPPED = "Boxes that reach outside their image, kept as the dataset's own evaluator keeps them"
 
 
 def check_limits(scenes: Scenes, source: object) -> None:
@@ -46,7 +47,7 @@ def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip:
 
     sizes, xyxy = _sizes(found, notes), found.xyxy[objects]
     if clip:
-        xyxy = _clipped(xyxy, sizes[found.object_images[objects]], notes)
+        xyxy = _mended(xyxy, sizes[found.object_images[objects]], found.unclipped, notes)
     file_names = [inside_folder(name) for name in found.file_names]
     return Scenes(
         vocabulary,
@@ -119,14 +120,15 @@ def _sizes(found: Annotations, notes: Notes) -> np.ndarray:
     return np.where(np.reshape(known, (-1, 1)), found.sizes, extent)
 
 
-def _clipped(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:
+def _mended(xyxy: np.ndarray, sizes: np.ndarray, unclipped: bool, notes: Notes) -> np.ndarray:
     first, second = xyxy[:, :2], xyxy[:, 2:]
     notes.count("Boxes of negative size, whose corners were swapped", (first > second).any(axis=1))
     ordered = np.concatenate([np.minimum(first, second), np.maximum(first, second)], axis=1)
     clipped = np.clip(ordered, 0, np.tile(sizes, 2))
-    notes.count(_CLIPPED, (clipped != ordered).any(axis=1))
-    notes.count("Boxes of zero size, kept as one pixel", (clipped[:, :2] == clipped[:, 2:]).any(axis=1))
-    return clipped
+    notes.count(_UNCLIPPED if unclipped else _CLIPPED, (clipped != ordered).any(axis=1))
+    kept = ordered if unclipped else clipped
+    notes.count("Boxes of zero size, kept as one pixel", (kept[:, :2] == kept[:, 2:]).any(axis=1))
+    return kept
 
 
 def clipped_to_last_pixel(xyxy: np.ndarray, sizes: np.ndarray, notes: Notes) -> np.ndarray:

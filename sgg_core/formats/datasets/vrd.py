@@ -77,6 +77,7 @@ def _read(path: Path, object_names: list[str], predicate_names: list[str]) -> An
         table[:, :2],
         table[:, 2],
         _photo_folders(path),
+        unclipped=True,
     )
 
 

@@ -114,7 +114,7 @@ def _write_hdf5(dataset: Dataset, folder: Path, with_photos: bool) -> list[Path]
         "predicates": whole.predicates[:, None].astype(np.int64) + 1,
     }
     sizes = whole.sizes[ragged.owners(whole.objects.offsets)].astype(np.float64)
-    xyxy = np.minimum(whole.objects.xyxy, np.tile(sizes - 1, 2)) / sizes.max(axis=1, keepdims=True)
+    xyxy = np.clip(whole.objects.xyxy, 0, np.tile(sizes - 1, 2)) / sizes.max(axis=1, keepdims=True)
     for side in (512, 1024):
         sides = np.maximum((xyxy[:, 2:] - xyxy[:, :2]) * side, _LEAST_SIDE)
         tables[f"boxes_{side}"] = np.hstack([xyxy[:, :2] * side + sides / 2, sides])

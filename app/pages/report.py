@@ -14,9 +14,9 @@ from ..widgets.downloads import file_stem
 FOR_A_PAPER = "For a paper"
 COLUMNS = "R@50/100, mR@50/100, F@50/100"
 COLUMNS_HELP = (
-    "List metrics with their k, separated by commas: R, mR, F, MR, zR, head-mR, middle-mR or tail-mR. Put ng- "
-    "before one to drop the graph constraint. DLFE's Table 3 is `ng-head-mR@50/100, ng-middle-mR@50/100, "
-    "ng-tail-mR@50/100`."
+    "List metrics with their k, separated by commas: R, mR, F, MR, zR, head-mR, middle-mR or tail-mR, or one of the "
+    "protocol's own, such as wmAP_rel. Put ng- before one to drop the graph constraint. DLFE's Table 3 is "
+    "`ng-head-mR@50/100, ng-middle-mR@50/100, ng-tail-mR@50/100`."
 )
 PAPERS = [f"{paper}{backbone}" for paper in ("TsCM", "DLFE") for backbone in ("", ":Motifs", ":VCTree")]
 

@@ -17,16 +17,15 @@ from sgg_core.data.provenance import Adjusted, Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
-from sgg_core.evaluation import intervals as bootstrap
 from sgg_core.evaluation.average_precision import (
     average_precisions,
-    has_average_precision,
     judged,
-    true_counts,
 )
+from sgg_core.evaluation.intervals import middle
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import (
     KS,
+    WITHOUT_K,
     accuracy,
     fair_metrics,
     metric_name,
@@ -40,6 +39,7 @@ from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.runs import remarks
 from sgg_core.runs.fitting import fitting_for, rescored_by
+from sgg_core.runs.resampling import resamples_of
 from sgg_core.runs.result import Result
 from sgg_core.support.memo import Recent, remembered
 
@@ -111,12 +111,16 @@ class Evaluation:
 
     @property
     @remembered
-    def average_precisions(self) -> dict[str, float]:
-        """wmAP_rel, wmAP_phr, their unweighted means and score_wtd, if the protocol has them."""
-        if not has_average_precision(trial := self.trial):
-            return {}
-        recall, kept = self.but(graph_constraint=True).outcome.headline(50)["R"], judged(trial, self.fitted)
-        return average_precisions(kept, true_counts(trial), recall)
+    def own_metrics(self) -> dict[str, float]:
+        """What the protocol adds to R and mR: its groups' recall, recall of phrases, or average precision."""
+        evaluation, trial = self.but(graph_constraint=True), self.trial
+        groups = tuple(f"{group.name}-R@" for group in trial.hit_weights.groups)
+        metrics = {name: value for name, value in evaluation.metrics.items() if name.startswith(groups)}
+        if trial.protocol.has_average_precision:
+            once, counts = np.ones((len(trial.scenes), 1), np.uint8), trial.hit_weights.true_counts[:, None]
+            found = average_precisions(judged(trial, self.fitted), once, counts, evaluation.metrics["R@50"])
+            metrics |= {name: found[name].item() for name in WITHOUT_K if name in found}
+        return metrics | variant_recalls(trial, self.fitted, self.ks)
 
     @property
     def hits(self) -> np.ndarray:
@@ -257,24 +261,24 @@ class Evaluation:
             provenance = replace(provenance, notes=(note, *provenance.notes))
         sides = (True, False) if is_whole and trial.protocol.pair_limit else (True,)
         outcomes = {side: self.but(graph_constraint=side).outcome for side in sides}
-        hit_weights, names = outcomes[True].hit_weights, run.vocabulary.predicates
-        return Result(
+        hit_weights, predicates = outcomes[True].hit_weights, run.vocabulary.predicates
+        result = Result(
             provenance,
             recall_metrics(outcomes, ks, run.counts, unseen)
-            | variant_recalls(trial, fitted, ks)
+            | self.own_metrics
             | (accuracy(trial, fitted, ks) if is_whole else {})
             | fair_metrics(trial, fitted, outcomes[True], ks)
             | precision_metrics(trial, outcomes, ks)
-            | (whole_list_metrics(trial, fitted, sides) if is_whole and not run.has_probabilities else {})
-            | self.average_precisions,
-            {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in ks},
-            dict(zip(names, hit_weights.support.tolist())),
-            {
-                metric_name(name, k, side): interval
-                for side in (outcomes if intervals else ())
-                for k in ks
-                for name, interval in bootstrap.intervals(outcomes[side], k).items()
-            },
+            | (whole_list_metrics(trial, fitted, sides) if is_whole and not run.has_probabilities else {}),
+            {str(k): dict(zip(predicates, outcomes[True].per_predicate(k).tolist())) for k in ks},
+            dict(zip(predicates, hit_weights.support.tolist())),
+            {},
+        )
+        names = [metric_name(name, k, side) for side in sides for k in ks for name in ("R", "mR", "F")]
+        names += [name for name in result.headline().metrics if not name.endswith("@AVG")]
+        draws = {name: resamples_of(self, name) for name in dict.fromkeys(names) if intervals}
+        return replace(
+            result, intervals={name: middle(each) for name, each in draws.items() if each is not None}
         )
 
     def __repr__(self) -> str:

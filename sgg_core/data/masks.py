@@ -1,17 +1,84 @@
 """Objects' masks, run-length encoded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from sgg_core.support import ragged
+from sgg_core.support.compiled import kernel
+
 
 @dataclass(frozen=True, eq=False)
 class Masks:
-    """Each covers its annotated image, row by row, in runs of pixels that are off and on in turn."""
+    """A mask's pixels are numbered row by row. Its edges are those at which it turns on and off, in turn.
 
-    runs: np.ndarray  # (runs,) uint16, maybe a mapped file. A longer run is split by runs of length 0
-    spans: np.ndarray  # (objects, 2) int64: where each object's runs start and stop. Equal if it has no pixel
+    >>> masks = Masks.of(np.array([[[0, 1, 1], [0, 0, 1]]]))
+    >>> masks.edges_of(0).tolist(), masks.xyxy.tolist()
+    ([1, 3, 5, 6], [[1.0, 0.0, 3.0, 2.0]])
+    """
 
-    def take(self, rows: np.ndarray) -> "Masks":
-        """The runs are not copied."""
-        return Masks(self.runs, self.spans[rows])
+    edges: np.ndarray  # (edges,) int32, maybe a mapped file. They rise within a mask
+    spans: (
+        np.ndarray
+    )  # (objects, 2) int64: where each object's edges start and stop. Equal if it has no pixel
+    sizes: np.ndarray  # (objects, 2) int32: the width and the height that it covers
+
+    @staticmethod
+    def of(dense: np.ndarray) -> "Masks":
+        """From (objects, height, width). Any value but 0 is on."""
+        return Masks.of_edges([edges_of(layer) for layer in dense], dense.shape[:0:-1])
+
+    @staticmethod
+    def of_edges(edges: Sequence[np.ndarray], size: Sequence[int]) -> "Masks":
+        offsets = ragged.offsets_of([len(each) for each in edges])
+        return Masks(
+            np.concatenate([np.empty(0, int), *edges], dtype=np.int32),
+            np.column_stack([offsets[:-1], offsets[1:]]),
+            np.full((len(edges), 2), size, np.int32),
+        )
+
+    @staticmethod
+    def joined(parts: Sequence["Masks"]) -> "Masks":
+        """One after the other, in memory."""
+        starts = ragged.offsets_of([len(part.edges) for part in parts])
+        columns = ((part.edges, part.spans + start, part.sizes) for part, start in zip(parts, starts))
+        return Masks(*map(np.concatenate, zip(*columns)))
+
+    def take(self, rows: np.ndarray | slice) -> "Masks":
+        """The edges are not copied."""
+        return Masks(self.edges, self.spans[rows], self.sizes[rows])
+
+    def edges_of(self, row: int) -> np.ndarray:
+        return self.edges[slice(*self.spans[row])]
+
+    def dense(self, row: int) -> np.ndarray:
+        """(height, width) bool."""
+        width, height = self.sizes[row].tolist()
+        runs = np.diff(self.edges_of(row), prepend=0, append=width * height)
+        return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width)
+
+    @property
+    def xyxy(self) -> np.ndarray:
+        """(objects, 4): the box around each, which is all 0 if it has no pixel."""
+        return _boxes(self.edges, self.spans, self.sizes)
+
+
+def edges_of(mask: np.ndarray) -> np.ndarray:
+    on = np.zeros(mask.size + 2, bool)
+    np.not_equal(mask, 0, out=on[1:-1].reshape(mask.shape))
+    return np.flatnonzero(on[1:] != on[:-1])
+
+
+@kernel
+def _boxes(edges: np.ndarray, spans: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    xyxy = np.zeros((len(spans), 4), np.float32)
+    for row in np.flatnonzero(spans[:, 1] > spans[:, 0]):
+        (start, stop), width = spans[row], sizes[row, 0]
+        left, right = width, 0
+        for at in range(start, stop, 2):
+            x = edges[at] % width
+            end = x + edges[at + 1] - edges[at]  # past the width, if it runs on into the next row
+            left, right = min(left, x if end <= width else 0), max(right, min(end, width))
+        xyxy[row] = left, edges[start] // width, right, (edges[stop - 1] - 1) // width + 1
+    return xyxy

@@ -92,7 +92,7 @@ class Protocol:
 
     @property
     def has_average_precision(self) -> bool:
-        return PROTOCOLS[self.name].average_precision and self.match in ("boxes", "union")
+        return PROTOCOLS[self.name].average_precision and self.match in (None, "boxes", "union")
 
     @property
     def for_reading(self) -> "Protocol":

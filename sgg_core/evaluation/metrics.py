@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sgg_core.adjustment import Fitted
-from sgg_core.data.protocol import PROTOCOLS
+from sgg_core.data.protocol import PROTOCOLS, Protocol
 from sgg_core.evaluation.groups import group_members
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.ranking_loops import NEVER
@@ -65,18 +65,17 @@ def over_whole_lists(trial: MatchedScores) -> MatchedScores:
     return trial.under(replace(trial.protocol, **PROTOCOLS[trial.protocol.name].at_all))
 
 
-def variants(trial: MatchedScores) -> dict[str, MatchedScores]:
+def variants_of(protocol: Protocol) -> dict[str, Protocol]:
     """For the further recalls of a named protocol, but not those whose rule the user has set."""
-    protocol = trial.protocol
     return {
-        f"{prefix}-R": trial.under(replace(protocol, **changes))
+        f"{prefix}-R": replace(protocol, **changes)
         for prefix, changes in PROTOCOLS[protocol.name].variants.items()
         if protocol.match != "masks" and not changes.keys() & protocol.changes
     }
 
 
 def variant_recalls(trial: MatchedScores, fitted: Fitted | None, ks: Sequence[int | str]) -> dict[str, float]:
-    outcomes = {name: each.outcome(fitted) for name, each in variants(trial).items()}
+    outcomes = {name: trial.under(each).outcome(fitted) for name, each in variants_of(trial.protocol).items()}
     depths = {k: k if isinstance(k, int) else NEVER for k in ks}
     return _named({k: {name: each.headline(depths[k])["R"] for name, each in outcomes.items()} for k in ks})
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from sgg_core.data.boxes import why_not_pixels
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
@@ -85,6 +86,13 @@ def as_scores(predictions: Sequence[Image], predicates: int) -> Scores:
 
 
 def _objects(images: Sequence[Image], kind: str) -> Objects:
+    masks = None
+    if any(isinstance(image, Mapping) and "masks" in image for image in images):
+        parts = [_masks(image, kind, position) for position, image in enumerate(images)]
+        masks, images = (
+            Masks.joined(parts),
+            [{"boxes": part.xyxy, **image} for part, image in zip(parts, images)],
+        )
     xyxy, offsets = _joined(images, kind, "boxes", 4)
     labels = whole_numbers(_joined(images, kind, "labels", like=offsets)[0], f"A {kind}")
     confidence = np.ones(len(labels))
@@ -97,7 +105,20 @@ def _objects(images: Sequence[Image], kind: str) -> Objects:
         check_scores(confidence, "A prediction, among its objects,")
     if problem := why_not_pixels(xyxy) if np.isfinite(xyxy).all() else "hold NaN or infinity":
         raise InputError(f"The boxes of the {kind}s {problem}. Convert them to x1, y1, x2, y2 in pixels.")
-    return Objects(offsets, xyxy.astype(np.float32), labels.astype(np.int32), confidence.astype(np.float32))
+    return Objects(
+        offsets, xyxy.astype(np.float32), labels.astype(np.int32), confidence.astype(np.float32), masks
+    )
+
+
+def _masks(image: Image, kind: str, position: int) -> Masks:
+    count = len(image.get("labels", ()))
+    masks = torch.as_tensor(image.get("masks", ())) if count else torch.zeros(0, 1, 1)
+    if masks.ndim != 3 or len(masks) != count or (masks.is_floating_point() and (masks % 1).any()):
+        raise InputError(
+            f"The {kind} of image {position} in the batch needs one mask for each label: (n, height, width) of 0 "
+            "and 1. Threshold any probabilities first."
+        )
+    return Masks.of((masks != 0).cpu().numpy())
 
 
 def _triplets(targets: Sequence[Image], objects: Objects, predicates: int | None) -> tuple[Pairs, np.ndarray]:

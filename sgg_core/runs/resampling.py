@@ -9,7 +9,7 @@ import numpy as np
 from sgg_core.evaluation.average_precision import average_precisions, judged
 from sgg_core.evaluation.groups import group_members
 from sgg_core.evaluation.intervals import draws_of, resampled, resampled_counts
-from sgg_core.evaluation.metrics import KS, over_whole_lists, variants
+from sgg_core.evaluation.metrics import KS, over_whole_lists, variants_of
 from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.support.memo import remembered
@@ -30,8 +30,8 @@ def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
     trial, k = (
         (over_whole_lists(evaluation.trial), NEVER) if depth == "all" else (evaluation.trial, int(depth))
     )
-    if variant := variants(trial).get(name):
-        trial, name = variant, "R"
+    if variant := variants_of(trial.protocol).get(name):
+        trial, name = trial.under(variant), "R"
     is_own = trial is evaluation.trial
     outcome = evaluation.outcome if is_own else trial.outcome(evaluation.fitted, evaluation.graph_constraint)
     for own in outcome.hit_weights.groups:

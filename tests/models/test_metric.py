@@ -5,7 +5,7 @@ import pytest
 import torch
 from torchmetrics import MetricCollection
 
-from sgg_core import InputError, open_run
+from sgg_core import InputError, Protocol, open_run
 from sgg_core.models.metric import SceneGraphRecall
 from sgg_core.models.tensors import candidate_pairs
 from tests.models.support import as_dicts
@@ -147,3 +147,47 @@ def test_a_datasets_read_only_numpy_arrays_serve_as_targets():
 def test_detected_pairs_take_the_labels_of_the_triplets_that_they_match():
     detections = {"boxes": [[31, 29, 60, 62], [0, 0, 9, 10], [5, 5, 20, 20]], "labels": [1, 3, 2]}
     assert candidate_pairs(TARGET, detections)[1].tolist() == [2, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "protocol", ["open-images", "ovsgtr", "sgbench", "r1-sgg", Protocol.of("vrd", pair_limit=10)]
+)
+def test_it_counts_by_a_protocol_as_evaluate_does(protocol):
+    run = open_run("simulated:600", predictions=open_run("simulated:600").trial().scores, protocol=protocol)
+    expected, (predictions, targets) = run.evaluate().result().metrics, as_dicts(run.trial())
+    recall = SceneGraphRecall(50, training=run.training, protocol=protocol)
+    for start in range(0, len(targets), 7):
+        recall.update(predictions[start : start + 7], targets[start : start + 7])
+    found = {name: value.item() for name, value in recall.compute().items()}
+    assert found == pytest.approx({name: expected[name] for name in found})
+    assert run.evaluate().own_metrics.keys() <= found.keys()
+    recall.reset()
+    assert all(value.isnan() for value in recall.compute().values())
+
+
+def test_masks_are_matched_where_they_are_given():
+    masks = torch.zeros(2, 20, 30, dtype=torch.bool)
+    masks[0, :10, :10] = masks[1, 10:, 10:] = True
+    hollow = masks.clone()
+    hollow[0, 1:9, 1:9] = False  # the same box, and 36 of its 100 pixels
+    target = {"masks": masks, "labels": [0, 1], "triplets": [[0, 1, 0]]}
+
+    def recall(found, **options):
+        metric = SceneGraphRecall(1, **options)
+        metric.update([{"labels": [0, 1], "pairs": [[0, 1]], "scores": [[0.1, 0.9]], **found}], [target])
+        return metric.compute()["R@20"].item()
+
+    assert (
+        recall({"masks": masks}),
+        recall({"masks": hollow}),
+        recall({"masks": hollow}, protocol="sgbench"),
+    ) == (100, 0, 0)
+    assert recall({"masks": hollow}, protocol=Protocol.of(match="boxes")) == 100
+    for found, cause in [
+        ({"boxes": [[0, 0, 10, 10], [10, 10, 30, 20]]}, "both the predictions and the targets need"),
+        ({"masks": masks[:, :, :25]}, "differ in size"),
+        ({"masks": masks * 0.7}, "Threshold any probabilities"),
+        ({"masks": masks[:1]}, "one mask for each label"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            recall(found)

@@ -1,0 +1,165 @@
+"""The named protocols against what their projects' evaluators returned, and all that follows from a protocol."""
+
+import json
+
+import pytest
+
+from sgg_core import Comparison, InputError, Protocol, Report, best_on_validation, open_dataset, open_run
+from sgg_core.analysis.misses import MISSES, miss_prices
+from sgg_core.data.protocol import PROTOCOLS
+from sgg_core.evaluation.groups import own_groups
+from sgg_core.evaluation.metrics import KS
+from tests.support import DATA, cli, cli_json, needs_data
+
+FOLDER = DATA / "protocols"
+SIMULATED = "simulated:1500"
+BY_BOXES = [name for name, named in PROTOCOLS.items() if named.rules.match != "masks"]
+
+
+def evaluated(folder, *options, data=""):
+    source = "--data", FOLDER / folder / data, "--predictions", FOLDER / folder / "predictions.npz"
+    return cli_json("evaluate", *source, *options), json.loads(
+        (FOLDER / folder / "expected.json").read_bytes()
+    )
+
+
+def close(value):
+    return pytest.approx(value, abs=0.01)
+
+
+@needs_data
+def test_open_images_agrees_with_pysgg():
+    found, expected = evaluated("open-images", "--protocol", "open-images")
+    by_image, _ = evaluated("open-images", "--protocol", "open-images", "--recall", "by-image")
+    metrics = found["metrics"] | {f"per-image-{name}": value for name, value in by_image["metrics"].items()}
+    assert {name: metrics[name] for name in expected["metrics"]} == close(expected["metrics"])
+    assert [found[name] for name in ("protocol", "match", "pair_limit", "recall", "standard")] == [
+        *("open-images", "boxes", 2, "pooled", False)
+    ]
+
+
+@needs_data
+@pytest.mark.parametrize("limit", [1, 10, 70])
+def test_vrd_agrees_with_its_evaluator(limit):
+    options = "--protocol", "vrd", "--pair-limit", limit
+    (found, expected), (phrases, _) = (
+        evaluated("vrd", *options),
+        evaluated("vrd", *options, "--match", "union"),
+    )
+    relation, phrase = (expected["metrics"][task][f"k={limit}"] for task in ("relationship", "phrase"))
+    for name in relation:
+        assert found["metrics"][name] == close(relation[name])
+        assert found["metrics"][f"phrase-{name}"] == phrases["metrics"][name] == close(phrase[name])
+
+
+@needs_data
+def test_ovsgtr_agrees_with_its_evaluator():
+    found, expected = evaluated("open-vocabulary", "--protocol", "ovsgtr", data="data")
+    for task, prefix in (
+        ("base_and_novel", ""),
+        ("novel_object", "novel-object-"),
+        ("novel_relation", "novel-relation-"),
+    ):
+        for k in KS:
+            assert found["metrics"][f"{prefix}R@{k}"] == close(expected["metrics"][task][f"R@{k}"])
+
+
+@needs_data
+def test_groups_of_objects_and_of_predicates_get_plain_recall():
+    found, expected = evaluated(
+        "open-vocabulary", "--groups", FOLDER / "open-vocabulary/splits.json", data="data"
+    )
+    for task, group in ("novel_object", "novel_objects"), ("novel_relation", "novel_predicates"):
+        assert found["metrics"][f"{group}-R@50"] == close(
+            expected["variants"]["true_boxes_not_merged"][task]["R@50"]
+        )
+        assert f"{group}-mR@50" in found["metrics"]
+
+
+@needs_data
+def test_ovsgtr_on_another_dataset_asks_for_its_groups():
+    groups = {"novel-object": ["person", "horse"], "novel-relation": ["ride"]}
+    with pytest.raises(InputError, match=r"'perso', which is no object class here\. Try 'person'"):
+        open_run(SIMULATED, groups={"mine": ["horse", "perso"]})
+    names = open_dataset(DATA / "vrd").vocabulary
+    with pytest.raises(InputError, match="Give your own as the groups novel-object and novel-relation"):
+        own_groups(Protocol.of("ovsgtr"), names)
+    assert own_groups(Protocol.of("ovsgtr", groups=groups), names).keys() == groups.keys()
+
+
+@pytest.mark.parametrize("name", BY_BOXES)
+def test_methods_intervals_misses_and_reports_follow_the_protocol(name):
+    run = open_run(SIMULATED, protocol=name)
+    before, after = run.evaluate(), run.evaluate("frontier")
+    assert after.headline["mR"] > before.headline["mR"]
+    assert miss_prices(after)["R"].sum() + after.headline["R"] == pytest.approx(100)
+    assert miss_prices(after)["triplets"][MISSES[1]] == 0  # the labels are given
+
+    best = best_on_validation(after, "F", any_method=False)
+    assert best.recalls["F"] == run.evaluate(best.setting, split="val").headline["F"]
+
+    result = after.result(intervals=True)
+    own = [
+        metric for metric in after.own_metrics if metric in result.headline().metrics and "AVG" not in metric
+    ]
+    for metric in "R@50", "mR@50", *own:
+        low, high = result.intervals[metric]
+        assert low < result.metrics[metric] < high
+    table = Report.of([before, after]).paper_table(["R@50", *own], intervals=True)
+    assert table.frame.iloc[1].tolist() == pytest.approx(
+        [result.metrics[metric] for metric in ("R@50", *own)]
+    )
+    assert (f"protocol ({name})" in str(table)) == (name != "sgb")
+    assert "no such test" not in str(table)
+    assert ("Protocol" in Report.of([after]).tables()) == bool(own)
+
+
+def test_results_of_two_protocols_are_never_set_against_each_other():
+    first, second = (open_run(SIMULATED, protocol=name).evaluate() for name in ("sgb", "vrd"))
+    with pytest.raises(InputError, match="different protocols"):
+        Comparison(first, second)
+    Comparison(first, open_run(SIMULATED, match="boxes").evaluate())
+    table = Report.of([first, second]).paper_table("R@100")
+    assert len(table.rows) == 2
+    assert not any(cell.best or cell.difference for row in table.rows for cell in row.cells.values())
+
+
+def test_one_command_gives_every_protocol_that_applies(tmp_path):
+    (groups := tmp_path / "groups.json").write_text('{"mine": ["on"]}')
+    line = "--data", SIMULATED, "--method", "prior", "--duplicates", "dropped", "--groups", groups
+    found = cli_json("protocols", *line)
+    assert (list(found["protocols"]), list(found["not_applicable"])) == (BY_BOXES, ["openpsg"])
+    for name in "open-images", "ovsgtr":
+        assert found["protocols"][name] == cli_json("evaluate", *line, "--protocol", name)
+    printed = cli("protocols", *line).stdout
+    row = next(row for row in printed.splitlines() if row.startswith("R@50")).split()[1:]
+    assert row == [f"{each['metrics']['R@50']:.2f}" for each in found["protocols"].values()]
+
+
+@pytest.mark.parametrize(
+    ("options", "sentence"),
+    [
+        (["--pair-limit", 2], "Each pair offers at most 2 predicates."),
+        (["--recall", "pooled"], "Recall is pooled over images."),
+        (["--match", "names"], "matched by their names alone"),
+        (["--protocol", "open-images", "--recall", "by-image"], "Changed from PySGG's protocol"),
+    ],
+)
+def test_a_result_names_each_rule_that_was_changed(options, sentence):
+    assert sentence in cli("evaluate", "--data", SIMULATED, *options).stdout
+
+
+def test_a_list_that_was_cut_under_the_graph_constraint_has_no_second_predicates(tmp_path):
+    cli("export", "--data", SIMULATED, "--out", tmp_path / "cut.jsonl")
+    refusal = cli(
+        "evaluate", "--data", SIMULATED, "--predictions", tmp_path / "cut.jsonl", "--protocol", "open-images"
+    )
+    assert "with several predicates for a pair" in refusal.stderr
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"protocol": "oi"}, {"match": "mask"}, {"pair_limit": 0}, {"pair_limit": 1.5}]
+)
+def test_a_value_that_is_no_choice_is_refused(wrong):
+    with pytest.raises(InputError, match=f"{next(iter(wrong))} must be"):
+        open_run(SIMULATED, **wrong)

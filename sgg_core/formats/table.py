@@ -26,10 +26,10 @@ DATASET_FORMATS: dict[str, ModuleType] = {
     "VRD (annotations_train.json)": vrd,
     "GQA (train_sceneGraphs.json)": gqa,
     "GQA-200 (GQA_200_Test.json)": gqa200,
-    "Open Images (vrd-test-anno.json)": open_images,
     "Visual Genome (scene_graphs.json or relationships.json)": visual_genome,
     "PSG (psg.json)": psg,
     "RelTR and EGTR (rel.json)": reltr,
+    "Open Images (vrd-test-anno.json)": open_images,
     "a triplet list without scores (.json, .jsonl or .csv)": annotated_triplets,
 }
 PREDICTION_FORMATS: dict[str, ModuleType] = {
@@ -53,12 +53,12 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
     ),
     ("img_fn", "det_labels"): (
-        "a split of Open Images. Give it as the dataset, under a name such as vrd-test-anno.json and beside "
-        "categories_dict.json"
+        "a split of Open Images. Give it as the dataset, beside categories_dict.json and named "
+        "vrd-train-anno.json, vrd-val-anno.json or vrd-test-anno.json"
     ),
     ("filenames_all", "img_info_all"): (
-        "a split of GQA-200. Give it as the dataset, under a name such as GQA_200_Test.json and beside "
-        "GQA_200_ID_Info.json"
+        "a split of GQA-200. Give it as the dataset, beside GQA_200_ID_Info.json and named "
+        "GQA_200_Train.json or GQA_200_Test.json"
     ),
     ("label_to_idx", "predicate_to_idx"): (
         "the dictionary of a VG-SGG.h5. Give that file, or the folder of both, as the dataset"

@@ -6,6 +6,7 @@ from typing import Any, get_type_hints
 
 import msgspec
 
+from sgg_core.data.protocol import Protocol
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 
@@ -35,6 +36,9 @@ def write(view: View) -> Address:
         "split": view.split,
         "k": view.k,
         "constraint": view.graph_constraint,
+        "protocol": view.protocol,
+        "match": view.match,
+        "pair_limit": view.pair_limit,
         "subset": view.subset if view.subset or view.model in choices.imported() else None,
         "baseline": view.baseline and view.baseline.token,
     }
@@ -82,6 +86,9 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         take("split", View.split),
         take("k", View.k),
         take("constraint", View.graph_constraint),
+        take("protocol", access.launched.protocol.name, lambda name: Protocol.of(name).name),
+        take("match", None),
+        take("pair_limit", None),
         take("subset", access.launched.protocol.subset),
         take("baseline", None, Pick.parse),
         tuple(dict.fromkeys(take_all("kept", KeptRow.parse)))[:MOST_ROWS],

@@ -56,7 +56,7 @@ class Selection:
 
     @cached_property
     def source(self) -> RunSpec:
-        return choices.spec_of(self.pick, self.view.subset)
+        return choices.spec_of(self.pick, choices.protocol_of(self.view))
 
     @cached_property
     def trained(self) -> Run | None:

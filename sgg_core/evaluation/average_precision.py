@@ -6,55 +6,71 @@ from typing import NamedTuple
 import numpy as np
 
 from sgg_core.adjustment import Fitted
-from sgg_core.data.protocol import PROTOCOLS, Match
+from sgg_core.data.protocol import Match
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.overlaps import MIN_IOU
 from sgg_core.evaluation.ranking import Ranking
 from sgg_core.support import ragged
+from sgg_core.support.compiled import kernel
 
 KINDS: dict[str, Match] = {"rel": "boxes", "phr": "union"}  # relations and phrases
 
 
 class Judged(NamedTuple):
-    """The kept triplets of some images, in any order."""
+    """The kept triplets of some images."""
 
+    images: np.ndarray
     predicates: np.ndarray
     scores: np.ndarray
     right: np.ndarray  # (triplets, kinds) bool
 
 
-def has_average_precision(trial: MatchedScores) -> bool:
-    return PROTOCOLS[trial.protocol.name].average_precision and trial.protocol.match in KINDS.values()
-
-
-def true_counts(trial: MatchedScores) -> np.ndarray:
-    weights = trial.hit_weights
-    return np.bincount(weights.predicates[weights.counted], minlength=len(weights.support))
-
-
 def judged(trial: MatchedScores, fitted: Fitted | None) -> Judged:
     assert trial.protocol.image_limit
     ranking = trial.ranking(fitted, trial.protocol.image_limit)
-    trials = (trial.under(replace(trial.protocol, match=match)) for match in KINDS.values())
-    return Judged(ranking.predicates, ranking.scores, np.stack([_right(each, ranking) for each in trials], 1))
+    right = [_right(trial.under(replace(trial.protocol, match=match)), ranking) for match in KINDS.values()]
+    return Judged(ragged.owners(ranking.offsets), ranking.predicates, ranking.scores, np.stack(right, 1))
 
 
-def average_precisions(kept: Judged, counts: np.ndarray, recall_at_50: float) -> dict[str, float]:
-    """wmAP weights each predicate's AP by its share of the true triplets, and mAP weights all alike."""
+def average_precisions(
+    kept: Judged, draws: np.ndarray, true_counts: np.ndarray, recall_at_50: np.ndarray | float
+) -> dict[str, np.ndarray]:
+    """In each sample of the images. `draws` (images, samples) says how often it has each.
+
+    `true_counts` are (K, samples). wmAP weights each predicate's AP by its share of them, and mAP weights all alike.
+    """
     # Scores order as their bits do, so one sort of whole numbers ranks every predicate's triplets.
     order = np.argsort((kept.predicates.astype(np.int64) << 32) - kept.scores.view(np.int32), kind="stable")
-    starts, metrics = np.searchsorted(kept.predicates[order], np.arange(len(counts) + 1)), {}
+    starts, metrics = np.searchsorted(kept.predicates[order], np.arange(len(true_counts) + 1)), {}
     for kind, right in zip(KINDS, kept.right[order].T):
-        sums = np.array([_sum_of_precisions(part) for part in np.split(right, starts)[1:-1]])
-        metrics[f"wmAP_{kind}"] = 100 * float(sums.sum() / counts.sum())
-        metrics[f"mAP_{kind}"] = 100 * float((sums / np.maximum(counts, 1)).mean())
+        sums = 100 * _sums_of_precisions(starts, kept.images[order], right, draws)
+        metrics[f"wmAP_{kind}"] = sums.sum(axis=0) / true_counts.sum(axis=0)
+        metrics[f"mAP_{kind}"] = (sums / np.maximum(true_counts, 1)).mean(axis=0)
     return metrics | {"score_wtd": 0.2 * recall_at_50 + 0.4 * (metrics["wmAP_rel"] + metrics["wmAP_phr"])}
 
 
-def _sum_of_precisions(right: np.ndarray) -> float:
-    """At each right prediction, the highest precision at its rank or later."""
-    ranks = 1 + np.flatnonzero(right)
-    return np.maximum.accumulate((np.arange(1, len(ranks) + 1) / ranks)[::-1]).sum()
+@kernel
+def _sums_of_precisions(
+    starts: np.ndarray, images: np.ndarray, right: np.ndarray, draws: np.ndarray
+) -> np.ndarray:
+    """(K, samples): over a predicate's right predictions, the highest precision at each one's rank or later."""
+    samples = draws.shape[1]
+    sums = np.zeros((len(starts) - 1, samples))
+    for predicate in range(len(sums)):
+        ranks, found, highest = np.zeros(samples, np.int32), np.zeros(samples, np.int32), np.zeros(samples)
+        for row in range(starts[predicate], starts[predicate + 1]):
+            for sample in range(samples):
+                ranks[sample] += draws[images[row], sample]
+                found[sample] += draws[images[row], sample] * right[row]
+        for row in range(starts[predicate + 1] - 1, starts[predicate] - 1, -1):
+            drawn = draws[images[row]]
+            for sample in range(samples if right[row] else 0):
+                highest[sample] = max(highest[sample], found[sample] / max(ranks[sample], 1))
+                sums[predicate, sample] += drawn[sample] * highest[sample]
+                found[sample] -= drawn[sample]
+            for sample in range(samples):
+                ranks[sample] -= drawn[sample]
+    return sums
 
 
 def _right(trial: MatchedScores, ranking: Ranking) -> np.ndarray:
@@ -64,9 +80,10 @@ def _right(trial: MatchedScores, ranking: Ranking) -> np.ndarray:
     cells = matches.pairs * width + trial.scenes.predicates[triplets]
     claimable = (ious > MIN_IOU) & trial.hit_weights.counted[triplets]
     best = ragged.highest(cells, np.where(claimable, ious, 0)) & claimable
-    _, places, claims = np.intersect1d(
-        ranking.pairs * width + ranking.predicates, cells[best], return_indices=True
-    )
-    right = np.zeros(len(ranking.pairs), bool)
-    right[places[ragged.highest(triplets[best][claims], -places)]] = True
+    ranked = ranking.pairs * width + ranking.predicates
+    places = np.flatnonzero(np.isin(ranked, cells[best]))
+    order = np.argsort(cells[best])
+    claimed = triplets[best][order[np.searchsorted(cells[best], ranked[places], sorter=order)]]
+    right = np.zeros(len(ranked), bool)
+    right[places[np.unique(claimed, return_index=True)[1]]] = True
     return right

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.recall import HitRanks, HitWeights, harmonic_mean
 from sgg_core.support.compiled import kernel
 from sgg_core.support.memo import remembered
@@ -60,6 +61,19 @@ def _resampled_totals(hit_weights: HitWeights) -> tuple[np.ndarray, ...]:
     draws = _draws(images[-1] + 1)
     total = _sums(draws, images, np.zeros_like(predicates), hit_weights.of_image, 1)[0].round()
     return images, total, _sums(draws, images, predicates, hit_weights.of_predicate, len(hit_weights.support))
+
+
+def draws_of(scenes: Scenes) -> np.ndarray:
+    """(images, resamples): how often each is drawn. One without a true triplet never is."""
+    scored, draws = np.diff(scenes.pairs.offsets) > 0, np.zeros((len(scenes), RESAMPLES), np.uint8)
+    draws[scored] = _draws(scored.sum())
+    return draws
+
+
+def resampled_counts(hit_weights: HitWeights) -> np.ndarray:
+    """(K, resamples): each predicate's true triplets."""
+    images, counted = _resampled_totals(hit_weights)[0], hit_weights.counted.astype(float)
+    return _sums(_draws(images[-1] + 1), images, hit_weights.predicates, counted, len(hit_weights.support))
 
 
 def _with_borrowed_noise(deviations: np.ndarray, support: np.ndarray) -> np.ndarray:

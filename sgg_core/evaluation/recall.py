@@ -53,6 +53,11 @@ class HitWeights:
         """(triplets,) bool."""
         return self.of_image > 0
 
+    @property
+    def true_counts(self) -> np.ndarray:
+        """(K,): the triplets that count."""
+        return np.bincount(self.predicates[self.counted], minlength=len(self.support))
+
     @cached_property
     def total(self) -> int:
         """The images that count or, if they are pooled, their true triplets. So are `predicate_totals`."""

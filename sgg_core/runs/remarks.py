@@ -14,6 +14,7 @@ from sgg_core.version import VERSION
 
 OWN_GROUND_TRUTH = "the ground truth in the predictions file"
 NOT_STANDARD = "Not known to be the standard VG150 test split and protocol, which papers report on."
+_NOT_THEIR_SPLIT = "It compares with a published result only if the dataset and the split are that paper's."
 
 
 class Remark(NamedTuple):
@@ -139,10 +140,13 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
 def _on_counting(facts: Provenance) -> Iterator[Remark]:
     protocol, changes = facts.protocol, facts.protocol.changes
     if protocol.name != BENCHMARK.name:
-        but = ", but for the changes that follow" * bool(set(changes) - {"subset", "aliases"})
+        named, start = (
+            PROTOCOLS[protocol.name],
+            "Changed from" if set(changes) - {"subset", "aliases", "groups"} else "Counted by",
+        )
         yield Remark(
             f"{protocol.name} protocol",
-            f"Counted by the {protocol.name} protocol, as {PROTOCOLS[protocol.name].project} does{but}.",
+            f"{start} {named.project}'s protocol ({protocol.name}): {named.summary}.",
         )
     if protocol.match in _MATCHES:
         yield _MATCHES[protocol.match]
@@ -205,7 +209,8 @@ def scored_on(facts: Provenance) -> str:
 
 def caption(facts: Provenance) -> list[str]:
     """The sentences, and last whether it compares with published results."""
-    return sentences(facts) + [NOT_STANDARD] * (not (facts.standard or facts.simulated))
+    verdict = NOT_STANDARD if facts.protocol.name == BENCHMARK.name else _NOT_THEIR_SPLIT
+    return sentences(facts) + [verdict] * (not (facts.standard or facts.simulated))
 
 
 def data_line(facts: Provenance) -> str:

@@ -64,7 +64,7 @@ class Result:
         rows, width = self._by_name(), 22 if self.intervals else 9
 
         def cell(name: str, k: str) -> str:
-            interval = self.intervals.get(name + k)
+            interval = self.intervals.get(name + k.removesuffix(_WITHOUT_K))
             suffix = f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else ""
             return (f"{rows[name][k]:6.2f}{suffix}" if k in rows[name] else "").ljust(width + 1)
 

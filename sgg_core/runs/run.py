@@ -305,8 +305,7 @@ class Run:
         own_groups(protocol, self.vocabulary)  # a wrong name is refused before any scoring
         if protocol.match == "masks" and (self.card or self.scenes().objects.masks is None):
             raise InputError(
-                f"Matching by masks needs a dataset with masks and predictions with masks, which {self.name} does "
-                f"not have here. Give {option('match', 'boxes')}."
+                f"To be matched by masks, both {self.name} and its dataset need them. Give {option('match', 'boxes')}."
             )
         run = self._with_images(lambda images: images.named_only()) if protocol.subset else self
         return replace(run, protocol=protocol)

@@ -1,0 +1,54 @@
+"""A metric of an evaluation, by its name, in each resample of the images."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sgg_core.evaluation.average_precision import average_precisions, judged
+from sgg_core.evaluation.groups import group_members
+from sgg_core.evaluation.intervals import draws_of, resampled, resampled_counts
+from sgg_core.evaluation.metrics import KS, over_whole_lists, variants
+from sgg_core.evaluation.ranking_loops import NEVER
+from sgg_core.evaluation.recall import HitRanks
+from sgg_core.support.memo import remembered
+
+if TYPE_CHECKING:
+    from sgg_core.runs.evaluation import Evaluation
+
+
+def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
+    """Only the recalls and the average precisions have them."""
+    name, _, depth = metric.removeprefix("ng-").partition("@")
+    if not depth:
+        return _average_precisions(evaluation).get(name)
+    if depth == "AVG":
+        parts = [resamples_of(evaluation, metric.replace("@AVG", f"@{each}")) for each in KS]
+        return None if parts[0] is None else np.mean(np.array(parts), axis=0)
+    evaluation = evaluation.but(graph_constraint=not metric.startswith("ng-"))
+    trial, k = (
+        (over_whole_lists(evaluation.trial), NEVER) if depth == "all" else (evaluation.trial, int(depth))
+    )
+    if variant := variants(trial).get(name):
+        trial, name = variant, "R"
+    is_own = trial is evaluation.trial
+    outcome = evaluation.outcome if is_own else trial.outcome(evaluation.fitted, evaluation.graph_constraint)
+    for own in outcome.hit_weights.groups:
+        if name in (f"{own.name}-R", f"{own.name}-mR"):
+            found = resampled(HitRanks(own.hit_weights, outcome.ranks), k)
+            return found["R"] if name.endswith("-R") else found["per_predicate"][own.predicates].mean(axis=0)
+    found, groups = resampled(outcome, k), group_members(evaluation.run.counts)
+    groups["present"] = outcome.hit_weights.support > 0
+    if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
+        return found["per_predicate"][group].mean(axis=0)
+    return (found["R"] + found["mR"]) / 2 if name == "MR" else found.get(name)
+
+
+@remembered
+def _average_precisions(evaluation: Evaluation) -> dict[str, np.ndarray]:
+    trial, outcome = evaluation.trial, evaluation.but(graph_constraint=True).outcome
+    if not trial.protocol.has_average_precision:
+        return {}
+    kept, draws = judged(trial, evaluation.fitted), draws_of(trial.scenes)
+    return average_precisions(kept, draws, resampled_counts(outcome.hit_weights), resampled(outcome, 50)["R"])

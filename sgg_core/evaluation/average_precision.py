@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sgg_core.adjustment import Fitted
-from sgg_core.data.protocol import Match
+from sgg_core.data.objects import Pairs
+from sgg_core.data.protocol import Match, Protocol
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.overlaps import MIN_IOU
 from sgg_core.evaluation.ranking import Ranking
+from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.support import ragged
 from sgg_core.support.compiled import kernel
 
@@ -28,7 +30,7 @@ class Judged(NamedTuple):
 def judged(trial: MatchedScores, fitted: Fitted | None) -> Judged:
     assert trial.protocol.image_limit
     ranking = trial.ranking(fitted, trial.protocol.image_limit)
-    right = [_right(trial.under(replace(trial.protocol, match=match)), ranking) for match in KINDS.values()]
+    right = [_right(trial, ranking, replace(trial.protocol, match=match)) for match in KINDS.values()]
     return Judged(ragged.owners(ranking.offsets), ranking.predicates, ranking.scores, np.stack(right, 1))
 
 
@@ -73,17 +75,16 @@ def _sums_of_precisions(
     return sums
 
 
-def _right(trial: MatchedScores, ranking: Ranking) -> np.ndarray:
+def _right(trial: MatchedScores, ranking: Ranking, protocol: Protocol) -> np.ndarray:
     """A prediction claims the true triplet that it overlaps most, and is right if it is the first to claim that."""
-    matches, width = trial.matches, len(trial.scenes.vocabulary.predicates) + 1  # one more for unknown ones
-    triplets, ious = matches.triplets, trial.matcher.pair_ious(matches, trial.protocol)
-    cells = matches.pairs * width + trial.scenes.predicates[triplets]
-    claimable = (ious > MIN_IOU) & trial.hit_weights.counted[triplets]
-    best = ragged.highest(cells, np.where(claimable, ious, 0)) & claimable
-    ranked = ranking.pairs * width + ranking.predicates
-    places = np.flatnonzero(np.isin(ranked, cells[best]))
-    order = np.argsort(cells[best])
-    claimed = triplets[best][order[np.searchsorted(cells[best], ranked[places], sorter=order)]]
-    right = np.zeros(len(ranked), bool)
-    right[places[np.unique(claimed, return_index=True)[1]]] = True
+    matcher = replace(
+        trial.matcher, candidates=Pairs(ranking.offsets, trial.scores.pairs.ends[ranking.pairs])
+    )
+    claims = matcher.matches(protocol)
+    true = np.where(trial.hit_weights.counted, trial.scenes.predicates, NEVER)
+    claims = claims.keep(ranking.predicates[claims.pairs] == true[claims.triplets])
+    ious = matcher.pair_ious(claims, protocol)
+    claims = claims.keep(ragged.highest(claims.pairs, ious) & (ious > MIN_IOU))
+    right = np.zeros(len(ranking.pairs), bool)
+    right[claims.pairs[np.unique(claims.triplets, return_index=True)[1]]] = True
     return right

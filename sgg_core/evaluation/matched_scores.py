@@ -66,7 +66,12 @@ class MatchedScores:
         if pair_limit == 1:
             work = partial(constrained_ranks, *given, best_match_only)
         else:
-            work = partial(unconstrained_ranks, *given, min(pair_limit or width, width))
+            work = partial(
+                unconstrained_ranks,
+                *given,
+                min(pair_limit or width, width),
+                self.protocol.image_limit or int(NEVER),
+            )
         ranks = reduce(np.minimum, in_parts(work, np.arange(len(self.scenes)), len(self.scores.pairs)))
         if self.protocol.image_limit:
             ranks[ranks >= self.protocol.image_limit] = NEVER

@@ -149,6 +149,28 @@ def _cut(rows: np.ndarray, at: int, width: int, lowest: float, values: np.ndarra
 
 
 @inlined
+def _lowest_within(flat: FlatScores, image: int, depth: int, tops: np.ndarray) -> np.float32:
+    """A score that the image's `depth` best triplets reach. Each pair's best triplet score is written into `tops`.
+
+    It is that of the pair at that depth, but for its last bits, and is found bit by bit so that it can use SIMD.
+    """
+    start, pairs, fold = (
+        flat.offsets[image],
+        flat.offsets[image + 1] - flat.offsets[image],
+        index(flat.folds[image]),
+    )
+    for i in range(pairs):
+        tops[i] = _best_score(flat, fold, start + i) * flat.confidence[index(start + i)]
+    bits = np.int32(0)
+    for bit in range(30, 18 if pairs > depth else 30, -1):
+        tried, count = np.int32(bits | 1 << bit), np.int32(0)
+        for i in range(index(pairs)):
+            count = np.int32(count + (tops[i] >= np.int32(tried).view(np.float32)))
+        bits = tried if count >= depth else bits
+    return np.int32(bits).view(np.float32)
+
+
+@inlined
 def _most_pairs(flat: FlatScores) -> int:
     most = 0
     for image in range(len(flat.offsets) - 1):
@@ -206,21 +228,24 @@ def unconstrained_ranks(
     match_pairs: np.ndarray,
     floor: float,
     limit: int,
+    depth: int,
     images: np.ndarray,
 ) -> np.ndarray:
-    """The same where every pair offers its `limit` best predicates."""
+    """The same where every pair offers its `limit` best predicates. A rank of `depth` or more may be NEVER."""
     ranks, width, most = np.full(len(predicates), NEVER, np.int32), flat.table.shape[1], _most_pairs(flat)
     hits, places = np.empty(len(predicates), np.int64), np.empty(most, np.int64)
-    rows = np.empty(most * width + BLOCK, np.float32)
+    rows, tops = np.empty(most * width + BLOCK, np.float32), np.empty(most, np.float32)
     bits, values, items = rows.view(np.int32), np.empty(limit, np.float32), np.empty(limit, np.int64)
     for image in images:
         fold = index(flat.folds[image])
         start, stop = flat.offsets[image], flat.offsets[image + 1]
         first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
+        least = _lowest_within(flat, image, depth, tops)
         for triplet in range(first, last):
             hits[triplet], to_beat = -1, np.float32(floor)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 score = _triplet_score(flat, fold, match_pairs[match], predicates[triplet])
+                score = score if score >= least else np.float32(0)
                 if score > to_beat and limit < width:
                     _write_triplet_scores(flat, fold, match_pairs[match], rows, 0)
                     score = score if _rank(bits, width, predicates[triplet]) < limit else np.float32(0)
@@ -232,7 +257,7 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(flat, fold, pair) * flat.confidence[index(pair)] >= lowest:
+            if tops[pair - start] >= lowest:
                 _write_triplet_scores(flat, fold, pair, rows, kept * width)
                 if limit < width:
                     _cut(rows, kept * width, width, lowest, values, items)
@@ -252,28 +277,29 @@ def unconstrained_ranks(
 @kernel
 def top_triplets(flat: FlatScores, limit: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
-    cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
+    cells, scores = np.empty(offsets[-1], np.int64), np.zeros(offsets[-1], np.float32)
     row, width = np.empty(flat.weights.shape[1], np.float32), flat.table.shape[1]
     few_values, few_items = np.empty(limit, np.float32), np.empty(limit, np.int64)
+    tops = np.empty(_most_pairs(flat), np.float32)
     for image in range(len(offsets) - 1):
         fold, board = index(flat.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
+        least = _lowest_within(flat, image, len(values), tops)
         for pair in range(flat.offsets[image], flat.offsets[image + 1]):
-            best = _best_score(flat, fold, pair)
-            score = best * flat.confidence[pair]
-            if held == len(values) and score <= values[held - 1]:
+            score = tops[pair - flat.offsets[image]]
+            if score < least:
                 continue
             if limit == 1:
-                held = _offer(
-                    values, items, held, score, pair * width + _best_predicate(flat, fold, pair, best)
-                )
+                predicate = _best_predicate(flat, fold, pair, _best_score(flat, fold, pair))
+                held = _offer(values, items, held, score, pair * width + predicate)
             else:
                 _write_triplet_scores(flat, fold, pair, row, 0)
                 if limit < width:
-                    lowest = values[held - 1] if held == len(values) else np.float32(0)
-                    _cut(row, 0, width, lowest, few_values, few_items)
+                    _cut(row, 0, width, least, few_values, few_items)
                 for predicate in range(width):
-                    held = _offer(values, items, held, row[predicate], pair * width + predicate)
+                    if row[predicate] >= least:
+                        held = _offer(values, items, held, row[predicate], pair * width + predicate)
+            least = values[held - 1] if held == len(values) else least
     return cells, scores
 
 

@@ -155,7 +155,8 @@ class SceneGraphRecall(Metric):
         values = dict.fromkeys(self._recalls(np.ones_like(shares)), np.nan)
         values |= self._recalls(shares) if shares.any() else {}
         if self.protocol.has_average_precision:
-            values |= self._average_precisions(values["R@50"])
+            found = self._average_precisions(values["R@50"])
+            values |= found if shares.any() else dict.fromkeys(found, np.nan)
         return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
 
     def _recalls(self, shares: np.ndarray) -> dict[str, float]:

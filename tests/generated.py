@@ -1,5 +1,7 @@
 """Small seeded trials that are rich in the awkward cases: ties, twin boxes, duplicates and empty images."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sgg_core.data.objects import Objects, Pairs
@@ -9,6 +11,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.evaluation.matched_scores import MatchedScores
+from sgg_core.simulation import simulate
 from sgg_core.support import ragged
 
 
@@ -54,3 +57,23 @@ def _objects(random, counts, classes):
 
 def predictions_of(name, scenes, scores, dataset=None):
     return Predictions.of(scores, scenes, Provenance(model=name), dataset=dataset)
+
+
+def detected(images, detections):
+    """Simulated SGDet. Each detection is a true object that was moved a little. True predicates score higher."""
+    scenes, random = simulate(images, 2), np.random.default_rng(0)
+    true, offsets = scenes.objects, detections * np.arange(images + 1)
+    owners = ragged.owners(offsets)
+    rows = true.offsets[owners] + np.arange(len(owners)) % detections % np.diff(true.offsets)[owners]
+    sides = np.tile(true.xyxy[rows, 2:] - true.xyxy[rows, :2], 2)
+    xyxy = (true.xyxy[rows] + sides * random.uniform(-0.25, 0.25, sides.shape)).astype(np.float32)
+    found = Objects(offsets, xyxy, true.labels[rows], random.uniform(0.3, 1, len(rows)).astype(np.float32))
+    pairs, prior = Pairs.between(found), scenes.predicate_counts + 1
+    values = random.standard_exponential((len(pairs), len(prior)), np.float32) ** 2 * np.sqrt(
+        prior, dtype=np.float32
+    )
+    scores = Scores("sgdet", found, pairs, values, np.zeros(len(pairs), np.float32))
+    matches = MatchedScores(scenes, scores).matches
+    values[matches.pairs, scenes.predicates[matches.triplets]] *= 10
+    values /= values.sum(axis=1, keepdims=True) * random.uniform(1, 4, (len(pairs), 1))
+    return scenes, replace(scores, background=1 - values.sum(axis=1))

@@ -47,8 +47,19 @@ def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
 
 @remembered
 def _average_precisions(evaluation: Evaluation) -> dict[str, np.ndarray]:
+    """Interpolation makes AP too high on few images, and a resample is too high by as much again. Both are taken off.
+
+    The unweighted means rest on the rarest predicates, for which that is not enough, so they have no interval.
+    """
     trial, outcome = evaluation.trial, evaluation.but(graph_constraint=True).outcome
     if not trial.protocol.has_average_precision:
         return {}
-    kept, draws = judged(trial, evaluation.fitted), draws_of(trial.scenes)
-    return average_precisions(kept, draws, resampled_counts(outcome.hit_weights), resampled(outcome, 50)["R"])
+    kept, draws, measured = judged(trial, evaluation.fitted), draws_of(trial.scenes), evaluation.own_metrics
+    found = average_precisions(
+        kept, draws, resampled_counts(outcome.hit_weights), resampled(outcome, 50)["R"]
+    )
+    return {
+        name: each - 2 * (each.mean() - measured[name])
+        for name, each in found.items()
+        if not name.startswith("mAP")
+    }

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
-from sgg_core.evaluation.intervals import intervals, paired_intervals
+from sgg_core import open_run
+from sgg_core.evaluation.intervals import intervals, middle, paired_intervals
 from sgg_core.evaluation.recall import HitRanks, HitWeights, harmonic_mean
+from sgg_core.runs.resampling import resamples_of
 from sgg_core.simulation import simulate
 from sgg_core.support import ragged
+from tests.generated import detected
 
 SAMPLES, IMAGES = 200, 2000
 
@@ -54,3 +57,22 @@ def test_pairing_removes_the_noise_that_two_outcomes_share(world):
     before, after = (HitRanks(HitWeights.of(sample), each[: len(sample.predicates)]) for each in ranks)
     assert paired_intervals(before, before, 100)["mR"] == (0, 0)
     assert np.ptp(paired_intervals(after, before, 100)["R"]) < 0.7 * np.ptp(intervals(after, 100)["R"])
+
+
+def test_intervals_of_average_precision_hold_its_true_value():
+    scenes, scores = detected(20_000, 8)
+
+    def evaluated(images):
+        return open_run(
+            scenes.take(images), predictions=scores.take(images), protocol="open-images"
+        ).evaluate()
+
+    truth, random, covered = evaluated(np.arange(len(scenes))).own_metrics, np.random.default_rng(0), {}
+    for _ in range(SAMPLES):
+        sample = evaluated(random.integers(len(scenes), size=300))
+        for name in "wmAP_rel", "wmAP_phr", "score_wtd":
+            low, high = middle(resamples_of(sample, name))
+            covered.setdefault(name, []).append(low <= truth[name] <= high)
+    shares = {name: float(np.mean(values)) for name, values in covered.items()}
+    print(shares)
+    assert min(shares.values()) >= 0.88

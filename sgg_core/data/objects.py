@@ -20,7 +20,12 @@ class Objects:
         return len(self.labels)
 
     def take(self, images: np.ndarray) -> "Objects":
-        rows, offsets = ragged.gather(self.offsets, images)
+        return self._of_rows(*ragged.gather(self.offsets, images))
+
+    def keep(self, chosen: np.ndarray) -> "Objects":
+        return self._of_rows(np.flatnonzero(chosen), ragged.offsets_of(chosen)[self.offsets])
+
+    def _of_rows(self, rows: np.ndarray, offsets: np.ndarray) -> "Objects":
         return Objects(
             offsets,
             self.xyxy[rows],

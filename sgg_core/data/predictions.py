@@ -48,6 +48,9 @@ class Predictions:
     counts_from_one: bool = False  # its labels did, so they may be a dataset's category ids
     name_hints: dict[int, str] = field(default_factory=dict)  # the names that it gives to some labels
 
+    # For a list
+    has_ids: bool = False  # the file tells its objects apart. Otherwise an equal name and box is one object
+
     dataset: Dataset | None = None  # as these predictions are scored against it
     splits: tuple[str, ...] = ()  # all those of the dataset whose images the file names
     photo_folders: tuple[str, ...] = ()

@@ -54,6 +54,8 @@ class Provenance:
     has_probabilities: bool = True  # False for a list whose scores only put it in order
     ranked: bool = True  # False for a list without scores
     cut_to: int | None = None  # an export kept so many triplets an image, under the graph constraint
+    objects_dropped: int = 0  # for their unknown names, by a protocol that drops those
+    triplets_dropped: int = 0
     assumed_names: Literal["vg150", "numbers"] | None = None  # for a file that had none, and no dataset's
     adjustments: tuple[Adjusted, ...] = ()  # in the order in which they were applied
 

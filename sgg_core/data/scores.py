@@ -24,7 +24,8 @@ Readout = Literal["softmax", "tde", "augmented"]
 class Unknown:
     """A list's triplets whose predicates have no column. They take their place in the ranking, and never hit.
 
-    A pair's row holds its best one. Each further one has a spare row, which follows and repeats that pair.
+    A pair's row holds its best one. Each further one has a spare row, which follows and repeats that pair. Where
+    a protocol keeps repeated triplets, the repeats are held in the same way.
     """
 
     names: tuple[str, ...]
@@ -68,6 +69,13 @@ class Scores:
         return self.of_rows(
             slice(rows[0], rows[-1] + 1) if is_run else rows, pairs, self.objects.take(images)
         )
+
+    def keep(self, objects: np.ndarray, pairs: np.ndarray) -> "Scores":
+        """The chosen objects, and those of the chosen pairs that have both their ends among them."""
+        pairs = pairs & objects[self.pairs.ends].all(axis=1)
+        ends = ragged.offsets_of(objects)[self.pairs.ends[pairs]].astype(np.int32)
+        kept = Pairs(ragged.offsets_of(pairs)[self.pairs.offsets], ends)
+        return self.of_rows(pairs, kept, self.objects.keep(objects))
 
     def of_rows(self, rows: np.ndarray | slice, pairs: Pairs, objects: Objects) -> "Scores":
         unknown = self.unknown and self.unknown.take(rows)

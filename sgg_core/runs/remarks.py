@@ -43,7 +43,7 @@ _MATCHES = {
 
 def remarks(facts: Provenance) -> list[Remark]:
     """All that differs from the usual way to score a model, the weightiest first."""
-    return [*_on_images(facts), *_on_the_task(facts), *_on_counting(facts)]
+    return [*_on_images(facts), *_on_the_task(facts), *_on_reading(facts), *_on_counting(facts)]
 
 
 def _on_images(facts: Provenance) -> Iterator[Remark]:
@@ -134,6 +134,16 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
             )
         if each.simulated and not facts.simulated:
             yield Remark("fitted on simulated scenes", f"{each.setting} was fitted on simulated scenes.")
+
+
+def _on_reading(facts: Provenance) -> Iterator[Remark]:
+    if facts.objects_dropped or facts.triplets_dropped:
+        triplets = counted(facts.triplets_dropped, "triplet")
+        yield Remark(
+            f"{triplets} dropped",
+            f"Dropped for unknown names: {counted(facts.objects_dropped, 'object')} and {triplets}. They would "
+            "otherwise take places in the ranking, and count as misses.",
+        )
 
 
 def _on_counting(facts: Provenance) -> Iterator[Remark]:
@@ -241,7 +251,7 @@ def as_dict(facts: Provenance) -> dict[str, object]:
     """The fields of JSON and CSV."""
     names = (
         "mode model alpha method parameters setting fitted_on cross_fitted images images_in_split images_left_out "
-        "images_skipped "
+        "images_skipped objects_dropped triplets_dropped "
         "own_ground_truth objects_found simulated standard pairs_given boxes_given cut_to assumed_names alpha_source "
         "populations"
     )

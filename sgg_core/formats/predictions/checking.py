@@ -59,12 +59,12 @@ def check(
     """
     score_cache, found = score_cache or ScoreCache(), found.stating(mode=stated.mode or found.provenance.mode)
     if splits is None:
-        return _unscored(found, source, dataset, stated, score_cache)
+        return _unscored(found, source, dataset, stated, score_cache, protocol)
     dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
     found = replace(found, dataset=dataset)
     if found.scenes is not None:
         found = pairing.with_own_ground_truth(
-            naming.named(found, dataset, source, score_cache), source, score_cache
+            naming.named(found, dataset, source, score_cache, protocol), source, score_cache
         )
         return against_ground_truth(found, source, stated, score_cache)
     if dataset is None:
@@ -73,7 +73,7 @@ def check(
             f"({option('data')}). Without one, it can still be imported, drawn and exported."
         )
     found, split, named = pairing.in_order_of_split(found, dataset, splits, source, score_cache)
-    found = naming.named(found, dataset, source, score_cache)
+    found = naming.named(found, dataset, source, score_cache, protocol)
     found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
     return against_ground_truth(found, source, stated, score_cache)
 
@@ -87,12 +87,17 @@ def against_ground_truth(
 
 
 def _unscored(
-    found: Predictions, source: str, dataset: Dataset | None, stated: Stated, score_cache: ScoreCache
+    found: Predictions,
+    source: str,
+    dataset: Dataset | None,
+    stated: Stated,
+    score_cache: ScoreCache,
+    protocol: Protocol,
 ) -> Predictions:
     """A dataset lends its names to a file that has none, and the sizes and photos of the images that it has."""
     dataset = dataset and naming.without_background(undivided(dataset), found)
     has_names = found.vocabulary.predicates or not found.provenance.has_probabilities
-    found = naming.named(found, None if has_names else dataset, source, score_cache)
+    found = naming.named(found, None if has_names else dataset, source, score_cache, protocol)
     found = box_conventions.as_stated(found, stated.boxes, stated.frame)
     splits = list(reversed(dataset.splits.values())) if dataset else []  # the test split first
 

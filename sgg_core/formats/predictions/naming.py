@@ -8,6 +8,7 @@ import numpy as np
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.label_record import LabelRecord
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import Protocol
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError, option
@@ -44,14 +45,16 @@ def _without_first_predicate(dataset: Dataset) -> Dataset:
     return replace(dataset, splits=splits, background=first)
 
 
-def named(found: Predictions, dataset: Dataset | None, source: str, score_cache: ScoreCache) -> Predictions:
+def named(
+    found: Predictions, dataset: Dataset | None, source: str, score_cache: ScoreCache, protocol: Protocol
+) -> Predictions:
     """With the dataset's names in the dataset's order, and then any classes that only the model knows."""
     if dataset and found.provenance.assumed_names == "numbers":
         raise InputError(
             f"{source} was exported without names. Export it again, and name its dataset ({option('data')})."
         )
     if found.provenance.listed:
-        found = listed_names.named(found, dataset, score_cache)
+        found = listed_names.named(found, dataset, score_cache, protocol)
     found = _with_own_names(found, dataset, source)
     own, scenes = found.vocabulary, found.scenes
     scenes = scenes and replace(scenes, vocabulary=own)

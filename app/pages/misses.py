@@ -13,8 +13,8 @@ Each miss gets the first of these causes that holds.
 
 | Cause | Meaning |
 | --- | --- |
-| object not found | No predicted box overlaps its subject, or its object, by half. |
-| object mislabelled | The boxes were found, but one has another class. |
+| object not found | No predicted box or mask overlaps its subject, or its object, by half. |
+| object mislabelled | The objects were found, but one has another class. |
 | pair ranked below k | The triplet is predicted but ranks too low in its image, or its pair was dropped. |
 | another true predicate of the pair | The pair has several true predicates, and the model prefers another. |
 | wrong predicate: head | One of the five commonest predicates is predicted. |

@@ -26,6 +26,7 @@ def show(selection: Selection) -> None:
     if not selection.run.has_probabilities:
         _about_a_list(selection.after)
     live_view(selection)
+    _own_metrics(selection)
     failures = st.container()
     offer_vg150()
     _choose_on_validation(selection)
@@ -37,6 +38,16 @@ def show(selection: Selection) -> None:
     after = selection.after  # this comes last, since a plug-in's curve takes a while
     for sentence in wait_for((after, "failures"), "Sweeping your methods", partial(tuning.failures, after)):
         failures.warning(ui.plain(sentence))
+
+
+def _own_metrics(selection: Selection) -> None:
+    """What the protocol reports besides R and mR."""
+    sides = selection.before, selection.after
+    before, after = wait_for((sides, "own metrics"), "Counting", lambda: [each.own_metrics for each in sides])
+    names = [name for name in after if name.partition("@")[2] in ("", str(selection.view.k))]
+    if names:
+        changes = (f"{ui.plain(name)} {before[name]:.1f} → **{after[name]:.1f}**" for name in names)
+        st.markdown(" · ".join(changes))
 
 
 def _about_a_list(after: Evaluation) -> None:

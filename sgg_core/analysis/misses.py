@@ -1,5 +1,7 @@
 """Why each true triplet was missed, and what mending each kind of miss would gain."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +29,10 @@ def miss_kinds(evaluation: Evaluation) -> np.ndarray:
     found, labelled = trial.ends_found
     unmatched = np.diff(trial.matches.offsets) == 0  # its objects are there, but the model dropped the pair
     # Without the graph constraint nearly every triplet has some rank, so the top predicate tells the cause.
-    ranked = evaluation.but(graph_constraint=True).outcome.ranks < NEVER
+    uncut = trial.under(replace(trial.protocol, image_limit=None, score_floor=0))
+    ranked = (
+        evaluation.but(graph_constraint=True).outcome if uncut is trial else uncut.outcome(evaluation.fitted)
+    ).ranks < NEVER
     causes = [
         (evaluation.hits, HIT),
         (~found, 0),

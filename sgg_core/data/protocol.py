@@ -81,6 +81,19 @@ class Protocol:
         # Names alone do not tell one pair from another.
         return replace(protocol, whole_lists=True) if match == "names" else protocol
 
+    def renamed(self, name: str) -> "Protocol":
+        """Another named protocol, with the changes that were made to this one."""
+        named = PROTOCOLS[self.name].rules
+        changes = {key: value for key, value in vars(self).items() if value != getattr(named, key)}
+        groups = {
+            group: names for group, names in changes.pop("groups", ()) if (group, names) not in named.groups
+        }
+        return Protocol.of(replace(PROTOCOLS[name].rules, **changes), groups=groups)
+
+    @property
+    def has_average_precision(self) -> bool:
+        return PROTOCOLS[self.name].average_precision and self.match in ("boxes", "union")
+
     @property
     def for_reading(self) -> "Protocol":
         """With only what changes how a file is checked, so that protocols can share a checked file."""
@@ -129,6 +142,7 @@ def _checked(groups: Mapping[str, Iterable[str]]) -> dict[str, tuple[str, ...]]:
 @dataclass(frozen=True)
 class NamedProtocol:
     project: str  # whose evaluator it follows
+    summary: str
     rules: Protocol
     # Further recalls that the project reports: what their names begin with, and what they change in the rules.
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -156,27 +170,39 @@ BENCHMARK = Protocol()
 PROTOCOLS = {
     named.rules.name: named
     for named in (
-        NamedProtocol("Scene-Graph-Benchmark", BENCHMARK),
+        NamedProtocol(
+            "Scene-Graph-Benchmark", "one predicate a pair, and recall averaged over images", BENCHMARK
+        ),
         NamedProtocol(
             "PySGG",
+            "two predicates a pair, 100 triplets an image, and recall pooled over images",
             Protocol("open-images", pair_limit=2, image_limit=100, score_floor=1e-5, recall="pooled"),
             average_precision=True,
         ),
         NamedProtocol(
             "Large-Scale-VRD",
+            "100 triplets an image, and recall pooled over images",
             Protocol("vrd", image_limit=100, recall="pooled"),
             variants={"phrase": {"match": "union"}},
         ),
-        NamedProtocol("OvSGTR", Protocol("ovsgtr", merge_true_boxes=True, image_limit=100, groups=_NOVEL)),
+        NamedProtocol(
+            "OvSGTR",
+            "100 triplets an image, and near-equal true boxes merged",
+            Protocol("ovsgtr", merge_true_boxes=True, image_limit=100, groups=_NOVEL),
+        ),
         NamedProtocol(
             "OpenPSG",
+            "lists with no graph constraint, and repeated true triplets counted once",
             replace(_PANOPTIC, name="openpsg", match="masks", keep_repeats=True, skipped="without triplets"),
         ),
         NamedProtocol(
-            "SGBench", replace(_PANOPTIC, name="sgbench", best_overlap_only=True, skipped="left out of mR")
+            "SGBench",
+            "lists with no graph constraint, one true object for a predicted one, and repeated triplets counted once",
+            replace(_PANOPTIC, name="sgbench", best_overlap_only=True, skipped="left out of mR"),
         ),
         NamedProtocol(
             "R1-SGG",
+            "lists with no graph constraint, unknown names dropped, and a response failed by any defect",
             Protocol(
                 "r1-sgg",
                 whole_lists=True,

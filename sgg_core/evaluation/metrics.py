@@ -13,6 +13,7 @@ from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.evaluation.recall import HitRanks, harmonic_mean
 
 KS = (20, 50, 100)
+WITHOUT_K = ("wmAP_rel", "wmAP_phr", "score_wtd", "mAP_rel", "mAP_phr", "failure-rate")
 
 
 def recall_metrics(
@@ -48,7 +49,7 @@ def whole_list_metrics(
     trial: MatchedScores, fitted: Fitted | None, sides: Iterable[bool]
 ) -> dict[str, float]:
     """Over all of a list's triplets, as '@all', with the graph constraint or without."""
-    trial = trial.under(replace(trial.protocol, **PROTOCOLS[trial.protocol.name].at_all))
+    trial = over_whole_lists(trial)
     metrics: dict[str, float] = {}
     for graph_constraint in sides:
         outcome, predictions = (
@@ -58,6 +59,10 @@ def whole_list_metrics(
         values = outcome.headline(NEVER) | _present(outcome, NEVER) | _precision(outcome, NEVER, predictions)
         metrics |= _named({"all": values}, graph_constraint)
     return metrics | variant_recalls(trial, fitted, ["all"])
+
+
+def over_whole_lists(trial: MatchedScores) -> MatchedScores:
+    return trial.under(replace(trial.protocol, **PROTOCOLS[trial.protocol.name].at_all))
 
 
 def variants(trial: MatchedScores) -> dict[str, MatchedScores]:

@@ -24,6 +24,7 @@ TITLES = {
     "ng-R": "Recall without the graph constraint",
     "zR": "Zero-shot recall",
     "Groups": "Mean recall of each group of predicates",
+    "Protocol": "What the protocol and its groups add",
 }
 
 
@@ -83,7 +84,7 @@ class Report:
         return {name: table for name, table in tables.items() if any(row.cells for row in table.rows)}
 
     def table(self, name: str) -> Table:
-        """One of `TITLES`: a metric at each k, or the groups at 100."""
+        """One of `TITLES`: a metric at each k, the groups at 100, or the protocol's own metrics."""
         if name not in TITLES:
             raise InputError(
                 f"There is no table {name!r}. Choose from {', '.join(TITLES)}, or use paper_table."
@@ -92,6 +93,9 @@ class Report:
         columns = [f"{name}@{k}" for k in [*ks, "AVG"]]
         if name == "Groups":
             columns = [f"{group}-mR@100" for each in self.evaluations for group in group_recalls(each)]
+        if name == "Protocol":
+            own = [metric for each in self.evaluations for metric in each.own_metrics if "@AVG" not in metric]
+            columns = sorted(own, key=lambda metric: metric.partition("@")[0] * ("@" in metric)) or columns
         return tabulate(self.entries, self.rows, Design(columns, bold=False, marks=False), TITLES[name])
 
     def paper_table(self, columns: Sequence[str] = Design.columns, **design: Any) -> Table:

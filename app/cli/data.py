@@ -8,6 +8,7 @@ import click
 from sgg_core.catalog import datasets, inventory, vg150
 from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import SPLITS, Dataset
+from sgg_core.data.protocol import CHOICES, Match
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.predictions.checking import Stated
@@ -101,6 +102,7 @@ def add(path: Path, name: str, choices: Choices) -> None:
 @options.boxes_option
 @options.frame_option
 @options.subset_option
+@click.option("--match", type=click.Choice(CHOICES["match"]), help="What must overlap for a hit, by default.")
 @click.option("--photo-folder", type=_FOLDER, help="Where the photos are, if there is no ground truth.")
 def import_(
     path: Path,
@@ -111,10 +113,12 @@ def import_(
     boxes: BoxFormat | None,
     frame: Frame | None,
     subset: bool,
+    match: Match | None,
     photo_folder: Path | None,
 ) -> None:
     """Store predictions under a name. Without ground truth they can be browsed, but not scored."""
-    click.echo("\n".join(import_run(path, name, data, fit, Stated(mode, boxes, frame), subset, photo_folder)))
+    stated = Stated(mode, boxes, frame)
+    click.echo("\n".join(import_run(path, name, data, fit, stated, subset, photo_folder, match)))
 
 
 @command.command()

@@ -16,7 +16,7 @@ from . import options
 @options.source_options
 @options.method_options
 @options.split_option
-@options.out_option("A .npz, .json or .jsonl file.")
+@options.out_option("A .npz, .json or .jsonl file, or a .zip for SGBench with masks.")
 @click.option(
     "--format",
     "kind",

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
 
 from sgg_core.catalog import datasets, imports, inventory, uploads
 from sgg_core.data.boxes import BOX_FORMATS, FRAMES
+from sgg_core.data.protocol import Match
 from sgg_core.data.scores import MODE_NAMES, MODES, Mode
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import Choices
@@ -68,7 +69,7 @@ def _import_predictions(selection: Selection) -> None:
             middle.selectbox("Dataset", list(sources), first, key=actions.key("run-data"), help=meaning)
         ]
         mode = _MODES[right.selectbox("Mode", list(_MODES), key=actions.key("run-mode"))]
-        left, middle, right = st.columns([1, 1, 2], vertical_alignment="bottom")
+        left, middle, right, end = st.columns(4, vertical_alignment="bottom")
         boxes = left.selectbox("Boxes", BOX_FORMATS, key=actions.key("run-boxes"), help=HELP["boxes"])
         frame = middle.selectbox(
             "Frame",
@@ -78,7 +79,15 @@ def _import_predictions(selection: Selection) -> None:
             help=HELP["frame"],
             placeholder="As the file states",
         )
-        subset = right.checkbox(
+        match = right.selectbox(
+            "Match by",
+            get_args(Match),
+            None,
+            key=actions.key("run-match"),
+            help=HELP["match"],
+            placeholder="default",
+        )
+        subset = end.checkbox(
             "Score only the images they name", key=actions.key("run-subset"), help=HELP["subset"]
         )
         meaning = (
@@ -94,9 +103,8 @@ def _import_predictions(selection: Selection) -> None:
 
     def store() -> list[str]:
         with _on_disk(*scored) as path, _on_disk(*fit) if any(fit) else nullcontext() as other:
-            return import_run(
-                path, name, data, other, Stated(mode, boxes, frame), subset, Path(photos) if photos else None
-            )
+            stated, folder = Stated(mode, boxes, frame), Path(photos) if photos else None
+            return import_run(path, name, data, other, stated, subset, folder, match)
 
     def open_it() -> None:
         if imports.has_ground_truth(name):

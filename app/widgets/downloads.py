@@ -61,10 +61,11 @@ def downloads(selection: Selection) -> None:
             _charts(selection, stem)
         for name, (label, writer, purpose) in _EXPORTS.items():
             make, obstacle = partial(exports.as_bytes, writer, evaluation), obstacles.get(name)
+            is_zip = name.startswith("sgbench") and exports.masks_for_sgbench(evaluation)
             ui.download(
                 label,
                 make,
-                f"{stem}-{name}",
+                f"{stem}-{name.replace('.json', '.zip') if is_zip else name}",
                 help=obstacle or purpose,
                 disabled=bool(obstacle),
                 key=f"export-{name}",

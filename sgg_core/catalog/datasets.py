@@ -1,6 +1,8 @@
 """Datasets by path or by name: opening, storing and removing them."""
 
 import os
+import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +16,14 @@ from sgg_core.formats.datasets.assembly import assemble
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.table import dataset_sources, read_dataset
 from sgg_core.formats.writers import datasets as writers
+from sgg_core.support.progress import track
 from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import DATASETS
 
 SIMULATED = "simulated"
 _PHOTOS = "photos"  # in a stored dataset: those that were uploaded with it, or downloaded for it
 _LINKED_PHOTOS = "photo-folder.txt"  # and where the user keeps others
+_MASKS = "masks"
 
 
 @uploads.by_given_names()
@@ -75,7 +79,7 @@ def fetch_photo(dataset: Dataset, split: str, file_name: str, may_download: bool
 
 @uploads.by_given_names()
 def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_photos: bool = False) -> Dataset:
-    """Keep the annotations under a name. Photos stay where they are, unless their folder will not last."""
+    """Keep the annotations and masks under a name. Photos stay where they are, unless their folder will not last."""
     if name.casefold() == vg150.NAME or is_simulated(name.casefold()):
         raise InputError(f"The name {name!r} is taken by a dataset that comes with SGG Lens. Choose another.")
     choices = choices or Choices()
@@ -84,6 +88,7 @@ def add_dataset(path: Path, name: str, choices: Choices | None = None, copy_phot
             _link_photos(stage, Path(choices.photos))
         dataset = _read(uploads.unzipped(_located(path)), choices)
         copy_photos = copy_photos or uploads.is_zip(_located(path))
+        dataset = with_own_masks(dataset, dataset.splits, stage)
         records.save(_with_own_photos(dataset, stage) if copy_photos else dataset, stage)
     return open_dataset(name)
 
@@ -169,7 +174,7 @@ def _stored(folder: Path) -> Dataset:
     linked = os.fsdecode(link.read_bytes()) if link.is_file() else None
 
     def load() -> Dataset:
-        dataset = records.load(Dataset, folder)
+        dataset = load_dataset(folder)
         absolute = {
             split: tuple(str(folder / path) for path in paths)
             for split, paths in dataset.photo_folders.items()
@@ -177,6 +182,20 @@ def _stored(folder: Path) -> Dataset:
         return _also_in(replace(dataset, name=folder.name, photo_folders=absolute), linked)
 
     return open_files.shared("dataset", (folder, cache.stamp(folder / "record.json"), linked), load)
+
+
+def load_dataset(folder: Path) -> Dataset:
+    dataset = records.load(Dataset, folder)
+    return replace(dataset, mask_folder=dataset.mask_folder and str(folder / dataset.mask_folder))
+
+
+def with_own_masks(dataset: Dataset, splits: Iterable[str], stage: Path) -> Dataset:
+    """Masks are annotations, so what is stored has copies of their files."""
+    files = dict(file for split in splits for file in dataset.mask_files(split))
+    for name in track(list(files), "Copying masks"):
+        (stage / _MASKS / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(files[name], stage / _MASKS / name)
+    return replace(dataset, mask_folder=_MASKS if files else None)
 
 
 def _link_photos(stored: Path, folder: Path) -> None:

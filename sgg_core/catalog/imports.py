@@ -1,7 +1,7 @@
 """Predictions by path or by name: opening, storing and removing them. A source has one file for each α."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from sgg_core.catalog import uploads
-from sgg_core.catalog.datasets import is_name, open_dataset, photo_folder
+from sgg_core.catalog.datasets import is_name, load_dataset, open_dataset, photo_folder, with_own_masks
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
-from sgg_core.data.protocol import BENCHMARK, Protocol
+from sgg_core.data.protocol import BENCHMARK, Match, Protocol
 from sgg_core.errors import InputError, option
-from sgg_core.formats.predictions import plain, sgb_custom, sgb_results
+from sgg_core.formats.predictions import openpsg, plain, sgb_custom, sgb_results, sgbench
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, SCORED_SPLITS, Stated, check
 from sgg_core.formats.predictions.pairing import NoGroundTruth
 from sgg_core.formats.predictions.score_cache import ScoreCache
-from sgg_core.formats.table import prediction_family, prediction_sources, read_predictions
+from sgg_core.formats.table import mask_stamps, prediction_family, prediction_sources, read_predictions
 from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import DATASETS, RUNS
 
@@ -37,6 +37,7 @@ class Import:
     subset: bool = False
     annotated: bool = True
     photo_folders: tuple[str, ...] = ()  # of a run without ground truth
+    match: Match | None = None  # its default
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ def open_predictions(
     if folder := stored_folder(source):
         dataset = dataset or stored_dataset(str(source))
         photos = folder / _PHOTOS, *map(Path, imported.photo_folders)
+    protocol = replace(protocol, match=protocol.match or imported.match)
     how = dataset, stated.over(imported.stated), splits, photos, protocol.for_reading
     return open_files.shared("predictions", (file, how, folders.home()), lambda: file.checked(*how))
 
@@ -177,26 +179,32 @@ def add_run(
     stated: Stated = NOTHING_STATED,
     subset: bool = False,
     photos: Path | None = None,
+    match: Match | None = None,
 ) -> None:
     """Keep predictions under a name, if they fit the dataset. The user's files are no longer needed."""
     dataset = open_dataset(data) if data else None
     if data and not is_name(data):
         data = str(folders.expanded(data).absolute())
-    imported = Import(data, stated, subset)
+    imported, masked = Import(data, stated, subset, match=match), set[str]()
+
+    def check_file(file: _PredictionFile, splits: tuple[str, ...]) -> None:
+        found = file.checked(dataset, stated, splits, protocol=Protocol(match=match))
+        masked.update(found.splits if found.scores.objects.masks else ())
+
     with RUNS.adding(name) as stage:
         files = _copy_predictions(path, stage, name)
         try:
             for file in files:
-                file.checked(dataset, stated)
+                check_file(file, SCORED_SPLITS)
         except NoGroundTruth:
             if fit:
                 raise
             places = _copy_photos(files[0], dataset, photos, stage / _PHOTOS)
             imported = replace(imported, annotated=False, photo_folders=places)
         for file in _copy_predictions(fit, stage / _FIT, f"{name}/{_FIT}") if fit else ():
-            file.checked(dataset, stated, FITTING_SPLITS)
+            check_file(file, FITTING_SPLITS)
         if dataset:
-            _copy_dataset(dataset, stage / _DATASET)
+            _copy_dataset(dataset, stage / _DATASET, masked)
         records.save(imported, stage)
 
 
@@ -236,9 +244,8 @@ def _file_for(source: str | Path, alpha: int | None = None) -> _PredictionFile:
     path = paths[(alphas[0] if alpha is None else alpha) if alphas else None]
     if stored_folder(source):
         return _stored_file(path, str(source))
-    return _PredictionFile(
-        path, str(path), (str(path.resolve()), *map(cache.stamp, prediction_sources(path)))
-    )
+    stamps = *map(cache.stamp, prediction_sources(path)), mask_stamps(path)
+    return _PredictionFile(path, str(path), (str(path.resolve()), *stamps))
 
 
 def _stored_file(folder: Path, source: str) -> _PredictionFile:
@@ -253,7 +260,8 @@ def _run_name(source: str | Path) -> str:
 
 def _file_name(file: Path) -> str:
     """Every benchmark's file has the same name, so its folder tells runs apart."""
-    if (sgb_results.files(file) or sgb_custom.files(file)) and file.parent.name != uploads.FOLDER:
+    is_usual = sgb_results.files(file) or sgb_custom.files(file) or file.name in (openpsg.NAME, sgbench.NAME)
+    if is_usual and file.parent.name != uploads.FOLDER:
         return f"{file.parent.name}/{file.name}"
     return file.name
 
@@ -287,8 +295,11 @@ def _copy_photos(
     return tuple(str(place) for place in places if place not in temporary)
 
 
-def _copy_dataset(dataset: Dataset, copy: Path) -> None:
-    """The annotations, and where the user keeps the photos. Photos in the workspace stay the dataset's own."""
+def _copy_dataset(dataset: Dataset, copy: Path, masked: Iterable[str] = ()) -> None:
+    """The annotations, the masks of the `masked` splits, and where the user keeps the photos.
+
+    Photos in the workspace stay the dataset's own.
+    """
     outside = {
         split: tuple(path for path in paths if not (DATASETS.holds(Path(path)) or cache.holds(Path(path))))
         for split, paths in dataset.photo_folders.items()
@@ -296,7 +307,7 @@ def _copy_dataset(dataset: Dataset, copy: Path) -> None:
     with folders.locked(copy):
         if not copy.exists():
             with folders.staged(copy) as stage:
-                records.save(replace(dataset, photo_folders=outside), stage)
+                records.save(replace(with_own_masks(dataset, masked, stage), photo_folders=outside), stage)
 
 
 def _open_dataset_copy(copy: Path, source: str) -> Dataset:
@@ -313,7 +324,7 @@ def _open_dataset_copy(copy: Path, source: str) -> Dataset:
             original = open_dataset(source)
 
     def load() -> Dataset:
-        kept = records.load(Dataset, copy)
+        kept = load_dataset(copy)
         if original and all(
             split in original.splits
             and np.array_equal(scenes.file_names, original.splits[split].file_names)

@@ -16,6 +16,7 @@ from sgg_core.formats.names import inside_folder
 from sgg_core.workspace import cache, folders
 
 FOLDER = "upload"
+_SEARCHED_BYTES = 20_000_000
 
 
 @contextmanager
@@ -71,18 +72,29 @@ def by_given_names() -> Iterator[None]:
 
 
 def _unzip(file: IO[bytes], root: Path) -> None:
+    name = ""
     try:
         with zipfile.ZipFile(file) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             limits.ARCHIVE_FILES.check(len(members), file.name)
             limits.UNPACKED_SIZE.check(sum(member.file_size for member in members) / 1e6, file.name)
             for member in members:
-                with archive.open(member) as content:
-                    _place(content, member.filename, root)
+                with archive.open(name := member.filename) as content:
+                    _place(content, name, root)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        name = inside_folder(name or _last_name(file))
+        at = f" at {name}" if name else ""
         raise InputError(
-            f"{file.name} is cut off, damaged or encrypted ({error}). Copy it again, or give the unpacked files."
+            f"{file.name} is cut off, damaged or encrypted{at} ({error}). Copy it again, or give the unpacked files."
         ) from error
+
+
+def _last_name(file: IO[bytes]) -> str:
+    """A zip that is cut off has lost its list of files, but each file still begins with a header that names it."""
+    file.seek(max(file.seek(0, os.SEEK_END) - _SEARCHED_BYTES, 0))
+    _, signature, header = file.read().rpartition(b"PK\x03\x04")
+    name = header[26 : 26 + int.from_bytes(header[22:24], "little")]
+    return name[: limits.NAME_LENGTH.most].decode(errors="replace") if signature else ""
 
 
 def _place(content: IO[bytes], name: str, root: Path) -> None:

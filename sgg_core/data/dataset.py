@@ -1,5 +1,6 @@
 """A named set of splits, and where their photos are."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os.path import isfile, join
 from pathlib import Path
@@ -27,7 +28,8 @@ class Dataset:
     file_order: np.ndarray | None = None
     split_notes: tuple[str, ...] = ()  # those of the notes that are about its splits
     sizes_assumed: bool = False  # some images have no size, and are taken to end where their boxes end
-    has_masks: bool = False
+    has_masks: bool = False  # it is annotated with masks, though their files may be absent
+    mask_folder: str | None = None  # where a stored dataset keeps its own copies of those
     background: str | None = None  # its first predicate, where that was taken for a model's background
 
     @property
@@ -48,6 +50,22 @@ class Dataset:
         """The photo on disk, if there is one."""
         path = _find(self.photo_folders.get(split, ()), file_name)
         return Path(path) if path else None
+
+    def mask_file(self, split: str, file_name: str) -> Path | None:
+        """A panoptic PNG on disk. These lie with the photos."""
+        path = _find((*filter(None, [self.mask_folder]), *self.photo_folders.get(split, ())), file_name)
+        return Path(path) if path else None
+
+    def mask_files(self, split: str) -> Iterator[tuple[str, Path]]:
+        """Those of a split that are on disk, by their names."""
+        names = self.splits[split].mask_files
+        for name in () if names is None else names.tolist():
+            if path := self.mask_file(split, name):
+                yield name, path
+
+    @property
+    def has_mask_files(self) -> bool:
+        return any(any(self.mask_files(split)) for split in reversed(self.splits))
 
     def photographed(self, split: str, scenes: Scenes) -> Scenes:
         return scenes.keep(self.has_photo(split, scenes))

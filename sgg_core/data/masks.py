@@ -1,6 +1,6 @@
 """Objects' masks, run-length encoded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +49,10 @@ class Masks:
         """The edges are not copied."""
         return Masks(self.edges, self.spans[rows], self.sizes[rows])
 
+    def each(self) -> Iterator[np.ndarray]:
+        """The edges of one after the other."""
+        return map(self.edges_of, range(len(self.spans)))
+
     def edges_of(self, row: int) -> np.ndarray:
         return self.edges[slice(*self.spans[row])]
 
@@ -63,11 +67,25 @@ class Masks:
         """(objects, 4): the box around each, which is all 0 if it has no pixel."""
         return _boxes(self.edges, self.spans, self.sizes)
 
+    @property
+    def hashes(self) -> np.ndarray:
+        """(objects,) uint64: equal for equal masks."""
+        return _hashes(self.edges, self.spans)
+
 
 def edges_of(mask: np.ndarray) -> np.ndarray:
     on = np.zeros(mask.size + 2, bool)
     np.not_equal(mask, 0, out=on[1:-1].reshape(mask.shape))
     return np.flatnonzero(on[1:] != on[:-1])
+
+
+@kernel
+def _hashes(edges: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    hashes = np.zeros(len(spans), np.uint64)
+    for row in range(len(spans)):
+        for edge in edges[spans[row, 0] : spans[row, 1]]:
+            hashes[row] = (hashes[row] + np.uint64(edge + 1)) * np.uint64(0x9E3779B185EBCA87)
+    return hashes
 
 
 @kernel

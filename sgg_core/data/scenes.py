@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgg_core.data.identity import ImageKeys, locate
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.support import ragged
@@ -43,6 +44,8 @@ class Scenes:
     predicates: np.ndarray
     own_ids: np.ndarray | None = None  # where the dataset's file has ids besides the photos' names
     simulated: bool = False
+    mask_files: np.ndarray | None = None  # (images,) str: panoptic PNGs, read only when masks are matched
+    segment_ids: np.ndarray | None = None  # (objects,): each one's colour there
 
     def __len__(self) -> int:
         return len(self.image_ids)
@@ -60,7 +63,14 @@ class Scenes:
             self.predicates[rows],
             None if self.own_ids is None else self.own_ids[images],
             self.simulated,
+            None if self.mask_files is None else self.mask_files[images],
+            None
+            if self.segment_ids is None
+            else self.segment_ids[ragged.gather(self.objects.offsets, images)[0]],
         )
+
+    def with_masks(self, masks: Masks | None) -> "Scenes":
+        return replace(self, objects=replace(self.objects, masks=masks))
 
     def targets(self) -> Iterator[dict[str, np.ndarray]]:
         """For a training loop: each image's `boxes`, `labels` and `triplets` (subject, object, predicate)."""

@@ -14,8 +14,9 @@ from sgg_core.evaluation import matching
 from sgg_core.evaluation.matching import Matcher, Matches
 from sgg_core.evaluation.overlaps import mostly_same_boxes, overlaps
 from sgg_core.evaluation.ranking import Ranking, flat_scores, rank_triplets
-from sgg_core.evaluation.ranking_loops import NEVER, constrained_ranks, unconstrained_ranks
+from sgg_core.evaluation.ranking_loops import NEVER, FlatScores, constrained_ranks, unconstrained_ranks
 from sgg_core.evaluation.recall import HitRanks, HitWeights
+from sgg_core.evaluation.single_masks import single_masks
 from sgg_core.support import ragged
 from sgg_core.support.compiled import in_parts, kernel
 from sgg_core.support.lazy import cached_property
@@ -39,28 +40,37 @@ class MatchedScores:
 
     def outcome(self, fitted: Fitted | None = None, graph_constraint: bool = True) -> HitRanks:
         """The rank at which each true triplet is hit, in one pass over the scores."""
-        return self._ranked(fitted, self.matches, self._pair_limit(graph_constraint))
+        limit = self._pair_limit(graph_constraint)
+        return self._ranked(self._flat(fitted, limit), self.matches, limit)
 
     def fair_outcome(self, fitted: Fitted | None = None) -> HitRanks:
-        """The same where a true pair gets one prediction: its own pair's or, in SGDet, its best match's."""
+        """The same where a true pair gets one prediction: its own pair's or, in SGDet, its best match's.
+
+        With masks, it is the single-mask protocol, which counts every true triplet of every image.
+        """
+        flat = self._flat(fitted, 1)
+        if self.protocol.match == "masks":
+            single = single_masks(self.matcher)
+            trial = self.under(replace(self.protocol, duplicates="counted", skipped=None))
+            return trial._ranked(single.one_for_each_pair(flat), single.matches, 1)
         matches = self.matches
         if self.scores.mode != "sgdet":
             ends = self.scores.pairs.ends[matches.pairs], self.scenes.pairs.ends[matches.triplets]
             matches = matches.keep(np.equal(*ends).all(axis=1))
-        return self._ranked(fitted, matches, 1, best_match_only=True)
+        return self._ranked(flat, matches, 1, best_match_only=True)
 
     def ranking(self, fitted: Fitted | None, k: int, graph_constraint: bool = True) -> Ranking:
         """The triplets that `outcome` counts within k."""
         k, limit = min(k, self.protocol.image_limit or k), self._pair_limit(graph_constraint)
         return rank_triplets(self.scores, fitted or self._unadjusted, k, limit, self.protocol.score_floor)
 
+    def _flat(self, fitted: Fitted | None, pair_limit: int | None) -> FlatScores:
+        return flat_scores(self.scores, fitted or self._unadjusted, pair_limit)
+
     def _ranked(
-        self, fitted: Fitted | None, matches: Matches, pair_limit: int | None, best_match_only: bool = False
+        self, flat: FlatScores, matches: Matches, pair_limit: int | None, best_match_only: bool = False
     ) -> HitRanks:
-        flat, width = (
-            flat_scores(self.scores, fitted or self._unadjusted, pair_limit),
-            self.scores.offered.shape[1],
-        )
+        width = self.scores.offered.shape[1]
         true = self.scenes.pairs.offsets, self.scenes.predicates, matches.offsets, matches.pairs
         given = flat, *true, float(self.protocol.score_floor)
         if pair_limit == 1:

@@ -88,11 +88,12 @@ def _precision(outcome: HitRanks, k: int, predictions: np.ndarray) -> dict[str, 
 def fair_metrics(
     trial: MatchedScores, fitted: Fitted | None, outcome: HitRanks, ks: Sequence[int]
 ) -> dict[str, float]:
-    """R, mR and F where a true pair gets one prediction, if that changes any hit."""
-    if (trial.protocol.match, trial.protocol.pair_limit) != ("boxes", 1):
+    """R, mR and F where a true pair gets one prediction. With boxes, only if that changes any hit."""
+    by_masks = trial.protocol.match == "masks"
+    if not by_masks and (trial.protocol.match, trial.protocol.pair_limit) != ("boxes", 1):
         return {}
     fair = trial.fair_outcome(fitted)
-    if all(np.array_equal(fair.hits(k), outcome.hits(k)) for k in ks):
+    if not by_masks and all(np.array_equal(fair.hits(k), outcome.hits(k)) for k in ks):
         return {}
     return _named({k: {f"fair-{name}": value for name, value in fair.headline(k).items()} for k in ks})
 

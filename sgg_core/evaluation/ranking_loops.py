@@ -43,7 +43,7 @@ def _scaled_top(flat: FlatScores, fold: np.uint64, pair: int, rank: int) -> tupl
 
 
 @inlined
-def _best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
+def best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
     best, beta = np.int32(0), flat.table.shape[2]
     if beta:  # only the first β are scaled, and the next is the best of the rest
@@ -175,7 +175,7 @@ def constrained_ranks(
         fold = index(flat.folds[image])
         start, pairs = flat.offsets[image], flat.offsets[image + 1] - flat.offsets[image]
         for i in range(pairs):
-            best[i] = _best_score(flat, fold, start + i)
+            best[i] = best_score(flat, fold, start + i)
             scores[i] = best[i] * flat.confidence[index(start + i)]
         for i in range(BLOCK):
             scores[index(pairs + i)] = 0
@@ -232,7 +232,7 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(flat, fold, pair) * flat.confidence[index(pair)] >= lowest:
+            if best_score(flat, fold, pair) * flat.confidence[index(pair)] >= lowest:
                 _write_triplet_scores(flat, fold, pair, rows, kept * width)
                 if limit < width:
                     _cut(rows, kept * width, width, lowest, values, items)
@@ -259,7 +259,7 @@ def top_triplets(flat: FlatScores, limit: int, offsets: np.ndarray) -> tuple[np.
         fold, board = index(flat.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
         for pair in range(flat.offsets[image], flat.offsets[image + 1]):
-            best = _best_score(flat, fold, pair)
+            best = best_score(flat, fold, pair)
             score = best * flat.confidence[pair]
             if held == len(values) and score <= values[held - 1]:
                 continue
@@ -290,7 +290,7 @@ def best_predicates(flat: FlatScores, pairs: np.ndarray) -> np.ndarray:
     for first in range(0, len(pairs), 256):  # scattered rows come faster when a short loop asks for many
         some = range(first, min(first + 256, len(pairs)))
         for i in some:
-            best[i] = _best_score(flat, folds[i], pairs[i])
+            best[i] = best_score(flat, folds[i], pairs[i])
         for i in some:
             predicts = best[i] * flat.confidence[pairs[i]] > 0
             chosen[i] = _best_predicate(flat, folds[i], pairs[i], best[i]) if predicts else -1

@@ -4,6 +4,7 @@ A format's module has `files(path)`, which gives its files by their usual names 
 and `WANTED`, which says what its files hold.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from sgg_core.formats.datasets import triplets as annotated_triplets
 from sgg_core.formats.datasets.annotations import Annotations, Choices
 from sgg_core.formats.names import split_named_in
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions import plain, sgb_custom, sgb_results, triplets
+from sgg_core.formats.predictions import openpsg, plain, sgb_custom, sgb_results, sgbench, triplets
 
 DATASET_FORMATS: dict[str, ModuleType] = {
     "COCO-SGG (train/_annotations.coco.json)": coco,
@@ -35,6 +36,8 @@ DATASET_FORMATS: dict[str, ModuleType] = {
 PREDICTION_FORMATS: dict[str, ModuleType] = {
     "Scene-Graph-Benchmark's results (eval_results.pytorch or predictions.pth)": sgb_results,
     "Scene-Graph-Benchmark's custom predictions (custom_prediction.json)": sgb_custom,
+    "OpenPSG's submission (relation.json)": openpsg,
+    "SGBench's predictions (.zip or .json)": sgbench,
     "SGG Lens's plain format (.npz)": plain,
     "a triplet list (.json, .jsonl or .csv)": triplets,
 }
@@ -47,7 +50,8 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("rel_annotations",): coco,
     ("predicate_classes", "segments_info"): psg,
     ("rel_all_scores",): sgb_custom,
-    ("ng_triplets",): "an export for SGBench, which holds no scores. Export a .npz file instead",
+    ("annotation", "triplets"): sgbench,
+    ("categories", "triplets"): sgbench,
     ("rank_factors",): "an exported adjustment. Give it as {adjustment}, together with predictions",
     ("img_file", "groundtruth"): (
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
@@ -88,6 +92,14 @@ def read_dataset(path: Path, choices: Choices, notes: Notes) -> list[Annotations
 def prediction_sources(path: Path) -> list[Path]:
     """The file and its companions. None is opened."""
     return list(filter(Path.exists, _prediction_format(path)[1]))
+
+
+def mask_stamps(path: Path) -> int:
+    """A number that changes with any file of the masks that go with these predictions."""
+    folder = path.parent if path.name == sgbench.NAME else openpsg.mask_folder(path)
+    entries = os.scandir(folder) if path.suffix.lower() == ".json" and folder.is_dir() else ()
+    masks = (each for each in entries if each.name.lower().endswith((".png", ".tif", ".tiff")))
+    return sum(each.stat().st_ctime_ns + each.stat().st_mtime_ns for each in masks if each.is_file())
 
 
 def read_predictions(path: Path, folder: Path) -> Predictions:

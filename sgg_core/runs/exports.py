@@ -2,12 +2,16 @@
 
 import io
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from sgg_core.adjustment import Adjustment, Fitted
-from sgg_core.errors import InputError
+from sgg_core.data.masks import Masks
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.metrics import KS
 from sgg_core.formats.text import write_json
 from sgg_core.formats.writers import adjustment_file, plain_writer, sgbench, triplet_list
@@ -18,7 +22,12 @@ from sgg_core.runs.spec import RunSpec
 from sgg_core.workspace import folders
 
 Writer = Callable[[Evaluation, IO[bytes]], None]
-FORMATS = {"plain": (".npz",), "sgbench": (".json",), "list": (".jsonl", ".json"), "adjustment": (".json",)}
+FORMATS = {
+    "plain": (".npz",),
+    "sgbench": (".json", ".zip"),
+    "list": (".jsonl", ".json"),
+    "adjustment": (".json",),
+}
 
 
 def write_plain(evaluation: Evaluation, file: IO[bytes]) -> None:
@@ -31,13 +40,33 @@ def write_list(evaluation: Evaluation, file: IO[bytes], as_lines: bool = True) -
 
 
 def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
-    scenes, scores, k = evaluation.scenes, evaluation.trial.scores, max(*KS, evaluation.k)
-    content = sgbench.predictions(scenes, scores, evaluation.fitted, k)
-    write_json(file, content | {"provenance": remarks.as_dict(evaluation.provenance)})
+    """JSON or, where masks are matched, a zip. A list that is scored whole is written whole."""
+    trial, facts, k = evaluation.trial, evaluation.predictions().provenance, max(*KS, evaluation.k)
+    if facts.has_probabilities or trial.protocol.pair_limit == 1:
+        facts, pair_limit = replace(facts, cut_to=facts.cut_to or k), 1
+    else:
+        k, pair_limit = int(trial.predictions_by_image(graph_constraint=False).max()), None
+    content = sgbench.predictions(trial.scenes, trial.scores, evaluation.fitted, k, pair_limit)
+    content |= {"provenance": remarks.as_dict(evaluation.provenance), "sgg_lens": msgspec.to_builtins(facts)}
+    if masks := masks_for_sgbench(evaluation):
+        sgbench.zip_predictions(file, content, trial.scores.objects, masks[0])
+    else:
+        write_json(file, content)
 
 
 def write_sgbench_ground_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
-    write_json(file, sgbench.ground_truth(evaluation.scenes) | {"simulated": evaluation.run.simulated})
+    content = sgbench.ground_truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}
+    if masks := masks_for_sgbench(evaluation):
+        sgbench.zip_ground_truth(file, content, evaluation.scenes.objects, masks[1])
+    else:
+        write_json(file, content)
+
+
+def masks_for_sgbench(evaluation: Evaluation) -> tuple[Masks, Masks] | None:
+    """The predicted and the true ones, if they are matched."""
+    trial = evaluation.trial
+    found, true = trial.scores.objects.masks, trial.scenes.objects.masks
+    return (found, true) if found and true and trial.protocol.match == "masks" else None
 
 
 def why_no_adjustment(evaluation: Evaluation) -> str | None:
@@ -71,13 +100,20 @@ def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) ->
     """Write the adjusted predictions or the fitted adjustment to `path`, and return the files that were written.
 
     `kind` is one of `FORMATS`. By default a .npz is 'plain', a .jsonl a 'list', and a .json 'sgbench', whose ground
-    truth goes beside it. Raises `InputError` for another ending, or if an input would be replaced.
+    truth goes beside it. With masks, that format is a .zip. Raises `InputError` for another ending, or if an input
+    would be replaced.
 
     >>> from sgg_core import open_run
     >>> [path.name for path in export(open_run("simulated:100").evaluate("prior"), "prior.json")]
     ['prior.json', 'prior.psg.json']
     """
     writers = _writers(Path(path), kind)
+    by_masks, is_zip = bool(masks_for_sgbench(evaluation)), Path(path).suffix.lower() == ".zip"
+    if write_sgbench in writers.values() and by_masks != is_zip:
+        ending = f".zip, or else give {option('match', 'boxes')}" if by_masks else ".json"
+        raise InputError(
+            f"SGBench matches a .zip by masks and a .json by boxes. {path} must end in {ending}."
+        )
     folders.check_outputs(writers, evaluation.run.files)
     for target, writer in writers.items():
         with folders.writing(target) as file:
@@ -133,7 +169,7 @@ def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
             return {path: partial(write_list, as_lines=path.suffix.lower() == ".jsonl")}
         case "adjustment":
             return {path: write_adjustment}
-    beside = path.with_suffix(".psg.json")
+    beside = path.with_suffix(f".psg{path.suffix.lower()}")
     if beside.exists() and not (path.exists() and _is_exported(beside)):
         raise InputError(
             f"The ground truth would go to {beside}, which is already there. Choose another --out."
@@ -142,10 +178,10 @@ def _writers(path: Path, kind: str | None) -> dict[Path, Writer]:
 
 
 def _is_exported(path: Path) -> bool:
-    """Whether it is the ground truth of an earlier export, which ends with a key that no other writer adds."""
+    """Whether it is the ground truth of an earlier export, which ends as no other writer's does."""
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 20, 0))
-        return file.read().endswith((b',"simulated":true}', b',"simulated":false}'))
+        return file.read().endswith((b',"simulated":true}', b',"simulated":false}', sgbench.MARK))
 
 
 def as_bytes(writer: Writer, evaluation: Evaluation) -> bytes:

@@ -120,9 +120,10 @@ def import_run(
     stated: Stated = NOTHING_STATED,
     subset: bool = False,
     photos: Path | None = None,
+    match: Match | None = None,
 ) -> list[str]:
     """Store predictions if each α of them can be scored with its file to fit on, and say what was stored."""
-    add_run(path, name, data, fit, stated, subset, photos)
+    add_run(path, name, data, fit, stated, subset, photos, match)
     spec = RunSpec(predictions=name)
     if not has_ground_truth(name):
         found = spec.open_unscored()

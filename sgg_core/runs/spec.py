@@ -124,8 +124,11 @@ class RunSpec:
     def open(self) -> Run:
         """The same object for as long as nothing behind it changes, so what it has worked out is shared."""
         run, protocol = self._open_predictions() if self.predictions else self._open_model(), self.protocol
-        if self.predictions and stored_import(self.predictions).subset:
-            protocol = replace(protocol, subset=True)
+        if self.predictions:
+            imported = stored_import(self.predictions)
+            protocol = replace(
+                protocol, subset=protocol.subset or imported.subset, match=protocol.match or imported.match
+            )
         return run.counted_by(protocol).at_alpha(self.alpha, self.populations)
 
     def open_without_dataset(self) -> Run:

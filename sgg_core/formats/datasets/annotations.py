@@ -55,6 +55,8 @@ class Annotations:
     category_ids: Sequence[int] = ()  # of object_names, where the file numbers them itself
     own_ids: Sequence[Id] = ()  # of the images, where the file has ids besides their photos' names
     has_masks: bool = False
+    mask_files: Sequence[str] = ()  # of the images, where any names a panoptic PNG
+    segment_ids: np.ndarray | None = None  # (objects,) in those
 
 
 def numbers(rows: Iterable[Sequence[float]], width: int) -> np.ndarray:

@@ -59,12 +59,18 @@ def to_scenes(found: Annotations, vocabulary: Vocabulary, notes: Notes, *, clip:
         predicates[triplets],
         strings(found.own_ids, found.path) if found.own_ids else None,
         found.simulated,
+        strings(list(map(inside_folder, found.mask_files)), found.path) if found.mask_files else None,
+        None if found.segment_ids is None else found.segment_ids[objects],
     )
 
 
 def concatenate(parts: Sequence[Scenes]) -> Scenes:
     """Scenes of one vocabulary, end to end."""
-    own_ids = [part.own_ids for part in parts if part.own_ids is not None]
+
+    def if_all_have(name: str) -> np.ndarray | None:
+        columns = [getattr(part, name) for part in parts]
+        return None if any(column is None for column in columns) else np.concatenate(columns)
+
     first_rows = ragged.offsets_of([len(part.objects) for part in parts]).tolist()
     return Scenes(
         parts[0].vocabulary,
@@ -82,8 +88,10 @@ def concatenate(parts: Sequence[Scenes]) -> Scenes:
             np.concatenate([part.pairs.ends + first for part, first in zip(parts, first_rows)]),
         ),
         np.concatenate([part.predicates for part in parts]),
-        np.concatenate(own_ids) if len(own_ids) == len(parts) else None,
+        if_all_have("own_ids"),
         parts[0].simulated,
+        if_all_have("mask_files"),
+        if_all_have("segment_ids"),
     )
 
 

@@ -1,4 +1,4 @@
-"""PSG: `psg.json`, by its boxes."""
+"""PSG: `psg.json`. Its panoptic PNGs are only named here, and read when masks are matched."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +18,10 @@ class Box(Row):
     category_id: Position
 
 
+class Segment(Row):
+    id: Position = -1
+
+
 class Image(Row):
     image_id: Id
     file_name: str
@@ -25,6 +29,16 @@ class Image(Row):
     height: float = 0
     annotations: tuple[Box, ...] = ()
     relations: tuple[tuple[Position, Position, Position], ...] = ()  # subject, object, predicate
+    pan_seg_file_name: str | None = None
+    segments_info: tuple[Segment, ...] = ()
+
+    @property
+    def has_masks(self) -> bool:
+        return bool(self.pan_seg_file_name) and len(self.segments_info) == len(self.annotations)
+
+    @property
+    def segment_ids(self) -> list[int]:
+        return [each.id for each in self.segments_info] if self.has_masks else [-1] * len(self.annotations)
 
 
 class File(Row):
@@ -53,6 +67,8 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
     boxes = [box for image in images for box in image.annotations]
     box_counts = [len(image.annotations) for image in images]
     triplets = numbers((triplet for image in images for triplet in image.relations), 3).astype(np.int64)
+    mask_files = [image.pan_seg_file_name or "" if image.has_masks else "" for image in images]
+    segment_ids = np.array([each for image in images for each in image.segment_ids], np.int32)
     return [
         Annotations(
             path,
@@ -72,5 +88,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
             simulated=file.simulated,
             own_ids=[image.image_id for image in images],
             has_masks=True,
+            mask_files=mask_files if any(mask_files) else (),
+            segment_ids=segment_ids if any(mask_files) else None,
         )
     ]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
@@ -103,14 +104,23 @@ def in_mode(
             "Leave the mode out, or state sgdet."
         )
 
-    objects = true
+    objects = replace(true, masks=predicted.masks and _in_true_rows(predicted.masks, rows, ground_truth))
     if mode == "sgcls":
-        objects = Objects(true.offsets, true.xyxy, true.labels.copy(), true.confidence.copy())
+        objects = replace(objects, labels=true.labels.copy(), confidence=true.confidence.copy())
         objects.labels[rows], objects.confidence[rows] = predicted.labels, predicted.confidence
     pairs = scores.pairs
     if not np.array_equal(rows, np.arange(len(true))):
         pairs = Pairs(pairs.offsets, rows.astype(np.int32)[pairs.ends])
     return replace(scores, mode=mode, objects=objects, pairs=pairs), shown
+
+
+def _in_true_rows(masks: Masks, rows: np.ndarray, ground_truth: Scenes) -> Masks:
+    """A model's masks are its own in every mode. A true object that it does not list has an empty one."""
+    true = ground_truth.objects
+    sizes = true.masks.sizes if true.masks else ground_truth.sizes[ragged.owners(true.offsets)]
+    spans, sizes = np.zeros((len(true), 2), np.int64), sizes.astype(np.int32)
+    spans[rows], sizes[rows] = masks.spans, masks.sizes
+    return Masks(masks.edges, spans, sizes)
 
 
 def _stray(predicted: Objects, wrong: np.ndarray, ground_truth: Scenes) -> str:

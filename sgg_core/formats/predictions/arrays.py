@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sgg_core import limits
+from sgg_core.data.masks import Masks
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
@@ -26,6 +28,8 @@ def scores_from_arrays(
 
     `boxes` (n, 4) are x1, y1, x2, y2 in the photo's pixels; `labels` (n,); `object_scores` (n,) are 1 if left
     out; `pairs` (m, 2) are subject and object; `scores` (m, K + 1) are probabilities, background first.
+    `masks` (n, height, width) of 0 and 1 are optional, and with them so are the boxes. They are encoded at once, so
+    a generator of images need hold only one image's.
     With `truth`, the same images in the same order, the scores are checked against it and take their mode, which
     `mode` may state. Raises `InputError` for a wrong shape, an index that points nowhere, or negative scores.
 
@@ -34,10 +38,17 @@ def scores_from_arrays(
     array([[0.5]], dtype=float32)
     """
     with expecting(_SOURCE, "Give each image as a dict of boxes, labels, pairs and scores."):
-        found = [_image(image) for image in images]
+        found, parts = [], []
+        for position, image in enumerate(images):
+            parts.append(masks := _masks(image, position))
+            found.append(_image({"boxes": masks.xyxy, **image} if masks else image))
+        if any(parts) and not all(parts):
+            raise InputError(f"{_SOURCE} has no masks for image {parts.index(None)}, as it has for others.")
+        masks = Masks.joined(list(filter(None, parts))) if any(parts) else None
         pair_counts = [len(image.pairs) for image in found]
         columns = next((image.scores.shape[-1] for image in found if len(image.pairs)), 0)
-        scores = collect(found, [str(image) for image in range(len(found))], pair_counts, columns, _SOURCE)
+        names = [str(image) for image in range(len(found))]
+        scores = collect(found, names, pair_counts, columns, _SOURCE, masks=masks)
     if truth is None:
         return replace(scores, mode=mode)
     predicates = len(truth.vocabulary.predicates)
@@ -55,6 +66,20 @@ def _image(given: Mapping[str, Any]) -> ImageScores:
     boxes, labels, pairs, scores = (_array(given[name]) for name in ("boxes", "labels", "pairs", "scores"))
     confidence = _array(given["object_scores"]) if "object_scores" in given else np.ones(len(labels))
     return ImageScores(boxes, labels, confidence, pairs, scores)
+
+
+def _masks(given: Mapping[str, Any], position: int) -> Masks | None:
+    if "masks" not in given:
+        return None
+    count, where = len(given["labels"]), f"{_SOURCE}, image {position},"
+    dense = _array(given["masks"]) if count else np.zeros((0, 1, 1))
+    if dense.ndim != 3 or len(dense) != count or (dense.dtype.kind == "f" and (dense % 1).any()):
+        raise InputError(
+            f"{where} needs one mask for each label: (n, height, width) of 0 and 1. Threshold any probabilities first."
+        )
+    limits.MASKS.check(count, where)
+    limits.MASK_PIXELS.check(dense.shape[1] * dense.shape[2], where)
+    return Masks.of(dense)
 
 
 def _array(values: Any) -> np.ndarray:

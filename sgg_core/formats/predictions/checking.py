@@ -17,7 +17,14 @@ from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError, option
 from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.formats.names import inside_folder
-from sgg_core.formats.predictions import alignment, box_conventions, naming, pairing
+from sgg_core.formats.predictions import (
+    alignment,
+    box_conventions,
+    naming,
+    numbered_lists,
+    pairing,
+    true_masks,
+)
 from sgg_core.formats.predictions.score_cache import ScoreCache
 
 SCORED_SPLITS = ("test", "val")  # in the order in which they are preferred
@@ -58,6 +65,10 @@ def check(
     With `splits` None, they are only to be drawn or exported, so all their images stay and need no ground truth.
     """
     score_cache, found = score_cache or ScoreCache(), found.stating(mode=stated.mode or found.provenance.mode)
+    found = numbered_lists.named(found, dataset)
+    if protocol.match not in (None, "masks"):
+        found = true_masks.without_masks(found)
+    score_cache.masks = found.scores.objects.masks
     if splits is None:
         return _unscored(found, source, dataset, stated, score_cache, protocol)
     dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
@@ -66,15 +77,16 @@ def check(
         found = pairing.with_own_ground_truth(
             naming.named(found, dataset, source, score_cache, protocol), source, score_cache
         )
-        return against_ground_truth(found, source, stated, score_cache)
-    if dataset is None:
+    elif dataset is None:
         raise pairing.NoGroundTruth(
             f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts "
             f"({option('data')}). Without one, it can still be imported, drawn and exported."
         )
-    found, split, named = pairing.in_order_of_split(found, dataset, splits, source, score_cache)
-    found = naming.named(found, dataset, source, score_cache, protocol)
-    found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
+    else:
+        found, split, named = pairing.in_order_of_split(found, dataset, splits, source, score_cache)
+        found = naming.named(found, dataset, source, score_cache, protocol)
+        found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
+    found = true_masks.with_true_masks(found, protocol.match, source)
     return against_ground_truth(found, source, stated, score_cache)
 
 
@@ -82,6 +94,7 @@ def against_ground_truth(
     found: Predictions, source: str, stated: Stated, score_cache: ScoreCache
 ) -> Predictions:
     """The part of the check that is left once the images and the names are those of the ground truth."""
+    true_masks.check_sizes(found, source)
     found = box_conventions.in_true_pixels(found, stated.boxes, stated.frame, source)
     return alignment.aligned(found, source, score_cache)
 

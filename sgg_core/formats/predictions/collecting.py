@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import Scores
@@ -41,6 +42,7 @@ def collect(
     source: Path | str,
     folder: Path | None = None,
     first_label: int = 0,
+    masks: Masks | None = None,
 ) -> Scores:
     """With `folder`, the arrays that grow with the pairs are on disk, so the input may exceed memory."""
     if not np.any(pair_counts):
@@ -67,7 +69,7 @@ def collect(
     object_offsets = ragged.offsets_of([len(xyxy) for xyxy, _, _ in objects])
     xyxy, labels, confidence = map(np.concatenate, zip(*objects))
     check_boxes(xyxy, ragged.owners(object_offsets), names, source)
-    found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence)
+    found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence, masks)
     return Scores(None, found, Pairs(offsets, ends), foreground, background)
 
 

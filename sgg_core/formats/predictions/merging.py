@@ -21,9 +21,11 @@ _MIXER = np.uint64(0x9E3779B185EBCA87)
 
 
 def distinct_objects(objects: Objects) -> tuple[Objects, np.ndarray]:
-    """One object for each label and box of an image, with its copies' best score; and the new row of each."""
+    """One object for each label, box and mask of an image, with its copies' best score; and the new row of each."""
     rows, images = np.arange(len(objects)), ragged.owners(objects.offsets)
     corners = (objects.xyxy + np.float32(0)).view(np.uint64)  # adding 0 makes -0.0 into 0.0
+    if objects.masks:
+        corners = np.column_stack([corners, objects.masks.hashes])
     hashes = np.zeros(len(objects), np.uint64)
     for part in (*corners.T, images.astype(np.uint64) << np.uint64(32) | objects.labels.astype(np.uint64)):
         hashes = (hashes ^ hashes >> np.uint64(29) ^ part) * _MIXER
@@ -37,8 +39,7 @@ def distinct_objects(objects: Objects) -> tuple[Objects, np.ndarray]:
     offsets = ragged.offsets_of(kept)
     confidence = np.zeros(offsets[-1], np.float32)
     np.maximum.at(confidence, offsets[first], objects.confidence)
-    distinct = Objects(offsets[objects.offsets], objects.xyxy[kept], objects.labels[kept], confidence)
-    return distinct, offsets[first]
+    return replace(objects.keep(kept), confidence=confidence), offsets[first]
 
 
 def distinct(predictions: Predictions) -> Scores:

@@ -11,6 +11,7 @@ from sgg_core import limits
 from sgg_core.data.boxes import FRAMES
 from sgg_core.data.dataset import SPLITS
 from sgg_core.data.label_record import LabelRecord
+from sgg_core.data.masks import Masks
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import AlphaSource, Provenance
 from sgg_core.data.scenes import Scenes
@@ -20,12 +21,15 @@ from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.formats.checks import WrongFile, check_counts, check_range, check_scores, whole_numbers
 from sgg_core.formats.datasets.annotations import strings
+from sgg_core.formats.mask_store import stored
 from sgg_core.formats.names import numbered, stated_vocabulary
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
 from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect, ground_truth_of
 from sgg_core.formats.predictions.listed_names import as_triplets
 from sgg_core.formats.text import decode
+from sgg_core.support import ragged
+from sgg_core.support.progress import track
 from sgg_core.workspace.migrations import facts_in_notes
 
 SUFFIX = ".npz"
@@ -60,15 +64,18 @@ def read(paths: list[Path], folder: Path) -> Predictions:
                 f"{path} has {columns} columns of scores, where background and its "
                 f"{len(vocabulary.predicates)} predicates make {len(vocabulary.predicates) + 1}."
             )
+        masks = _masks(arrays, "mask_edges", "edges_per_object", ids, objects, folder)
         images = map(
             ImageScores,
-            arrays.pieces("boxes", objects),
+            np.split(masks.xyxy, np.cumsum(objects)[:-1])
+            if masks and "boxes" not in arrays
+            else arrays.pieces("boxes", objects),
             arrays.pieces("labels", objects),
             arrays.pieces("object_scores", objects) if "object_scores" in arrays else map(np.ones, objects),
             arrays.pieces("pairs", pairs),
             arrays.pieces("scores", pairs),
         )
-        scores = collect(images, ids, pairs, columns, path, folder)
+        scores = collect(images, ids, pairs, columns, path, folder, masks=masks)
         if vocabulary:
             check_classes(scores.objects, len(vocabulary.objects), ids, path)
         provenance, notes, resized = _provenance(arrays), Notes(), arrays.numbers("resized_to", 2)
@@ -78,6 +85,11 @@ def read(paths: list[Path], folder: Path) -> Predictions:
         scenes = (
             _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
         )
+        if scenes:
+            true = np.diff(scenes.objects.offsets)
+            scenes = scenes.with_masks(
+                _masks(arrays, "true_mask_edges", "edges_per_true_object", ids, true, folder)
+            )
         left_out = arrays.counts("left_out", len(ids)) > 0 if "left_out" in arrays else None
         if left_out is not None and np.diff(scores.pairs.offsets)[left_out].any():
             raise InputError(f"{path} has predictions for an image that it marks as left_out.")
@@ -93,6 +105,42 @@ def read(paths: list[Path], folder: Path) -> Predictions:
             sizes=arrays.numbers("image_sizes", len(ids), 2),
             resized=None if resized is None else (int(resized[0]), int(resized[1])),
         ).noting(*notes.sentences())
+
+
+def _masks(
+    arrays: Arrays, name: str, counted_by: str, ids: list[str], objects: np.ndarray, folder: Path
+) -> Masks | None:
+    if name not in arrays and counted_by not in arrays:
+        return None
+    path, offsets = arrays.path, ragged.offsets_of(objects)
+    check_counts(limits.MASKS, objects, ids, path)
+    counts, sizes = (whole_numbers(arrays[each], path) for each in (counted_by, "mask_sizes"))
+    if counts.shape != (offsets[-1],) or (counts < 0).any() or sizes.shape != (len(ids), 2):
+        raise InputError(
+            f"{path} needs one count in {counted_by} for each of its {offsets[-1]:,} objects, and a width and a "
+            f"height in mask_sizes for each of its {len(ids):,} images."
+        )
+
+    def of_image(image: int, edges: np.ndarray) -> Masks:
+        where, (width, height) = f"{path}, image {ids[image]},", sizes[image].tolist()
+        limits.MASK_PIXELS.check(max(width * height, width, height), where)
+        edges, lengths = whole_numbers(edges, where), counts[ragged.span(offsets, image)]
+        is_first = np.isin(np.arange(len(edges)), ragged.offsets_of(lengths))
+        rises = (np.diff(edges, prepend=-1) > 0) | is_first & (edges >= 0)
+        if (
+            (lengths % 2).any()
+            or not rises.all()
+            or edges.max(initial=0) > width * height
+            or min(width, height) < 0
+        ):
+            raise InputError(
+                f"{where} has {name} that do not fit masks of {width} × {height}. Each mask has an even number of "
+                "them, which rise from 0 to at most its number of pixels."
+            )
+        return Masks.of_edges(np.split(edges, np.cumsum(lengths))[:-1], (width, height))
+
+    pieces = arrays.pieces(name, np.diff(ragged.offsets_of(counts)[offsets]))
+    return stored(map(of_image, track(range(len(ids)), "Reading masks"), pieces), folder, path, name)
 
 
 def _provenance(arrays: Arrays) -> Provenance:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Pairs
 from sgg_core.data.scores import Scores
 from sgg_core.support import ragged
@@ -21,6 +22,9 @@ class ScoreCache:
     key: tuple[object, ...] = ()  # the file, and then what changes with it; empty for scores in memory
     owners: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()  # the rewritings so far
+    masks: Masks | None = (
+        None  # the file's. A rewriting only picks among them, so their edges are not kept again
+    )
 
     def keep(self, build: Callable[[Path | None], Scores], *inputs: object) -> Scores:
         """The result of one more rewriting, which depends on the earlier ones and on `inputs`."""
@@ -28,8 +32,18 @@ class ScoreCache:
             return build(None)
         parts = (part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode() for part in inputs)
         self.steps += (hashlib.sha256(b"|".join(parts)).hexdigest(),)
-        key, source = (self.key, self.steps), (self.key[0], self.steps)
-        return cache.cached(Scores, key, build, source, owners=self.owners)
+        how, masks = (self.steps, bool(self.masks)), self.masks
+
+        def lean(folder: Path) -> Scores:
+            return _with_edges(build(folder), np.empty(0, np.int32)) if masks else build(folder)
+
+        kept = cache.cached(Scores, (self.key, how), lean, (self.key[0], how), owners=self.owners)
+        return _with_edges(kept, masks.edges) if masks else kept
+
+
+def _with_edges(scores: Scores, edges: np.ndarray) -> Scores:
+    masks = scores.objects.masks
+    return replace(scores, objects=replace(scores.objects, masks=masks and replace(masks, edges=edges)))
 
 
 def zeros(folder: Path | None, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:

@@ -73,7 +73,7 @@ def save_predictions(
 def write(file: IO[bytes], predictions: Predictions, fitted: Fitted) -> None:
     """With the scores as `fitted` adjusts them."""
     scores = predictions.scores
-    objects, pairs = scores.objects, scores.pairs
+    objects, pairs, true = scores.objects, scores.pairs, predictions.scenes and predictions.scenes.objects
 
     def ends(image: int) -> np.ndarray:
         return pairs.ends[ragged.span(pairs.offsets, image)] - objects.offsets[image]
@@ -88,6 +88,9 @@ def write(file: IO[bytes], predictions: Predictions, fitted: Fitted) -> None:
         for name, array in _arrays(predictions).items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 npy.write_array(member, np.asarray(array), allow_pickle=False)
+        for name, masks in (("mask_edges", objects.masks), ("true_mask_edges", true and true.masks)):
+            if masks:
+                _stream(archive, name, (int(np.diff(masks.spans).sum()),), "<i4", masks.each())
         _stream(archive, "pairs", (len(pairs), 2), "<i4", map(ends, images))
         _stream(
             archive, "scores", (len(pairs), columns), "<f4", map(adjusted, track(images, "Writing scores"))
@@ -95,7 +98,7 @@ def write(file: IO[bytes], predictions: Predictions, fitted: Fitted) -> None:
 
 
 def _stream(
-    archive: zipfile.ZipFile, name: str, shape: tuple[int, int], dtype: str, pieces: Iterable[np.ndarray]
+    archive: zipfile.ZipFile, name: str, shape: tuple[int, ...], dtype: str, pieces: Iterable[np.ndarray]
 ) -> None:
     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
         npy.write_array_header_1_0(member, {"descr": dtype, "fortran_order": False, "shape": shape})
@@ -104,7 +107,7 @@ def _stream(
 
 
 def _arrays(predictions: Predictions) -> dict[str, Any]:
-    """All but the pairs and their scores."""
+    """All but the masks' edges, the pairs and their scores."""
     scores, provenance, scenes = predictions.scores, predictions.provenance, predictions.scenes
     arrays = {
         "format_version": FORMAT_VERSION,
@@ -132,6 +135,14 @@ def _arrays(predictions: Predictions) -> dict[str, Any]:
         }
     if scenes is not None:
         arrays |= _ground_truth_arrays(scenes)
+    for name, objects in (
+        ("edges_per_object", scores.objects),
+        ("edges_per_true_object", scenes and scenes.objects),
+    ):
+        if objects and objects.masks:
+            arrays[name] = np.diff(objects.masks.spans).ravel()
+            sizes = arrays.setdefault("mask_sizes", np.zeros((len(scores), 2), np.int32))
+            sizes[ragged.owners(objects.offsets)] = objects.masks.sizes
     if predictions.label_record:
         arrays |= _record_arrays(predictions.label_record)
     return {name: array for name, array in arrays.items() if array is not None}

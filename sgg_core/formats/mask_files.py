@@ -1,0 +1,89 @@
+"""One image's masks from a panoptic PNG or a stack of TIFF pages. `where` names the image in a message."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgg_core import limits
+from sgg_core.data.masks import Masks
+from sgg_core.errors import InputError
+
+_DEFLATE = (8, 32946)  # TIFF's two numbers for it
+
+
+def read_panoptic(path: Path, ids: Sequence[int] | np.ndarray, where: str) -> Masks:
+    """A segment is where R + 256 G + 65536 B is its id."""
+    from PIL import Image
+
+    with _content(path, where) as file, Image.open(file, formats=["PNG"]) as image:
+        limits.MASK_PIXELS.check(image.width * image.height, where)
+        if image.mode not in ("RGB", "RGBA", "P"):
+            raise InputError(f"{where} has its masks in {path.name}, which is not in colour. Save it as RGB.")
+        colours = (image if image.mode == "RGB" else image.convert("RGB")).tobytes("raw", "RGBX")
+    pixels = np.frombuffer(colours, "<u4")
+    starts = np.r_[0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]
+    owners = (pixels[starts] & 0xFFFFFF).astype(np.int64)
+    order = np.argsort(owners, kind="stable")
+    edges = np.column_stack([starts, np.r_[starts[1:], len(pixels)]])[order].astype(np.int32).ravel()
+    spans = np.column_stack([2 * np.searchsorted(owners[order], ids, side) for side in ("left", "right")])
+    return Masks(edges, spans, np.full((len(ids), 2), image.size, np.int32))
+
+
+def read_layers(path: Path, count: int, where: str) -> Masks:
+    """A page holds one mask or, as tifffile saves three or four of them, one in each plane."""
+    import tifffile
+
+    limits.MASKS.check(count, where)
+    with _content(path, where) as file, tifffile.TiffFile(file) as stack:
+        first = stack.pages.first
+        planes, _, height, width, colours = first.shaped
+        limits.MASK_PIXELS.check(width * height, where)
+        limits.ARRAY_SIZE.check(first.nbytes / 1e6, where)
+        if colours != 1 or (layers := planes * len(stack.pages)) != count:
+            held = f"a picture in {colours} colours" if colours != 1 else f"{layers:,} masks"
+            raise InputError(
+                f"{where} has {count:,} objects, but {path.name} holds {held}. Save one mask for each object, "
+                "as an array of (objects, height, width)."
+            )
+        parts = []
+        for page in stack.pages:
+            if page.shaped != first.shaped:
+                raise ValueError("its pages differ in size")
+            parts.append(Masks.of(_pixels(page, file.getbuffer()).reshape(planes, height, width)))
+    return Masks.joined(parts)
+
+
+def _pixels(page: Any, content: memoryview) -> np.ndarray:
+    """SGBench's own layout is inflated by zlib-ng, which is many times as fast on masks as tifffile's zlib."""
+    from zlib_ng import zlib_ng
+
+    if page.compression not in _DEFLATE or page.bitspersample != 8 or page.predictor != 1 or page.is_tiled:
+        return page.asarray(maxworkers=1)
+    pixels, size = b"", math.prod(page.shaped)
+    for start, length in zip(page.dataoffsets, page.databytecounts):
+        inflater = zlib_ng.decompressobj()
+        pixels += inflater.decompress(content[start : start + length], size + 1 - len(pixels))
+        if not inflater.eof or len(pixels) > size:
+            raise ValueError("a page has more or fewer pixels than it states")
+    return np.frombuffer(pixels, np.uint8)
+
+
+@contextmanager
+def _content(path: Path, where: str) -> Iterator[io.BytesIO]:
+    if not path.is_file():
+        raise InputError(f"{where} has no masks, since {path} is missing.")
+    limits.ARRAY_SIZE.check(path.stat().st_size / 1e6, where)
+    try:
+        yield io.BytesIO(path.read_bytes())
+    except InputError:
+        raise
+    except Exception as error:  # the decoders raise errors of many kinds for a damaged file
+        cause = str(error).partition(" <_io")[0]
+        raise InputError(
+            f"{where} has its masks in {path}, which is cut off or damaged ({cause})."
+        ) from error

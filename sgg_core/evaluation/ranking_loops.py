@@ -43,7 +43,7 @@ def _scaled_top(flat: FlatScores, fold: np.uint64, pair: int, rank: int) -> tupl
 
 
 @inlined
-def _best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
+def best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
     best, beta = np.int32(0), flat.table.shape[2]
     if beta:  # only the first β are scaled, and the next is the best of the rest
@@ -160,7 +160,7 @@ def _lowest_within(flat: FlatScores, image: int, depth: int, tops: np.ndarray) -
         index(flat.folds[image]),
     )
     for i in range(pairs):
-        tops[i] = _best_score(flat, fold, start + i) * flat.confidence[index(start + i)]
+        tops[i] = best_score(flat, fold, start + i) * flat.confidence[index(start + i)]
     bits = np.int32(0)
     for bit in range(30, 18 if pairs > depth else 30, -1):
         tried, count = np.int32(bits | 1 << bit), np.int32(0)
@@ -197,7 +197,7 @@ def constrained_ranks(
         fold = index(flat.folds[image])
         start, pairs = flat.offsets[image], flat.offsets[image + 1] - flat.offsets[image]
         for i in range(pairs):
-            best[i] = _best_score(flat, fold, start + i)
+            best[i] = best_score(flat, fold, start + i)
             scores[i] = best[i] * flat.confidence[index(start + i)]
         for i in range(BLOCK):
             scores[index(pairs + i)] = 0
@@ -290,7 +290,7 @@ def top_triplets(flat: FlatScores, limit: int, offsets: np.ndarray) -> tuple[np.
             if score < least:
                 continue
             if limit == 1:
-                predicate = _best_predicate(flat, fold, pair, _best_score(flat, fold, pair))
+                predicate = _best_predicate(flat, fold, pair, best_score(flat, fold, pair))
                 held = _offer(values, items, held, score, pair * width + predicate)
             else:
                 _write_triplet_scores(flat, fold, pair, row, 0)
@@ -316,7 +316,7 @@ def best_predicates(flat: FlatScores, pairs: np.ndarray) -> np.ndarray:
     for first in range(0, len(pairs), 256):  # scattered rows come faster when a short loop asks for many
         some = range(first, min(first + 256, len(pairs)))
         for i in some:
-            best[i] = _best_score(flat, folds[i], pairs[i])
+            best[i] = best_score(flat, folds[i], pairs[i])
         for i in some:
             predicts = best[i] * flat.confidence[pairs[i]] > 0
             chosen[i] = _best_predicate(flat, folds[i], pairs[i], best[i]) if predicts else -1

@@ -23,6 +23,8 @@ PAIRS = Limit(OBJECTS.most**2, "candidate pairs in one image", "Keep the most co
 TRIPLETS = Limit(20_000, "triplets in one image", "Keep fewer of them.")
 # A one-stage model gives each triplet two boxes of its own.
 PREDICTED_OBJECTS = Limit(2 * TRIPLETS.most, "predicted boxes in one image", "Keep the most confident ones.")
+RESPONSE_ENTRIES = Limit(2_000, "objects or relationships in one response")  # the rest is not read
+ALIASES = Limit(100_000, "aliases", "Keep those of the commonest names.")
 MASKS = Limit(2_000, "masks in one image", "Keep the most confident ones.")
 MASK_PIXELS = Limit(50_000_000, "pixels in one mask", "Use smaller images.")
 MASK_STORAGE = Limit(

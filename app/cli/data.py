@@ -8,7 +8,7 @@ import click
 from sgg_core.catalog import datasets, inventory, vg150
 from sgg_core.data.boxes import BoxFormat, Frame
 from sgg_core.data.dataset import SPLITS, Dataset
-from sgg_core.data.protocol import CHOICES, Match
+from sgg_core.data.protocol import Match
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.formats.datasets.annotations import Choices
 from sgg_core.formats.predictions.checking import Stated
@@ -101,8 +101,8 @@ def add(path: Path, name: str, choices: Choices) -> None:
 @click.option("--mode", type=click.Choice(MODES, case_sensitive=False), help="[default: the file's]")
 @options.boxes_option
 @options.frame_option
+@options.match_option
 @options.subset_option
-@click.option("--match", type=click.Choice(CHOICES["match"]), help="What must overlap for a hit, by default.")
 @click.option("--photo-folder", type=_FOLDER, help="Where the photos are, if there is no ground truth.")
 def import_(
     path: Path,

@@ -61,6 +61,11 @@ subset_option = click.option(
     is_flag=True,
     help="Score only the images that the predictions name. Otherwise the others score 0.",
 )
+match_option = click.option(
+    "--match",
+    type=click.Choice(CHOICES["match"]),
+    help="What must overlap for a hit.  [default: masks if the dataset has them, else boxes]",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print everything as JSON, unrounded.")
 split_option = click.option(
     "--split", type=click.Choice(SPLITS), help="[default: test, or val for predictions of only that]"
@@ -110,7 +115,7 @@ def protocol_options(command: Command) -> Command:
     """They arrive as `protocol`."""
 
     @_choice("protocol", "Count as that project's evaluator does. The next options change it.", default="sgb")
-    @_choice("match", "What must overlap for a hit.  [default: masks if the dataset has them, else boxes]")
+    @match_option
     @click.option(
         "--pair-limit", type=click.IntRange(1), metavar="K", help="The predicates that a pair may offer."
     )

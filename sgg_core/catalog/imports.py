@@ -18,7 +18,7 @@ from sgg_core.formats.predictions import openpsg, plain, sgb_custom, sgb_results
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, NOTHING_STATED, SCORED_SPLITS, Stated, check
 from sgg_core.formats.predictions.pairing import NoGroundTruth
 from sgg_core.formats.predictions.score_cache import ScoreCache
-from sgg_core.formats.table import mask_stamps, prediction_family, prediction_sources, read_predictions
+from sgg_core.formats.table import folder_stamp, prediction_family, prediction_sources, read_predictions
 from sgg_core.workspace import cache, folders, open_files, records
 from sgg_core.workspace.shelves import DATASETS, RUNS
 
@@ -37,7 +37,11 @@ class Import:
     subset: bool = False
     annotated: bool = True
     photo_folders: tuple[str, ...] = ()  # of a run without ground truth
-    match: Match | None = None  # its default
+    match: Match | None = None
+
+    def counting(self, protocol: Protocol) -> Protocol:
+        """The protocol, with these choices where it makes none."""
+        return Protocol.of(protocol, match=None if protocol.match else self.match, subset=self.subset)
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,10 @@ class _PredictionFile:
     path: Path
     source: str
     key: tuple[object, ...]
-    owners: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()  # the stored run, if it is one
 
     def read(self) -> Predictions:
-        if self.path.is_dir():
+        if self.owners:
             return records.load(Predictions, self.path)
         return cache.cached(Predictions, self.key, lambda at: read_predictions(self.path, at), self.key[0])
 
@@ -67,7 +71,7 @@ class _PredictionFile:
         return check(found, self.source, dataset, stated, splits, ScoreCache(self.key, self.owners), protocol)
 
     def _name(self, found: Predictions) -> str:
-        if not self.path.is_dir():
+        if not self.owners:
             return self.path.stem if plain.files(self.path) else _file_name(self.path)
         run, _, is_fit = self.source.partition("/")
         return (found.name or f"the second file imported with {run}") if is_fit else run
@@ -92,9 +96,13 @@ def open_predictions(
     if folder := stored_folder(source):
         dataset = dataset or stored_dataset(str(source))
         photos = folder / _PHOTOS, *map(Path, imported.photo_folders)
-    protocol = replace(protocol, match=protocol.match or imported.match)
-    how = dataset, stated.over(imported.stated), splits, photos, protocol.for_reading
+    how = dataset, stated.over(imported.stated), splits, photos, imported.counting(protocol).for_reading
     return open_files.shared("predictions", (file, how, folders.home()), lambda: file.checked(*how))
+
+
+def as_read(source: str | Path) -> Predictions:
+    """Before the check, in the file's own terms."""
+    return _file_for(source).read()
 
 
 def has_ground_truth(source: str | Path, dataset: Dataset | None = None) -> bool:
@@ -244,7 +252,7 @@ def _file_for(source: str | Path, alpha: int | None = None) -> _PredictionFile:
     path = paths[(alphas[0] if alpha is None else alpha) if alphas else None]
     if stored_folder(source):
         return _stored_file(path, str(source))
-    stamps = *map(cache.stamp, prediction_sources(path)), mask_stamps(path)
+    stamps = *map(cache.stamp, prediction_sources(path)), folder_stamp(path)
     return _PredictionFile(path, str(path), (str(path.resolve()), *stamps))
 
 

@@ -52,7 +52,7 @@ def why_not_pixels(xyxy: np.ndarray, size: tuple[float, float] | None = None) ->
     >>> why_not_pixels(np.array([[0.1, 0.2, 0.6, 0.9]]))
     'look like fractions of the image'
     """
-    if not len(xyxy):
+    if not len(xyxy := xyxy[~np.isnan(xyxy[:, 0])]):
         return None
     many = min(max(1, _MANY * len(xyxy)), len(xyxy) - 1)  # more than one box, unless that is all of them
     if xyxy.max() < 1 + 2 * OVERHANG:  # these would all overlap, as a box includes its last pixel

@@ -19,6 +19,11 @@ class Objects:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def has_box(self) -> np.ndarray:
+        """(objects,) bool. A list may leave a box out, or spoil it, and its corners are then NaN."""
+        return ~np.isnan(self.xyxy[:, 0])
+
     def take(self, images: np.ndarray) -> "Objects":
         return self._of_rows(*ragged.gather(self.offsets, images))
 

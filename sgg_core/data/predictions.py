@@ -50,6 +50,9 @@ class Predictions:
 
     # For a list
     has_ids: bool = False  # the file tells its objects apart. Otherwise an equal name and box is one object
+    defects: np.ndarray | None = (
+        None  # (images,): the `Defect` of each response, until the check has counted them
+    )
 
     dataset: Dataset | None = None  # as these predictions are scored against it
     splits: tuple[str, ...] = ()  # all those of the dataset whose images the file names
@@ -91,6 +94,7 @@ class Predictions:
             scenes=None if self.scenes is None else self.scenes.take(images),
             left_out=None if self.left_out is None else self.left_out[images],
             sizes=None if self.sizes is None else self.sizes[images],
+            defects=None if self.defects is None else self.defects[images],
         )
 
     def named_only(self) -> "Predictions":
@@ -115,7 +119,7 @@ class Predictions:
         """One image with its boxes in its photo's pixels or, without a photo, on a blank of the size returned."""
         one = self.take(np.array([image]))
         if size is None:
-            one, extent = replace(one, resized=None), one.scores.objects.xyxy[:, 2:].max(0, initial=1)
+            one, extent = replace(one, resized=None), np.nanmax(one.scores.objects.xyxy[:, 2:], 0, initial=1)
             width, height = one.frames(extent[None])[0].tolist()
             size = (1000, 1000) if self.frame or max(width, height) <= 1 else (width, height)
         return replace(one, scores=replace(one.scores, objects=one.objects_in(np.array([size], float)))), size

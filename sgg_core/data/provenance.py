@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from sgg_core.data.aliases import Aliased
 from sgg_core.data.identity import ImageList
 from sgg_core.data.protocol import BENCHMARK, Protocol
 from sgg_core.data.scores import MODE_NAMES, Mode
@@ -54,6 +55,11 @@ class Provenance:
     has_probabilities: bool = True  # False for a list whose scores only put it in order
     ranked: bool = True  # False for a list without scores
     cut_to: int | None = None  # an export kept so many triplets an image, under the graph constraint
+    responses: int = 0  # a language model's, from which it was read
+    responses_failed: int = 0  # those that give no prediction
+    responses_salvaged: int = 0  # those with a defect, of which the rest was read
+    triplets_malformed: int = 0  # each keeps its place, as a miss
+    aliased: tuple[Aliased, ...] = ()
     objects_dropped: int = 0  # for their unknown names, by a protocol that drops those
     triplets_dropped: int = 0
     assumed_names: Literal["vg150", "numbers"] | None = None  # for a file that had none, and no dataset's
@@ -94,6 +100,11 @@ class Provenance:
         easier = self.pairs_given or self.boxes_given or self.own_ground_truth
         whole = self.standard_split and self.images == self.images_in_split
         return whole and not easier and self.protocol.is_the_benchmarks
+
+    @property
+    def failure_rate(self) -> float:
+        """The percentage of the responses that failed."""
+        return 100 * self.responses_failed / max(self.responses, 1)
 
     @property
     def method(self) -> str:

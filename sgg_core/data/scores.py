@@ -70,12 +70,12 @@ class Scores:
             slice(rows[0], rows[-1] + 1) if is_run else rows, pairs, self.objects.take(images)
         )
 
-    def keep(self, objects: np.ndarray, pairs: np.ndarray) -> "Scores":
+    def keep(self, objects: np.ndarray, pairs: np.ndarray | bool = True) -> "Scores":
         """The chosen objects, and those of the chosen pairs that have both their ends among them."""
-        pairs = pairs & objects[self.pairs.ends].all(axis=1)
-        ends = ragged.offsets_of(objects)[self.pairs.ends[pairs]].astype(np.int32)
-        kept = Pairs(ragged.offsets_of(pairs)[self.pairs.offsets], ends)
-        return self.of_rows(pairs, kept, self.objects.keep(objects))
+        rows = objects[self.pairs.ends].all(axis=1) & pairs
+        ends = ragged.offsets_of(objects)[self.pairs.ends[rows]].astype(np.int32)
+        kept = Pairs(ragged.offsets_of(rows)[self.pairs.offsets], ends)
+        return self.of_rows(rows, kept, self.objects.keep(objects))
 
     def of_rows(self, rows: np.ndarray | slice, pairs: Pairs, objects: Objects) -> "Scores":
         unknown = self.unknown and self.unknown.take(rows)

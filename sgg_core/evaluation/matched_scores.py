@@ -227,6 +227,8 @@ class MatchedScores:
         if scores.mode == "sgdet" and not self.boxes_given:
             return False
         predicted = (self._scores_by_pair > 0) & (scores.offered_under(1)[1] > 0)
+        if not (has_box := scores.objects.has_box).all():  # a malformed triplet shows nothing
+            predicted &= has_box[scores.pairs.ends].all(axis=1)
         scored = Pairs(ragged.offsets_of(predicted)[scores.pairs.offsets], scores.pairs.ends[predicted])
         objects = np.diff(scenes.objects.offsets)[np.diff(scored.offsets) > 0]
         if not 0 < len(scored) < (objects * (objects - 1)).sum():
@@ -236,7 +238,7 @@ class MatchedScores:
             ways = offered, Pairs(offered.offsets, offered.ends[:, ::-1].copy())
             if scores.mode != "sgdet":
                 return np.any([matching.same_ends(wanted, way) >= 0 for way in ways], axis=0)
-            ends = overlaps(ours, theirs)
+            ends = overlaps(ours, theirs, any_class=True)  # a list may have its own names for them
             return np.any([np.diff(matching.match(wanted, way, ends).offsets) for way in ways], axis=0)
 
         if among(scores.objects, scored, scenes.objects, scenes.pairs).mean() < _NEARLY_ALL:

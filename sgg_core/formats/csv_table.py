@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from sgg_core import limits
 from sgg_core.errors import InputError
@@ -22,8 +22,13 @@ _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _MAY_GROUP_THOUSANDS = r"-?[1-9]\d?[.,]\d{3}"
 
 
-def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
-    """Those of the named columns that the file has, indexed by line number. An empty cell is NaN."""
+def read(
+    path: Path, texts: Sequence[str], numbers: Sequence[str], forgiven: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Those of the named columns that the file has, indexed by line number. An empty cell is NaN.
+
+    In the `forgiven` columns, a cell that is no number at all is infinite.
+    """
     import pandas as pd
 
     with opened_text(path) as file:
@@ -63,17 +68,17 @@ def read(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFra
     )
     table[numeric] = as_text.astype(object)
     mark = _decimal_mark([table[name] for name in numeric], separator)
-    return table.assign(**{name: _numbers(table[name], mark, path) for name in numeric})
+    return table.assign(**{name: _numbers(table[name], mark, path, name in forgiven) for name in numeric})
 
 
-def lists(cells: pd.Series, length: int, path: Path) -> pd.DataFrame:
+def lists(cells: pd.Series, length: int, path: Path, forgiving: bool = False) -> pd.DataFrame:
     """A column whose cells are lists such as [1, 2.5], as that many columns of numbers."""
     number = rf"\s*({_NUMBER})\s*"
     bare = cells.astype(object).str.replace(
         r"np\.\w+\(([^()]*)\)", r"\1", regex=True
     )  # NumPy 2's own numbers
     parts = bare.str.extract(rf"^[\[(]?{'[, ]'.join([number] * length)}[\])]?$")
-    if (unread := parts[0].isna() & cells.notna()).any():
+    if not forgiving and (unread := parts[0].isna() & cells.notna()).any():
         line = unread.idxmax()
         raise InputError(
             f"{path}, line {line}, has {cells[line]!r} in the column {cells.name}, not {length} numbers."
@@ -91,6 +96,15 @@ def require_cells(table: pd.DataFrame, columns: Sequence[str], path: Path) -> No
     if empty.any(axis=None):
         line = empty.any(axis=1).idxmax()
         raise InputError(f"{path}, line {line}, has nothing in the column {empty.loc[line].idxmax()}.")
+
+
+def as_text(value: Any) -> Any:
+    """A spreadsheet runs a cell that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if as_text(cell[1:]) == cell else cell
 
 
 def _header(file: TextIO, wanted: Sequence[str], path: Path) -> tuple[int, str, list[str]]:
@@ -121,11 +135,15 @@ def _decimal_mark(columns: list[pd.Series], separator: str) -> str:
     return "." if separator != ";" or is_shown(".") else ""
 
 
-def _numbers(cells: pd.Series, mark: str, path: Path) -> pd.Series:
+def _numbers(cells: pd.Series, mark: str, path: Path, forgiving: bool) -> pd.Series:
     plain = cells
     for each in ".,":
         plain = plain.str.replace(each, "." if each == mark else "?", regex=False)
-    if (unread := cells.notna() & ~plain.str.fullmatch(_NUMBER, na=False)).any():
+    unread = cells.notna() & ~plain.str.fullmatch(_NUMBER, na=False)
+    if forgiving:  # but a number that may be read in two ways is the whole file's fault
+        spoilt = unread & ~cells.str.fullmatch(r"-?\d[\d.,]*", na=False)
+        plain, unread = plain.mask(spoilt, "inf"), unread & ~spoilt
+    if unread.any():
         line = unread.idxmax()
         raise InputError(
             f"{path}, line {line}, has {cells[line]!r} in the column {cells.name}, where a number belongs, "

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,19 @@ def inside_folder(file_name: str) -> str:
 def folded(name: str) -> str:
     """What spellings such as "Parked_On." and "parked on" have in common."""
     return tidy(unicodedata.normalize("NFKC", name).replace("_", " ")).rstrip(".").casefold()
+
+
+@lru_cache(maxsize=100_000)  # a list says the same few names over and over
+def loosely(name: str) -> str:
+    """How a model's names are compared: folded, and with a hyphen as a space."""
+    return folded(name.replace("-", " "))
+
+
+def spellings(known: Sequence[str]) -> Callable[[str], int | None]:
+    """Finds the label of a name that is spelt in any way. The closest spelling wins, and then the first."""
+    labels = list(enumerate(known))[::-1]
+    tables = [(form, {form(name): label for label, name in labels}) for form in (tidy, folded, loosely)]
+    return lambda name: next((table[key] for form, table in tables if (key := form(name)) in table), None)
 
 
 def one_spelling(names: Sequence[str]) -> dict[str, str]:

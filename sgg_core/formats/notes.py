@@ -21,3 +21,11 @@ class Notes:
     def sentences(self) -> tuple[str, ...]:
         counts = (f"{what}: {count:,}." for what, count in self._counts.items() if count)
         return (*dict.fromkeys(self._remarks), *counts)
+
+
+def some_of(names: list[str], most: int = 10) -> str:
+    """
+    >>> some_of(["a", "b", "c"], 2)
+    'a, b, and 1 more'
+    """
+    return ", ".join(names[:most] + [f"and {len(names) - most:,} more"] * (len(names) > most))

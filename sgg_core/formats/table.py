@@ -19,7 +19,7 @@ from sgg_core.formats.datasets import triplets as annotated_triplets
 from sgg_core.formats.datasets.annotations import Annotations, Choices
 from sgg_core.formats.names import split_named_in
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions import openpsg, plain, sgb_custom, sgb_results, sgbench, triplets
+from sgg_core.formats.predictions import openpsg, plain, responses, sgb_custom, sgb_results, sgbench, triplets
 
 DATASET_FORMATS: dict[str, ModuleType] = {
     "COCO-SGG (train/_annotations.coco.json)": coco,
@@ -39,6 +39,7 @@ PREDICTION_FORMATS: dict[str, ModuleType] = {
     "OpenPSG's submission (relation.json)": openpsg,
     "SGBench's predictions (.zip or .json)": sgbench,
     "SGG Lens's plain format (.npz)": plain,
+    "a language model's responses (a folder of .json files, or one .json or .jsonl)": responses,
     "a triplet list (.json, .jsonl or .csv)": triplets,
 }
 _SAMPLED_BYTES = 5_000_000
@@ -49,6 +50,7 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("subject_box",): triplets,
     ("rel_annotations",): coco,
     ("predicate_classes", "segments_info"): psg,
+    ("image_id", "response"): responses,
     ("rel_all_scores",): sgb_custom,
     ("annotation", "triplets"): sgbench,
     ("categories", "triplets"): sgbench,
@@ -75,6 +77,8 @@ _COMMON_KEYS = {
     "annotations": coco,
     "relations": gqa,
     "triplets": triplets,
+    "response": responses,
+    "subject": triplets,
 }
 
 
@@ -94,12 +98,14 @@ def prediction_sources(path: Path) -> list[Path]:
     return list(filter(Path.exists, _prediction_format(path)[1]))
 
 
-def mask_stamps(path: Path) -> int:
-    """A number that changes with any file of the masks that go with these predictions."""
-    folder = path.parent if path.name == sgbench.NAME else openpsg.mask_folder(path)
-    entries = os.scandir(folder) if path.suffix.lower() == ".json" and folder.is_dir() else ()
-    masks = (each for each in entries if each.name.lower().endswith((".png", ".tif", ".tiff")))
-    return sum(each.stat().st_ctime_ns + each.stat().st_mtime_ns for each in masks if each.is_file())
+def folder_stamp(path: Path) -> int:
+    """A number that changes with any file in a folder of responses, or of the masks that go with a file."""
+    folder, endings = path, (".json",) if path.is_dir() else (".png", ".tif", ".tiff")
+    if path.is_file() and path.suffix.lower() == ".json":
+        folder = path.parent if path.name == sgbench.NAME else openpsg.mask_folder(path)
+    entries = os.scandir(folder) if folder.is_dir() else ()
+    files = (each for each in entries if each.name.lower().endswith(endings))
+    return sum(each.stat().st_ctime_ns + each.stat().st_mtime_ns for each in files if each.is_file())
 
 
 def read_predictions(path: Path, folder: Path) -> Predictions:
@@ -128,6 +134,8 @@ def _predictions_in(folder: Path) -> list[Path]:
     for module in (plain, sgb_results):
         if found := list(filter(module.files, files)):
             return found
+    if found := responses.files(folder):
+        return found
     lists = [file for file in files if triplets.files(file) or file.suffix.lower() == ".json"]
     if not lists or _by_usual_names(folder, DATASET_FORMATS):
         raise _refusal(folder, PREDICTION_FORMATS)

@@ -2,8 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import count
 from pathlib import Path
+from statistics import mode
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,10 +18,11 @@ from sgg_core.data.boxes import Frame
 from sgg_core.data.provenance import Provenance
 from sgg_core.errors import InputError
 from sgg_core.formats import csv_table
-from sgg_core.formats.checks import check_boxes, check_counts
+from sgg_core.formats.checks import LARGEST_COORDINATE, check_boxes, check_counts
 from sgg_core.formats.text import Id, Row, decode, opened_text, read_text
 from sgg_core.support import ragged
 
+R = TypeVar("R", bound=Row)
 CSV_SUFFIXES, LINES_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 SUFFIXES = CSV_SUFFIXES + LINES_SUFFIXES  # and .json, which other formats have too
 WANTED = (
@@ -24,6 +30,9 @@ WANTED = (
     '"object_box"; or in a CSV the columns image, subject, subject_x1 … subject_y2, predicate, object and '
     "object_x1 … object_y2"
 )
+UNREADABLE = "(unreadable)"  # the names of a malformed triplet
+Box = tuple[float, float, float, float]
+NO_BOX: Box = (np.nan,) * 4
 _ONE_LINE = re.compile(r"\s*\{.*\}\s*")  # a whole entry
 _CORNERS = [f"{end}_{corner}" for end in ("subject", "object") for corner in ("x1", "y1", "x2", "y2")]
 
@@ -47,13 +56,14 @@ class TripletList:
     resized: tuple[int, int] | None = None
     frame: Frame | None = None
     provenance: Provenance = field(default_factory=Provenance)  # what an export recorded
+    others: tuple[tuple[int, str, Box], ...] = ()  # the objects that are in no triplet: image, name and box
 
 
 class _Triplet(Row):
     subject: str
-    subject_box: tuple[float, float, float, float]
     object: str
-    object_box: tuple[float, float, float, float]
+    subject_box: Box | None = None
+    object_box: Box | None = None
     predicate: str | None = None
     score: float | None = None
     scores: list[float] | None = None
@@ -63,7 +73,8 @@ class _Triplet(Row):
 
 class _Image(Row):
     image: Id
-    triplets: list[_Triplet] | msgspec.UnsetType | None = msgspec.UNSET
+    triplets: list[msgspec.Raw] | msgspec.UnsetType | None = msgspec.UNSET
+    other_objects: list[tuple[str, Box | None]] | None = None
     width: float | None = None
     height: float | None = None
     split: str | None = None
@@ -72,17 +83,23 @@ class _Image(Row):
     sgg_lens: Provenance | None = None  # what an export recorded
 
 
-class _Names(dict[str, int]):
+class Names(dict[str, int]):
     def of(self, names: Iterable[str]) -> np.ndarray:
         return np.array([self.setdefault(name, len(self)) for name in names], np.int32)
 
 
-def read(path: Path) -> TripletList:
-    found = _from_csv(path) if path.suffix.lower() in CSV_SUFFIXES else _from_json(path)
+def read(path: Path, forgiving: bool = False) -> TripletList:
+    """`forgiving` is for predictions: a box may be missing, and up to half of the triplets may be malformed."""
+    found = (_from_csv if path.suffix.lower() in CSV_SUFFIXES else _from_json)(path, forgiving)
+    if forgiving:
+        found, malformed = _marked(found)
+        if 2 * malformed.sum() > len(malformed) and not found.provenance.responses:
+            read(path)  # which names the first fault
     images = ragged.owners(found.offsets)
     check_counts(limits.TRIPLETS, np.diff(found.offsets), found.file_names, path)
     limits.NAME_LENGTH.check(max(map(len, found.object_names + found.predicate_names)), path)
-    check_boxes(found.xyxy.reshape(-1, 8), images, found.file_names, path)
+    if not forgiving:
+        check_boxes(found.xyxy.reshape(-1, 8), images, found.file_names, path)
     unusable = ~((found.sizes > 0).all(axis=1) | np.isnan(found.sizes).all(axis=1))
     if unusable.any():
         name = found.file_names[unusable.argmax()]
@@ -95,28 +112,73 @@ def read(path: Path) -> TripletList:
     return found
 
 
-def _from_json(path: Path) -> TripletList:
+def usable(xyxy: np.ndarray) -> np.ndarray:
+    """A box with a corner that is missing or absurd is no box."""
+    return np.where((np.abs(xyxy) < LARGEST_COORDINATE).all(axis=-1, keepdims=True), xyxy, np.nan)
+
+
+def salvaged(entry: Any, kind: type[R], **otherwise: Any) -> R:
+    """With those of an entry's fields that are well-formed."""
+    for name, expected in _types(kind).items():
+        with suppress(ValueError, LookupError, TypeError):
+            otherwise[name] = msgspec.convert(entry[name], expected, strict=False)
+    return kind(**otherwise)
+
+
+@cache
+def _types(kind: type[Row]) -> dict[str, Any]:
+    return {each.name: each.type for each in msgspec.structs.fields(kind)}
+
+
+def _marked(found: TripletList) -> tuple[TripletList, np.ndarray]:
+    """A triplet with any fault beyond its boxes loses all its names. Also returns which those are."""
+    objects, predicates = (
+        Names(zip(names, count())) for names in (found.object_names, found.predicate_names)
+    )
+    (no_object,), (no_predicate,) = objects.of([UNREADABLE]), predicates.of([UNREADABLE])
+    malformed = (found.labels == no_object).any(axis=1) | (found.predicates == no_predicate)
+    malformed |= ~np.isfinite(found.confidence).all(axis=1)
+    if (scores := found.scores) is not None and (has_score := np.isfinite(scores)).any():
+        # Without a score it follows the triplet before it or, as its image's first, leads.
+        malformed |= ~has_score
+        has_score[found.offsets[:-1][np.diff(found.offsets) > 0]] = True
+        scores = np.where(np.isfinite(scores), scores, scores[np.isfinite(scores)].max())
+        scores = scores[np.maximum.accumulate(np.arange(len(scores)) * has_score)]
+    return replace(
+        found,
+        object_names=list(objects),
+        predicate_names=list(predicates),
+        labels=np.where(malformed[:, None], no_object, found.labels),
+        xyxy=np.where(malformed[:, None, None], np.nan, usable(found.xyxy)),
+        predicates=np.where(malformed, no_predicate, found.predicates),
+        scores=scores,
+        confidence=np.where(np.isfinite(found.confidence), found.confidence, 1),
+    ), malformed
+
+
+def _from_json(path: Path, forgiving: bool) -> TripletList:
     """Each image becomes arrays at once, since its triplets take several times the memory as objects."""
-    objects, predicates, images, parts = _Names(), _Names(), [], []
+    objects, predicates, images, parts = Names(), Names(), [], []
     tables: list[np.ndarray] = []
-    for image in _images(path):
-        rows, image.triplets = image.triplets or [], None
+    for image, rows in _images(path, forgiving):
         images.append(image)
+        if rows:
+            width = tables[0].shape[1] - 2 if tables else mode(len(row.scores or ()) for row in rows)
+            tables.append(_all_scores(rows, width, f"{path}, image {image.image},", forgiving))
+        boxes = [(row.subject_box or NO_BOX) + (row.object_box or NO_BOX) for row in rows]
         parts.append(
             (
                 objects.of(name for row in rows for name in (row.subject, row.object)).reshape(-1, 2),
-                np.array([row.subject_box + row.object_box for row in rows], float).reshape(-1, 2, 4),
+                np.array(boxes, float).reshape(-1, 2, 4),
                 predicates.of(row.predicate or "" for row in rows),
                 np.array([row.score for row in rows], float),
             )
         )
-        if rows:
-            width = tables[0].shape[1] - 2 if tables else len(rows[0].scores or ())
-            tables.append(_all_scores(rows, width, f"{path}, image {image.image},"))
-    if not tables:
+    provenance = _provenance(images, path)
+    if not (tables or provenance.responses):
         raise InputError(f"{path} holds no triplet.")
     labels, xyxy, named, scores = map(np.concatenate, zip(*parts))
-    table = np.concatenate(tables)
+    table = np.concatenate(tables or [np.ones((0, 2), np.float32)])
     return TripletList(
         [str(image.image) for image in images],
         np.array([(image.width, image.height) for image in images], float),
@@ -132,7 +194,12 @@ def _from_json(path: Path) -> TripletList:
         table[:, 2:] if table.shape[1] > 2 else None,
         next((image.resized_to for image in images if image.resized_to), None),
         next((image.box_frame for image in images if image.box_frame), None),
-        _provenance(images, path),
+        provenance,
+        tuple(
+            (row, name, box or NO_BOX)
+            for row, image in enumerate(images)
+            for name, box in image.other_objects or ()
+        ),
     )
 
 
@@ -145,40 +212,61 @@ def _provenance(images: list[_Image], path: Path) -> Provenance:
     return replace(fullest, simulated=any(each.simulated for each in stated))
 
 
-def _all_scores(rows: list[_Triplet], width: int, where: str) -> np.ndarray:
+def _all_scores(rows: list[_Triplet], width: int, where: str, forgiving: bool) -> np.ndarray:
     """(triplets, 2 + width): the two object scores, and then `scores`."""
-    if any(len(row.scores or ()) != width or not (width or row.predicate is not None) for row in rows):
-        raise InputError(
-            f'{where} has a triplet with neither a "predicate" nor as many "scores" as the first in the file.'
-        )
+    for row in rows:
+        if len(row.scores or ()) != width or not (width or row.predicate is not None):
+            if not forgiving:
+                raise InputError(
+                    f'{where} has a triplet with neither a "predicate" nor as many "scores" as the others.'
+                )
+            row.subject, row.scores = UNREADABLE, [0] * width
     with np.errstate(over="ignore"):  # what is too large is refused later
         return np.array(
             [(row.subject_score, row.object_score, *(row.scores or ())) for row in rows], np.float32
         )
 
 
-def _images(path: Path) -> Iterator[_Image]:
+def _images(path: Path, forgiving: bool) -> Iterator[tuple[_Image, list[_Triplet]]]:
     """An entry is an image with its triplets or, as pandas writes a table, one triplet with its image."""
-    gathered: dict[tuple[Id, str | None], _Image] = {}
-    for entry, where in _entries(path):
+    gathered: dict[tuple[Id, str | None], tuple[_Image, list[_Triplet]]] = {}
+    for entry, where in entries(path):
         image = decode(entry, _Image, where)
-        if image.triplets is not msgspec.UNSET:
-            yield image
-            continue
-        first = gathered.setdefault((image.image, image.split), image)
-        first.triplets = first.triplets or []
-        first.triplets.append(decode(entry, _Triplet, where))
+        listed, image.triplets = image.triplets, None
+        texts = [entry] if listed is msgspec.UNSET else listed or []
+        place = f"{where} for the image {image.image},"
+        rows = [_triplet(text, place, forgiving) for text in texts]
+        if listed is msgspec.UNSET:
+            gathered.setdefault((image.image, image.split), (image, []))[1].extend(rows)
+        else:
+            yield image, rows
     yield from gathered.values()
 
 
-def _entries(path: Path) -> Iterator[tuple[str | msgspec.Raw, str]]:
+def _triplet(text: str | msgspec.Raw, where: str, forgiving: bool) -> _Triplet:
+    try:
+        return decode(text, _Triplet, where)
+    except InputError:
+        if not forgiving:
+            raise
+    # A malformed box is only missing, but a malformed score must not pass for one that was left out.
+    entry = decode(text, Any, where)
+    spoilt = {
+        name: np.inf
+        for name in ("score", "subject_score", "object_score")
+        if isinstance(entry, dict) and name in entry
+    }
+    return salvaged(entry, _Triplet, subject=UNREADABLE, object=UNREADABLE, **spoilt)
+
+
+def entries(path: Path) -> Iterator[tuple[str | msgspec.Raw, str]]:
     """Each with its place in the file. JSON and JSON Lines are often saved under each other's ending."""
     with opened_text(path) as file:
         start = file.read(1_000).lstrip()
         file.seek(0)
         if start.startswith("["):
-            entries = enumerate(decode(read_text(path), list[msgspec.Raw], path), 1)
-            yield from ((entry, f"{path}, entry {number},") for number, entry in entries)
+            listed = enumerate(decode(read_text(path), list[msgspec.Raw], path), 1)
+            yield from ((entry, f"{path}, entry {number},") for number, entry in listed)
         elif path.suffix.lower() in LINES_SUFFIXES or _ONE_LINE.fullmatch(next(filter(str.strip, file), "")):
             file.seek(0)
             lines = enumerate(file, 1)
@@ -187,20 +275,23 @@ def _entries(path: Path) -> Iterator[tuple[str | msgspec.Raw, str]]:
             yield read_text(path), str(path)
 
 
-def _from_csv(path: Path) -> TripletList:
+def _from_csv(path: Path, forgiving: bool) -> TripletList:
     """A row with only an image says that it has no triplet."""
     words = ["subject", "predicate", "object"]
     boxes = {"subject_box": _CORNERS[:4], "object_box": _CORNERS[4:]}
-    numbers = [*_CORNERS, "score", "subject_score", "object_score", "width", "height"]
-    table = csv_table.read(path, ["image", *words, "split", *boxes], numbers)
+    own = [*_CORNERS, "score", "subject_score", "object_score"]
+    numbers = [*own, "width", "height"]
+    table = csv_table.read(path, ["image", *words, "split", *boxes], numbers, own if forgiving else ())
     for name in boxes.keys() & set(table):  # as pandas writes a column of lists
-        table[boxes[name]] = csv_table.lists(table[name], 4, path)
-    csv_table.require(table, ["image", *words, *_CORNERS], path)
+        table[boxes[name]] = csv_table.lists(table[name], 4, path, forgiving)
+    corners = _CORNERS if set(_CORNERS) & set(table) or not forgiving else []
+    csv_table.require(table, ["image", *words, *corners], path)
     csv_table.require_cells(table, ["image"], path)
     table = table.reindex(columns=["image", *words, "split", *numbers])
     table["split"] = table["split"].astype(object).fillna("")
     rows = table[table[[*words, *_CORNERS]].notna().any(axis=1)]
-    csv_table.require_cells(rows, [*words, *_CORNERS], path)
+    csv_table.require_cells(rows, [] if forgiving else [*words, *_CORNERS], path)
+    rows = rows.astype(dict.fromkeys(words, object)).fillna(dict.fromkeys(words, UNREADABLE))
     if not len(rows):
         raise InputError(f"{path} holds no triplet.")
 
@@ -209,7 +300,7 @@ def _from_csv(path: Path) -> TripletList:
         raise InputError(f"{path} gives the image {unsure.idxmax()[1]} more than one width or height.")
     sizes, images = grouped[["width", "height"]].first(), grouped.ngroup().loc[rows.index].to_numpy()
     rows = rows.iloc[np.argsort(images, kind="stable")]
-    objects, predicates = _Names(), _Names()
+    objects, predicates = Names(), Names()
     labels = objects.of(rows[["subject", "object"]].to_numpy().ravel())
     named = predicates.of(rows["predicate"])
     return TripletList(

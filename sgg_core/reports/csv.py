@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sgg_core.formats.csv_table import as_text
 from sgg_core.reports.report import Report
 from sgg_core.reports.table import Table
 from sgg_core.runs import remarks
@@ -42,10 +43,5 @@ def write_table(table: Table) -> bytes:
 
 def _file(*parts: Any) -> bytes:
     frame = pd.concat([pd.DataFrame(part, dtype=object) for part in parts], axis=1)
-    frame = frame.map(_as_text, na_action="ignore").rename(columns=_as_text)
+    frame = frame.map(as_text, na_action="ignore").rename(columns=as_text)
     return frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")  # Excel needs the mark for α
-
-
-def _as_text(value: Any) -> Any:
-    """A spreadsheet runs a cell that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value

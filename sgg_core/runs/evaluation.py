@@ -266,6 +266,7 @@ class Evaluation:
             provenance,
             recall_metrics(outcomes, ks, run.counts, unseen)
             | self.own_metrics
+            | ({"failure-rate": provenance.failure_rate} if provenance.responses else {})
             | (accuracy(trial, fitted, ks) if is_whole else {})
             | fair_metrics(trial, fitted, outcomes[True], ks)
             | precision_metrics(trial, outcomes, ks)

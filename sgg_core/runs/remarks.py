@@ -138,6 +138,20 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
 
 
 def _on_reading(facts: Provenance) -> Iterator[Remark]:
+    if failed := facts.responses_failed:
+        part = f"{failed:,} of {counted(facts.responses, 'response')}"
+        yield Remark(f"{part} failed", f"{part} failed, and so gave no prediction.")
+    if salvaged := facts.responses_salvaged:
+        yield Remark("", f"Responses with a defect, of which all that is clear was read: {salvaged:,}.")
+    if malformed := facts.triplets_malformed:
+        yield Remark(
+            "", f"Malformed triplets, which keep their place in the ranking as misses: {malformed:,}."
+        )
+    for each in facts.aliased:
+        yield Remark(
+            f"aliases from {each.source}",
+            f"The aliases in {each.source} changed {counted(each.names, 'name')} of the predictions.",
+        )
     if facts.objects_dropped or facts.triplets_dropped:
         triplets = counted(facts.triplets_dropped, "triplet")
         yield Remark(
@@ -256,7 +270,8 @@ def as_dict(facts: Provenance) -> dict[str, object]:
     """The fields of JSON and CSV."""
     names = (
         "mode model alpha method parameters setting fitted_on cross_fitted images images_in_split images_left_out "
-        "images_skipped objects_dropped triplets_dropped "
+        "images_skipped responses responses_failed responses_salvaged "
+        "triplets_malformed objects_dropped triplets_dropped "
         "own_ground_truth objects_found simulated standard pairs_given boxes_given cut_to assumed_names alpha_source "
         "populations"
     )
@@ -268,6 +283,8 @@ def as_dict(facts: Provenance) -> dict[str, object]:
         "notes": list(dict.fromkeys(filter(None, [*sentences(facts), on_groups(facts), *facts.notes]))),
         "protocol": protocol.name,
         "match": protocol.match,
+        "aliases": ", then ".join(each.source for each in facts.aliased) or None,
+        "names_aliased": sum(each.names for each in facts.aliased),
         "pair_limit": None if protocol.whole_lists and not facts.has_probabilities else protocol.pair_limit,
         "recall": protocol.recall,
         "duplicates": protocol.duplicates,

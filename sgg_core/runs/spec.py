@@ -58,6 +58,8 @@ class RunSpec:
             )
         if self.stated != Stated(self.mode) and not self.predictions:
             raise InputError("The convention of boxes (--boxes and --frame) goes with predictions.")
+        if self.protocol.aliases and not self.predictions:
+            raise InputError("Aliases (--aliases) go with predictions. A model uses the dataset's own names.")
         if self.populations not in (None, *KINDS):
             raise InputError(f"populations must be {' or '.join(KINDS)}, not {self.populations!r}.")
         if self.alpha not in (None, *range(MAX_ALPHA + 1)):
@@ -125,10 +127,7 @@ class RunSpec:
         """The same object for as long as nothing behind it changes, so what it has worked out is shared."""
         run, protocol = self._open_predictions() if self.predictions else self._open_model(), self.protocol
         if self.predictions:
-            imported = stored_import(self.predictions)
-            protocol = replace(
-                protocol, subset=protocol.subset or imported.subset, match=protocol.match or imported.match
-            )
+            protocol = stored_import(self.predictions).counting(protocol)
         return run.counted_by(protocol).at_alpha(self.alpha, self.populations)
 
     def open_without_dataset(self) -> Run:
@@ -168,8 +167,9 @@ class RunSpec:
         alpha, source = scored.provenance.alpha, self.fit or stored_fit(self.predictions)
         stored = stored_import(self.predictions).stated  # its boxes' convention says nothing of a new file's
         stated = self.stated.over(Stated(stored.mode) if self.fit else stored)
+        protocol = stored_import(self.predictions).counting(self.protocol)
         fit = (
-            open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS, self.protocol)
+            open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS, protocol)
             if source
             else None
         )

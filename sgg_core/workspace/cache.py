@@ -24,7 +24,7 @@ _FORMAT_1_ENTRY = re.compile(r"\w+(-[0-9a-f]{12})?-[0-9a-f]{32}")  # as other pr
 # the kinds that are made from it. tests/workspace/test_cache_versions.py notices a number that was forgotten.
 VERSIONS = {
     "Dataset": 3,  # read from its files, or simulated
-    "Predictions": 3,  # as read from their file
+    "Predictions": 4,  # as read from their file
     "Masks": 1,  # a split's true ones
     "Readable": 1,
     "Texts": 1,  # the tests stand in for the pretrained networks, so they do not see a change within those

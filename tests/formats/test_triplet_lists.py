@@ -241,19 +241,19 @@ def test_however_a_spreadsheet_saves_it(tmp_path, data, resave):
 @pytest.mark.parametrize(
     ("suffix", "change", "cause"),
     [
-        (".json", {"subject_box": [1, 2, 3]}, "for the image 501.jpg"),
-        (".jsonl", {"object": None}, "line 2, does not have the expected layout for the image 501.jpg"),
+        (".jsonl", {"object": None}, "line 2, for the image 501.jpg, does not have the expected layout"),
         (".json", {"score": None}, "the image 501.jpg has no finite score"),
         (".json", {"predicate": None}, "image 501.jpg, has a triplet with neither"),
-        (".csv", {"score": "high"}, "line 5, has 'high' in the column score"),
-        (".csv", {"subject_box": ["1,024", 0, 5, 5]}, "line 5, has '1,024' in the column subject_x1"),
-        (".csv", {"predicate": ""}, "line 5, has nothing in the column predicate"),
+        (".csv", {"score": "high"}, "line 4, has 'high' in the column score"),
+        (".csv", {"subject_box": ["1,024", 0, 5, 5]}, "line 4, has '1,024' in the column subject_x1"),
+        (".csv", {"predicate": ""}, "line 4, has nothing in the column predicate"),
         (".csv", {"width": 500}, "501.jpg needs both a width and a height"),
     ],
 )
-def test_a_fault_is_named_with_its_place(tmp_path, data, suffix, change, cause):
+def test_a_fault_throughout_is_named_with_its_first_place(tmp_path, data, suffix, change, cause):
     images = listed(TEST, score=0.5)
-    images[1]["triplets"][1] |= change
+    for each in (each for image in images[1:] for each in image["triplets"]):
+        each |= change
     refusal = cli("evaluate", "--data", data, "--predictions", write(tmp_path / f"a{suffix}", images)).stderr
     assert cause in refusal and "It was taken for a triplet list" in refusal
 

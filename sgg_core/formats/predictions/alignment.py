@@ -22,19 +22,25 @@ _DRIFT = 0.05  # of the long side: how far given boxes may be off when the user 
 FEW_FOUND = 0.1  # of the true objects: no working model finds fewer
 
 
-def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predictions:
+def aligned(found: Predictions, source: str, score_cache: ScoreCache, by_names: bool = False) -> Predictions:
     """A wrong order of images or numbering would pass for a very poor model. A stated mode vouches for one."""
     scenes, provenance, notes = found.scenes, found.provenance, Notes()
     assert scenes is not None
     stated, listed = provenance.mode, provenance.listed
-    scores, shown = in_mode(found.scores, scenes, provenance, source, score_cache)
+    try:
+        scores, shown = in_mode(found.scores, scenes, provenance, source, score_cache)
+    except InputError:
+        if not (by_names or provenance.triplets_malformed):
+            raise
+        # The model was given the true objects, but its answer does not always show which one it means.
+        return aligned(found.stating(mode="sgdet", boxes_given=True), source, score_cache, by_names)
     notes.count(
         "Pairs merged with an earlier one of the same boxes and labels",
         len(found.scores.pairs) - len(scores.pairs),
     )
     if (
         scores.mode == "sgdet"
-        and not (stated or listed)
+        and not (stated or listed or by_names)
         and mostly_same_boxes(scenes.objects, scores.objects)
     ):
         stray = _stray(scores.objects, _true_rows(scores.objects, scenes, 0) < 0, scenes)
@@ -44,6 +50,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predict
         )
     if (
         scores.mode != "predcls"
+        and not by_names
         and (share := _found_share(found.scores.objects, scenes.objects, listed)) < FEW_FOUND
     ):
         problem = (
@@ -88,7 +95,7 @@ def in_mode(
 
     predicted = scores.objects
     shown: Mode = "sgdet"
-    if (rows >= 0).all():
+    if len(rows) and (rows >= 0).all():
         are_sure = np.abs(predicted.confidence - 1).max(initial=0) <= 1e-3
         shown = "predcls" if are_sure and (predicted.labels == true.labels[rows]).all() else "sgcls"
     mode = stated or shown
@@ -134,7 +141,7 @@ def _true_rows(predicted: Objects, ground_truth: Scenes, drift: float) -> np.nda
 
     def columns(objects: Objects) -> tuple[np.ndarray, ...]:
         edges = np.tile(ground_truth.sizes, 2)[ragged.owners(objects.offsets)]
-        return objects.offsets, np.clip(objects.xyxy, 0, edges), objects.labels
+        return objects.offsets, np.nan_to_num(np.clip(objects.xyxy, 0, edges), nan=np.inf), objects.labels
 
     slack = (SAME_BOX + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
     return _search(*columns(predicted), *columns(ground_truth.objects), slack)

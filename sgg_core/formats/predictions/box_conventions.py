@@ -1,5 +1,6 @@
 """From the boxes of a file, in the convention that it or the user states, to corners in the true pixels."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +40,7 @@ def in_true_pixels(
     """A wrong convention would pass for a poor model, so it is refused."""
     scenes, stated = found.scenes, as_stated(found, box_format, frame)
     assert scenes is not None
+    _refuse_boxless(found, source)
     if problem := why_not_pixels(scenes.objects.xyxy):
         raise InputError(f"The true boxes for {source} {problem}. Write them as x1, y1, x2, y2 in pixels.")
     if (
@@ -59,6 +61,33 @@ def in_true_pixels(
             f"({option('boxes')} and {option('frame')})."
         )
     return result
+
+
+def in_true_pixels_or_none(
+    found: Predictions, box_format: BoxFormat | None, frame: Frame | None, source: str
+) -> Predictions:
+    """For matching by names, which needs no boxes. Those that would be refused would only mislead in a drawing."""
+    with suppress(InputError):
+        return in_true_pixels(found, box_format, frame, source)
+    objects = found.scores.objects
+    if objects.has_box.any():
+        found = found.noting("The boxes are left out, since they could not be matched as they are written.")
+    scores = replace(found.scores, objects=replace(objects, xyxy=np.full_like(objects.xyxy, np.nan)))
+    return replace(found, scores=scores, frame=None, sizes=None, resized=None)
+
+
+def _refuse_boxless(found: Predictions, source: str) -> None:
+    """A list that mostly lacks its boxes is malformed throughout. Responses may lack any number but all."""
+    objects, facts = found.scores.objects, found.provenance
+    if objects.has_box.all() or objects.masks:
+        return
+    lacking = np.count_nonzero(~objects.has_box[found.scores.pairs.ends].all(axis=1))
+    if not objects.has_box.any() or (not facts.responses and 2 * lacking > len(found.scores.pairs)):
+        image = found.file_names[ragged.owners(objects.offsets)[objects.has_box.argmin()]]
+        raise InputError(
+            f"{source} has triplets without two boxes of four numbers, {lacking:,} of them, as in the image {image}. "
+            f"Give each its boxes, or give {option('match', 'names')} to score triplets by their names alone."
+        )
 
 
 def _refuse_if_another_fits(
@@ -113,7 +142,9 @@ def _refuse_unscalable(before: Predictions, after: Predictions, scenes: Scenes, 
     """An image without a size was given that of its true boxes' extent."""
     extents, objects = np.zeros_like(scenes.sizes), after.scores.objects
     np.maximum.at(extents, ragged.owners(scenes.objects.offsets), scenes.objects.xyxy[:, 2:])
-    images = ragged.owners(objects.offsets)[(objects.xyxy != before.scores.objects.xyxy).any(axis=1)]
+    images = ragged.owners(objects.offsets)[
+        (objects.xyxy != before.scores.objects.xyxy).any(axis=1) & objects.has_box
+    ]
     if len(unscalable := images[(extents == scenes.sizes).all(axis=1)[images]]):
         raise InputError(
             f"{source} has boxes in a frame of its own, and its dataset does not say how large the image "

@@ -87,16 +87,17 @@ def check(
         found = naming.named(found, dataset, source, score_cache, protocol)
         found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
     found = true_masks.with_true_masks(found, protocol.match, source)
-    return against_ground_truth(found, source, stated, score_cache)
+    return against_ground_truth(found, source, stated, score_cache, protocol.match == "names")
 
 
 def against_ground_truth(
-    found: Predictions, source: str, stated: Stated, score_cache: ScoreCache
+    found: Predictions, source: str, stated: Stated, score_cache: ScoreCache, by_names: bool = False
 ) -> Predictions:
     """The part of the check that is left once the images and the names are those of the ground truth."""
     true_masks.check_sizes(found, source)
-    found = box_conventions.in_true_pixels(found, stated.boxes, stated.frame, source)
-    return alignment.aligned(found, source, score_cache)
+    convert = box_conventions.in_true_pixels_or_none if by_names else box_conventions.in_true_pixels
+    found = convert(found, stated.boxes, stated.frame, source)
+    return alignment.aligned(found, source, score_cache, by_names)
 
 
 def _unscored(

@@ -20,6 +20,7 @@ from sgg_core.formats.datasets.annotations import Annotations, images_of, rows_o
 from sgg_core.formats.names import numbered
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.score_cache import zeros
+from sgg_core.formats.triplet_lists import usable
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
 
@@ -43,9 +44,13 @@ def collect(
     folder: Path | None = None,
     first_label: int = 0,
     masks: Masks | None = None,
+    listed: bool = False,
 ) -> Scores:
-    """With `folder`, the arrays that grow with the pairs are on disk, so the input may exceed memory."""
-    if not np.any(pair_counts):
+    """With `folder`, the arrays that grow with the pairs are on disk, so the input may exceed memory.
+
+    What was `listed` may lack boxes, and may be empty.
+    """
+    if not (listed or np.any(pair_counts)):
         raise InputError(f"{source} holds no scored pair of objects.")
     if columns < 2:
         raise InputError(f"{source} needs a background column and then one column of scores a predicate.")
@@ -68,7 +73,10 @@ def collect(
 
     object_offsets = ragged.offsets_of([len(xyxy) for xyxy, _, _ in objects])
     xyxy, labels, confidence = map(np.concatenate, zip(*objects))
-    check_boxes(xyxy, ragged.owners(object_offsets), names, source)
+    if listed:
+        xyxy = usable(xyxy)
+    else:
+        check_boxes(xyxy, ragged.owners(object_offsets), names, source)
     found = Objects(object_offsets, xyxy, (labels - first_label).astype(np.int32), confidence, masks)
     return Scores(None, found, Pairs(offsets, ends), foreground, background)
 

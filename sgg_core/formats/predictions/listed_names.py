@@ -1,12 +1,12 @@
 """A triplet list's names, set against a vocabulary.
 
-A list is read as one pair for each triplet, whose predicate is as yet unknown. Here each distinct pair gets one
-row of scores, which is 0 for the predicates that were not listed. Under the graph constraint a pair so offers its
-first predicate, and without it the ranking is the list itself.
+A list is read as any objects and one pair for each triplet, whose predicate is as yet unknown. Here each
+distinct pair gets one row of scores, which is 0 for the predicates that were not listed. Under the graph constraint a
+pair so offers its first predicate, and without it the ranking is the list itself.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,44 +14,58 @@ from pathlib import Path
 import numpy as np
 
 from sgg_core import limits
-from sgg_core.data.dataset import Dataset
+from sgg_core.data.aliases import Aliases
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.protocol import Protocol
 from sgg_core.data.scores import Scores, Unknown
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.formats.names import folded, one_spelling, tidy, vocabulary_of
+from sgg_core.formats.names import labels_in, loosely, one_spelling, spellings, tidy, vocabulary_of
+from sgg_core.formats.notes import some_of
+from sgg_core.formats.predictions import aliasing
 from sgg_core.formats.predictions.merging import distinct_objects, in_order_of_appearance
 from sgg_core.formats.predictions.score_cache import ScoreCache, zeros
+from sgg_core.formats.triplet_lists import UNREADABLE, Names
 from sgg_core.support import ragged
 
 _NAMES_SHOWN = 30
 
 
 def named(
-    found: Predictions, dataset: Dataset | None, score_cache: ScoreCache, protocol: Protocol
+    found: Predictions, known: Vocabulary | None, score_cache: ScoreCache, protocol: Protocol
 ) -> Predictions:
-    """With the names of the dataset or of its own ground truth, and then the others that it uses."""
-    known = dataset.vocabulary if dataset else found.scenes.vocabulary if found.scenes else None
-    object_names, labels = _labels(found.vocabulary.objects, known.objects if known else ())
-    scores = found.scores
-    scores = replace(scores, objects=replace(scores.objects, labels=labels[scores.objects.labels]))
-    predicates = found.vocabulary.predicates
-    if listed := scores.unknown:
-        names, columns = _labels(listed.names, known.predicates if known else ())
-        predicates = known.predicates if known else names
-        limits.PREDICATES.check(len(predicates), "The list")
-        scores = replace(scores, unknown=Unknown(names, columns[listed.predicates], listed.scores))
-    found = replace(found, scores=scores, vocabulary=Vocabulary(object_names, predicates))
-    if known:
-        found = _unknown_names(found, known, protocol.drop_unknown)
-    if listed:
-        build = partial(_by_pair, found, protocol.keep_repeats)
-        found = replace(found, scores=score_cache.keep(build, found.vocabulary, known, protocol.for_reading))
-    if scenes := found.scenes:
-        own = Vocabulary(tuple(object_names[label] for label in labels), scenes.vocabulary.predicates)
-        found = replace(found, scenes=replace(scenes, vocabulary=own).relabelled(found.vocabulary))
-    return found
+    """With the known names, and then the others that it uses."""
+    found, ids = _without_ids(found, known, protocol.aliases)
+    found = _labelled(aliasing.applied(found, protocol.aliases, known), known)
+    scores, is_list = found.scores, found.scores.unknown is not None
+    is_spoilt = scores.objects.labels == labels_in(found.vocabulary.objects, [UNREADABLE])
+    if protocol.match != "names" and not scores.objects.masks:
+        is_spoilt |= ~scores.objects.has_box
+
+    drop = bool(known and is_list and protocol.drop_unknown)
+    found = found.noting(*_notes(found, known, drop)) if known else found
+    if known and drop:
+        kept = (scores.objects.labels < len(known.objects)) & ~is_spoilt
+        found, ids, is_spoilt = _only(found, kept), ids[kept], is_spoilt[kept]
+    found = _counting_malformed(found, is_spoilt)
+    if not is_list:
+        return found
+    # Nothing shows two spoilt objects to be one, so each of their triplets keeps a place of its own.
+    ids = np.where(is_spoilt, -1 - np.arange(len(ids)), ids)
+    build = partial(_by_pair, found, ids, protocol.keep_repeats)
+    return replace(found, scores=score_cache.keep(build, found.vocabulary, known, protocol.for_reading))
+
+
+def copies_numbered(objects: Objects) -> np.ndarray:
+    """(objects,): 0, or a number that tells it from an earlier one of its image with the same label and box."""
+    rows = distinct_objects(objects)[1]
+    is_copy = np.unique(rows, return_index=True)[1][rows] < np.arange(len(rows))
+    return is_copy * (np.arange(len(rows)) - objects.offsets[ragged.owners(objects.offsets)])
+
+
+def in_listed_order(images: np.ndarray) -> np.ndarray:
+    """Scores that rank each image's rows as they come."""
+    return (1 / (1 + np.arange(len(images)) - np.searchsorted(images, images))).astype(np.float32)
 
 
 def as_triplets(
@@ -96,51 +110,109 @@ def one_pair_each(
     return Scores(None, objects, pairs, values, (1 - values.sum(axis=1)).clip(0))
 
 
+def _without_ids(
+    found: Predictions, known: Vocabulary | None, aliases: Aliases | None
+) -> tuple[Predictions, np.ndarray]:
+    """`cup.1` is a cup, unless that very name is known. Also returns a number for what follows each object's dot."""
+    aliased = [line.name for line in aliases.lines if line.use] if aliases else []
+    whole = set(map(loosely, [*(known.objects if known else ()), *aliased]))
+
+    def parts(name: str) -> tuple[str, str]:
+        head, _, tail = tidy(name).rpartition(".")
+        has_id = (
+            head
+            and loosely(name) not in whole
+            and (tail.strip().isdecimal() or (tail.isalnum() and loosely(head) in whole))
+        )
+        return (head, tail.strip()) if has_id else (name, "")
+
+    split = list(map(parts, found.vocabulary.objects))
+    vocabulary = replace(found.vocabulary, objects=tuple(name for name, _ in split))
+    return replace(found, vocabulary=vocabulary), Names().of(tail for _, tail in split)[
+        found.scores.objects.labels
+    ]
+
+
+def _labelled(found: Predictions, known: Vocabulary | None) -> Predictions:
+    object_names, labels = _labels(found.vocabulary.objects, known.objects if known else ())
+    scores, predicates, scenes = found.scores, found.vocabulary.predicates, found.scenes
+    scores = replace(scores, objects=replace(scores.objects, labels=labels[scores.objects.labels]))
+    if listed := scores.unknown:
+        names, columns = _labels(listed.names, known.predicates if known else ())
+        predicates = known.predicates if known else names or (UNREADABLE,)
+        limits.PREDICATES.check(len(predicates), "The list")
+        scores = replace(scores, unknown=Unknown(names, columns[listed.predicates], listed.scores))
+    vocabulary = Vocabulary(object_names, predicates)
+    if scenes:
+        own = Vocabulary(tuple(object_names[label] for label in labels), scenes.vocabulary.predicates)
+        scenes = replace(scenes, vocabulary=own).relabelled(vocabulary)
+    return replace(found, scores=scores, vocabulary=vocabulary, scenes=scenes)
+
+
 def _labels(spelt: Sequence[str], known: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
     """The known names and then the others; and the position among these of each spelling."""
-    exact = {name: label for label, name in enumerate(known)}
-    alike = {folded(name): label for label, name in reversed(list(enumerate(known)))}
-    names, plain = list(known), one_spelling(spelt)
-    for name in spelt:
-        if alike.setdefault(folded(name), len(names)) == len(names):
-            names.extend(vocabulary_of([plain[name]], ()).objects or ["(no name)"])
-    return tuple(names), np.array([exact.get(tidy(name), alike[folded(name)]) for name in spelt], np.int32)
+    label_of, names, others = spellings(known), list(known), dict[str, int]()
+    labels = {name: label_of(name) for name in dict.fromkeys(spelt)}
+    for name, plain in one_spelling([name for name, label in labels.items() if label is None]).items():
+        labels[name] = others.setdefault(loosely(name), len(names))
+        if labels[name] == len(names):
+            names.extend(vocabulary_of([plain], ()).objects or ["(no name)"])
+    return tuple(names), np.array([labels[name] for name in spelt], np.int32)
 
 
-def _unknown_names(found: Predictions, known: Vocabulary, drop: bool) -> Predictions:
-    """They are listed in a note and, if the protocol says so, dropped."""
-    scores, listed, facts = found.scores, found.scores.unknown, found.provenance
-    drop = drop and listed is not None
-    notes = _note("object names", found.vocabulary.objects, scores.objects.labels, len(known.objects), drop)
-    if listed:
-        notes += _note("predicates", listed.names, listed.predicates, len(known.predicates), drop)
-    if listed and drop:
-        kept = scores.keep(
-            scores.objects.labels < len(known.objects), listed.predicates < len(known.predicates)
+def unknown_names(names: Sequence[str], labels: np.ndarray, known: int) -> list[tuple[str, int]]:
+    """Those past the first `known`, each with how often it is used, commonest first."""
+    counts = Counter(labels[labels >= known].tolist())
+    return [(names[label], count) for label, count in counts.most_common() if names[label] != UNREADABLE]
+
+
+def _notes(found: Predictions, known: Vocabulary, dropped: bool) -> Iterator[str]:
+    kinds = {
+        "object names": unknown_names(
+            found.vocabulary.objects, found.scores.objects.labels, len(known.objects)
         )
-        found = replace(found, scores=kept).stating(
-            objects_dropped=facts.objects_dropped + len(scores.objects) - len(kept.objects),
-            triplets_dropped=facts.triplets_dropped + len(scores.pairs) - len(kept.pairs),
-        )
-    return found.noting(*notes)
-
-
-def _note(what: str, names: Sequence[str], labels: np.ndarray, known: int, dropped: bool) -> list[str]:
-    if not (counts := Counter(labels[labels >= known].tolist())):
-        return []
-    shown = [f"{names[label]} ({count:,})" for label, count in counts.most_common(_NAMES_SHOWN)]
-    shown += [f"and {len(counts) - _NAMES_SHOWN:,} more"] if len(counts) > _NAMES_SHOWN else []
+    }
+    if listed := found.scores.unknown:
+        kinds["predicates"] = unknown_names(listed.names, listed.predicates, len(known.predicates))
     fate = "are dropped" if dropped else "keep their place in the ranking and count as misses"
-    return [f"Unknown {what} in the list: {counts.total():,}. Their triplets {fate}: {', '.join(shown)}."]
+    for what, counts in kinds.items():
+        if total := sum(count for _, count in counts):
+            shown = some_of([f"{name} ({count:,})" for name, count in counts], _NAMES_SHOWN)
+            yield f"Unknown {what} in the list: {total:,}. Their triplets {fate}: {shown}."
 
 
-def _by_pair(found: Predictions, keep_repeats: bool, folder: Path | None) -> Scores:
+def _only(found: Predictions, objects: np.ndarray) -> Predictions:
+    """The chosen objects, and the triplets between them whose predicates are known."""
+    scores, facts = found.scores, found.provenance
+    assert scores.unknown is not None
+    kept = scores.keep(objects, scores.unknown.predicates < len(found.vocabulary.predicates))
+    return replace(found, scores=kept).stating(
+        objects_dropped=facts.objects_dropped + len(scores.objects) - len(kept.objects),
+        triplets_dropped=facts.triplets_dropped + len(scores.pairs) - len(kept.pairs),
+    )
+
+
+def _counting_malformed(found: Predictions, is_spoilt: np.ndarray) -> Predictions:
+    pairs = found.scores.pairs
+    images = ragged.owners(pairs.offsets)[is_spoilt[pairs.ends].any(axis=1)]
+    if len(images) and len(found.file_names):
+        found = found.noting(
+            f"The malformed triplets are in {some_of(found.file_names[np.unique(images)].tolist())}."
+        )
+    return found.stating(triplets_malformed=len(images))
+
+
+def _by_pair(found: Predictions, ids: np.ndarray, keep_repeats: bool, folder: Path | None) -> Scores:
     listed, width = found.scores, len(found.vocabulary.predicates)
     assert listed.unknown is not None
     objects, ends = listed.objects, listed.pairs.ends.astype(np.int64)
-    if not (found.has_ids or objects.masks):
-        objects, rows = distinct_objects(objects)
-        ends = rows[ends]
+    if not (found.has_ids or objects.masks):  # one object for each name, id and box
+        kinds, labels = np.unique(ids.astype(np.int64) << 32 | objects.labels, return_inverse=True)
+        objects, rows = distinct_objects(replace(objects, labels=labels))
+        objects, ends = (
+            replace(objects, labels=(kinds[objects.labels] & 0xFFFFFFFF).astype(np.int32)),
+            rows[ends],
+        )
     names, columns, values = listed.unknown.names, listed.unknown.predicates, listed.unknown.scores
     first, pairs = in_order_of_appearance(ends[:, 0] * len(objects) + ends[:, 1])
     # Triplets come best first, so one that is listed again keeps its best score.

@@ -13,7 +13,7 @@ from sgg_core.data.scenes import Scenes
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError, option
 from sgg_core.formats.names import labels_in, numbered, vocabulary_of
-from sgg_core.formats.predictions import listed_names
+from sgg_core.formats.predictions import aliasing, listed_names, responses
 from sgg_core.formats.predictions.score_cache import ScoreCache, rearranged
 from sgg_core.support import ragged
 from sgg_core.support.memo import remembered
@@ -54,7 +54,12 @@ def named(
             f"{source} was exported without names. Export it again, and name its dataset ({option('data')})."
         )
     if found.provenance.listed:
-        found = listed_names.named(found, dataset, score_cache, protocol)
+        found = listed_names.named(
+            responses.judged(found, protocol), known_names(found, dataset), score_cache, protocol
+        )
+    elif protocol.aliases:
+        found = found if found.vocabulary.predicates else _with_own_names(found, dataset, source)
+        found = aliasing.applied(found, protocol.aliases, known_names(found, dataset))
     found = _with_own_names(found, dataset, source)
     own, scenes = found.vocabulary, found.scenes
     scenes = scenes and replace(scenes, vocabulary=own)
@@ -78,6 +83,11 @@ def named(
         scenes=scenes and scenes.relabelled(vocabulary),
         label_record=found.label_record and _reordered(found.label_record, columns),
     )
+
+
+def known_names(found: Predictions, dataset: Dataset | None) -> Vocabulary | None:
+    """The dataset's or, without one, those of a file that has its own ground truth."""
+    return dataset.vocabulary if dataset else found.vocabulary if found.scenes else None
 
 
 def _with_own_names(found: Predictions, dataset: Dataset | None, source: str) -> Predictions:

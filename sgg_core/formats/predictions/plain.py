@@ -26,7 +26,7 @@ from sgg_core.formats.names import numbered, stated_vocabulary
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.npz import Arrays, opened
 from sgg_core.formats.predictions.collecting import ImageScores, check_classes, collect, ground_truth_of
-from sgg_core.formats.predictions.listed_names import as_triplets
+from sgg_core.formats.predictions.listed_names import as_triplets, copies_numbered
 from sgg_core.formats.text import decode
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
@@ -75,12 +75,12 @@ def read(paths: list[Path], folder: Path) -> Predictions:
             arrays.pieces("pairs", pairs),
             arrays.pieces("scores", pairs),
         )
-        scores = collect(images, ids, pairs, columns, path, folder, masks=masks)
+        provenance, notes, resized = _provenance(arrays), Notes(), arrays.numbers("resized_to", 2)
+        scores = collect(images, ids, pairs, columns, path, folder, masks=masks, listed=provenance.listed)
         if vocabulary:
             check_classes(scores.objects, len(vocabulary.objects), ids, path)
-        provenance, notes, resized = _provenance(arrays), Notes(), arrays.numbers("resized_to", 2)
         if not provenance.has_probabilities:
-            vocabulary = vocabulary or numbered(int(scores.objects.labels.max()) + 1, columns - 1)
+            vocabulary = vocabulary or numbered(int(scores.objects.labels.max(initial=0)) + 1, columns - 1)
             scores = as_triplets(scores, vocabulary.predicates, *_unknown(arrays, scores))
         scenes = (
             _ground_truth(arrays, ids, vocabulary or columns - 1, notes) if "triplets" in arrays else None
@@ -104,6 +104,10 @@ def read(paths: list[Path], folder: Path) -> Predictions:
             frame=arrays.choice("box_frame", FRAMES),
             sizes=arrays.numbers("image_sizes", len(ids), 2),
             resized=None if resized is None else (int(resized[0]), int(resized[1])),
+            # An export's objects were merged already, so any that look alike had different ids.
+            has_ids="sgg_lens" in arrays
+            and not provenance.has_probabilities
+            and bool(copies_numbered(scores.objects).any()),
         ).noting(*notes.sentences())
 
 

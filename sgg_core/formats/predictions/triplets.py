@@ -1,13 +1,15 @@
 """A triplet list as predictions: a model's own output, already chosen and ranked."""
 
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from sgg_core import limits
+from sgg_core.data.objects import Objects
 from sgg_core.data.predictions import Predictions
-from sgg_core.data.scores import Unknown
+from sgg_core.data.scores import Scores, Unknown
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.formats import triplet_lists
@@ -15,11 +17,11 @@ from sgg_core.formats.checks import check_scores
 from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.names import split_named_in
 from sgg_core.formats.notes import Notes
-from sgg_core.formats.predictions.listed_names import one_pair_each
-from sgg_core.formats.triplet_lists import TripletList
+from sgg_core.formats.predictions.listed_names import in_listed_order, one_pair_each
+from sgg_core.formats.triplet_lists import Box, Names, TripletList, usable
 from sgg_core.support import ragged
 
-WANTED = f'{triplet_lists.WANTED}. A "score" is optional'
+WANTED = f'{triplet_lists.WANTED}. A "score" is optional, and so are the boxes if only names are matched'
 
 
 def files(path: Path) -> list[Path]:
@@ -28,7 +30,8 @@ def files(path: Path) -> list[Path]:
 
 def read(paths: list[Path], folder: Path) -> Predictions:
     path, notes = paths[0], Notes()
-    found = triplet_lists.read(path)
+    found = triplet_lists.read(path, forgiving=True)
+    names = Names(zip(found.object_names, count()))
     for table in (found.confidence, found.probabilities):
         _check_by_image(table, found, path)
     if found.probabilities is None:
@@ -37,6 +40,7 @@ def read(paths: list[Path], folder: Path) -> Predictions:
         offsets = ragged.offsets_of(np.bincount(images[order], minlength=len(found.file_names)))
         listed = Unknown(tuple(found.predicate_names), found.predicates[order], values)
         scores = one_pair_each(offsets, found.xyxy[order].reshape(-1, 4), found.labels[order].ravel(), listed)
+        scores = _with_others(scores, found.others, names)
     else:
         limits.PREDICATES.check(found.probabilities.shape[1], path)
         ends = found.xyxy.reshape(-1, 4), found.labels.ravel()
@@ -52,12 +56,28 @@ def read(paths: list[Path], folder: Path) -> Predictions:
     return Predictions(
         scores,
         provenance,
-        Vocabulary(tuple(found.object_names), ()),
+        Vocabulary(tuple(names), ()),
         strings(found.file_names, path),
         frame=found.frame,
         sizes=None if np.isnan(found.sizes).all() else found.sizes.astype(np.float32),
         resized=found.resized,
     ).noting(*notes.sentences())
+
+
+def _with_others(scores: Scores, others: tuple[tuple[int, str, Box], ...], names: Names) -> Scores:
+    """With the objects that are in no triplet, after each image's others."""
+    if not others:
+        return scores
+    (images, spelt, xyxy), old = zip(*others), scores.objects
+    added, places = (
+        ragged.offsets_of(np.bincount(images, minlength=len(scores))),
+        old.offsets[1:][list(images)],
+    )
+    columns = (old.xyxy, usable(np.array(xyxy))), (old.labels, names.of(spelt)), (old.confidence, 1)
+    boxes, labels, confidence = (np.insert(column, places, new, axis=0) for column, new in columns)
+    objects = Objects(old.offsets + added, boxes, labels, confidence)
+    ends = scores.pairs.ends + added[ragged.owners(scores.pairs.offsets), None].astype(np.int32)
+    return replace(scores, objects=objects, pairs=replace(scores.pairs, ends=ends))
 
 
 def _check_by_image(table: np.ndarray | None, found: TripletList, path: Path) -> None:
@@ -83,7 +103,7 @@ def _ranking(images: np.ndarray, scores: np.ndarray | None, notes: Notes) -> tup
     order = np.arange(len(images)) if scores is None else np.lexsort((-scores, images))
     # Of logarithms and the like, only the order is kept.
     if scores is None or scores.min() < 0 or scores.max() > 1e12:
-        return order, (1 / (1 + np.arange(len(images)) - np.searchsorted(images, images))).astype(np.float32)
+        return order, in_listed_order(images)
     notes.count("Triplets left out because a score of 0 is no prediction", scores == 0)
     order = order[scores[order] > 0]
     # Equal scores keep the order of the list: each becomes the next float32 below the one before it.

@@ -14,6 +14,7 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.datasets.annotations import photo_size
+from sgg_core.formats.predictions.listed_names import copies_numbered
 from sgg_core.formats.predictions.merging import distinct
 from sgg_core.support import ragged
 
@@ -31,12 +32,14 @@ def write(file: IO[bytes], predictions: Predictions, fitted: Fitted, as_lines: b
 
 def _images(predictions: Predictions, fitted: Fitted) -> Iterator[dict[str, Any]]:
     scores, provenance, classes = predictions.scores, predictions.provenance, predictions.vocabulary.objects
-    most = TRIPLETS
-    if not provenance.has_probabilities:
+    objects, is_list, most = scores.objects, not provenance.has_probabilities, TRIPLETS
+    have_boxes, numbers = objects.has_box, np.zeros(len(objects), int)
+    if is_list:
+        numbers = copies_numbered(objects)
         most = int(
             np.diff(ragged.offsets_of(np.count_nonzero(scores.offered, axis=1))[scores.pairs.offsets]).max()
         )
-    ranking = rank_triplets(scores, fitted, most, 1 if provenance.has_probabilities else None)
+    ranking = rank_triplets(scores, fitted, most, None if is_list else 1)
     predicates = predictions.predicate_names(ranking.pairs, ranking.predicates)
     # Every entry states the provenance, so that it outlasts cutting the file. Only the first lists fitting images.
     adjustments = tuple(replace(each, images=None) for each in provenance.adjustments)
@@ -45,22 +48,33 @@ def _images(predictions: Predictions, fitted: Fitted) -> Iterator[dict[str, Any]
         if predictions.left_out is not None and predictions.left_out[image]:
             continue
         frame, scale = _frame(predictions, image)
-        rows = ragged.span(ranking.offsets, image)
-        ends = scores.pairs.ends[ranking.pairs[rows]]
-        boxes = (scores.objects.xyxy[ends].astype(float) * scale).round(5).tolist()
-        columns = scores.objects.labels[ends].tolist(), boxes, predicates[rows], ranking.scores[rows]
+        rows, own = ragged.span(ranking.offsets, image), ragged.span(objects.offsets, image)
+        ends = (scores.pairs.ends[ranking.pairs[rows]] - own.start).tolist()
+        names = [
+            classes[label] + f".{number}" * bool(number)
+            for label, number in zip(objects.labels[own], numbers[own])
+        ]
+        boxes = (objects.xyxy[own].astype(float) * scale).round(5).tolist()
+        boxes = [box if has_box else None for box, has_box in zip(boxes, have_boxes[own])]
         triplets = [
             {
-                "subject": classes[subject],
-                "subject_box": subject_box,
+                "subject": names[subject],
+                "subject_box": boxes[subject],
                 "predicate": predicate,
-                "object": classes[object_],
-                "object_box": object_box,
+                "object": names[object_],
+                "object_box": boxes[object_],
             }
             | ({"score": float(str(score))} if provenance.ranked else {})  # str gives a float32's own digits
-            for (subject, object_), (subject_box, object_box), predicate, score in zip(*columns)
+            for (subject, object_), predicate, score in zip(ends, predicates[rows], ranking.scores[rows])
         ]
-        yield {"image": file_name, **frame, **({"sgg_lens": facts} if facts else {}), "triplets": triplets}
+        entry = {"image": file_name, **frame, **({"sgg_lens": facts} if facts else {}), "triplets": triplets}
+        if (
+            is_list
+            and scores.mode in (None, "sgdet")
+            and (others := set(range(len(names))).difference(*ends))
+        ):
+            entry["other_objects"] = [(names[row], boxes[row]) for row in sorted(others)]
+        yield entry
         facts = briefly
 
 

@@ -24,6 +24,7 @@ _HOMES = {
     "Setting": "debias.setting",
     "best_on_validation": "runs.tuning",
     "candidate_pairs": "models.tensors",
+    "draft_aliases": "analysis.alias_draft",
     "export": "runs.exports",
     "graph_photo": "graphs.photos",
     "graph_predictions": "graphs.predicted",

@@ -9,7 +9,19 @@ import click
 from sgg_core.errors import InputError
 from sgg_core.version import VERSION
 
-COMMANDS = ("app", "data", "evaluate", "export", "graph", "plot", "protocols", "report", "sweep", "train")
+COMMANDS = (
+    "aliases",
+    "app",
+    "data",
+    "evaluate",
+    "export",
+    "graph",
+    "plot",
+    "protocols",
+    "report",
+    "sweep",
+    "train",
+)
 
 
 _PLUGIN = click.Option(

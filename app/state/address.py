@@ -98,5 +98,4 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
 
 
 def _with_value(setting: Setting, name: str, text: str) -> Setting:
-
     return Setting.of(setting, **{name: text})

@@ -35,10 +35,10 @@ def sidebar(selection: Selection) -> None:
     with st.sidebar.container(gap="xsmall", key="sidebar"):
         _boxes(view)
         sliders(selection)
-        _variants(view)
         _alpha(selection)
         _protocol(view)
         _scoring(selection)
+        _variants(view)
         if note := fallback_note():
             st.caption(ui.plain(note))
 
@@ -134,7 +134,6 @@ def _protocol(view: View) -> None:
         "Pair limit",
         1,
         MAX_K,
-        None,
         placeholder="default",
         help=HELP["pair limit"],
         **_field("pair_limit", bind=bound_field),
@@ -163,7 +162,7 @@ def _mode_name(mode: Mode | None) -> str:
 
 def _variants(view: View) -> None:
     method = view.setting.method
-    st.caption(method.summary)
+    st.caption(f"**{ui.plain(method.label)}.** {method.summary}")
     for choice in method.choices:
         labels = dict(choice.options)
         chosen = bound(

@@ -11,7 +11,7 @@ from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 
 from .. import access
-from . import choices
+from . import aliases, choices
 from .view import MOST_ROWS, KeptRow, Pick, View, as_text
 
 Address = dict[str, list[str]]
@@ -44,7 +44,11 @@ def write(view: View) -> Address:
     }
     address = {name: view.all_choices(name) for name, _ in view.choices}
     address |= {name: [as_text(value)] for name, value in single.items() if value is not None}
-    return address | ({"kept": [row.token for row in view.kept]} if view.kept else {})
+    several = {
+        "aliases": [aliases.token(*each) for each in view.aliases],
+        "kept": [row.token for row in view.kept],
+    }
+    return address | {name: tokens for name, tokens in several.items() if tokens}
 
 
 def key_of(parameter: str) -> str:
@@ -90,6 +94,7 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         take("match", None),
         take("pair_limit", None),
         take("subset", access.launched.protocol.subset),
+        tuple(dict(take_all("aliases", aliases.parse)).items()),
         take("baseline", None, Pick.parse),
         tuple(dict.fromkeys(take_all("kept", KeptRow.parse)))[:MOST_ROWS],
     )

@@ -82,7 +82,9 @@ def opening(data: str, model: str) -> dict[str, Any]:
 
 def protocol_of(view: View) -> Protocol:
     """What the app was launched with, such as groups, holds under every protocol."""
-    launched = replace(access.launched.protocol, subset=view.subset).renamed(view.protocol)
+    aliases = dict(view.aliases).get(view.model, access.launched.protocol.aliases)
+    aliases = aliases if aliases and any(line.use for line in aliases.lines) else None
+    launched = replace(access.launched.protocol, subset=view.subset, aliases=aliases).renamed(view.protocol)
     return Protocol.of(launched, match=view.match, pair_limit=view.pair_limit)
 
 

@@ -30,6 +30,7 @@ PAGES = {
     "misses": Page("Diagnose", "Why it was missed", "troubleshoot", shows_metrics=True),
     "cost": Page("Diagnose", "Cost of debiasing", "balance", shows_metrics=True),
     "predicate": Page("Diagnose", "One predicate", "search", shows_metrics=True),
+    "aliases": Page("Diagnose", "Aliases", "swap_horiz", shows_metrics=True),
     "scenes": Page("Images", "Scenes", "account_tree", shows_metrics=True),
     "gallery": Page("Images", "Gallery", "photo_library", shows_metrics=True),
     "photo": Page("Images", "Your photo", "add_a_photo", shows_data=False),

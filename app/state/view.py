@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 import msgspec
 
+from sgg_core.data.aliases import Aliases
 from sgg_core.data.protocol import Match
 from sgg_core.data.scores import Mode
 from sgg_core.debias.populations import MAX_ALPHA
@@ -64,6 +65,7 @@ class View:
     match: Match | None = None  # None is the protocol's own, and so is the next
     pair_limit: Annotated[int, msgspec.Meta(ge=1, le=MAX_K)] | None = None
     subset: bool = False  # of predictions, only the images that they name are scored
+    aliases: tuple[tuple[str, Aliases], ...] = ()  # by the label of the run that they apply to
     baseline: Pick | None = None  # in place of the unadjusted α = 0 model
     kept: tuple[KeptRow, ...] = ()
     choices: tuple[tuple[str, str], ...] = ()  # the page's own, sorted by name; a name may repeat

@@ -49,11 +49,19 @@ def show(selection: Selection) -> None:
     buttons, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
     lines = _table(start, evaluation, f"{key}-{held.token(model, start)}")
     table = Aliases(start.source if lines == start.lines else _EDITED, lines)
-    is_changed = lines != applied.lines
+    with buttons:
+        applies = st.button("Apply", type="primary")
+        drafts = st.button("Draft lines for the unknown names", disabled=run.dataset is None)
+        ui.download("aliases.csv", partial(as_csv, lines), "aliases.csv", "text/csv", disabled=not lines)
+        file = st.popover("Upload a file").file_uploader(
+            "A CSV file, or R1-SGG's name map", ["csv", "tsv", "json"], max_upload_size=20, key=f"{key}-file"
+        )
+        if lines != applied.lines:
+            st.caption("This table is not applied yet.")
     with notices, ui.showing_refusals():
-        if buttons.button("Apply", type="primary", disabled=not is_changed):
-            _apply(selection, table)
-        if buttons.button("Draft lines for the unknown names", disabled=run.dataset is None):
+        if applies:
+            _apply(selection, table, key)
+        if drafts:
             spec = replace(
                 selection.source, protocol=replace(run.protocol, aliases=aliases_of(table.source, lines))
             )
@@ -62,14 +70,6 @@ def show(selection: Selection) -> None:
             )
             st.session_state[key] = Aliases(_EDITED, tuple(drafted))
             st.rerun()
-        with buttons:
-            ui.download("aliases.csv", partial(as_csv, lines), "aliases.csv", "text/csv", disabled=not lines)
-            with st.popover("Upload a file"):
-                file = st.file_uploader(
-                    "A CSV file, or R1-SGG's name map", ["csv", "tsv", "json"], key=f"{key}-file"
-                )
-            if is_changed:
-                st.caption("This table is not applied yet.")
         if file and st.session_state.get(f"{key}-read") != file.file_id:
             with uploads.unpacked([file]) as path:
                 st.session_state[key], st.session_state[f"{key}-read"] = read_aliases(path), file.file_id
@@ -125,7 +125,9 @@ def _table(start: Aliases, evaluation: Evaluation, key: str) -> tuple[Alias, ...
             ),
             "count": config.NumberColumn("Count"),
             "worth": config.NumberColumn(f"Worth in {evaluation.metric_name('R')}", format="%.2f"),
-            "basis": config.TextColumn("Basis", width="large"),
+            "basis": config.TextColumn(
+                "Basis", help="A guess lists the closest names, with their similarity from 0 to 1."
+            ),
         },
     )
     rows = edited.astype(object).where(edited.notna(), None).itertuples()
@@ -145,10 +147,11 @@ def _table(start: Aliases, evaluation: Evaluation, key: str) -> tuple[Alias, ...
     )
 
 
-def _apply(selection: Selection, table: Aliases) -> None:
+def _apply(selection: Selection, table: Aliases, key: str) -> None:
     """Only if the run opens with them, so that a wrong line breaks no other page."""
     changed = _with(selection, aliases_of(table.source, table.lines))
     changed.evaluate(changed.run, UNADJUSTED)
+    st.session_state.pop(key, None)
     session.change(aliases=changed.view.aliases)
     st.rerun()
 

@@ -20,6 +20,7 @@ Each miss gets the first of these causes that holds.
 | wrong predicate: head | One of the five commonest predicates is predicted. |
 | wrong predicate: similar tail | A rarer predicate is predicted, from the true one's ψ population of five. |
 | wrong predicate: dissimilar tail | Any other predicate is predicted. |
+| unknown predicate | A list gives the pair a predicate that the dataset lacks. The Aliases page can map it. |
 """
 FILTERS = {"before": "miss-before", "after": "miss"}  # the Gallery's, for each side
 

@@ -83,7 +83,7 @@ def draft(spec: RunSpec) -> Draft:
     found = open_predictions(
         spec.predictions,
         open_dataset(spec.data) if spec.data else None,
-        protocol=Protocol(match="names", aliases=earlier),
+        protocol=Protocol(match="names", keep_repeats=True, aliases=earlier),
     )
     if found.dataset is None:
         raise InputError(f"Name the dataset whose names {found.name} is to use ({option('data')}).")
@@ -118,7 +118,7 @@ def _by_form(line: Alias, known: Sequence[str], label_of: Callable[[str], int | 
     """In use if it is another form of just one known name."""
     bare = _FILLER.sub("", loosely(line.name))
     for basis, forms in (
-        ("the same but for an article or “is”", [bare]),
+        ("article or “is”", [bare]),
         ("plural", _other_numbers(bare, line.kind)),
     ):
         if len(labels := [label for label in set(map(label_of, forms)) if label is not None]) == 1:
@@ -151,6 +151,5 @@ def _by_meaning(lines: list[Alias], known: Sequence[str]) -> Iterator[Alias]:
             inverse=line.kind == "predicate"
             and loosely(line.name).endswith(" by")
             and not means.endswith(" by"),
-            basis="guess by meaning: "
-            + ", ".join(f"{known[label]} {likeness[label]:.2f}" for label in closest),
+            basis="guess: " + ", ".join(f"{known[label]} {likeness[label]:.2f}" for label in closest),
         )

@@ -20,9 +20,11 @@ from sgg_core.formats.predictions import alignment, box_conventions, listed_name
 from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support import ragged
+from sgg_core.support.memo import remembered
 from sgg_core.support.progress import track
 
 
+@remembered
 def alias_worth(evaluation: Evaluation) -> list[float | None]:
     """For each line, or None for one that is not in use. Only the images that have its name are scored again."""
     aliases, scenes = evaluation.run.protocol.aliases, evaluation.scenes

@@ -18,6 +18,7 @@ MISSES = (
     "wrong predicate: head",
     "wrong predicate: similar tail",
     "wrong predicate: dissimilar tail",
+    "unknown predicate",  # only a list has those
 )
 HIT = -1
 
@@ -37,12 +38,22 @@ def miss_kinds(evaluation: Evaluation) -> np.ndarray:
         (evaluation.hits, HIT),
         (~found, 0),
         (~labelled, 1),
+        (~ranked & (top < 0) & _says_unknown(evaluation), 7),
         (ranked | unmatched | (top < 0), 2),
         (top == true, 1),  # its own pair is right but mislabelled, and a twin box predicts something else
         (trial.is_true_of_pair(top), 3),
     ]
     wrong = 3 + answer_kinds(evaluation.run)[true, top]
     return np.select([holds for holds, _ in causes], [kind for _, kind in causes], wrong)
+
+
+def _says_unknown(evaluation: Evaluation) -> np.ndarray:
+    """(true triplets,) bool: its own pair has a predicate that the dataset lacks."""
+    says, trial = np.zeros(len(evaluation.hits), bool), evaluation.trial
+    if unknown := trial.scores.unknown:
+        triplets, pairs = trial.own_pairs
+        says[triplets] = unknown.scores[pairs] > 0
+    return says
 
 
 def miss_prices(evaluation: Evaluation, predicate: int | None = None) -> pd.DataFrame:
@@ -61,4 +72,4 @@ def miss_prices(evaluation: Evaluation, predicate: int | None = None) -> pd.Data
         kinds = np.where(hit_weights.predicates == predicate, kinds, HIT)
     worth = {"triplets": None, "R": hit_weights.recall_worth, "mR": hit_weights.mean_recall_worth}
     sums = {name: np.bincount(kinds - HIT, values, len(MISSES) + 1)[1:] for name, values in worth.items()}
-    return pd.DataFrame(sums, index=MISSES)
+    return pd.DataFrame(sums, index=MISSES)[: -1 if evaluation.run.has_probabilities else None]

@@ -167,7 +167,8 @@ class MatchedScores:
     @cached_property
     def ends_found(self) -> tuple[np.ndarray, np.ndarray]:
         """(true triplets,) bool, twice: a predicted object overlaps both its ends; and one of the right class does."""
-        placed = overlaps(self.scenes.objects, self.scores.objects, self.protocol, any_class=True)
+        has_places = self.protocol.match != "names"  # otherwise only its name can find an object
+        placed = overlaps(self.scenes.objects, self.scores.objects, self.protocol, any_class=has_places)
         ends, labelled = self.scenes.pairs.ends, self.matcher.overlaps(self.protocol)
         return placed.is_found[ends].all(axis=1), labelled.is_found[ends].all(axis=1)
 

@@ -76,7 +76,11 @@ def to_json(graphs: dict[str, SceneGraph]) -> bytes:
         "width": graph.width,
         "height": graph.height,
         "objects": [
-            {"label": node.label, "box": list(map(float, node.box)), "score": float(node.score)}
+            {
+                "label": node.label,
+                "box": list(map(float, node.box)) if node.has_box else None,
+                "score": float(node.score),
+            }
             for node in graph.nodes
         ],
         "relations": _relations(graph),
@@ -117,7 +121,7 @@ def to_graphml(graph: SceneGraph) -> bytes:
 
     network = nx.MultiDiGraph(width=graph.width, height=graph.height)
     for number, node in enumerate(graph.nodes):
-        corners = dict(zip(("x1", "y1", "x2", "y2"), map(float, node.box)))
+        corners = dict(zip(("x1", "y1", "x2", "y2"), map(float, node.box))) if node.has_box else {}
         network.add_node(number, label=printable(node.label), score=float(node.score), **corners)
     for number, edge in enumerate(graph.edges):
         attributes = _attributes(edge) | {"label": printable(edge.predicate), "doubtful": edge.doubtful}

@@ -1,5 +1,6 @@
 """One image's scene graph, in names and plain numbers."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +30,11 @@ class Node:
     label: str
     box: Box
     score: float = 1.0
+
+    @property
+    def has_box(self) -> bool:
+        """A list may give an object none, and its corners are then NaN."""
+        return not math.isnan(self.box[0])
 
 
 @dataclass(frozen=True)

@@ -164,8 +164,9 @@ class _ImageRanking:
         return np.select([self.hits, best < none], [self.evaluation.outcome.ranks[self._triplets], best], -1)
 
     def predicate(self, rank: int) -> str:
-        label = self.ranking.predicates[rank]
-        return self.trial.scenes.vocabulary.predicates[label] if label >= 0 else "(unknown predicate)"
+        if (label := self.ranking.predicates[rank]) >= 0 or not (unknown := self.trial.scores.unknown):
+            return self.trial.scenes.vocabulary.predicates[label]
+        return unknown.names[unknown.predicates[self.ranking.pairs[rank]]]
 
     def answers(self, true: dict[int, Edge]) -> list[Edge]:
         """Its answer to each true triplet, drawn between the true objects, which the predicted ones match."""
@@ -190,6 +191,10 @@ class _ImageRanking:
         for rank in np.flatnonzero(~np.isin(self.ranking.pairs, self.trial.matches.pairs)).tolist():
             if len(edges) == count:
                 break
+            if self.trial.protocol.match != "names" and not all(
+                predicted[row].has_box for row in self._ends(rank)
+            ):
+                continue  # it is malformed, and has no place in the picture
             subject, object_ = (
                 _place_among(nodes, predicted[row], scene.sizes[0]) for row in self._ends(rank)
             )
@@ -227,9 +232,14 @@ class _ImageRanking:
 
 
 def _place_among(nodes: list[Node], found: Node, size: np.ndarray) -> int:
-    """Where a predicted object is in `nodes`, to which it is added if none of its name lies on it."""
+    """Where a predicted object is in `nodes`, to which it is added if none of its name lies on it.
+
+    One without a box may be any of its name.
+    """
     xyxy = fractions(np.array([node.box for node in [found, *nodes]]), size)
-    overlap = ious(xyxy[:1], xyxy[1:])[0] * [node.label == found.label for node in nodes]
+    overlap = np.nan_to_num(ious(xyxy[:1], xyxy[1:])[0], nan=1) * [
+        node.label == found.label for node in nodes
+    ]
     if overlap.max() >= MIN_IOU:
         return int(overlap.argmax())
     nodes.append(found)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sgg_core import InputError, export, open_dataset, open_run
+from sgg_core.analysis.misses import miss_prices
 from sgg_core.data.protocol import Protocol
 from tests.formats import writers
 from tests.formats.test_triplet_lists import TEST, TRAIN, every_container, listed, ranks, write
@@ -153,3 +154,12 @@ def test_by_names_no_box_is_refused(tmp_path, data, box):
 def test_by_names_a_list_with_the_true_boxes_keeps_its_mode(tmp_path, data):
     run = open_run(data, predictions=write(tmp_path / "a.jsonl", listed(TEST)), match="names")
     assert run.mode_name == "PredCls, annotated pairs given"
+
+
+def test_a_miss_is_put_down_to_the_unknown_name(tmp_path, data):
+    images = without_boxes(listed(TEST))
+    images[0]["triplets"][0]["predicate"], images[1]["triplets"][0]["object"] = "atop", "yeti"
+    prices = miss_prices(
+        open_run(data, predictions=write(tmp_path / "a.json", images), match="names").evaluate()
+    )["R"]
+    assert prices[prices > 0].to_dict() == {"object not found": 12.5, "unknown predicate": 12.5}

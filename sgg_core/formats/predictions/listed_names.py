@@ -39,13 +39,15 @@ def named(
     found = _labelled(aliasing.applied(found, protocol.aliases, known), known)
     scores, is_list = found.scores, found.scores.unknown is not None
     is_spoilt = scores.objects.labels == labels_in(found.vocabulary.objects, [UNREADABLE])
-    if protocol.match != "names" and not scores.objects.masks:
+    # A list without any box is not malformed. It is refused wherever boxes are needed.
+    if protocol.match != "names" and not scores.objects.masks and scores.objects.has_box.any():
         is_spoilt |= ~scores.objects.has_box
 
     drop = bool(known and is_list and protocol.drop_unknown)
     found = found.noting(*_notes(found, known, drop)) if known else found
     if known and drop:
-        kept = (scores.objects.labels < len(known.objects)) & ~is_spoilt
+        # An id that a response's objects lack is unknown too.
+        kept = (scores.objects.labels < len(known.objects)) & ~(is_spoilt & bool(found.provenance.responses))
         found, ids, is_spoilt = _only(found, kept), ids[kept], is_spoilt[kept]
     found = _counting_malformed(found, is_spoilt)
     if not is_list:

@@ -104,7 +104,8 @@ def _ids(scenes: Scenes) -> list[str]:
 
 def _boxes(objects: Objects, label_key: str) -> list[list[Any]]:
     rows = [
-        {"bbox": box, label_key: label} for box, label in zip(objects.xyxy.tolist(), objects.labels.tolist())
+        {"bbox": box, label_key: label}
+        for box, label in zip(np.nan_to_num(objects.xyxy).tolist(), objects.labels.tolist())
     ]
     return _by_image(rows, objects.offsets)
 

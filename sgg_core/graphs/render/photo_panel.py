@@ -26,6 +26,7 @@ def draw_photo(
     graph: SceneGraph, tags: dict[int, Tag], picture: Image.Image | None, room: tuple[float, float]
 ) -> Piece:
     """As large as fits the room, with the box of each node that has a tag."""
+    tags = {node: tag for node, tag in tags.items() if graph.nodes[node].has_box}
     scale = min(room[0] / graph.width, room[1] / graph.height)
     shown = np.array([graph.width, graph.height]) * scale
     widths = [style.text_width(tag.name, style.SMALL_TEXT, True) + 8 for tag in tags.values()]

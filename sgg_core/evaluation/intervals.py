@@ -18,13 +18,13 @@ Interval = tuple[float, float]
 
 
 def intervals(outcome: HitRanks, k: int) -> dict[str, Interval]:
-    return {name: middle(values) for name, values in resampled(outcome, k).items() if values.ndim == 1}
+    return {name: middle(values) for name, values in resampled(outcome, k).items()}
 
 
 def paired_intervals(outcome: HitRanks, baseline: HitRanks, k: int) -> dict[str, Interval]:
     """For `outcome` minus `baseline`, which must be of the same images in the same order."""
     after, before = resampled(outcome, k), resampled(baseline, k)
-    return {name: middle(after[name] - before[name]) for name in after if after[name].ndim == 1}
+    return {name: middle(after[name] - before[name]) for name in after}
 
 
 def middle(values: np.ndarray) -> Interval:
@@ -34,22 +34,24 @@ def middle(values: np.ndarray) -> Interval:
 
 @remembered
 def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
-    """R, mR and F in each resample, and "per_predicate", which is (K, resamples)."""
+    """R, mR and F in each resample."""
+    hit_weights, hits = outcome.hit_weights, outcome.hits(k)
+    draws, (images, _) = _draws(hit_weights.scored_images), _resampled_support(hit_weights)
+    found = _sums(draws, images, np.zeros_like(hit_weights.predicates), hit_weights.of_image * hits, 1)[0]
+    recall = 100 * found / hit_weights.scored_images
+    mean_recall = resampled_per_predicate(outcome, k).mean(axis=0).clip(0, 100)
+    return {"R": recall, "mR": mean_recall, "F": harmonic_mean(recall, mean_recall)}
+
+
+def resampled_per_predicate(outcome: HitRanks, k: int) -> np.ndarray:
+    """(K, resamples). It is not remembered, since it outweighs all else that a run keeps of an evaluation."""
     hit_weights, hits, width = outcome.hit_weights, outcome.hits(k), len(outcome.hit_weights.support)
     draws, (images, held) = _draws(hit_weights.scored_images), _resampled_support(hit_weights)
-    recall = _sums(draws, images, np.zeros_like(hit_weights.predicates), hit_weights.of_image * hits, 1)[0]
     found = _sums(draws, images, hit_weights.predicates, hit_weights.of_predicate * hits, width)
     whole = outcome.per_predicate(k)[:, None]
     # A rare predicate is missing from many resamples. Counting it as 0 there would pull the interval down.
     deviations = np.where(held > 0, 100 * found / np.maximum(held, 1e-9) - whole, 0)
-    per_predicate = whole + _with_borrowed_noise(deviations, hit_weights.support)
-    recall, mean_recall = 100 * recall / hit_weights.scored_images, per_predicate.mean(axis=0).clip(0, 100)
-    return {
-        "R": recall,
-        "mR": mean_recall,
-        "F": harmonic_mean(recall, mean_recall),
-        "per_predicate": per_predicate,
-    }
+    return whole + _with_borrowed_noise(deviations, hit_weights.support)
 
 
 @remembered

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgg_core.evaluation.groups import group_members
-from sgg_core.evaluation.intervals import LEVEL, Interval, middle, resampled
+from sgg_core.evaluation.intervals import LEVEL, Interval, middle, resampled, resampled_per_predicate
 from sgg_core.evaluation.metrics import KS
 from sgg_core.runs.evaluation import Evaluation
 
@@ -33,13 +33,11 @@ def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
     if not k.isdigit():
         return None
     outcome = evaluation.but(graph_constraint=not metric.startswith("ng-")).outcome
-    found, groups = (
-        resampled(outcome, int(k)),
-        group_members(evaluation.run.counts) | outcome.hit_weights.groups,
-    )
+    groups = group_members(evaluation.run.counts) | outcome.hit_weights.groups
     groups["present"] = outcome.hit_weights.support > 0
     if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
-        return found["per_predicate"][group].mean(axis=0)
+        return resampled_per_predicate(outcome, int(k))[group].mean(axis=0)
+    found = resampled(outcome, int(k))
     return (found["R"] + found["mR"]) / 2 if name == "MR" else found.get(name)
 
 

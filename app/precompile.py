@@ -47,7 +47,8 @@ def use_every_kernel() -> Compiled:
     from sgg_core.vision.detections import ScoredProposals
     from sgg_core.vision.detector import Proposals
 
-    scenes, dataset = simulate(10), Dataset("tiny", {"train": simulate(100, 1)})
+    scenes = simulate(10)
+    dataset = Dataset("tiny", {"train": simulate(100, 1), "test": scenes})
     pairs = Pairs.between(scenes.objects)
     values = np.random.default_rng(0).random((len(pairs), len(scenes.vocabulary.predicates)), np.float32)
     scores = Scores("predcls", scenes.objects, pairs, values, values[:, 0])

@@ -58,7 +58,7 @@ def recovery(images: int, epochs: int, unambiguous: bool = True) -> pd.DataFrame
     truth = np.random.default_rng(0).permutation(np.linspace(0.1, 0.9, 50))
     scenes = withhold_labels(simulate(images, statistics=statistics), truth)
     recipe = Recipe(epochs=epochs, width=64, head_width=96, batch_objects=128, dropout=0, stranger_share=0)
-    card = train(Dataset("simulated", {"train": scenes}, simulated=True), f"withheld-{unambiguous}", recipe)
+    card = train(Dataset("simulated", {"train": scenes}), f"withheld-{unambiguous}", recipe)
     estimates = {
         "DLFE": dlfe_frequencies(card.evidence.label_record),
         "Train-Est": train_est_frequencies(card.evidence),

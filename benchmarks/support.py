@@ -65,7 +65,7 @@ def empty_workspace() -> Iterator[Path]:
 
 def store_simulated(name: str, **splits: Scenes) -> str:
     with DATASETS.adding(name) as folder:
-        records.save(Dataset(name, splits, simulated=True), folder)
+        records.save(Dataset(name, splits), folder)
     return name
 
 

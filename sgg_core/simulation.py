@@ -66,7 +66,7 @@ def _drawn(images: int, seed: int) -> Dataset:
         split: simulate(round(share * images), seed * len(SHARES) + number)
         for number, (split, share) in enumerate(SHARES.items())
     }
-    return Dataset("simulated", splits, simulated=True)
+    return Dataset("simulated", splits)
 
 
 def simulate(

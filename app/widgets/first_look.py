@@ -68,7 +68,7 @@ def _on_a_sample(selection: Selection) -> Comparison:
     scenes = dataset.splits[split]
     unseen = np.flatnonzero(scenes.among(run.scenes(split).keys))
     chosen = np.sort(np.random.default_rng(0).choice(unseen, SAMPLE, replace=False))
-    few = Dataset(dataset.name, {split: scenes.take(chosen)}, simulated=dataset.simulated)
+    few = Dataset(dataset.name, {split: scenes.take(chosen)})
 
     def opened(alpha: int | None) -> Run:
         return model_run(find_model(run.name, alpha), few, run.mode)

@@ -21,7 +21,6 @@ class Dataset:
     splits: dict[str, Scenes]  # some of SPLITS; every image in them has a relation
     photo_folders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by split; absolute
     notes: tuple[str, ...] = ()  # what reading dropped, clipped or assumed, with counts
-    simulated: bool = False
     standard: bool = False  # VG150 as the papers split it, so metrics compare with published ones
     # Where the file had no splits and these were drawn: the place in the file of each of their images.
     file_order: np.ndarray | None = None
@@ -33,6 +32,10 @@ class Dataset:
     @property
     def vocabulary(self) -> Vocabulary:
         return next(iter(self.splits.values())).vocabulary
+
+    @property
+    def simulated(self) -> bool:
+        return any(scenes.simulated for scenes in self.splits.values())
 
     def split(self, name: str) -> Scenes:
         if name not in self.splits:

@@ -23,7 +23,7 @@ _FORMAT_1_ENTRY = re.compile(r"\w+(-[0-9a-f]{12})?-[0-9a-f]{32}")  # as other pr
 # Raise a kind's number when the same key would give another result. That discards its entries, and those of
 # the kinds that are made from it. tests/workspace/test_cache_versions.py notices a number that was forgotten.
 VERSIONS = {
-    "Dataset": 1,  # read from its files, or simulated
+    "Dataset": 2,  # read from its files, or simulated
     "Predictions": 1,  # as read from their file
     "Readable": 1,
     "Texts": 1,  # the tests stand in for the pretrained networks, so they do not see a change within those

@@ -71,8 +71,9 @@ def _dataset_from_1(fields: Fields, read: Read) -> Fields:
 
 
 def _dataset_from_2(fields: Fields, read: Read) -> Fields:
-    notes = fields["notes"]
+    notes, simulated = fields["notes"], {"simulated": fields.get("simulated", False)}
     return fields | {
+        "splits": {split: scenes | simulated for split, scenes in fields["splits"].items()},
         "notes": [note for note in notes if note != _BY_BOXES],
         "split_notes": [note for note in notes if " split" in note],
         "sizes_assumed": any(note.startswith("Images of unknown size") for note in notes),

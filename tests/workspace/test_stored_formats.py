@@ -151,6 +151,7 @@ def test_the_datasets_are_whole():
         info = cli_json("data", "info", name)
         for fact in ("simulated", "standard", "object_classes", "predicates", "splits"):
             assert info[fact] == then["info"][fact], (name, fact)
+        assert {each.simulated for each in open_dataset(name).splits.values()} == {info["simulated"]}
         succeed(f"data convert {name} --to coco --out out/{name}")
         for split, content in then["coco"].items():
             now = read(f"out/{name}/{split}/_annotations.coco.json")

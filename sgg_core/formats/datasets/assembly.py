@@ -57,7 +57,6 @@ def assemble(files: Sequence[Annotations], source: Path, choices: Choices, notes
         scenes,
         photo_folders,
         notes.sentences() + split_notes.sentences(),
-        simulated=files[0].simulated,
         standard=_is_standard(scenes),
         file_order=order,
         split_notes=split_notes.sentences(),

@@ -31,8 +31,8 @@ def readable(dataset: Dataset, split: str, scenes: Scenes) -> tuple[Scenes, list
     whole = cache.cached(Readable, tuple(map(cache.stamp, paths)), lambda _: _try_reading(paths)).photos
     if damaged := present.file_names[~whole].tolist():
         more = f" and {len(damaged) - NAMED:,} more" if len(damaged) > NAMED else ""
-        count = "1 image" if len(damaged) == 1 else f"{len(damaged):,} images"
-        notes.append(f"Left out {count} whose photo is damaged: {', '.join(damaged[:NAMED])}{more}.")
+        count = f"{len(damaged):,} of those {len(present):,}"
+        notes.append(f"Left out {count}, whose photo is damaged: {', '.join(damaged[:NAMED])}{more}.")
     return present.keep(whole), notes
 
 

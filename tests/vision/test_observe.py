@@ -85,7 +85,7 @@ def test_damaged_photos_are_left_out_by_name(folder):
     assert scenes.image_ids.tolist() == ["rider0"]
     assert (
         "3 of 4 images have one" in notes[0]
-        and "2 images" in notes[1]
+        and "2 of those 3" in notes[1]
         and "rider2.png, rider3.png" in notes[1]
     )
     (folder / "test" / "rider3.png").write_bytes(whole)

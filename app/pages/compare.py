@@ -1,4 +1,4 @@
-from functools import lru_cache, partial
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -8,6 +8,7 @@ from sgg_core.analysis.search import CHANGED
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps
 from sgg_core.runs.comparable import runs_on_shared_images, why_not_comparable
+from sgg_core.workspace import open_files
 
 from ..state import navigation, session
 from ..state.selection import Selection
@@ -16,7 +17,6 @@ from ..widgets import controls, ui
 from ..widgets.glossary import HELP
 
 VERDICTS = {1: ":blue-badge[a real gain]", 0: ":gray-badge[within noise]", -1: ":orange-badge[a real loss]"}
-_on_shared_images = lru_cache(maxsize=2)(runs_on_shared_images)  # a slider asks for the same two again
 
 
 def show(selection: Selection) -> None:
@@ -43,7 +43,8 @@ def show(selection: Selection) -> None:
 def _differences(selection: Selection) -> None:
     pin = selection.view.baseline
     baseline = selection.of(pin).after if pin else selection.before
-    one, other = _on_shared_images(baseline.run, baseline.split, selection.run, selection.split)
+    both = baseline.run, baseline.split, selection.run, selection.split  # the same while a slider moves
+    one, other = open_files.shared("compared runs", both, lambda: runs_on_shared_images(*both))
     before, after = baseline.but(run=one), selection.after.but(run=other)
     if reason := why_not_comparable(before, after):
         raise InputError(f"{reason} So the pinned baseline is not used. Pin another, or unpin it.")

@@ -16,7 +16,7 @@ if sys.platform != "win32":
     import fcntl
 
 T = TypeVar("T")
-Kind = Literal["dataset", "predictions", "card", "network", "run"]
+Kind = Literal["dataset", "predictions", "card", "network", "run", "compared runs"]
 
 # Each has room for all the α of one model, and a few more.
 _opened: dict[Kind, Recent] = {
@@ -25,6 +25,7 @@ _opened: dict[Kind, Recent] = {
     "card": Recent(64),
     "network": Recent(16),
     "run": Recent(16),
+    "compared runs": Recent(2),
 }
 
 

@@ -2,6 +2,7 @@ from functools import partial
 
 import streamlit as st
 
+from sgg_core.debias import METHODS
 from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs import tuning
 from sgg_core.runs.evaluation import Evaluation
@@ -34,9 +35,10 @@ def show(selection: Selection) -> None:
     downloads(selection)
     if selection.source.data:
         offer_standard_training(selection.source.data)
-    after = selection.after  # this comes last, since a plug-in's curve takes a while
-    for sentence in wait_for((after, "failures"), "Sweeping your methods", partial(tuning.failures, after)):
-        failures.warning(ui.plain(sentence))
+    if any(method.rescore for method in METHODS.values()):  # last, since a plug-in's curve takes a while
+        sweeping = partial(tuning.failures, selection.after)
+        for sentence in wait_for((selection.after, "failures"), "Sweeping your methods", sweeping):
+            failures.warning(ui.plain(sentence))
 
 
 def _about_a_list(after: Evaluation) -> None:

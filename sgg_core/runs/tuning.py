@@ -71,10 +71,11 @@ def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) ->
     return _along(evaluation, setting, steps)[0]
 
 
-def failures(evaluation: Evaluation) -> list[str]:
+@remembered  # or each failing setting would be tried again
+def failures(evaluation: Evaluation) -> tuple[str, ...]:
     """What is missing from `curves`, and why."""
     own = (setting for setting in _methods(evaluation) if setting.method.rescore)
-    return [sentence for setting in own for sentence in _along(evaluation, setting, CURVE_STEPS)[1]]
+    return tuple(sentence for setting in own for sentence in _along(evaluation, setting, CURVE_STEPS)[1])
 
 
 def _along(evaluation: Evaluation, setting: Setting, steps: int | None) -> _Tried:

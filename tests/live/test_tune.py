@@ -9,6 +9,7 @@ import pytest
 from sgg_app import routes as route
 from sgg_app.widgets.downloads import file_stem
 from sgg_core import Comparison, Report, Setting, best_on_validation, method, open_run
+from sgg_core.debias import METHODS
 from sgg_core.reports import html
 from sgg_core.reports import positions as library
 from sgg_core.reports.positions import Positions
@@ -122,6 +123,19 @@ def test_a_users_method_gets_its_slider_and_curve_in_the_report():
     assert 0.77 in view["sliders"][0]["stops"] and "sharper" in [
         item.get("curve", "").lower() for item in view["found"]
     ]
+
+
+def test_tune_names_a_plugins_failing_value_and_tries_it_once(monkeypatch):
+    tried = []
+
+    @method(power=(0, 2, 0.5))
+    def fragile(pairs, power=1.0):
+        tried.append(power)
+        return pairs.scores ** (1 / power)
+
+    monkeypatch.setitem(METHODS, "fragile", Setting.of(fragile).method)
+    app = open_page(monkeypatch, "tune").run()
+    assert "Fragile fails at 1 of its settings" in app.warning[0].value and tried.count(0) == 1
 
 
 def test_a_download_is_named_for_its_model_split_and_setting():

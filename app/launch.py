@@ -41,19 +41,25 @@ def _warm_up() -> None:
 
 
 def _routes() -> list[Any]:
-    from starlette.responses import HTMLResponse
+    from starlette.requests import Request
+    from starlette.responses import HTMLResponse, RedirectResponse
     from starlette.routing import Route
 
     from .routes import ROUTES
-    from .state.navigation import PAGES, url_path
+    from .state.navigation import FIRST, PAGES, url_path
     from .widgets.browser import page_html
 
     html = page_html()
 
-    async def page(_request: object) -> HTMLResponse:
+    async def page(request: Request) -> HTMLResponse:
         return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"/{url_path(name)}", page) for name in ("", *PAGES)] + ROUTES
+    async def to_the_root(request: Request) -> RedirectResponse:
+        return RedirectResponse(f"./?{request.url.query}")
+
+    # Streamlit knows its first page only by the root's address.
+    pages = dict.fromkeys(("", *PAGES), page) | {FIRST: to_the_root}
+    return [Route(f"/{url_path(name)}", answer) for name, answer in pages.items()] + ROUTES
 
 
 def server_config(

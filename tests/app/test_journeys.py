@@ -136,6 +136,12 @@ def test_a_setting_that_a_click_chose_is_in_the_link(page, address):
     assert in_a_fresh_browser(page, page.url) == shown
 
 
+def test_tune_opens_at_the_address_of_its_name_too(page, address):
+    page.goto(f"{address}/tune?beta=6")
+    expect(page.get_by_test_id("live-mR")).to_have_text(mean_recall(beta=6))
+    expect(page.get_by_text("Page not found")).to_have_count(0)
+
+
 def test_the_method_box_follows_the_variant(page, address):
     page.goto(f"{address}/how-it-works")
     box = page.get_by_role("combobox", name="Method")

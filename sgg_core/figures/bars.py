@@ -30,7 +30,7 @@ def per_predicate(
     hover, names = _described(frame), frame["predicate"].tolist()
     traces = [bars(frame[column], column, colour, hover, names) for column, colour in columns.items()]
     labels = style.predicate_labels(frame)
-    return _upright(traces, height, labels, title, logarithmic, bargap=0.2, shapes=_group_bands(frame))
+    return _upright(traces, height, labels, title, logarithmic, bargap=0.2, **_group_bands(frame))
 
 
 def change_per_predicate(frame: pd.DataFrame, title: str) -> Chart:
@@ -40,7 +40,7 @@ def change_per_predicate(frame: pd.DataFrame, title: str) -> Chart:
         for about, fixed, broken in zip(_described(frame), frame["fixed"], frame["broken"])
     ]
     trace = bars(frame["change"], "change", colours, hover, frame["predicate"].tolist())
-    return _upright([trace], 340, style.predicate_labels(frame), title, shapes=_group_bands(frame))
+    return _upright([trace], 340, style.predicate_labels(frame), title, **_group_bands(frame))
 
 
 def predicate_counts(frame: pd.DataFrame, logarithmic: bool) -> Chart:
@@ -107,11 +107,11 @@ def _described(frame: pd.DataFrame) -> list[str]:
     ]
 
 
-def _group_bands(frame: pd.DataFrame) -> list[Spec]:
-    """A band behind each group, with its name."""
+def _group_bands(frame: pd.DataFrame) -> Spec:
+    """A band behind each group, with its name between the plot and the legend."""
     groups = frame["group"].tolist()
     starts = {group: groups.index(group) - 0.5 for group in dict.fromkeys(groups)}
-    return [
+    bands = [
         {
             "type": "rect",
             "x0": start,
@@ -125,11 +125,14 @@ def _group_bands(frame: pd.DataFrame) -> list[Spec]:
             "label": {
                 "text": group,
                 "textposition": "top center",
+                "yanchor": "bottom",
                 "font": {"size": 11, "color": SIDES["before"]},
             },
         }
         for group, start in starts.items()
     ]
+    legend = style.LEGEND | {"yref": "container", "yanchor": "top"}
+    return {"shapes": bands, "legend": legend, "margin": {"t": 48}}
 
 
 def _upright(

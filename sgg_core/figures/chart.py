@@ -52,9 +52,7 @@ def figure(
         "hovermode": "closest",
         "meta": {"wide": wide or len(x.get("ticktext", ())) > FEW_NAMES},
     }
-    # Plotly's checks cost more than the evaluation behind a chart, so the tests run them instead. It has no
-    # public way to skip them.
-    return Chart({"data": list(traces), "layout": base | layout}, _validate=False)
+    return Chart(list(traces), base | layout)
 
 
 def _room(axis: Spec, upright: bool) -> int:

@@ -188,7 +188,7 @@ def _bars(axes: Axes, trace: Spec) -> Any:
     places, values = (_numbers(trace[key]) for key in ("yx" if sideways else "xy"))
     slot, slots = trace.get("slot", (0, 1))
     thickness, known = 0.8 / slots, np.isfinite(values)
-    shades = np.broadcast_to(_colours(trace["marker"]["color"]), (len(values), 4))
+    shades = np.broadcast_to(_colours(trace.get("marker", {}).get("color")), (len(values), 4))
     draw = axes.barh if sideways else axes.bar
     bars = draw(
         (places - 0.4 + (slot + 0.5) * thickness)[known], values[known], thickness, color=shades[known]
@@ -256,7 +256,7 @@ _DRAW = {"bar": _bars, "scatter": _points, "heatmap": _cells}
 
 
 def _rectangle(axes: Axes, shape: Spec) -> None:
-    whole_height, whole_width = shape.get("yref") == "paper", shape.get("xref") == "paper"
+    whole_width, whole_height = (shape.get(ref, "").endswith(("paper", "domain")) for ref in ("xref", "yref"))
     frame = blended_transform_factory(
         *(axes.transAxes if whole else axes.transData for whole in (whole_width, whole_height))
     )

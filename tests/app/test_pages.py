@@ -19,7 +19,6 @@ MARKUP = "![x](http://127.0.0.1:9/x) <b>__y__</b>"
 
 
 def charts(app):
-    """Each is also put through Plotly's own checks, which the app skips."""
     return [go.Figure(json.loads(chart.proto.spec)) for chart in app.get("plotly_chart")]
 
 

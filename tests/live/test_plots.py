@@ -66,6 +66,23 @@ def test_the_other_charts_of_the_library_can_be_saved_too(comparison):
         assert text in texts_of(chart.printed(".svg", "page"))
 
 
+def test_a_chart_is_saved_as_its_user_has_edited_it(comparison):
+    chart = plot("groups", comparison).update_layout(title="Ours", xaxis_title="Mean recall")
+    chart.add_bar(x=[1, 2, 3], y=[0, 1, 2], orientation="h", name="Theirs").add_vline(
+        20, line_color="#123456"
+    )
+    svg = chart.printed(".svg")
+    assert {"Ours", "Mean recall", "Theirs"} <= set(texts_of(svg))
+    paths = {
+        each.get("style", ""): each.get("d") for each in ElementTree.fromstring(svg).iterfind(".//{*}path")
+    }
+    grid, line = (
+        next(np.array(re.findall(r"[\d.]+", d), float)[1::2] for style, d in paths.items() if mark in style)
+        for mark in ("stroke: #e6e6e6", "stroke: #123456")
+    )
+    assert np.ptp(line) == pytest.approx(np.ptp(grid))
+
+
 def test_bars_have_their_values_and_names_stay_as_they_were_typed(tmp_path):
     names = ["$x_1$ <b>a</b> & b", "b"]
     bars.sideways(pd.DataFrame({"before": [10, 40], "after": [20, 30]}, names), "R").save(tmp_path / "a.svg")

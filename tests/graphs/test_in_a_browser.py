@@ -37,6 +37,10 @@ class Editor:
         )
         return frame["x"] + x * frame["width"] / WIDTH, frame["y"] + y * frame["width"] / WIDTH
 
+    def centre(self):
+        """A swipe scrolls on by a chance distance. Playwright takes a photo under the fixed header to be in view."""
+        self.page.locator(".editor .photo").evaluate("photo => photo.scrollIntoView({block: 'center'})")
+
     def drag(self, x1, y1, x2, y2):
         self.page.mouse.move(*self.on_screen(x1, y1))
         self.page.mouse.down()
@@ -139,7 +143,7 @@ def test_with_a_finger_on_a_phone(address, tmp_path):
         page = phone.new_page()
         page.set_default_timeout(PATIENCE_MS)
         editor = Editor(page, address, tmp_path)
-        page.locator(".editor .photo").scroll_into_view_if_needed()
+        editor.centre()
         top = editor.on_screen(0, 0)[1]
         editor.swipe(200, 250, 204, 50)
         page.wait_for_timeout(1000)
@@ -147,10 +151,10 @@ def test_with_a_finger_on_a_phone(address, tmp_path):
 
         for name in ("horse", "man"):
             editor.click("Add box")
-            page.locator(".editor .photo").scroll_into_view_if_needed()
+            editor.centre()
             editor.swipe(*RIDER[name])
             editor.rename(name)
-        page.locator(".editor .photo").scroll_into_view_if_needed()
+        editor.centre()
         page.touchscreen.tap(*editor.on_screen(110, 240))
         expect(editor.name).to_have_value("horse")
         editor.swipe(110, 240, 110, 190)

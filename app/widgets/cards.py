@@ -1,6 +1,5 @@
 """Ground-truth triplets as a grid of pictures, each with what was predicted for it and a link to its scene."""
 
-from functools import lru_cache
 from html import escape
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from sgg_core.analysis.misses import HIT, MISSES, miss_kinds
 from sgg_core.analysis.search import Query, search
 from sgg_core.data.scenes import Scenes
 from sgg_core.graphs.render.photo_panel import thumbnail
+from sgg_core.workspace import open_files
 from sgg_core.workspace.cache import stamp
 
 from ..routes import Picture
@@ -35,7 +35,7 @@ def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> 
         photo = dataset.photo(split, scenes.file_names[image]) if dataset else None
         subject, predicate, object_ = scenes.triplet_labels[triplet]
         names = vocabulary.objects[subject], vocabulary.predicates[predicate], vocabulary.objects[object_]
-        pictures.append(picture := _picture(scenes, triplet, photo, photo and stamp(photo)))
+        pictures.append(picture := _picture(scenes, triplet, photo))
         # By address, so that the browser keeps it: twelve photos in the HTML are a megabyte for each slider move.
         card = f'<img alt="" src="{picture.address}">' + "<p>{} <b>{}</b> {}</p>".format(*map(escape, names))
         if training:
@@ -49,9 +49,10 @@ def show(selection: Selection, triplets: np.ndarray, training: bool = False) -> 
     st.html(f'<div class="cards">{"".join(cards)}</div>')
 
 
-@lru_cache(maxsize=240)  # a slider shows the same pictures again, and each decodes a photo
-def _picture(scenes: Scenes, triplet: int, photo: Path | None, _stamp: object) -> Picture:
-    return Picture(thumbnail(scenes, triplet, photo))
+def _picture(scenes: Scenes, triplet: int, photo: Path | None) -> Picture:
+    """A slider shows the same pictures again, and each decodes a photo."""
+    key = scenes, triplet, photo and stamp(photo)
+    return open_files.shared("picture", key, lambda: Picture(thumbnail(scenes, triplet, photo)))
 
 
 def _scenes(selection: Selection, training: bool) -> tuple[Scenes, str]:

@@ -16,9 +16,9 @@ if sys.platform != "win32":
     import fcntl
 
 T = TypeVar("T")
-Kind = Literal["dataset", "predictions", "card", "network", "run", "compared runs"]
+Kind = Literal["dataset", "predictions", "card", "network", "run", "compared runs", "picture"]
 
-# Each has room for all the α of one model, and a few more.
+# The first five have room for all the α of one model, and a few more.
 _opened: dict[Kind, Recent] = {
     "dataset": Recent(24),
     "predictions": Recent(32),
@@ -26,6 +26,7 @@ _opened: dict[Kind, Recent] = {
     "network": Recent(16),
     "run": Recent(16),
     "compared runs": Recent(2),
+    "picture": Recent(240),
 }
 
 

@@ -35,6 +35,13 @@ def test_each_chart_is_a_column_wide_with_text_as_text_and_says_that_it_is_simul
     assert "simulated data" in texts_of(svg)
 
 
+@pytest.mark.parametrize(("width", "upright"), [("column", False), ("page", True)])
+def test_bars_lie_on_their_side_where_their_names_would_be_too_small(comparison, width, upright):
+    svg = ElementTree.fromstring(plot("recall", comparison).printed(".svg", width))
+    (name,) = (text for text in svg.iterfind(".//{*}text") if text.text == "on")
+    assert ("rotate(-90" in name.get("transform")) == upright
+
+
 def test_the_live_view_and_the_saved_charts_draw_the_same_numbers(comparison):
     layout = live.layout(comparison, [])
     sides = layout["baseline"], live.position(comparison, {}, layout["baseline"])["after"]

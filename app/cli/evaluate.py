@@ -19,7 +19,7 @@ from . import options
     type=options.FILE,
     help="The triplets to use for zR: zeroshot_triplet.pytorch, or the same rows as JSON.",
 )
-@click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals for R, mR and F.")
+@click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals for the recalls and wmAP.")
 @click.option("--all-metrics", is_flag=True, help="Also print groups, precision, ng-R and the rest.")
 @options.json_option
 def command(

@@ -27,6 +27,7 @@ def show(selection: Selection) -> None:
     if not selection.run.has_probabilities:
         _about_a_list(selection.after)
     live_view(selection)
+    _own_metrics(selection)
     failures = st.container()
     offer_vg150()
     _choose_on_validation(selection)
@@ -39,6 +40,16 @@ def show(selection: Selection) -> None:
         sweeping = partial(tuning.failures, selection.after)
         for sentence in wait_for((selection.after, "failures"), "Sweeping your methods", sweeping):
             failures.warning(ui.plain(sentence))
+
+
+def _own_metrics(selection: Selection) -> None:
+    """What the protocol reports besides R and mR."""
+    sides = selection.before, selection.after
+    before, after = wait_for((sides, "own metrics"), "Counting", lambda: [each.own_metrics for each in sides])
+    names = [name for name in after if name.partition("@")[2] in ("", str(selection.view.k))]
+    if names:
+        changes = (f"{ui.plain(name)} {before[name]:.1f} → **{after[name]:.1f}**" for name in names)
+        st.markdown(" · ".join(changes))
 
 
 def _about_a_list(after: Evaluation) -> None:

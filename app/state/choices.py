@@ -6,6 +6,7 @@ from typing import Any
 
 from sgg_core.catalog.datasets import dataset_names, open_dataset
 from sgg_core.catalog.imports import run_names
+from sgg_core.data.protocol import Protocol
 from sgg_core.data.scores import MODE_NAMES, MODES, Mode
 from sgg_core.errors import InputError
 from sgg_core.models.store import find_model, model_names
@@ -13,7 +14,7 @@ from sgg_core.runs.alphas import kind_of
 from sgg_core.runs.spec import RunSpec
 
 from .. import access
-from .view import Pick
+from .view import Pick, View
 
 IMPORTED = " (imported)"
 
@@ -79,7 +80,13 @@ def opening(data: str, model: str) -> dict[str, Any]:
         return {"alpha": 0, "populations": "psi"}
 
 
-def spec_of(pick: Pick, subset: bool) -> RunSpec:
+def protocol_of(view: View) -> Protocol:
+    """What the app was launched with, such as groups, holds under every protocol."""
+    launched = replace(access.launched.protocol, subset=view.subset).renamed(view.protocol)
+    return Protocol.of(launched, match=view.match, pair_limit=view.pair_limit)
+
+
+def spec_of(pick: Pick, protocol: Protocol) -> RunSpec:
     """Every run that the app opens is named here, so an address can start nothing that the sidebar forbids."""
     spec = _named(pick.data, pick.model)
     if not spec.predictions and pick.mode and pick.mode not in modes():
@@ -91,7 +98,7 @@ def spec_of(pick: Pick, subset: bool) -> RunSpec:
         alpha=pick.alpha,
         populations=pick.populations,
         mode=spec.mode if spec.predictions else pick.mode,
-        protocol=replace(access.launched.protocol, subset=subset and bool(spec.predictions)),
+        protocol=protocol if spec.predictions else replace(protocol, subset=False, aliases=None),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 import msgspec
 
+from sgg_core.data.protocol import Match
 from sgg_core.data.scores import Mode
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
@@ -59,6 +60,9 @@ class View:
     split: Split = "test"
     k: Annotated[int, msgspec.Meta(ge=1, le=MAX_K)] = 100
     graph_constraint: bool = True
+    protocol: str = "sgb"
+    match: Match | None = None  # None is the protocol's own, and so is the next
+    pair_limit: Annotated[int, msgspec.Meta(ge=1, le=MAX_K)] | None = None
     subset: bool = False  # of predictions, only the images that they name are scored
     baseline: Pick | None = None  # in place of the unadjusted α = 0 model
     kept: tuple[KeptRow, ...] = ()

@@ -14,6 +14,11 @@ HELP = {
     "k": "Recall counts this many of each image's best triplets.",
     "constraint": "With the graph constraint, each pair of objects offers only its best predicate. Without it "
     "(ng), a pair offers all of them.",
+    "protocol": "Each project's evaluator counts in its own way. Choose the one that the papers you compare with use.",
+    "match": "This is what a prediction must share with a true triplet besides its names: both boxes, both masks, the "
+    "box around the two, or nothing. By default it is masks if the dataset has them, and otherwise boxes.",
+    "pair limit": "Under the graph constraint, a pair of objects offers this many predicates. By default it is 2 for "
+    "Open Images, all that a list has for PSG and R1-SGG, and otherwise 1.",
     "split": "Choose settings on the validation split (val), and report results on the test split.",
     "mode": "In PredCls the boxes and labels are given, in SGCls only the boxes, and in SGDet only the photo. "
     "The last two need photos, and run a detector over them once. With annotated pairs given, the model "

@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from sgg_core.data.protocol import CHOICES, PROTOCOLS
 from sgg_core.data.scores import MODE_NAMES, Mode
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
@@ -34,9 +35,10 @@ def sidebar(selection: Selection) -> None:
     with st.sidebar.container(gap="xsmall", key="sidebar"):
         _boxes(view)
         sliders(selection)
-        _alpha(selection)
-        _scoring(selection)
         _variants(view)
+        _alpha(selection)
+        _protocol(view)
+        _scoring(selection)
         if note := fallback_note():
             st.caption(ui.plain(note))
 
@@ -112,6 +114,31 @@ def _alpha(selection: Selection) -> None:
                 "train-populations": "context" if view.populations == "context" else "present",
             }
             navigation.link("train", "Train it to confirm", **form)
+
+
+def _protocol(view: View) -> None:
+    """A protocol that is chosen starts with its own rules."""
+    titles = {name: f"{name} ({each.project})" for name, each in PROTOCOLS.items()}
+    _box(
+        "Protocol",
+        "protocol",
+        titles,
+        view.protocol,
+        lambda name: session.change(protocol=name, match=None, pair_limit=None),
+    )
+    left, right = st.columns(2, vertical_alignment="bottom")
+    left.selectbox(
+        "Match by", CHOICES["match"], None, placeholder="default", help=HELP["match"], **_field("match")
+    )
+    right.number_input(
+        "Pair limit",
+        1,
+        MAX_K,
+        None,
+        placeholder="default",
+        help=HELP["pair limit"],
+        **_field("pair_limit", bind=bound_field),
+    )
 
 
 def _scoring(selection: Selection) -> None:

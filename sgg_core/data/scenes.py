@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgg_core.data.identity import ImageKeys, locate
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.support import ragged
@@ -43,6 +44,8 @@ class Scenes:
     predicates: np.ndarray
     own_ids: np.ndarray | None = None  # where the dataset's file has ids besides the photos' names
     simulated: bool = False
+    mask_files: np.ndarray | None = None  # (images,) str: panoptic PNGs, read only when masks are matched
+    segment_ids: np.ndarray | None = None  # (objects,): each one's colour there
 
     def __len__(self) -> int:
         return len(self.image_ids)
@@ -60,7 +63,14 @@ class Scenes:
             self.predicates[rows],
             None if self.own_ids is None else self.own_ids[images],
             self.simulated,
+            None if self.mask_files is None else self.mask_files[images],
+            None
+            if self.segment_ids is None
+            else self.segment_ids[ragged.gather(self.objects.offsets, images)[0]],
         )
+
+    def with_masks(self, masks: Masks | None) -> "Scenes":
+        return replace(self, objects=replace(self.objects, masks=masks))
 
     def targets(self) -> Iterator[dict[str, np.ndarray]]:
         """For a training loop: each image's `boxes`, `labels` and `triplets` (subject, object, predicate)."""
@@ -124,6 +134,12 @@ class Scenes:
         objects = objects - self.objects.offsets[self.triplet_images]
         codes = (subjects * (objects.max(initial=0) + 1) + objects) * len(self.vocabulary.predicates)
         return np.isin(np.arange(len(codes)), np.unique(codes + self.predicates, return_index=True)[1])
+
+    @cached_property
+    def first_named(self) -> np.ndarray:
+        """(triplets,) bool: no earlier row of its image has the same three names."""
+        rows = np.column_stack([self.triplet_images, self.triplet_labels])
+        return np.isin(np.arange(len(rows)), np.unique(rows, axis=0, return_index=True)[1])
 
     @cached_property
     def predicate_counts(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from sgg_core.data.scenes import Scenes
 from sgg_core.evaluation.recall import HitRanks, HitWeights, harmonic_mean
 from sgg_core.support.compiled import kernel
 from sgg_core.support.memo import remembered
@@ -35,10 +36,10 @@ def middle(values: np.ndarray) -> Interval:
 @remembered
 def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
     """R, mR and F in each resample."""
-    hit_weights, hits = outcome.hit_weights, outcome.hits(k)
-    draws, (images, _) = _draws(hit_weights.scored_images), _resampled_support(hit_weights)
-    found = _sums(draws, images, np.zeros_like(hit_weights.predicates), hit_weights.of_image * hits, 1)[0]
-    recall = 100 * found / hit_weights.scored_images
+    images, total, _ = _resampled_totals(outcome.hit_weights)
+    worth = outcome.hit_weights.of_image * outcome.hits(k)
+    found = _sums(_draws(images[-1] + 1), images, np.zeros_like(outcome.hit_weights.predicates), worth, 1)[0]
+    recall = 100 * found / np.maximum(total, 1)
     mean_recall = resampled_per_predicate(outcome, k).mean(axis=0).clip(0, 100)
     return {"R": recall, "mR": mean_recall, "F": harmonic_mean(recall, mean_recall)}
 
@@ -46,8 +47,10 @@ def resampled(outcome: HitRanks, k: int) -> dict[str, np.ndarray]:
 def resampled_per_predicate(outcome: HitRanks, k: int) -> np.ndarray:
     """(K, resamples). It is not remembered, since it outweighs all else that a run keeps of an evaluation."""
     hit_weights, hits, width = outcome.hit_weights, outcome.hits(k), len(outcome.hit_weights.support)
-    draws, (images, held) = _draws(hit_weights.scored_images), _resampled_support(hit_weights)
-    found = _sums(draws, images, hit_weights.predicates, hit_weights.of_predicate * hits, width)
+    images, _, held = _resampled_totals(hit_weights)
+    found = _sums(
+        _draws(images[-1] + 1), images, hit_weights.predicates, hit_weights.of_predicate * hits, width
+    )
     whole = outcome.per_predicate(k)[:, None]
     # A rare predicate is missing from many resamples. Counting it as 0 there would pull the interval down.
     deviations = np.where(held > 0, 100 * found / np.maximum(held, 1e-9) - whole, 0)
@@ -55,13 +58,25 @@ def resampled_per_predicate(outcome: HitRanks, k: int) -> np.ndarray:
 
 
 @remembered
-def _resampled_support(hit_weights: HitWeights) -> tuple[np.ndarray, np.ndarray]:
-    """Each triplet's image, counting only those with one; and each predicate's images in each resample."""
-    images = np.cumsum(np.diff(hit_weights.images, prepend=-1) > 0) - 1
-    draws = _draws(hit_weights.scored_images)
-    return images, _sums(
-        draws, images, hit_weights.predicates, hit_weights.of_predicate, len(hit_weights.support)
-    )
+def _resampled_totals(hit_weights: HitWeights) -> tuple[np.ndarray, ...]:
+    """Each triplet's image, counting only those with one; and `total` and `predicate_totals` in each resample."""
+    images, predicates = np.cumsum(np.diff(hit_weights.images, prepend=-1) > 0) - 1, hit_weights.predicates
+    draws = _draws(images[-1] + 1)
+    total = _sums(draws, images, np.zeros_like(predicates), hit_weights.of_image, 1)[0].round()
+    return images, total, _sums(draws, images, predicates, hit_weights.of_predicate, len(hit_weights.support))
+
+
+def draws_of(scenes: Scenes) -> np.ndarray:
+    """(images, resamples): how often each is drawn. One without a true triplet never is."""
+    scored, draws = np.diff(scenes.pairs.offsets) > 0, np.zeros((len(scenes), RESAMPLES), np.uint8)
+    draws[scored] = _draws(scored.sum())
+    return draws
+
+
+def resampled_counts(hit_weights: HitWeights) -> np.ndarray:
+    """(K, resamples): each predicate's true triplets."""
+    images, counted = _resampled_totals(hit_weights)[0], hit_weights.counted.astype(float)
+    return _sums(_draws(images[-1] + 1), images, hit_weights.predicates, counted, len(hit_weights.support))
 
 
 def _with_borrowed_noise(deviations: np.ndarray, support: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ def _scaled_top(flat: FlatScores, fold: np.uint64, pair: int, rank: int) -> tupl
 
 
 @inlined
-def _best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
+def best_score(flat: FlatScores, fold: np.uint64, pair: int) -> np.float32:
     """Compared by their bits, which order as the scores do and let the maximum use SIMD."""
     best, beta = np.int32(0), flat.table.shape[2]
     if beta:  # only the first β are scaled, and the next is the best of the rest
@@ -133,6 +133,44 @@ def _offer(values: np.ndarray, items: np.ndarray, held: int, value: float, item:
 
 
 @inlined
+def _cut(rows: np.ndarray, at: int, width: int, lowest: float, values: np.ndarray, items: np.ndarray) -> None:
+    """Leave a pair only as many of its scores as `values` has room for. Those below `lowest` do not matter."""
+    count = np.int32(0)
+    for i in range(index(width)):
+        count = np.int32(count + (rows[index(at) + i] >= lowest))
+    if count > len(values):
+        held = 0
+        for i in range(at, at + width):
+            if rows[i] >= lowest:
+                held = _offer(values, items, held, rows[i], i)
+            rows[i] = 0
+        for i in range(held):
+            rows[items[i]] = values[i]
+
+
+@inlined
+def _lowest_within(flat: FlatScores, image: int, depth: int, tops: np.ndarray) -> np.float32:
+    """A score that the image's `depth` best triplets reach. Each pair's best triplet score is written into `tops`.
+
+    It is that of the pair at that depth, but for its last bits, and is found bit by bit so that it can use SIMD.
+    """
+    start, pairs, fold = (
+        flat.offsets[image],
+        flat.offsets[image + 1] - flat.offsets[image],
+        index(flat.folds[image]),
+    )
+    for i in range(pairs):
+        tops[i] = best_score(flat, fold, start + i) * flat.confidence[index(start + i)]
+    bits = np.int32(0)
+    for bit in range(30, 18 if pairs > depth else 30, -1):
+        tried, count = np.int32(bits | 1 << bit), np.int32(0)
+        for i in range(index(pairs)):
+            count = np.int32(count + (tops[i] >= np.int32(tried).view(np.float32)))
+        bits = tried if count >= depth else bits
+    return np.int32(bits).view(np.float32)
+
+
+@inlined
 def _most_pairs(flat: FlatScores) -> int:
     most = 0
     for image in range(len(flat.offsets) - 1):
@@ -147,6 +185,7 @@ def constrained_ranks(
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    floor: float,
     best_match_only: bool,
     images: np.ndarray,
 ) -> np.ndarray:
@@ -158,13 +197,13 @@ def constrained_ranks(
         fold = index(flat.folds[image])
         start, pairs = flat.offsets[image], flat.offsets[image + 1] - flat.offsets[image]
         for i in range(pairs):
-            best[i] = _best_score(flat, fold, start + i)
+            best[i] = best_score(flat, fold, start + i)
             scores[i] = best[i] * flat.confidence[index(start + i)]
         for i in range(BLOCK):
             scores[index(pairs + i)] = 0
         first, last = triplet_offsets[image], triplet_offsets[image + 1]
         for triplet in range(first, last):
-            hit, to_beat = -1, np.float32(0)
+            hit, to_beat = -1, np.float32(floor)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 i = match_pairs[match] - start
                 if scores[i] > to_beat:
@@ -187,21 +226,29 @@ def unconstrained_ranks(
     predicates: np.ndarray,
     match_offsets: np.ndarray,
     match_pairs: np.ndarray,
+    floor: float,
+    limit: int,
+    depth: int,
     images: np.ndarray,
 ) -> np.ndarray:
-    """The same where every pair offers all its predicates."""
+    """The same where every pair offers its `limit` best predicates. A rank of `depth` or more may be NEVER."""
     ranks, width, most = np.full(len(predicates), NEVER, np.int32), flat.table.shape[1], _most_pairs(flat)
     hits, places = np.empty(len(predicates), np.int64), np.empty(most, np.int64)
-    rows = np.empty(most * width + BLOCK, np.float32)
-    bits = rows.view(np.int32)
+    rows, tops = np.empty(most * width + BLOCK, np.float32), np.empty(most, np.float32)
+    bits, values, items = rows.view(np.int32), np.empty(limit, np.float32), np.empty(limit, np.int64)
     for image in images:
         fold = index(flat.folds[image])
         start, stop = flat.offsets[image], flat.offsets[image + 1]
         first, last, lowest = triplet_offsets[image], triplet_offsets[image + 1], np.float32(np.inf)
+        least = _lowest_within(flat, image, depth, tops)
         for triplet in range(first, last):
-            hits[triplet], to_beat = -1, np.float32(0)
+            hits[triplet], to_beat = -1, np.float32(floor)
             for match in range(match_offsets[triplet], match_offsets[triplet + 1]):
                 score = _triplet_score(flat, fold, match_pairs[match], predicates[triplet])
+                score = score if score >= least else np.float32(0)
+                if score > to_beat and limit < width:
+                    _write_triplet_scores(flat, fold, match_pairs[match], rows, 0)
+                    score = score if _rank(bits, width, predicates[triplet]) < limit else np.float32(0)
                 if score > to_beat:
                     hits[triplet], to_beat = match_pairs[match], score
             if hits[triplet] >= 0:
@@ -210,8 +257,10 @@ def unconstrained_ranks(
         kept = 0  # the pairs with a triplet that scores as high as some hit; no other can rank before one
         for pair in range(start, stop):
             places[pair - start] = kept
-            if _best_score(flat, fold, pair) * flat.confidence[index(pair)] >= lowest:
+            if tops[pair - start] >= lowest:
                 _write_triplet_scores(flat, fold, pair, rows, kept * width)
+                if limit < width:
+                    _cut(rows, kept * width, width, lowest, values, items)
                 kept += 1
         for i in range(BLOCK):
             rows[index(kept * width + i)] = 0
@@ -226,28 +275,31 @@ def unconstrained_ranks(
 
 
 @kernel
-def top_triplets(
-    flat: FlatScores, graph_constraint: bool, offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def top_triplets(flat: FlatScores, limit: int, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each image's best triplets, as many as `offsets` has room for: pair × K + predicate, and score."""
-    cells, scores = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
+    cells, scores = np.empty(offsets[-1], np.int64), np.zeros(offsets[-1], np.float32)
     row, width = np.empty(flat.weights.shape[1], np.float32), flat.table.shape[1]
+    few_values, few_items = np.empty(limit, np.float32), np.empty(limit, np.int64)
+    tops = np.empty(_most_pairs(flat), np.float32)
     for image in range(len(offsets) - 1):
         fold, board = index(flat.folds[image]), slice(offsets[image], offsets[image + 1])
         values, items, held = scores[board], cells[board], 0
+        least = _lowest_within(flat, image, len(values), tops)
         for pair in range(flat.offsets[image], flat.offsets[image + 1]):
-            best = _best_score(flat, fold, pair)
-            score = best * flat.confidence[pair]
-            if held == len(values) and score <= values[held - 1]:
+            score = tops[pair - flat.offsets[image]]
+            if score < least:
                 continue
-            if graph_constraint:
-                held = _offer(
-                    values, items, held, score, pair * width + _best_predicate(flat, fold, pair, best)
-                )
+            if limit == 1:
+                predicate = _best_predicate(flat, fold, pair, best_score(flat, fold, pair))
+                held = _offer(values, items, held, score, pair * width + predicate)
             else:
                 _write_triplet_scores(flat, fold, pair, row, 0)
+                if limit < width:
+                    _cut(row, 0, width, least, few_values, few_items)
                 for predicate in range(width):
-                    held = _offer(values, items, held, row[predicate], pair * width + predicate)
+                    if row[predicate] >= least:
+                        held = _offer(values, items, held, row[predicate], pair * width + predicate)
+            least = values[held - 1] if held == len(values) else least
     return cells, scores
 
 
@@ -264,7 +316,7 @@ def best_predicates(flat: FlatScores, pairs: np.ndarray) -> np.ndarray:
     for first in range(0, len(pairs), 256):  # scattered rows come faster when a short loop asks for many
         some = range(first, min(first + 256, len(pairs)))
         for i in some:
-            best[i] = _best_score(flat, folds[i], pairs[i])
+            best[i] = best_score(flat, folds[i], pairs[i])
         for i in some:
             predicts = best[i] * flat.confidence[pairs[i]] > 0
             chosen[i] = _best_predicate(flat, folds[i], pairs[i], best[i]) if predicts else -1

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgg_core.evaluation.groups import group_members
-from sgg_core.evaluation.intervals import LEVEL, Interval, middle, resampled, resampled_per_predicate
-from sgg_core.evaluation.metrics import KS
-from sgg_core.runs.evaluation import Evaluation
+from sgg_core.evaluation.intervals import LEVEL, Interval, middle
 
 
 @dataclass(frozen=True)
@@ -22,23 +19,6 @@ class Sample:
     @property
     def interval(self) -> Interval | None:
         return None if self.resamples is None else middle(self.resamples)
-
-
-def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
-    """The metric in each resample of the images. Only those that follow from R and each recall have them."""
-    name, k = metric.removeprefix("ng-").split("@")
-    if k == "AVG":
-        parts = [resamples_of(evaluation, metric.replace("@AVG", f"@{each}")) for each in KS]
-        return None if parts[0] is None else np.mean(np.array(parts), axis=0)
-    if not k.isdigit():
-        return None
-    outcome = evaluation.but(graph_constraint=not metric.startswith("ng-")).outcome
-    groups = group_members(evaluation.run.counts) | outcome.hit_weights.groups
-    groups["present"] = outcome.hit_weights.support > 0
-    if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
-        return resampled_per_predicate(outcome, int(k))[group].mean(axis=0)
-    found = resampled(outcome, int(k))
-    return (found["R"] + found["mR"]) / 2 if name == "MR" else found.get(name)
 
 
 def difference(sample: Sample, baseline: Sample) -> int | None:

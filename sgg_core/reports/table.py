@@ -11,6 +11,7 @@ import pandas as pd
 from sgg_core.analysis.published import published_rows
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import Interval
+from sgg_core.evaluation.metrics import WITHOUT_K
 
 ARROWS = {1: "↑", -1: "↓"}
 
@@ -47,6 +48,9 @@ class Design:
         metrics = []
         for column in filter(None, (part.strip() for text in texts for part in text.split(","))):
             name, _, ks = column.partition("@")
+            if column in WITHOUT_K:
+                metrics.append(column)
+                continue
             if not re.fullmatch(r"(?i)((0*[1-9]\d{0,6}|avg|all)(/|$))+", ks):
                 raise InputError(
                     f"The column {column!r} must be a metric and its k, such as mR@100 or R@50/100."
@@ -127,10 +131,7 @@ class Table:
 
     def headings(self) -> list[list[tuple[str, int]]]:
         """The lines above the columns. Each heading comes with the number of columns that it spans."""
-        paths = [
-            (protocol, metric[: metric.index("@")], metric[metric.index("@") :])
-            for protocol, metric in self.columns
-        ]
+        paths = [(protocol, *re.split("(?=@)|$", metric)[:2]) for protocol, metric in self.columns]
         if len({path[:2] for path in paths}) == len(paths):  # no metric stands at several k
             paths = self.columns  # type: ignore[assignment]
         return [

@@ -15,12 +15,13 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import GROUPS
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES
 from sgg_core.evaluation.metrics import KS
-from sgg_core.reports.differences import Sample, difference, resamples_of
+from sgg_core.reports.differences import Sample, difference
 from sgg_core.reports.entries import Entry, RowName
 from sgg_core.reports.table import Cell, Column, Design, Row, Table
 from sgg_core.runs import remarks
 from sgg_core.runs.comparable import is_of_a_group, why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
+from sgg_core.runs.resampling import resamples_of
 
 MOST_LISTED = 4  # tuned settings in a caption
 INCOMPARABLE, DOUBTFUL = "†", "‡"  # the marks of published rows
@@ -103,11 +104,12 @@ def _values(evaluation: Evaluation, metrics: list[str], any_metric: bool) -> dic
     """The recalls are quick. Accuracy, precision and the like are worked out only if a column asks for them."""
     values: dict[str, float] = {}
     for metric in metrics:
-        constrained, depth = not metric.startswith("ng-"), metric.split("@")[1]
+        constrained, depth = not metric.startswith("ng-"), metric.partition("@")[2]
         k = int(depth) if depth.isdigit() and int(depth) not in evaluation.ks else evaluation.k
-        if metric not in values and evaluation.run.origin.has_ranks_at(k, constrained):
+        if metric not in values and evaluation.run.has_ranks_at(k, constrained):
             at = evaluation.but(k=k, graph_constraint=constrained)
-            values |= at.result().metrics if any_metric and metric not in at.metrics else at.metrics
+            values |= at.metrics if metric in at.metrics else at.metrics | at.own_metrics
+            values |= at.result().metrics if any_metric and metric not in values else {}
     return values
 
 

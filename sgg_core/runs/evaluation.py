@@ -17,21 +17,29 @@ from sgg_core.data.provenance import Adjusted, Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
-from sgg_core.evaluation import intervals as bootstrap
+from sgg_core.evaluation.average_precision import (
+    average_precisions,
+    judged,
+)
+from sgg_core.evaluation.intervals import middle
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import (
     KS,
+    WITHOUT_K,
     accuracy,
     fair_metrics,
     metric_name,
     precision_metrics,
     recall_metrics,
     recalls,
+    variant_recalls,
+    whole_list_metrics,
 )
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.runs import remarks
 from sgg_core.runs.fitting import fitting_for, rescored_by
+from sgg_core.runs.resampling import resamples_of
 from sgg_core.runs.result import Result
 from sgg_core.support.memo import Recent, remembered
 
@@ -63,10 +71,12 @@ class Evaluation:
             raise InputError(f"k must be 1 or more, not {k}.")
         if reason := run.why_not_scored(split) or run.why_not(setting):
             raise InputError(reason)
-        if not run.origin.has_ranks_at(k, graph_constraint):
+        if not run.has_ranks_at(k, graph_constraint):
+            beyond = " with several predicates for a pair" * (run.protocol.pair_limit != 1)
             raise InputError(
                 f"{run.name} was cut to each image's best {run.origin.cut_to} triplets under the graph "
-                f"constraint, so it has no {metric_name('R', k, graph_constraint)}. Export all the scores, as a .npz."
+                f"constraint, so it has no {metric_name('R', k, graph_constraint)}{beyond}. "
+                "Export all the scores, as a .npz."
             )
         rescored = None
         if setting.method.rescore:  # it runs at once, since the variables that it reads may change
@@ -91,13 +101,26 @@ class Evaluation:
     @property
     @remembered
     def outcome(self) -> HitRanks:
-        return self.run.counted(self.trial.outcome(self.fitted, self.graph_constraint), self.split)
+        return self.trial.outcome(self.fitted, self.graph_constraint)
 
     @property
     @remembered
     def metrics(self) -> dict[str, float]:
         """`recalls` at 20, 50, 100 and k, by their full names."""
         return recall_metrics({self.graph_constraint: self.outcome}, self.ks, self.run.counts, self.zero_shot)
+
+    @property
+    @remembered
+    def own_metrics(self) -> dict[str, float]:
+        """What the protocol adds to R and mR: its groups' recall, recall of phrases, or average precision."""
+        evaluation, trial = self.but(graph_constraint=True), self.trial
+        groups = tuple(f"{group.name}-R@" for group in trial.hit_weights.groups)
+        metrics = {name: value for name, value in evaluation.metrics.items() if name.startswith(groups)}
+        if trial.protocol.has_average_precision:
+            once, counts = np.ones((len(trial.scenes), 1), np.uint8), trial.hit_weights.true_counts[:, None]
+            found = average_precisions(judged(trial, self.fitted), once, counts, evaluation.metrics["R@50"])
+            metrics |= {name: found[name].item() for name in WITHOUT_K if name in found}
+        return metrics | variant_recalls(trial, self.fitted, self.ks)
 
     @property
     def hits(self) -> np.ndarray:
@@ -196,6 +219,7 @@ class Evaluation:
     def provenance(self) -> Provenance:
         known, trial, notes = self.run.provenance(self.split), self.trial, []
         unanswered = (np.diff(trial.scenes.pairs.offsets) > 0) & (np.diff(trial.scores.pairs.offsets) == 0)
+        by_overlap = trial.protocol.match in ("boxes", "masks")
         if absent := int((trial.hit_weights.support == 0).sum()):
             notes.append(
                 f"{absent} of {len(trial.hit_weights.support)} predicates have no true triplet here and count 0 in mR; "
@@ -205,7 +229,8 @@ class Evaluation:
             known,
             adjustments=self.adjustments,
             images_unanswered=int(unanswered.sum()) - known.images_left_out,
-            objects_found=trial.objects_found if known.mode == "sgdet" else None,
+            images_skipped=int(trial.skipped.sum()),
+            objects_found=trial.objects_found if known.mode == "sgdet" and by_overlap else None,
             notes=(*known.notes, *notes),
         )
 
@@ -228,29 +253,32 @@ class Evaluation:
 
     def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
         """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
-        run, trial, ks, provenance = self.run, self.trial, self.ks, self.provenance
+        run, trial, fitted, ks, provenance = self.run, self.trial, self.fitted, self.ks, self.provenance
         unseen, is_whole = self.zero_shot, not provenance.cut_to
         if zero_shot is not None:
             unseen = np.isin(self.scenes.triplet_codes, zero_shot)
             note = remarks.on_zero_shot_list(np.unique(zero_shot), unseen.sum(), run.seen_triplets)
             provenance = replace(provenance, notes=(note, *provenance.notes))
-        sides = (True, False) if is_whole else (True,)
+        sides = (True, False) if is_whole and trial.protocol.pair_limit else (True,)
         outcomes = {side: self.but(graph_constraint=side).outcome for side in sides}
-        hit_weights, names = outcomes[True].hit_weights, run.vocabulary.predicates
-        return Result(
+        hit_weights, predicates = outcomes[True].hit_weights, run.vocabulary.predicates
+        result = Result(
             provenance,
             recall_metrics(outcomes, ks, run.counts, unseen)
-            | (accuracy(trial, self.fitted, ks, hit_weights) if is_whole else {})
-            | fair_metrics(run.counted(trial.fair_outcome(self.fitted), self.split), outcomes[True], ks)
-            | precision_metrics(trial, outcomes, ks, whole_list=is_whole and not run.has_probabilities),
-            {str(k): dict(zip(names, outcomes[True].per_predicate(k).tolist())) for k in ks},
-            dict(zip(names, hit_weights.support.tolist())),
-            {
-                metric_name(name, k, side): interval
-                for side in (outcomes if intervals else ())
-                for k in ks
-                for name, interval in bootstrap.intervals(outcomes[side], k).items()
-            },
+            | self.own_metrics
+            | (accuracy(trial, fitted, ks) if is_whole else {})
+            | fair_metrics(trial, fitted, outcomes[True], ks)
+            | precision_metrics(trial, outcomes, ks)
+            | (whole_list_metrics(trial, fitted, sides) if is_whole and not run.has_probabilities else {}),
+            {str(k): dict(zip(predicates, outcomes[True].per_predicate(k).tolist())) for k in ks},
+            dict(zip(predicates, hit_weights.support.tolist())),
+            {},
+        )
+        names = [metric_name(name, k, side) for side in sides for k in ks for name in ("R", "mR", "F")]
+        names += [name for name in result.headline().metrics if not name.endswith("@AVG")]
+        draws = {name: resamples_of(self, name) for name in dict.fromkeys(names) if intervals}
+        return replace(
+            result, intervals={name: middle(each) for name, each in draws.items() if each is not None}
         )
 
     def __repr__(self) -> str:

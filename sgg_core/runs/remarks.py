@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgg_core.data.protocol import BENCHMARK, PROTOCOLS
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scores import MODE_NAMES
 from sgg_core.evaluation.groups import GROUPS
@@ -13,6 +14,7 @@ from sgg_core.version import VERSION
 
 OWN_GROUND_TRUTH = "the ground truth in the predictions file"
 NOT_STANDARD = "Not known to be the standard VG150 test split and protocol, which papers report on."
+_NOT_THEIR_SPLIT = "It compares with a published result only if the dataset and the split are that paper's."
 
 
 class Remark(NamedTuple):
@@ -22,16 +24,37 @@ class Remark(NamedTuple):
     sentence: str
 
 
+_SKIPPED = {
+    "left out of mR": "mR does not count the images that are left out",
+    "without triplets": "R and mR do not count the images that have no predicted triplet",
+    "only objects": "R@k and mR@k do not count the images that are left out, or have objects but no known relation",
+}
+_MATCHES = {
+    "masks": Remark("matched by masks", "Objects are matched by their masks."),
+    "union": Remark(
+        "matched by union boxes", "A triplet is matched by the one box around its subject and object."
+    ),
+    "names": Remark(
+        "matched by names",
+        "Triplets are matched by their names alone, wherever their objects are, and true triplets of the same names "
+        "count once. That is much easier than matching boxes.",
+    ),
+}
+
+
 def remarks(facts: Provenance) -> list[Remark]:
     """All that differs from the usual way to score a model, the weightiest first."""
-    return [*_on_images(facts), *_on_the_task(facts), *_on_counting(facts)]
+    return [*_on_images(facts), *_on_the_task(facts), *_on_reading(facts), *_on_counting(facts)]
 
 
 def _on_images(facts: Provenance) -> Iterator[Remark]:
     images, total = facts.images, facts.images_in_split
     if left_out := facts.images_left_out:
         part = f"{left_out:,} of {images:,} images"
-        yield Remark(f"{part} left out, as 0", f"The predictions leave out {part}, which score 0.")
+        if facts.protocol.skipped:
+            yield Remark(f"{part} left out", f"The predictions leave out {part}.")
+        else:
+            yield Remark(f"{part} left out, as 0", f"The predictions leave out {part}, which score 0.")
     if total and images < total:
         part = f"{images:,} of {total:,} images"
         yield Remark(part, f"Only {part} of the {facts.split} split are scored.")
@@ -52,7 +75,14 @@ def _on_images(facts: Provenance) -> Iterator[Remark]:
             "was trained on them, these metrics are too high.",
         )
     if blank := facts.images_unanswered:
-        yield Remark("", f"Images that have true triplets and no prediction, and so score 0: {blank:,}.")
+        worth = "" if facts.images_skipped else ", and so score 0"
+        yield Remark("", f"Images that have true triplets and no prediction{worth}: {blank:,}.")
+    if facts.protocol.skipped and (skipped := facts.images_skipped):
+        project, rule = PROTOCOLS[facts.protocol.name].project, _SKIPPED[facts.protocol.skipped]
+        yield Remark(
+            f"{counted(skipped, 'image')} skipped",
+            f"As in {project}, {rule}. That skips {counted(skipped, 'image')} which would otherwise score 0.",
+        )
 
 
 def _on_the_task(facts: Provenance) -> Iterator[Remark]:
@@ -77,7 +107,7 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
         yield Remark(
             f"{share} of objects found", f"The predicted boxes and labels find {share} of the true objects."
         )
-    if facts.has_masks:
+    if facts.has_masks and facts.protocol.match in (None, "boxes"):
         yield Remark(
             "matched by boxes",
             "Objects are matched by their boxes. PSG's published results match masks, so they are not comparable.",
@@ -107,14 +137,46 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
             yield Remark("fitted on simulated scenes", f"{each.setting} was fitted on simulated scenes.")
 
 
+def _on_reading(facts: Provenance) -> Iterator[Remark]:
+    if facts.objects_dropped or facts.triplets_dropped:
+        triplets = counted(facts.triplets_dropped, "triplet")
+        yield Remark(
+            f"{triplets} dropped",
+            f"Dropped for unknown names: {counted(facts.objects_dropped, 'object')} and {triplets}. They would "
+            "otherwise take places in the ranking, and count as misses.",
+        )
+
+
 def _on_counting(facts: Provenance) -> Iterator[Remark]:
-    protocol = facts.protocol
-    if protocol.duplicates == "dropped":
-        yield Remark("duplicates dropped", "A true triplet that is listed more than once counts once.")
-    if protocol.mean_recall == "pooled":
-        yield Remark("pooled mean recall", "Each predicate's recall is pooled over images.")
-    if names := [name for name, _ in protocol.groups]:
-        yield Remark("", f"Your groups of predicates are {', '.join(names)}.")
+    protocol, changes = facts.protocol, facts.protocol.changes
+    if protocol.name != BENCHMARK.name:
+        named, start = (
+            PROTOCOLS[protocol.name],
+            "Changed from" if set(changes) - {"subset", "aliases", "groups"} else "Counted by",
+        )
+        yield Remark(
+            f"{protocol.name} protocol",
+            f"{start} {named.project}'s protocol ({protocol.name}): {named.summary}.",
+        )
+    if protocol.match in _MATCHES:
+        yield _MATCHES[protocol.match]
+    if {"pair_limit", "whole_lists"} & set(changes) and not protocol.whole_lists:
+        limit = counted(protocol.pair_limit or 0, "predicate")
+        yield Remark(f"{limit} a pair", f"Each pair offers at most {limit}.")
+    if "duplicates" in changes:
+        times = "once" if protocol.duplicates == "dropped" else "each time"
+        yield Remark(
+            f"duplicates {protocol.duplicates}",
+            f"A true triplet that is listed more than once counts {times}.",
+        )
+    for field, what in ("recall", "Recall"), ("mean_recall", "Each predicate's recall"):
+        if field in changes:
+            way = getattr(protocol, field)
+            how = "pooled" if way == "pooled" else "averaged"
+            yield Remark(f"{way} {field.replace('_', ' ')}", f"{what} is {how} over images.")
+    names = [name for name, _ in protocol.groups]
+    if "groups" in changes:
+        yield Remark("", f"Your groups are {', '.join(names)}.")
     if set(names) & set(GROUPS):
         yield Remark("own groups", "Your groups replace those of the same names by training count.")
 
@@ -157,7 +219,8 @@ def scored_on(facts: Provenance) -> str:
 
 def caption(facts: Provenance) -> list[str]:
     """The sentences, and last whether it compares with published results."""
-    return sentences(facts) + [NOT_STANDARD] * (not (facts.standard or facts.simulated))
+    verdict = NOT_STANDARD if facts.protocol.name == BENCHMARK.name else _NOT_THEIR_SPLIT
+    return sentences(facts) + [verdict] * (not (facts.standard or facts.simulated))
 
 
 def data_line(facts: Provenance) -> str:
@@ -193,6 +256,7 @@ def as_dict(facts: Provenance) -> dict[str, object]:
     """The fields of JSON and CSV."""
     names = (
         "mode model alpha method parameters setting fitted_on cross_fitted images images_in_split images_left_out "
+        "images_skipped objects_dropped triplets_dropped "
         "own_ground_truth objects_found simulated standard pairs_given boxes_given cut_to assumed_names alpha_source "
         "populations"
     )
@@ -202,6 +266,10 @@ def as_dict(facts: Provenance) -> dict[str, object]:
         "split": facts.split or "test",  # as a run calls the images of a file that tells no split
         **{name: getattr(facts, name) for name in names.split()},
         "notes": list(dict.fromkeys(filter(None, [*sentences(facts), on_groups(facts), *facts.notes]))),
+        "protocol": protocol.name,
+        "match": protocol.match,
+        "pair_limit": None if protocol.whole_lists and not facts.has_probabilities else protocol.pair_limit,
+        "recall": protocol.recall,
         "duplicates": protocol.duplicates,
         "mean_recall": protocol.mean_recall,
         "subset": protocol.subset,

@@ -124,8 +124,11 @@ class RunSpec:
     def open(self) -> Run:
         """The same object for as long as nothing behind it changes, so what it has worked out is shared."""
         run, protocol = self._open_predictions() if self.predictions else self._open_model(), self.protocol
-        if self.predictions and stored_import(self.predictions).subset:
-            protocol = replace(protocol, subset=True)
+        if self.predictions:
+            imported = stored_import(self.predictions)
+            protocol = replace(
+                protocol, subset=protocol.subset or imported.subset, match=protocol.match or imported.match
+            )
         return run.counted_by(protocol).at_alpha(self.alpha, self.populations)
 
     def open_without_dataset(self) -> Run:
@@ -165,7 +168,11 @@ class RunSpec:
         alpha, source = scored.provenance.alpha, self.fit or stored_fit(self.predictions)
         stored = stored_import(self.predictions).stated  # its boxes' convention says nothing of a new file's
         stated = self.stated.over(Stated(stored.mode) if self.fit else stored)
-        fit = open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS) if source else None
+        fit = (
+            open_predictions(source, scored.dataset, stated, alpha, FITTING_SPLITS, self.protocol)
+            if source
+            else None
+        )
 
         def open_split(split: str) -> Predictions:
             return replace(self, mode=scored.provenance.mode)._open_file(alpha, (split,))
@@ -178,7 +185,7 @@ class RunSpec:
     def _open_file(self, alpha: int | None, splits: tuple[str, ...] | None = SCORED_SPLITS) -> Predictions:
         assert self.predictions is not None
         dataset = open_dataset(self.data) if self.data else None
-        return open_predictions(self.predictions, dataset, self.stated, alpha, splits)
+        return open_predictions(self.predictions, dataset, self.stated, alpha, splits, self.protocol)
 
     def _shared(self, key: Hashable, build: Callable[[], Run]) -> Run:
         return open_files.shared("run", key, lambda: replace(build(), spec=self, files=tuple(self.files())))

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.data.scores import MODE_NAMES, Mode, Scores
 from sgg_core.errors import InputError, option
-from sgg_core.evaluation import matching
+from sgg_core.evaluation.overlaps import SAME_BOX, mostly_same_boxes, overlaps
 from sgg_core.formats.notes import Notes
 from sgg_core.formats.predictions.merging import merged
 from sgg_core.formats.predictions.score_cache import ScoreCache
@@ -34,7 +35,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predict
     if (
         scores.mode == "sgdet"
         and not (stated or listed)
-        and matching.mostly_same_boxes(scenes.objects, scores.objects)
+        and mostly_same_boxes(scenes.objects, scores.objects)
     ):
         stray = _stray(scores.objects, _true_rows(scores.objects, scenes, 0) < 0, scenes)
         raise InputError(
@@ -65,7 +66,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache) -> Predict
 def _found_share(predicted: Objects, true: Objects, any_class: bool) -> float:
     """Of the true objects. An image counts at most as many of them as it has predicted objects."""
     possible = np.minimum(np.diff(true.offsets), np.diff(predicted.offsets)).sum()
-    return matching.found(true, predicted, any_class).sum() / possible if possible else 1
+    return overlaps(true, predicted, any_class=any_class).is_found.sum() / possible if possible else 1
 
 
 def in_mode(
@@ -103,14 +104,23 @@ def in_mode(
             "Leave the mode out, or state sgdet."
         )
 
-    objects = true
+    objects = replace(true, masks=predicted.masks and _in_true_rows(predicted.masks, rows, ground_truth))
     if mode == "sgcls":
-        objects = Objects(true.offsets, true.xyxy, true.labels.copy(), true.confidence.copy())
+        objects = replace(objects, labels=true.labels.copy(), confidence=true.confidence.copy())
         objects.labels[rows], objects.confidence[rows] = predicted.labels, predicted.confidence
     pairs = scores.pairs
     if not np.array_equal(rows, np.arange(len(true))):
         pairs = Pairs(pairs.offsets, rows.astype(np.int32)[pairs.ends])
     return replace(scores, mode=mode, objects=objects, pairs=pairs), shown
+
+
+def _in_true_rows(masks: Masks, rows: np.ndarray, ground_truth: Scenes) -> Masks:
+    """A model's masks are its own in every mode. A true object that it does not list has an empty one."""
+    true = ground_truth.objects
+    sizes = true.masks.sizes if true.masks else ground_truth.sizes[ragged.owners(true.offsets)]
+    spans, sizes = np.zeros((len(true), 2), np.int64), sizes.astype(np.int32)
+    spans[rows], sizes[rows] = masks.spans, masks.sizes
+    return Masks(masks.edges, spans, sizes)
 
 
 def _stray(predicted: Objects, wrong: np.ndarray, ground_truth: Scenes) -> str:
@@ -126,7 +136,7 @@ def _true_rows(predicted: Objects, ground_truth: Scenes, drift: float) -> np.nda
         edges = np.tile(ground_truth.sizes, 2)[ragged.owners(objects.offsets)]
         return objects.offsets, np.clip(objects.xyxy, 0, edges), objects.labels
 
-    slack = (matching.SAME_BOX + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
+    slack = (SAME_BOX + drift * ground_truth.sizes.max(axis=1)).astype(np.float64)
     return _search(*columns(predicted), *columns(ground_truth.objects), slack)
 
 

@@ -12,11 +12,19 @@ import numpy as np
 from sgg_core.data.boxes import BOX_FORMATS, FRAMES, BoxFormat, Frame
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.predictions import Predictions
+from sgg_core.data.protocol import BENCHMARK, Protocol
 from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError, option
 from sgg_core.formats.datasets.assembly import undivided
 from sgg_core.formats.names import inside_folder
-from sgg_core.formats.predictions import alignment, box_conventions, naming, pairing
+from sgg_core.formats.predictions import (
+    alignment,
+    box_conventions,
+    naming,
+    numbered_lists,
+    pairing,
+    true_masks,
+)
 from sgg_core.formats.predictions.score_cache import ScoreCache
 
 SCORED_SPLITS = ("test", "val")  # in the order in which they are preferred
@@ -50,29 +58,35 @@ def check(
     stated: Stated = NOTHING_STATED,
     splits: Sequence[str] | None = SCORED_SPLITS,
     score_cache: ScoreCache | None = None,
+    protocol: Protocol = BENCHMARK,
 ) -> Predictions:
     """Predictions that can be scored: on their own ground truth, or else on one of the dataset's `splits`.
 
     With `splits` None, they are only to be drawn or exported, so all their images stay and need no ground truth.
     """
     score_cache, found = score_cache or ScoreCache(), found.stating(mode=stated.mode or found.provenance.mode)
+    found = numbered_lists.named(found, dataset)
+    if protocol.match not in (None, "masks"):
+        found = true_masks.without_masks(found)
+    score_cache.masks = found.scores.objects.masks
     if splits is None:
-        return _unscored(found, source, dataset, stated, score_cache)
+        return _unscored(found, source, dataset, stated, score_cache, protocol)
     dataset = dataset and naming.without_background(pairing.as_scored(dataset, found), found)
     found = replace(found, dataset=dataset)
     if found.scenes is not None:
         found = pairing.with_own_ground_truth(
-            naming.named(found, dataset, source, score_cache), source, score_cache
+            naming.named(found, dataset, source, score_cache, protocol), source, score_cache
         )
-        return against_ground_truth(found, source, stated, score_cache)
-    if dataset is None:
+    elif dataset is None:
         raise pairing.NoGroundTruth(
             f"{source} holds no ground truth, which metrics need. Name the dataset that it predicts "
             f"({option('data')}). Without one, it can still be imported, drawn and exported."
         )
-    found, split, named = pairing.in_order_of_split(found, dataset, splits, source, score_cache)
-    found = naming.named(found, dataset, source, score_cache)
-    found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
+    else:
+        found, split, named = pairing.in_order_of_split(found, dataset, splits, source, score_cache)
+        found = naming.named(found, dataset, source, score_cache, protocol)
+        found = pairing.on_whole_split(found, split.relabelled(found.vocabulary), named)
+    found = true_masks.with_true_masks(found, protocol.match, source)
     return against_ground_truth(found, source, stated, score_cache)
 
 
@@ -80,17 +94,23 @@ def against_ground_truth(
     found: Predictions, source: str, stated: Stated, score_cache: ScoreCache
 ) -> Predictions:
     """The part of the check that is left once the images and the names are those of the ground truth."""
+    true_masks.check_sizes(found, source)
     found = box_conventions.in_true_pixels(found, stated.boxes, stated.frame, source)
     return alignment.aligned(found, source, score_cache)
 
 
 def _unscored(
-    found: Predictions, source: str, dataset: Dataset | None, stated: Stated, score_cache: ScoreCache
+    found: Predictions,
+    source: str,
+    dataset: Dataset | None,
+    stated: Stated,
+    score_cache: ScoreCache,
+    protocol: Protocol,
 ) -> Predictions:
     """A dataset lends its names to a file that has none, and the sizes and photos of the images that it has."""
     dataset = dataset and naming.without_background(undivided(dataset), found)
     has_names = found.vocabulary.predicates or not found.provenance.has_probabilities
-    found = naming.named(found, None if has_names else dataset, source, score_cache)
+    found = naming.named(found, None if has_names else dataset, source, score_cache, protocol)
     found = box_conventions.as_stated(found, stated.boxes, stated.frame)
     splits = list(reversed(dataset.splits.values())) if dataset else []  # the test split first
 

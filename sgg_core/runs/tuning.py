@@ -71,11 +71,15 @@ def curve(evaluation: Evaluation, setting: Setting, steps: int | None = None) ->
     return _along(evaluation, setting, steps)[0]
 
 
-@remembered  # or each failing setting would be tried again
-def failures(evaluation: Evaluation) -> tuple[str, ...]:
+def failures(evaluation: Evaluation) -> list[str]:
     """What is missing from `curves`, and why."""
     own = (setting for setting in _methods(evaluation) if setting.method.rescore)
-    return tuple(sentence for setting in own for sentence in _along(evaluation, setting, CURVE_STEPS)[1])
+    return [sentence for setting in own for sentence in _failures(evaluation, setting)]
+
+
+@remembered  # or each failing setting would be tried again
+def _failures(evaluation: Evaluation, setting: Setting) -> tuple[str, ...]:
+    return _along(evaluation, setting, CURVE_STEPS)[1]
 
 
 def _along(evaluation: Evaluation, setting: Setting, steps: int | None) -> _Tried:

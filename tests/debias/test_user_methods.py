@@ -193,6 +193,6 @@ def test_a_value_that_fails_is_left_out_and_named():
         and "ZeroDivision" in best.failures[0]
     )
     assert len(tuning.curves(evaluation)["Fragile"]) == tuning.CURVE_STEPS - 1
-    assert tuning.failures(evaluation) == best.failures
+    assert tuning.failures(evaluation) == list(best.failures)
     with pytest.raises(InputError, match="ZeroDivision"):
         sweep(evaluation)

@@ -28,6 +28,7 @@ _FIELDS = {  # what a refusal calls each option of the commands
     "boxes": "Boxes",
     "frame": "Frame",
     "split": "Split",
+    "match": "Match by",
     "photo-folder": "on the Data page",
     "adjustment": "the Adjustment on Your model's graphs",
     "zero-shot": "the zero-shot list of the evaluate command",

@@ -46,9 +46,10 @@ def test_the_library_page_runs(tmp_path, monkeypatch):
     assert (tmp_path / "report.html").exists()
 
 
-def test_the_commands_of_the_metrics_page_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["metrics.md", "protocols.md"])
+def test_the_opening_commands_of_a_page_run(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    lines = blocks("metrics.md", "sh")[0].replace("simulated", "simulated:1500").splitlines()
+    lines = blocks(page, "sh")[0].replace("simulated", "simulated:1500").splitlines()
     assert [cli(*line.split()[1:]).exit_code for line in lines] == [0, 0, 0]
 
 

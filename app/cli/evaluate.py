@@ -8,6 +8,8 @@ from sgg_core.runs.spec import RunSpec
 
 from . import options
 
+_MORE = "For the other metrics, give --all-metrics. To count as another project does, give --protocol."
+
 
 @click.command("evaluate")
 @options.source_options
@@ -39,6 +41,4 @@ def command(
     if as_json:
         options.echo_json(result.to_dict())
     else:
-        click.echo(
-            result if all_metrics else f"{result.headline()}\n\nFor the other metrics, give --all-metrics."
-        )
+        click.echo(result if all_metrics else f"{result.headline()}\n\n{_MORE}")

@@ -43,7 +43,8 @@ def show(selection: Selection) -> None:
         _with_baselines(entries) if with_baselines else [replace(e, baseline=None) for e in entries]
     )
 
-    name = controls.views("table", [FOR_A_PAPER, *TITLES], "Table")
+    titles = [name for name in TITLES if name != "Protocol" or entries[0].evaluation.own_metrics]
+    name = controls.views("table", [FOR_A_PAPER, *titles], "Table")
     table = _paper_table(report) if name == FOR_A_PAPER else report.table(name)
     st.caption(ui.plain(table.title))
     _draw(table)

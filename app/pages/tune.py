@@ -1,6 +1,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs import tuning
@@ -25,8 +26,9 @@ def show(selection: Selection) -> None:
     first_look(selection)
     if not selection.run.has_probabilities:
         _about_a_list(selection.after)
+    own = st.container()
     live_view(selection)
-    _own_metrics(selection)
+    _own_metrics(selection, own)
     failures = st.container()
     offer_vg150()
     _choose_on_validation(selection)
@@ -40,14 +42,14 @@ def show(selection: Selection) -> None:
         failures.warning(ui.plain(sentence))
 
 
-def _own_metrics(selection: Selection) -> None:
+def _own_metrics(selection: Selection, place: DeltaGenerator) -> None:
     """What the protocol reports besides R and mR."""
     sides = selection.before, selection.after
     before, after = wait_for((sides, "own metrics"), "Counting", lambda: [each.own_metrics for each in sides])
     names = [name for name in after if name.partition("@")[2] in ("", str(selection.view.k))]
     if names:
         changes = (f"{ui.plain(name)} {before[name]:.1f} → **{after[name]:.1f}**" for name in names)
-        st.markdown(" · ".join(changes))
+        place.markdown(" · ".join(changes))
 
 
 def _about_a_list(after: Evaluation) -> None:

@@ -116,7 +116,7 @@ class Evaluation:
         evaluation, trial = self.but(graph_constraint=True), self.trial
         groups = tuple(f"{group.name}-R@" for group in trial.hit_weights.groups)
         metrics = {name: value for name, value in evaluation.metrics.items() if name.startswith(groups)}
-        if trial.protocol.has_average_precision:
+        if trial.protocol.has_average_precision and self.run.origin.ranked:
             once, counts = np.ones((len(trial.scenes), 1), np.uint8), trial.hit_weights.true_counts[:, None]
             found = average_precisions(judged(trial, self.fitted), once, counts, evaluation.metrics["R@50"])
             metrics |= {name: found[name].item() for name in WITHOUT_K if name in found}

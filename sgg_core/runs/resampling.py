@@ -52,7 +52,7 @@ def _average_precisions(evaluation: Evaluation) -> dict[str, np.ndarray]:
     The unweighted means rest on the rarest predicates, for which that is not enough, so they have no interval.
     """
     trial, outcome = evaluation.trial, evaluation.but(graph_constraint=True).outcome
-    if not trial.protocol.has_average_precision:
+    if "score_wtd" not in evaluation.own_metrics:
         return {}
     kept, draws, measured = judged(trial, evaluation.fitted), draws_of(trial.scenes), evaluation.own_metrics
     found = average_precisions(

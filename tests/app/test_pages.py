@@ -167,3 +167,17 @@ def test_mean_precision_is_over_the_predicates_that_both_sides_predict(monkeypat
     assert both.sum() < (new["predicted"] > 0).sum()
     assert (tile.value, tile.delta) == (f"{now:.1f}%", f"{now - was:+.1f}")
     assert f"over the {both.sum()} of 50 predicates" in text_of(app)
+
+
+def test_the_protocol_in_the_sidebar_counts_on_every_page(monkeypatch):
+    app = open_page(monkeypatch, "misses", protocol="vrd", pair_limit=10, match="union")
+    expected = open_run(SMALL.data, alpha=5, protocol="vrd", pair_limit=10, match="union").evaluate(
+        "adaptive"
+    )
+    assert f"R@100 is {expected.headline['R']:.1f}" in text_of(app)
+    app.selectbox(key="protocol").select("open-images").run()
+    expected = open_run(SMALL.data, alpha=5, protocol="open-images").evaluate("adaptive")
+    assert f"R@100 is {expected.headline['R']:.1f}" in text_of(app)
+    tune = open_page(monkeypatch, "tune", protocol="open-images")
+    assert f"**{expected.own_metrics['score_wtd']:.1f}**" in text_of(tune)
+    assert r"cannot show protocol\=oi" in text_of(open_page(monkeypatch, "misses", protocol="oi"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgg_core.evaluation.average_precision import average_precisions, judged
 from sgg_core.evaluation.groups import group_members
-from sgg_core.evaluation.intervals import draws_of, resampled, resampled_counts
+from sgg_core.evaluation.intervals import draws_of, resampled, resampled_counts, resampled_per_predicate
 from sgg_core.evaluation.metrics import KS, over_whole_lists, variants_of
 from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.evaluation.recall import HitRanks
@@ -36,12 +36,15 @@ def resamples_of(evaluation: Evaluation, metric: str) -> np.ndarray | None:
     outcome = evaluation.outcome if is_own else trial.outcome(evaluation.fitted, evaluation.graph_constraint)
     for own in outcome.hit_weights.groups:
         if name in (f"{own.name}-R", f"{own.name}-mR"):
-            found = resampled(HitRanks(own.hit_weights, outcome.ranks), k)
-            return found["R"] if name.endswith("-R") else found["per_predicate"][own.predicates].mean(axis=0)
-    found, groups = resampled(outcome, k), group_members(evaluation.run.counts)
+            within = HitRanks(own.hit_weights, outcome.ranks)
+            if name.endswith("-R"):
+                return resampled(within, k)["R"]
+            return resampled_per_predicate(within, k)[own.predicates].mean(axis=0)
+    groups = group_members(evaluation.run.counts)
     groups["present"] = outcome.hit_weights.support > 0
     if name.endswith("-mR") and (group := groups.get(name.removesuffix("-mR"))) is not None:
-        return found["per_predicate"][group].mean(axis=0)
+        return resampled_per_predicate(outcome, k)[group].mean(axis=0)
+    found = resampled(outcome, k)
     return (found["R"] + found["mR"]) / 2 if name == "MR" else found.get(name)
 
 
@@ -52,7 +55,7 @@ def _average_precisions(evaluation: Evaluation) -> dict[str, np.ndarray]:
     The unweighted means rest on the rarest predicates, for which that is not enough, so they have no interval.
     """
     trial, outcome = evaluation.trial, evaluation.but(graph_constraint=True).outcome
-    if not trial.protocol.has_average_precision:
+    if "score_wtd" not in evaluation.own_metrics:
         return {}
     kept, draws, measured = judged(trial, evaluation.fitted), draws_of(trial.scenes), evaluation.own_metrics
     found = average_precisions(

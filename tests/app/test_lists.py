@@ -94,7 +94,7 @@ def test_editing_with_keys_then_a_reload_a_second_tab_and_another_visitor(tmp_pa
         """The first line's meaning."""
         settle(page)
         page.get_by_test_id("stDataFrame").click(position={"x": 130, "y": 52}, delay=200)
-        for key in ("ArrowRight", "ArrowRight", "Enter"):
+        for key in ("Control+Home", *["ArrowRight"] * 3, "Enter"):
             page.keyboard.press(key, delay=200)
         expect(page.locator("#portal textarea")).to_be_focused()
         for key in ("Control+a", *text, "Enter"):

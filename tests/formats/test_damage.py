@@ -4,6 +4,7 @@ Where the damage shows, by a checksum or by a value that cannot be meant, it nev
 """
 
 import json
+import re
 import zipfile
 from contextlib import contextmanager, suppress
 
@@ -12,12 +13,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sgg_core import open_run
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.catalog.imports import open_predictions
 from sgg_core.data.dataset import Dataset
 from sgg_core.errors import InputError
 from sgg_core.support import ragged
-from tests.formats import writers
+from tests.formats import test_responses, writers
+from tests.formats.test_triplet_lists import listed
 
 TRAIN, TEST = writers.some_graphs(2), writers.some_graphs(2, first_id=500)
 NO_NUMBERS = [None, float("nan"), "", "x", "\0", [], [[]], {}]
@@ -132,3 +135,50 @@ def test_what_stands_for_a_lost_number_changes_nothing_in_silence(sample, random
             with replaced(path, json.dumps(content).encode()), suppress(InputError):
                 found, notes = values(read())
                 assert found == whole or notes != whole_notes, (path.name, key, holder)
+
+
+@pytest.fixture(scope="module")
+def worded(tmp_path_factory):
+    return writers.coco(tmp_path_factory.mktemp("data"), test=test_responses.TEST)
+
+
+def _spoilt(text, random):
+    """Cut off, or with a few characters changed or a value replaced."""
+    if random.random() < 0.3:
+        return text[: random.randrange(len(text))]
+    for _ in range(random.randint(1, 3)):
+        start, stop = random.choice([each.span() for each in re.finditer(r'"[^"]*"|\d+|.', text)])
+        text = (
+            text[:start] + random.choice([*map(json.dumps, STRAY_VALUES), *"{}[]\",'\n\ud800"]) + text[stop:]
+        )
+    return text
+
+
+@given(random=st.randoms(use_true_random=True), protocol=st.sampled_from(["sgb", "r1-sgg"]))
+def test_a_damaged_response_never_refuses_its_file_or_touches_another_image(
+    tmp_path_factory, worded, random, protocol
+):
+    path = tmp_path_factory.mktemp("said") / "a.json"
+    path.write_text(json.dumps(test_responses.entries(_spoilt(test_responses.WHOLE, random))))
+    evaluation = open_run(worded, predictions=path, protocol=protocol).evaluate()
+    assert evaluation.hits[2:].all() and np.isfinite(list(evaluation.result().metrics.values())).all()
+
+
+@pytest.mark.parametrize("name", ["said.jsonl", "list.jsonl", "aliases.csv", "aliases.json"])
+@given(random=st.randoms(use_true_random=True))
+def test_damaged_lists_and_aliases_are_scored_or_refused(tmp_path_factory, worded, name, random):
+    folder = tmp_path_factory.mktemp("files")
+    texts = {
+        "said.jsonl": "\n".join(map(json.dumps, test_responses.entries())),
+        "list.jsonl": "\n".join(map(json.dumps, listed(test_responses.TEST, score=0.5))),
+        "aliases.csv": "use,kind,name,means,inverse,count\nyes,object,man,cup,no,3\nyes,predicate,on,near,yes,2",
+        "aliases.json": json.dumps(
+            {"objects": {"man": "cup"}, "predicates": {"on": "near"}, "swapped": ["on"]}
+        ),
+    }
+    for each, text in (texts | {name: _spoilt(texts[name], random)}).items():
+        (folder / each).write_text(text, "utf-8", "surrogatepass")
+    said, aliases = ("said.jsonl", name) if "aliases" in name else (name, "aliases.csv")
+    with suppress(InputError):
+        result = open_run(worded, predictions=folder / said, aliases=folder / aliases).evaluate().result()
+        assert np.isfinite(list(result.metrics.values())).all() and str(result).encode()

@@ -1,6 +1,5 @@
 """The scene graph in the text that a language model wrote."""
 
-import ast
 import re
 from contextlib import suppress
 from enum import IntEnum
@@ -18,6 +17,9 @@ _MOST = limits.RESPONSE_ENTRIES.most
 _LIST = re.compile(r"""["'](?:(objects)|relationships|relations|triplets)["']\s*:\s*\[""")
 # The next entry of a list, after any commas or comments: braces with at most one more level, brackets, or a string
 _ENTRY = re.compile(r'[^][{}"]*+(\{(?:[^{}]++|\{[^{}]*+\})*+\}|\[[^][{}]*+\]|"[^"]*+")')
+
+# A string, which stays; a string in single quotes; or a comma with nothing after it
+_LOOSE = re.compile(r"""("[^"]*+")|'([^'"]*+)'|,(?= ?[]}])""")
 
 
 class Defect(IntEnum):
@@ -107,10 +109,11 @@ def _entries(opening: re.Match[str]) -> list[Any]:
 
 
 def _value(text: str) -> Any:
+    standard = _LOOSE.sub(
+        lambda found: found[1] or ("" if found[2] is None else f'"{found[2]}"'), " ".join(text.split())
+    )
     with suppress(ValueError, RecursionError):
-        return msgspec.json.decode(text)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return ast.literal_eval(text)  # which takes single quotes, and a comma at the end
+        return msgspec.json.decode(standard)
     return None
 
 

@@ -70,7 +70,11 @@ def _decode(text: str | msgspec.Raw, kind: Any) -> Any:
         raise
     except msgspec.DecodeError:
         # Python writes NaN where JSON allows none, and only its own parser reads that back.
-        standard = msgspec.json.encode(json.loads(text if isinstance(text, str) else bytes(text)))
+        content = json.loads(text if isinstance(text, str) else bytes(text))
+        try:
+            standard = msgspec.json.encode(content)
+        except UnicodeError:  # half a character, as at the end of a response that was cut off
+            standard = json.dumps(content, ensure_ascii=False).encode(errors="replace")
         return msgspec.json.decode(standard, type=kind, strict=False)
 
 

@@ -124,6 +124,8 @@ OTHER = json.dumps(answer(TEST[1]))
         (WHOLE.replace('"', "'"), None, 2),
         (WHOLE.replace("}, ", "}, // next\n"), None, 2),
         (WHOLE.replace("relationships", "relations"), None, 2),
+        (WHOLE.replace(" ", "\N{NO-BREAK SPACE}"), None, 2),
+        (f"{WHOLE} \ud83d", None, 2),
         (WHOLE[:-9], None, 1),
         (WHOLE.replace('"predicate"', '"verb"', 1), None, 1),
         (f"<think>Perhaps {WHOLE}, or", None, None),
@@ -132,7 +134,7 @@ OTHER = json.dumps(answer(TEST[1]))
         ('{"objects": [' + "{" * 100_000, None, None),
         ("", None, None),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_what_is_read_of_a_response(tmp_path, data, response, strict, lenient):
     """The hits in its image, or None if it fails."""

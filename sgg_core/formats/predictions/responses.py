@@ -1,6 +1,5 @@
 """A language model's responses as R1-SGG saves them: a JSON file an image, or the same entries in one file."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -34,12 +33,12 @@ WANTED = (
 )
 _BOX_SCALE = (1000, 1000)
 _SAMPLED_FILES, _SAMPLED_BYTES = 10, 1_000_000
-_OF_ANOTHER_KIND = re.compile(rb'"(subject_box|triplets)"|^[^{]*\[')  # a triplet list, or a JSON list
+_FILES = "[!.]*.json"
 _Side = Annotated[float, msgspec.Meta(gt=0, lt=1e9)]
 
 
 class _Entry(Row):
-    response: Any
+    response: Any = None
     image_id: Id | None = None
     image: Any = None
     box_scale: tuple[_Side, _Side] | None = None
@@ -48,18 +47,29 @@ class _Entry(Row):
 def files(path: Path) -> list[Path]:
     """Their names tell nothing, so the first entries are looked into. A .json file is told by its keys."""
     if path.is_dir():
-        sample = islice(path.glob("[!.]*.json"), _SAMPLED_FILES)
-        return [path] if sum(map(_begins_with_a_response, sample)) > 1 else []
-    is_lines = path.suffix.lower() in triplet_lists.LINES_SUFFIXES
-    return [path] if is_lines and _begins_with_a_response(path) else []
+        starts = map(_start, islice(path.glob(_FILES), _SAMPLED_FILES))
+        return (
+            [path]
+            if sum(_has_a_response(each) and b"[" not in each.partition(b"{")[0] for each in starts) > 1
+            else []
+        )
+    return (
+        [path]
+        if path.suffix.lower() in triplet_lists.LINES_SUFFIXES and _has_a_response(_start(path))
+        else []
+    )
 
 
-def _begins_with_a_response(path: Path) -> bool:
+def _start(path: Path) -> bytes:
     if not path.is_file():
-        return False
+        return b""
     with path.open("rb") as file:
-        start = file.read(_SAMPLED_BYTES).replace(b"\0", b"")  # which UTF-16 has between the letters
-    return b'"response"' in start and not _OF_ANOTHER_KIND.search(start)
+        return file.read(_SAMPLED_BYTES).replace(b"\0", b"")  # which UTF-16 has between the letters
+
+
+def _has_a_response(text: bytes) -> bool:
+    """A triplet list may keep the response that it was made from."""
+    return b'"response"' in text and b'"triplets"' not in text and b'"subject_box"' not in text
 
 
 def read(paths: list[Path], folder: Path) -> Predictions:
@@ -108,7 +118,7 @@ def read(paths: list[Path], folder: Path) -> Predictions:
 def _entries(path: Path) -> Iterator[tuple[str, _Entry]]:
     """Each with its image."""
     if path.is_dir():
-        for file in track(sorted(path.glob("[!.]*.json")), f"Reading {path.name}"):
+        for file in track(sorted(path.glob(_FILES)), f"Reading {path.name}"):
             try:
                 entry = read_json(file, _Entry)
             except InputError:  # the file's name still tells whose response is lost

@@ -29,6 +29,7 @@ _FIELDS = {  # what a refusal calls each option of the commands
     "frame": "Frame",
     "split": "Split",
     "match": "Match by",
+    "protocol": "Protocol",
     "photo-folder": "on the Data page",
     "adjustment": "the Adjustment on Your model's graphs",
     "zero-shot": "the zero-shot list of the evaluate command",

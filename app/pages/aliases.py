@@ -1,5 +1,7 @@
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,6 +11,7 @@ from sgg_core.analysis.alias_worth import alias_worth
 from sgg_core.catalog import uploads
 from sgg_core.data.aliases import KINDS, Alias, Aliases
 from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.errors import InputError
 from sgg_core.formats.aliases import COLUMNS, aliases_of, as_csv, read_aliases
 from sgg_core.runs.evaluation import Evaluation
 
@@ -19,14 +22,7 @@ from ..state.waiting import wait_for
 from ..widgets import ui
 
 _EDITED = "the app's table"  # what results call aliases that no file holds
-_TYPES = {
-    "use": "bool",
-    "kind": "object",
-    "name": "object",
-    "means": "object",
-    "inverse": "bool",
-    "count": "Int64",
-}
+_TYPES = dict.fromkeys(COLUMNS, "object") | {"use": "bool", "inverse": "bool", "count": "Int64"}
 
 
 def show(selection: Selection) -> None:
@@ -85,25 +81,20 @@ def show(selection: Selection) -> None:
 
 
 def _recalls(selection: Selection, evaluation: Evaluation) -> None:
-    plain = _with(selection, Aliases(_EDITED, ()))
-    before = plain.evaluate(plain.run, UNADJUSTED).headline
+    plain, before = _with(selection, Aliases(_EDITED, ())), None
+    with suppress(InputError):  # a stated mode may need them
+        before = plain.evaluate(plain.run, UNADJUSTED).headline if evaluation.run.protocol.aliases else None
     for column, name in zip(st.columns(4), ("R", "mR")):
         value = evaluation.headline[name]
-        gain = f"{value - before[name]:+.1f} from {before[name]:.1f} without aliases"
-        column.metric(
-            evaluation.metric_name(name), f"{value:.1f}", gain if evaluation.run.protocol.aliases else None
-        )
+        gain = f"{value - before[name]:+.1f} from {before[name]:.1f} without aliases" if before else None
+        column.metric(evaluation.metric_name(name), f"{value:.1f}", gain)
 
 
 def _table(start: Aliases, evaluation: Evaluation, key: str) -> tuple[Alias, ...]:
     worth = {}
     if aliases := evaluation.run.protocol.aliases:
-        worth = dict(
-            zip(
-                aliases.lines,
-                wait_for(("worth", evaluation), "Weighing the aliases", partial(alias_worth, evaluation)),
-            )
-        )
+        values = wait_for(("worth", evaluation), "Weighing the aliases", partial(alias_worth, evaluation))
+        worth = dict(zip(aliases.lines, values))
     frame = pd.DataFrame([[getattr(line, name) for name in COLUMNS] for line in start.lines], columns=COLUMNS)
     frame = frame.astype(_TYPES).assign(worth=pd.Series(map(worth.get, start.lines), dtype=float))
     config = st.column_config
@@ -130,21 +121,11 @@ def _table(start: Aliases, evaluation: Evaluation, key: str) -> tuple[Alias, ...
             ),
         },
     )
-    rows = edited.astype(object).where(edited.notna(), None).itertuples()
-    return tuple(
-        Alias(
-            row.kind,
-            row.name or "",
-            row.means or "",
-            bool(row.inverse),
-            bool(row.use),
-            row.count,
-            row.basis or "",
-            f"row {number}",
-        )
-        for number, row in enumerate(rows, 1)
-        if row.name or row.means
-    )
+    rows = edited[list(COLUMNS)].astype(object).where(edited.notna(), None).to_dict("records")
+    blank: dict[str, Any] = {"kind": KINDS[0], "name": "", "means": "", "use": False}  # for empty cells
+    filled = (blank | {name: cell for name, cell in row.items() if cell is not None} for row in rows)
+    lines = (Alias(**row, place=f"row {number}") for number, row in enumerate(filled, 1))
+    return tuple(line for line in lines if line.name or line.means)
 
 
 def _apply(selection: Selection, table: Aliases, key: str) -> None:

@@ -16,7 +16,16 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.formats.names import loosely
-from sgg_core.formats.predictions import alignment, box_conventions, listed_names, naming, pairing, responses
+from sgg_core.formats.predictions import (
+    alignment,
+    box_conventions,
+    listed_names,
+    naming,
+    numbered_lists,
+    pairing,
+    responses,
+    true_masks,
+)
 from sgg_core.formats.predictions.score_cache import ScoreCache
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.support import ragged
@@ -56,7 +65,7 @@ def _as_written(evaluation: Evaluation) -> tuple[Predictions, Vocabulary, np.nda
     """The list's scored images before their names are looked at; the known names; and the images' positions."""
     run, spec = evaluation.run, evaluation.run.spec
     assert spec is not None and spec.predictions is not None
-    found = as_read(spec.predictions)
+    found = true_masks.without_masks(numbered_lists.named(as_read(spec.predictions), run.dataset))
     known, truth = naming.known_names(found, run.dataset), found.scenes
     if truth is None:
         assert run.dataset is not None

@@ -64,14 +64,13 @@ def _from_csv(path: Path) -> Iterator[Alias]:
         where, count = f"{path.name}, line {number},", row.get("count", "")
         if (kind := row["kind"].lower().removesuffix("s")) not in KINDS:
             raise InputError(f"{where} has {row['kind']!r} in the column kind. Write object or predicate.")
+        must_say = row.get("use") or ("use" in row and row["means"])  # an empty cell could mean either
         yield Alias(
             kind,
             csv_table.from_text(row["name"]),
             csv_table.from_text(row["means"]),
             inverse=bool(row.get("inverse")) and _is_yes(row, "inverse", where),
-            use=_is_yes(row, "use", where)
-            if row.get("use") or ("use" in row and row["means"])
-            else bool(row["means"]),
+            use=_is_yes(row, "use", where) if must_say else bool(row["means"]),
             count=int(count) if count.isdecimal() and len(count) < 10 else None,
             basis=csv_table.from_text(row.get("basis", "")),
             place=f"line {number}",

@@ -195,6 +195,12 @@ def test_an_export_scores_the_same_under_r1_sgg(tmp_path, data, name):
     )
 
 
+def test_an_export_that_was_read_leniently_cannot_pass_for_a_strict_one(tmp_path, data):
+    run = open_run(data, predictions=write(tmp_path / "a.jsonl", entries(WHOLE[:-9])))
+    with pytest.raises(InputError, match="export them with --protocol r1-sgg"):
+        open_run(data, predictions=export(run.evaluate(), tmp_path / "b.npz")[0], protocol="r1-sgg")
+
+
 def test_a_model_that_always_fails_scores_0(tmp_path, data):
     run = open_run(data, predictions=write(tmp_path / "a.jsonl", entries(*["No."] * 4)))
     for each in (

@@ -121,18 +121,13 @@ def _without_ids(
 
     def parts(name: str) -> tuple[str, str]:
         head, _, tail = tidy(name).rpartition(".")
-        has_id = (
-            head
-            and loosely(name) not in whole
-            and (tail.strip().isdecimal() or (tail.isalnum() and loosely(head) in whole))
-        )
-        return (head, tail.strip()) if has_id else (name, "")
+        is_id = tail.strip().isdecimal() or (tail.isalnum() and loosely(head) in whole)
+        return (head, tail.strip()) if head and is_id and loosely(name) not in whole else (name, "")
 
     split = list(map(parts, found.vocabulary.objects))
     vocabulary = replace(found.vocabulary, objects=tuple(name for name, _ in split))
-    return replace(found, vocabulary=vocabulary), Names().of(tail for _, tail in split)[
-        found.scores.objects.labels
-    ]
+    ids = Names().of(tail for _, tail in split)
+    return replace(found, vocabulary=vocabulary), ids[found.scores.objects.labels]
 
 
 def _labelled(found: Predictions, known: Vocabulary | None) -> Predictions:
@@ -169,11 +164,8 @@ def unknown_names(names: Sequence[str], labels: np.ndarray, known: int) -> list[
 
 
 def _notes(found: Predictions, known: Vocabulary, dropped: bool) -> Iterator[str]:
-    kinds = {
-        "object names": unknown_names(
-            found.vocabulary.objects, found.scores.objects.labels, len(known.objects)
-        )
-    }
+    labels = found.scores.objects.labels
+    kinds = {"object names": unknown_names(found.vocabulary.objects, labels, len(known.objects))}
     if listed := found.scores.unknown:
         kinds["predicates"] = unknown_names(listed.names, listed.predicates, len(known.predicates))
     fate = "are dropped" if dropped else "keep their place in the ranking and count as misses"
@@ -211,10 +203,8 @@ def _by_pair(found: Predictions, ids: np.ndarray, keep_repeats: bool, folder: Pa
     if not (found.has_ids or objects.masks):  # one object for each name, id and box
         kinds, labels = np.unique(ids.astype(np.int64) << 32 | objects.labels, return_inverse=True)
         objects, rows = distinct_objects(replace(objects, labels=labels))
-        objects, ends = (
-            replace(objects, labels=(kinds[objects.labels] & 0xFFFFFFFF).astype(np.int32)),
-            rows[ends],
-        )
+        labels = (kinds[objects.labels] & 0xFFFFFFFF).astype(np.int32)
+        objects, ends = replace(objects, labels=labels), rows[ends]
     names, columns, values = listed.unknown.names, listed.unknown.predicates, listed.unknown.scores
     first, pairs = in_order_of_appearance(ends[:, 0] * len(objects) + ends[:, 1])
     # Triplets come best first, so one that is listed again keeps its best score.

@@ -16,13 +16,13 @@ from sgg_core.data.protocol import Protocol
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scores import Unknown
 from sgg_core.data.vocabulary import Vocabulary
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.formats import triplet_lists
 from sgg_core.formats.datasets.annotations import strings
 from sgg_core.formats.names import loosely
 from sgg_core.formats.notes import Notes, some_of
 from sgg_core.formats.predictions.listed_names import as_listed, in_listed_order
-from sgg_core.formats.responses import Defect, Graph, Thing, graph_in
+from sgg_core.formats.responses import Defect, Relationship, Thing, graph_in
 from sgg_core.formats.text import Id, Row, decode, read_json
 from sgg_core.formats.triplet_lists import UNREADABLE, Names
 from sgg_core.support import ragged
@@ -48,16 +48,11 @@ def files(path: Path) -> list[Path]:
     """Their names tell nothing, so the first entries are looked into. A .json file is told by its keys."""
     if path.is_dir():
         starts = map(_start, islice(path.glob(_FILES), _SAMPLED_FILES))
-        return (
-            [path]
-            if sum(_has_a_response(each) and b"[" not in each.partition(b"{")[0] for each in starts) > 1
-            else []
-        )
-    return (
-        [path]
-        if path.suffix.lower() in triplet_lists.LINES_SUFFIXES and _has_a_response(_start(path))
-        else []
-    )
+        single = (start for start in starts if b"[" not in start.partition(b"{")[0])  # and not a list
+        fits = sum(map(_has_a_response, single)) > 1
+    else:
+        fits = path.suffix.lower() in triplet_lists.LINES_SUFFIXES and _has_a_response(_start(path))
+    return [path] if fits else []
 
 
 def _start(path: Path) -> bytes:
@@ -76,12 +71,8 @@ def read(paths: list[Path], folder: Path) -> Predictions:
     path, notes, classes, predicates = paths[0], Notes(), Names(), Names()
     images, sizes, defects, parts, most = [], [], [], [], limits.RESPONSE_ENTRIES.most
     for name, entry in _entries(path):
-        text = (
-            entry.response
-            if isinstance(entry.response, str)
-            else msgspec.json.encode(entry.response).decode()
-        )
-        graph = graph_in(text)
+        text = entry.response
+        graph = graph_in(text if isinstance(text, str) else msgspec.json.encode(text).decode())
         notes.count(
             f"Responses of which only the first {most:,} objects and relationships are read",
             max(len(graph.objects), len(graph.relationships)) > most,
@@ -89,11 +80,7 @@ def read(paths: list[Path], folder: Path) -> Predictions:
         images.append(name)
         sizes.append(entry.box_scale or _BOX_SCALE)
         defects.append(graph.defect)
-        parts.append(
-            _arrays(
-                Graph(graph.objects[:most], graph.relationships[:most], graph.defect), classes, predicates
-            )
-        )
+        parts.append(_arrays(graph.objects[:most], graph.relationships[:most], classes, predicates))
     labels, xyxy, ends, named = map(np.concatenate, zip(*parts))
     offsets, triplet_offsets = (ragged.offsets_of([len(part[column]) for part in parts]) for column in (0, 2))
     owners = ragged.owners(triplet_offsets)
@@ -135,12 +122,14 @@ def _image(entry: _Entry) -> str:
     return next((str(name) for name in (entry.image_id, entry.image) if isinstance(name, Id)), "")
 
 
-def _arrays(graph: Graph, classes: Names, predicates: Names) -> tuple[np.ndarray, ...]:
+def _arrays(
+    things: list[Thing], relationships: list[Relationship], classes: Names, predicates: Names
+) -> tuple[np.ndarray, ...]:
     """A repeated id means its first object. One that is not among the objects gets an object without a box."""
-    things, rows, ends = graph.objects, dict[str, int](), []
+    rows, ends = dict[str, int](), []
     for row, thing in enumerate(things):
         rows.setdefault(loosely(thing.id), row)
-    for name in (name for each in graph.relationships for name in (each.subject, each.object)):
+    for name in (name for each in relationships for name in (each.subject, each.object)):
         ends.append(len(things) if name == UNREADABLE else rows.setdefault(loosely(name), len(things)))
         if ends[-1] == len(things):
             things.append(Thing(name))
@@ -148,13 +137,18 @@ def _arrays(graph: Graph, classes: Names, predicates: Names) -> tuple[np.ndarray
         classes.of(thing.id for thing in things),
         np.array([thing.bbox for thing in things], float).reshape(-1, 4),
         np.array(ends, np.int32).reshape(-1, 2),
-        predicates.of(each.predicate for each in graph.relationships),
+        predicates.of(each.predicate for each in relationships),
     )
 
 
 def judged(found: Predictions, protocol: Protocol) -> Predictions:
     """With nothing left of the responses that fail under the protocol, and with their number."""
     if found.defects is None:
+        if protocol.strict_responses and (salvaged := found.provenance.responses_salvaged):
+            raise InputError(
+                f"{found.name} was exported with responses that this protocol would fail ({salvaged:,}). "
+                f"Give the responses themselves, or export them with {option('protocol', 'r1-sgg')}."
+            )
         return found
     is_defective = found.defects > (Defect.BOX if protocol.match == "names" else Defect.NONE)
     fails = is_defective if protocol.strict_responses else found.defects == Defect.UNREADABLE

@@ -116,6 +116,8 @@ class Predictions:
         one = self.take(np.array([image]))
         if size is None:
             one, extent = replace(one, resized=None), one.scores.objects.xyxy[:, 2:].max(0, initial=1)
+            if masks := one.scores.objects.masks:
+                extent = masks.sizes.max(0, initial=1)
             width, height = one.frames(extent[None])[0].tolist()
             size = (1000, 1000) if self.frame or max(width, height) <= 1 else (width, height)
         return replace(one, scores=replace(one.scores, objects=one.objects_in(np.array([size], float)))), size

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects
 from sgg_core.data.vocabulary import Vocabulary
 
@@ -29,6 +30,13 @@ class Node:
     label: str
     box: Box
     score: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Segment(Node):
+    """An object that is drawn by its mask, which covers the whole photo."""
+
+    mask: Masks = field(repr=False)  # just its own
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,12 @@ class SceneGraph:
 
 def nodes_of(objects: Objects, vocabulary: Vocabulary) -> tuple[Node, ...]:
     rows = zip(objects.labels, objects.xyxy.astype(float).round(1).tolist(), objects.confidence.tolist())
-    return tuple(Node(vocabulary.objects[label], tuple(box), score) for label, box, score in rows)
+    nodes = tuple(Node(vocabulary.objects[label], tuple(box), score) for label, box, score in rows)
+    if not (masks := objects.masks):
+        return nodes
+    return tuple(
+        Segment(**vars(node), mask=masks.take(slice(row, row + 1))) for row, node in enumerate(nodes)
+    )
 
 
 def shown_names(graphs: Sequence[SceneGraph]) -> dict[int, str]:

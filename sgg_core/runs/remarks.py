@@ -103,9 +103,10 @@ def _on_the_task(facts: Provenance) -> Iterator[Remark]:
             f"Scored as {stated}, as stated, but its objects look like {shown}.",
         )
     if facts.objects_found is not None:
-        share = f"{facts.objects_found:.1f}%"
+        share, shapes = f"{facts.objects_found:.1f}%", "masks" if facts.protocol.match == "masks" else "boxes"
         yield Remark(
-            f"{share} of objects found", f"The predicted boxes and labels find {share} of the true objects."
+            f"{share} of objects found",
+            f"The predicted {shapes} and labels find {share} of the true objects.",
         )
     if facts.has_masks and facts.protocol.match in (None, "boxes"):
         yield Remark(

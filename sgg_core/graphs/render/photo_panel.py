@@ -1,4 +1,4 @@
-"""A graph's boxes on its photo, or on a blank where there is none."""
+"""A graph's boxes or masks on its photo, or on a blank where there is none."""
 
 import base64
 import io
@@ -10,8 +10,9 @@ from PIL import Image
 
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
-from sgg_core.graphs.graph import Node, SceneGraph, shown_names
+from sgg_core.graphs.graph import SceneGraph, Segment, nodes_of, shown_names
 from sgg_core.graphs.render import style, svg
+from sgg_core.graphs.render.contours import contour
 from sgg_core.graphs.render.graph_panel import node_tag
 from sgg_core.graphs.render.style import Tag
 from sgg_core.graphs.render.svg import Piece, element
@@ -25,7 +26,7 @@ THUMBNAIL = (240, 180)
 def draw_photo(
     graph: SceneGraph, tags: dict[int, Tag], picture: Image.Image | None, room: tuple[float, float]
 ) -> Piece:
-    """As large as fits the room, with the box of each node that has a tag."""
+    """As large as fits the room, with the box or the mask of each node that has a tag."""
     scale = min(room[0] / graph.width, room[1] / graph.height)
     shown = np.array([graph.width, graph.height]) * scale
     widths = [style.text_width(tag.name, style.SMALL_TEXT, True) + 8 for tag in tags.values()]
@@ -38,12 +39,17 @@ def draw_photo(
 
     focus = {end for edge in graph.edges if edge.focus for end in edge.ends}
     outlines, leads, labels = list[str](), list[str](), list[str]()
-    for (node, tag), box, place in zip(tags.items(), boxes, _tag_places(boxes, sizes, size)):
-        middle, outline = (
-            (place[:2] + place[2:]) / 2,
-            _outline(box, node, tag.colour, 4 if node in focus else 2),
-        )
+    for row, (node, tag) in enumerate(tags.items()):
+        shape = _box(boxes[row])
+        if isinstance(segment := graph.nodes[node], Segment) and (
+            found := contour(segment.mask, corner, shown)
+        ):
+            shape = element("path", d=found.path, fill=tag.colour, fill_opacity=0.25, fill_rule="evenodd")
+            boxes[row] = np.tile(found.middle, 2)  # its tag goes there
+        outline = _outline(shape, node, tag.colour, 4 if node in focus else 2)
         outlines.insert(len(outlines) if node in focus else 0, outline)
+    for (node, tag), box, place in zip(tags.items(), boxes, _tag_places(boxes, sizes, size)):
+        middle = (place[:2] + place[2:]) / 2
         if _distance(place[None], box)[0] > 1:
             ends = dict(zip(("x1", "y1", "x2", "y2"), [*middle, *middle.clip(box[:2], box[2:])]))
             leads.append(element("line", **ends, stroke=tag.colour, stroke_width=1.5))
@@ -52,13 +58,12 @@ def draw_photo(
 
 
 def thumbnail(scenes: Scenes, triplet: int, photo: Path | None) -> str:
-    """SVG of one row of `scenes.pairs`, for a gallery. Without a readable photo, the boxes alone."""
-    objects, picture = scenes.objects, None
-    nodes = tuple(
-        Node(scenes.vocabulary.objects[objects.labels[row]], tuple(objects.xyxy[row].tolist()))
-        for row in dict.fromkeys(scenes.pairs.ends[triplet].tolist())
-    )
-    width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
+    """SVG of one row of `scenes.pairs`, for a gallery. Without a readable photo, the two objects alone."""
+    image, picture = scenes.triplet_images[triplet], None
+    all_nodes = nodes_of(scenes.objects.take(image[None]), scenes.vocabulary)
+    ends = scenes.pairs.ends[triplet] - scenes.objects.offsets[image]
+    nodes = tuple(all_nodes[end] for end in dict.fromkeys(ends.tolist()))
+    width, height = scenes.sizes[image].tolist()
     with suppress(InputError):
         picture = (
             read_photo(photo, annotated=(width, height), side=2 * THUMBNAIL[0]).picture if photo else None
@@ -81,13 +86,15 @@ def _data_url(picture: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _outline(box: np.ndarray, node: int, colour: str, thickness: float) -> str:
+def _box(xyxy: np.ndarray) -> str:
+    return svg.box(*(xyxy[:2] + xyxy[2:]) / 2, *np.maximum(xyxy[2:] - xyxy[:2], 1))
+
+
+def _outline(shape: str, node: int, colour: str, thickness: float) -> str:
     """With a dark rim, so that a light colour shows on a light photo."""
-    shape = (*(box[:2] + box[2:]) / 2, *np.maximum(box[2:] - box[:2], 1))
-    rim = svg.box(*shape, stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4)
-    return element(
-        "g", rim + svg.box(*shape, stroke=colour, stroke_width=thickness), fill="none", data_outline=node
-    )
+    rim = element("g", shape, stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4)
+    line = element("g", shape, stroke=colour, stroke_width=thickness)
+    return element("g", rim + line, fill="none", stroke_linejoin="round", data_outline=node)
 
 
 def _distance(places: np.ndarray, box: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ Where the damage shows, by a checksum or by a value that cannot be meant, it nev
 import json
 import zipfile
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,22 +16,31 @@ from hypothesis import strategies as st
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.catalog.imports import open_predictions
 from sgg_core.data.dataset import Dataset
+from sgg_core.data.protocol import Protocol
 from sgg_core.errors import InputError
 from sgg_core.support import ragged
-from tests.formats import writers
+from tests.formats import panoptic, writers
 
 TRAIN, TEST = writers.some_graphs(2), writers.some_graphs(2, first_id=500)
 NO_NUMBERS = [None, float("nan"), "", "x", "\0", [], [[]], {}]
 STRAY_VALUES = [*NO_NUMBERS, -1, 7, 10**30, 1e300, 0.5, True]
 
 
-@pytest.fixture(scope="module", params=writers.DATASET_WRITERS + writers.PREDICTION_WRITERS)
+@pytest.fixture(
+    scope="module", params=writers.DATASET_WRITERS + writers.PREDICTION_WRITERS + panoptic.WRITERS
+)
 def sample(request, tmp_path_factory):
     """The files of one format, what reads them, and what that gives while they are whole."""
     write, folder = request.param, tmp_path_factory.mktemp("sample")
     if write in writers.DATASET_WRITERS:
         write(folder, train=TRAIN, test=TEST)
         return _files(folder), lambda: open_dataset(folder), values(open_dataset(folder))
+    if write in panoptic.WRITERS:
+        path = write(folder, graphs := panoptic.some_graphs(3))
+        data = open_dataset(panoptic.psg(tmp_path_factory.mktemp("data"), [], graphs))
+        protocol = Protocol(match="boxes" if write is panoptic.sgbench_json else None)
+        read = partial(open_predictions, path, data, protocol=protocol)
+        return _files(folder), read, values(read())
     path = write(folder, TEST, writers.outputs(TEST))
     dataset = open_dataset(writers.coco(tmp_path_factory.mktemp("data"), test=TEST))
     return _files(folder), lambda: open_predictions(path, dataset), values(open_predictions(path, dataset))
@@ -51,7 +61,14 @@ def values(found):
     check_sense(scores, found.vocabulary)
     for array in (scores.foreground, scores.background, scores.objects.confidence):
         assert within(array, 0, np.finfo(np.float32).max)  # they need not sum to 1
-    arrays = *vars(scores.objects).values(), scores.pairs.ends, scores.foreground, scores.background
+    *columns, masks = vars(scores.objects).values()
+    arrays = (
+        *columns,
+        *(masks.each() if masks else ()),
+        scores.pairs.ends,
+        scores.foreground,
+        scores.background,
+    )
     return ([array.tolist() for array in arrays], writers.contents(found.scenes)), found.provenance.notes
 
 

@@ -27,7 +27,10 @@ class Masks:
     @staticmethod
     def of(dense: np.ndarray) -> "Masks":
         """From (objects, height, width). Any value but 0 is on."""
-        return Masks.of_edges([edges_of(layer) for layer in dense], dense.shape[:0:-1])
+        count, height, width = dense.shape
+        pixels = np.ascontiguousarray(dense if dense.itemsize == 1 else dense != 0).view(np.uint8)
+        edges, spans = _encoded(pixels.reshape(count, height * width))
+        return Masks(edges, spans, np.full((count, 2), (width, height), np.int32))
 
     @staticmethod
     def of_edges(edges: Sequence[np.ndarray], size: Sequence[int]) -> "Masks":
@@ -73,10 +76,27 @@ class Masks:
         return _hashes(self.edges, self.spans)
 
 
-def edges_of(mask: np.ndarray) -> np.ndarray:
-    on = np.zeros(mask.size + 2, bool)
-    np.not_equal(mask, 0, out=on[1:-1].reshape(mask.shape))
-    return np.flatnonzero(on[1:] != on[:-1])
+@kernel
+def _encoded(layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Most words of eight pixels only repeat the pixel before them, and are passed over."""
+    edges: list[int] = []
+    spans = np.empty((len(layers), 2), np.int64)
+    for row in range(len(layers)):
+        pixels, last, spans[row, 0] = layers[row], np.uint8(0), len(edges)
+        words, word = pixels[: len(pixels) // 8 * 8].view(np.uint64), 0
+        while 8 * word < len(pixels):
+            repeated = np.uint64(last) * np.uint64(0x0101010101010101)
+            while word < len(words) and words[np.uint64(word)] == repeated:
+                word += 1
+            for pixel in range(8 * word, min(8 * word + 8, len(pixels))):
+                if (pixels[pixel] > 0) != (last > 0):
+                    edges.append(pixel)
+                last = pixels[pixel]
+            word += 1
+        if last:
+            edges.append(len(pixels))
+        spans[row, 1] = len(edges)
+    return np.array(edges, np.int32), spans
 
 
 @kernel

@@ -1,7 +1,6 @@
 """One image's masks from a panoptic PNG or a stack of TIFF pages. `where` names the image in a message."""
 
 import io
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,9 @@ def read_panoptic(path: Path, ids: Sequence[int] | np.ndarray, where: str) -> Ma
     """A segment is where R + 256 G + 65536 B is its id."""
     from PIL import Image
 
-    with _content(path, where) as file, Image.open(file, formats=["PNG"]) as image:
+    with _content(path, where) as file:
+        Image.open(file, formats=["PNG"]).verify()  # decoding reads no checksum
+        image = Image.open(file, formats=["PNG"])
         limits.MASK_PIXELS.check(image.width * image.height, where)
         if image.mode not in ("RGB", "RGBA", "P"):
             raise InputError(f"{where} has its masks in {path.name}, which is not in colour. Save it as RGB.")
@@ -40,7 +41,7 @@ def read_layers(path: Path, count: int, where: str) -> Masks:
 
     limits.MASKS.check(count, where)
     with _content(path, where) as file, tifffile.TiffFile(file) as stack:
-        first = stack.pages.first
+        first, stack.pages.useframes = stack.pages.first, True  # which take the first page's layout
         planes, _, height, width, colours = first.shaped
         limits.MASK_PIXELS.check(width * height, where)
         limits.ARRAY_SIZE.check(first.nbytes / 1e6, where)
@@ -50,21 +51,23 @@ def read_layers(path: Path, count: int, where: str) -> Masks:
                 f"{where} has {count:,} objects, but {path.name} holds {held}. Save one mask for each object, "
                 "as an array of (objects, height, width)."
             )
-        parts = []
-        for page in stack.pages:
-            if page.shaped != first.shaped:
-                raise ValueError("its pages differ in size")
-            parts.append(Masks.of(_pixels(page, file.getbuffer()).reshape(planes, height, width)))
-    return Masks.joined(parts)
+        pages = (_pixels(page, file.getvalue()).reshape(planes, height, width) for page in stack.pages)
+        return Masks.joined(list(map(Masks.of, pages)))
 
 
-def _pixels(page: Any, content: memoryview) -> np.ndarray:
+def _pixels(page: Any, content: bytes) -> np.ndarray:
     """SGBench's own layout is inflated by zlib-ng, which is many times as fast on masks as tifffile's zlib."""
     from zlib_ng import zlib_ng
 
-    if page.compression not in _DEFLATE or page.bitspersample != 8 or page.predictor != 1 or page.is_tiled:
+    layout = page.keyframe
+    if (
+        layout.compression not in _DEFLATE
+        or layout.bitspersample != 8
+        or layout.predictor != 1
+        or layout.is_tiled
+    ):
         return page.asarray(maxworkers=1)
-    pixels, size = b"", math.prod(page.shaped)
+    pixels, size = b"", layout.size
     for start, length in zip(page.dataoffsets, page.databytecounts):
         inflater = zlib_ng.decompressobj()
         pixels += inflater.decompress(content[start : start + length], size + 1 - len(pixels))

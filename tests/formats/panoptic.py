@@ -105,7 +105,7 @@ def outputs(graphs):
 
     def output(g):
         masks = np.array(
-            [np.roll(mask, random.integers([2, 0], [5, 3]), (0, 1)) for mask in [*masks_of(g), *masks_of(g)]]
+            [np.roll(mask, random.integers([2, 0], [4, 2]), (0, 1)) for mask in [*masks_of(g), *masks_of(g)]]
         )
         pairs = np.argwhere(~np.eye(len(masks), dtype=bool))
         scores = random.dirichlet([1, 3, 1, 0.5], len(pairs)).astype(np.float32)

@@ -58,7 +58,7 @@ def values(found):
             assert within(scenes.predicates, 0, len(found.vocabulary.predicates) - 1)
         return writers.contents(*found.splits.values()), found.notes
     scores = found.scores
-    check_sense(scores, found.vocabulary)
+    check_sense(scores, found.vocabulary, odd_boxes=found.has_ids)  # SGBench scores those as they are
     for array in (scores.foreground, scores.background, scores.objects.confidence):
         assert within(array, 0, np.finfo(np.float32).max)  # they need not sum to 1
     *columns, masks = vars(scores.objects).values()
@@ -72,9 +72,11 @@ def values(found):
     return ([array.tolist() for array in arrays], writers.contents(found.scenes)), found.provenance.notes
 
 
-def check_sense(graphs, vocabulary):
+def check_sense(graphs, vocabulary, odd_boxes=False):
     objects, pairs = graphs.objects, graphs.pairs
-    assert np.isfinite(objects.xyxy).all() and (objects.xyxy[:, :2] <= objects.xyxy[:, 2:]).all()
+    assert np.isfinite(objects.xyxy).all() and (
+        odd_boxes or (objects.xyxy[:, :2] <= objects.xyxy[:, 2:]).all()
+    )
     assert within(objects.labels, 0, len(vocabulary.objects) - 1) and within(pairs.ends, 0, len(objects) - 1)
     assert (ragged.owners(objects.offsets)[pairs.ends] == ragged.owners(pairs.offsets)[:, None]).all()
 

@@ -3,6 +3,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from sgg_core.debias import METHODS
 from sgg_core.evaluation.metrics import metric_name
 from sgg_core.runs import tuning
 from sgg_core.runs.evaluation import Evaluation
@@ -37,9 +38,10 @@ def show(selection: Selection) -> None:
     downloads(selection)
     if selection.source.data:
         offer_standard_training(selection.source.data)
-    after = selection.after  # this comes last, since a plug-in's curve takes a while
-    for sentence in wait_for((after, "failures"), "Sweeping your methods", partial(tuning.failures, after)):
-        failures.warning(ui.plain(sentence))
+    if any(method.rescore for method in METHODS.values()):  # last, since a plug-in's curve takes a while
+        sweeping = partial(tuning.failures, selection.after)
+        for sentence in wait_for((selection.after, "failures"), "Sweeping your methods", sweeping):
+            failures.warning(ui.plain(sentence))
 
 
 def _own_metrics(selection: Selection, place: DeltaGenerator) -> None:

@@ -35,6 +35,13 @@ def test_each_chart_is_a_column_wide_with_text_as_text_and_says_that_it_is_simul
     assert "simulated data" in texts_of(svg)
 
 
+@pytest.mark.parametrize(("width", "upright"), [("column", False), ("page", True)])
+def test_bars_lie_on_their_side_where_their_names_would_be_too_small(comparison, width, upright):
+    svg = ElementTree.fromstring(plot("recall", comparison).printed(".svg", width))
+    (name,) = (text for text in svg.iterfind(".//{*}text") if text.text == "on")
+    assert ("rotate(-90" in name.get("transform")) == upright
+
+
 def test_the_live_view_and_the_saved_charts_draw_the_same_numbers(comparison):
     layout = live.layout(comparison, [])
     sides = layout["baseline"], live.position(comparison, {}, layout["baseline"])["after"]
@@ -64,6 +71,23 @@ def test_the_other_charts_of_the_library_can_be_saved_too(comparison):
     }
     for text, chart in charts.items():
         assert text in texts_of(chart.printed(".svg", "page"))
+
+
+def test_a_chart_is_saved_as_its_user_has_edited_it(comparison):
+    chart = plot("groups", comparison).update_layout(title="Ours", xaxis_title="Mean recall")
+    chart.add_bar(x=[1, 2, 3], y=[0, 1, 2], orientation="h", name="Theirs").add_vline(
+        20, line_color="#123456"
+    )
+    svg = chart.printed(".svg")
+    assert {"Ours", "Mean recall", "Theirs"} <= set(texts_of(svg))
+    paths = {
+        each.get("style", ""): each.get("d") for each in ElementTree.fromstring(svg).iterfind(".//{*}path")
+    }
+    grid, line = (
+        next(np.array(re.findall(r"[\d.]+", d), float)[1::2] for style, d in paths.items() if mark in style)
+        for mark in ("stroke: #e6e6e6", "stroke: #123456")
+    )
+    assert np.ptp(line) == pytest.approx(np.ptp(grid))
 
 
 def test_bars_have_their_values_and_names_stay_as_they_were_typed(tmp_path):

@@ -93,8 +93,8 @@ def _every_metric(selection: Selection) -> None:
     ui.table(frame.set_axis(names, axis=1).reset_index(names="metric"), "content")
     st.caption(
         "The values are in percent. P is the precision of the top k, and F1 is its harmonic mean with recall. "
-        "A fair metric appears where near-equal boxes let one pair of objects offer several predicates: it "
-        "allows each ground-truth pair one prediction."
+        "A fair metric appears with masks, or where near-equal boxes let one pair of objects offer several "
+        "predicates: it allows each ground-truth pair one prediction."
     )
 
 

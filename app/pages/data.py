@@ -69,7 +69,7 @@ def _import_predictions(selection: Selection) -> None:
             middle.selectbox("Dataset", list(sources), first, key=actions.key("run-data"), help=meaning)
         ]
         mode = _MODES[right.selectbox("Mode", list(_MODES), key=actions.key("run-mode"))]
-        left, middle, right, end = st.columns(4, vertical_alignment="bottom")
+        left, middle, right, end = st.columns([2, 2, 2, 3], vertical_alignment="bottom")
         boxes = left.selectbox("Boxes", BOX_FORMATS, key=actions.key("run-boxes"), help=HELP["boxes"])
         frame = middle.selectbox(
             "Frame",

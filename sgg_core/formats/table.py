@@ -50,8 +50,8 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("rel_annotations",): coco,
     ("predicate_classes", "segments_info"): psg,
     ("rel_all_scores",): sgb_custom,
-    ("annotation", "triplets"): sgbench,
-    ("categories", "triplets"): sgbench,
+    ("annotation", "category", "triplets"): sgbench,
+    ("version", "categories", "triplets"): sgbench,
     ("rank_factors",): "an exported adjustment. Give it as {adjustment}, together with predictions",
     ("img_file", "groundtruth"): (
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
@@ -73,6 +73,7 @@ _COMMON_KEYS = {
     "predicate_classes": psg,
     "relationships": visual_genome,
     "annotations": coco,
+    "pan_seg_file_name": openpsg,
     "relations": gqa,
     "triplets": triplets,
 }

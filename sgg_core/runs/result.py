@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WITHOUT_K = "value"
-_FAIR = "fair: each true pair gets one prediction, though several predicted pairs overlap it."
+_FAIR = "fair: each true pair gets one prediction, however many predicted pairs overlap it."
 
 
 @dataclass(frozen=True, repr=False)

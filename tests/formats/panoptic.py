@@ -4,6 +4,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
+from sgg_core import save_predictions, scores_from_arrays
 from tests.formats import writers
 
 SIZE = 40, 30
@@ -122,8 +123,6 @@ def outputs(graphs):
 
 
 def plain_file(folder, graphs):
-    from sgg_core import save_predictions, scores_from_arrays
-
     folder.mkdir(parents=True, exist_ok=True)
     save_predictions(folder / "run.npz", scores_from_arrays(iter(outputs(graphs))), [g.id for g in graphs])
     return folder / "run.npz"

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sgg_core import InputError, export, limits, open_dataset, open_run, scores_from_arrays
+from sgg_core import InputError, export, limits, open_dataset, open_run, save_predictions, scores_from_arrays
 from sgg_core.formats.predictions.merging import distinct_objects
 from sgg_core.workspace import cache
 from tests.formats import panoptic, writers
@@ -219,6 +219,17 @@ def test_dropped_objects_take_their_segments_with_them(tmp_path, data, home):
         for true, rows in zip(scenes.targets(), np.split(np.arange(len(masks)), scenes.objects.offsets[1:-1]))
     ]
     assert recall("fewer", scores_from_arrays(said), mode="sgdet") == pytest.approx(100)
+
+
+def test_some_of_a_splits_scenes_get_their_own_masks(tmp_path, data):
+    some = open_dataset(data).split("test").take(np.array([7, 2, 3]))
+    said = [
+        {"labels": g.labels, "masks": panoptic.masks_of(g), "pairs": np.array(g.triplets)[:, :2]}
+        | {"scores": np.eye(4)[1 + np.array(g.triplets)[:, 2]]}
+        for g in (TEST[7], TEST[2], TEST[3])
+    ]
+    save_predictions(tmp_path / "some.npz", scores := scores_from_arrays(said, some), some)
+    assert recall(data, (scores, some)) == recall(data, tmp_path / "some.npz") == pytest.approx(100)
 
 
 def test_rewritten_scores_do_not_copy_the_masks(tmp_path, data, home):

@@ -18,7 +18,7 @@ from sgg_core import open_dataset, open_run
 from sgg_core.catalog.imports import open_predictions
 from sgg_core.vision.observe import observe
 from sgg_core.workspace import cache
-from tests.formats import writers
+from tests.formats import panoptic, writers
 from tests.vision.support import RIDER, painted, use_colour_finder
 
 RECORDED = Path(__file__).with_name("cache_outputs.json")
@@ -35,6 +35,10 @@ def read_every_format(folder):
         graphs = test if write is writers.predictions_pth else test[::-1]  # so that the scores are rewritten
         path = write(folder / write.__name__, graphs, writers.outputs(graphs))
         open_predictions(path, open_dataset(folder / "coco"))
+    graphs = panoptic.some_graphs(4)
+    data = open_dataset(panoptic.psg(folder / "panoptic", [], graphs))
+    for write in panoptic.submission, panoptic.sgbench_folder, panoptic.plain_file:
+        open_predictions(write(folder / "panoptic" / write.__name__, graphs), data)
 
 
 def score_photos(folder, monkeypatch):

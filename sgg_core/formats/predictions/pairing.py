@@ -68,6 +68,8 @@ def with_own_ground_truth(found: Predictions, source: str, score_cache: ScoreCac
     are_distinct = len(set(places[split])) == len(scenes)
     if are_distinct:  # the dataset's names then serve exports and photos
         scenes = replace(scenes, image_ids=theirs.image_ids, file_names=theirs.file_names)
+        if np.array_equal(scenes.objects.xyxy, theirs.objects.xyxy):  # the same objects have the same masks
+            scenes = replace(scenes, mask_files=theirs.mask_files, segment_ids=theirs.segment_ids)
         found = replace(found, scenes=scenes, file_names=theirs.file_names)
     is_the_same = are_distinct and np.array_equal(_triplets(scenes), _triplets(theirs))
     return found.stating(**dataset.facts(split), own_ground_truth=not is_the_same).noting(*notes.sentences())

@@ -45,7 +45,7 @@ def with_true_masks(found: Predictions, match: Match | None, source: str) -> Pre
     if not (dataset and split and scenes.segment_ids is not None):
         raise InputError(f"{source} has masks, but its ground truth has none. {by_boxes}")
     try:
-        return replace(found, scenes=scenes.with_masks(_of_split(dataset, split)))
+        return replace(found, scenes=scenes.with_masks(_read(dataset, split, scenes)))
     except InputError as error:
         raise InputError(f"{error} {by_boxes}") from error
 
@@ -58,8 +58,7 @@ def check_sizes(found: Predictions, source: str) -> None:
         _refuse_other_sizes(objects.masks.sizes, true, scenes.file_names[images], source)
 
 
-def _of_split(dataset: Dataset, split: str) -> Masks:
-    scenes = dataset.splits[split]
+def _read(dataset: Dataset, split: str, scenes: Scenes) -> Masks:
     ids, paths = scenes.segment_ids, _paths(dataset, split, scenes)
     assert ids is not None
 

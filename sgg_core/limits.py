@@ -25,9 +25,8 @@ TRIPLETS = Limit(20_000, "triplets in one image", "Keep fewer of them.")
 PREDICTED_OBJECTS = Limit(2 * TRIPLETS.most, "predicted boxes in one image", "Keep the most confident ones.")
 MASKS = Limit(2_000, "masks in one image", "Keep the most confident ones.")
 MASK_PIXELS = Limit(50_000_000, "pixels in one mask", "Use smaller images.")
-MASK_STORAGE = Limit(
-    8_000, "MB of masks when decoded", "Keep fewer masks, and threshold them to remove noise."
-)
+MASK_FILE = Limit(2_000, "MB of masks when unpacked", "Keep fewer masks, or use smaller images.")
+MASK_STORAGE = Limit(8_000, "MB of masks' edges", "Keep fewer masks, and threshold them to remove noise.")
 OBJECT_CLASSES = Limit(100_000, "object classes", "Keep the commonest ones.")  # VG1800 has 70,098
 PREDICATES = Limit(2_000, "predicates", "Keep the commonest ones.")  # and 1,807
 NAME_LENGTH = Limit(500, "characters in one name or id", "Shorten it.")

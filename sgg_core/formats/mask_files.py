@@ -1,6 +1,7 @@
 """One image's masks from a panoptic PNG or a stack of TIFF pages. `where` names the image in a message."""
 
 import io
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +45,7 @@ def read_layers(path: Path, count: int, where: str) -> Masks:
         first, stack.pages.useframes = stack.pages.first, True  # which take the first page's layout
         planes, _, height, width, colours = first.shaped
         limits.MASK_PIXELS.check(width * height, where)
-        limits.ARRAY_SIZE.check(first.nbytes / 1e6, where)
+        limits.MASK_FILE.check(len(stack.pages) * _unpacked_size(first) / 1e6, where)
         if colours != 1 or (layers := planes * len(stack.pages)) != count:
             held = f"a picture in {colours} colours" if colours != 1 else f"{layers:,} masks"
             raise InputError(
@@ -56,31 +57,32 @@ def read_layers(path: Path, count: int, where: str) -> Masks:
 
 
 def _pixels(page: Any, content: bytes) -> np.ndarray:
-    """SGBench's own layout is inflated by zlib-ng, which is many times as fast on masks as tifffile's zlib."""
+    """zlib-ng inflates masks many times as fast as tifffile's zlib does, and stops at the size that is stated."""
     from zlib_ng import zlib_ng
 
-    layout = page.keyframe
-    if (
-        layout.compression not in _DEFLATE
-        or layout.bitspersample != 8
-        or layout.predictor != 1
-        or layout.is_tiled
-    ):
-        return page.asarray(maxworkers=1)
-    pixels, size = b"", layout.size
-    for start, length in zip(page.dataoffsets, page.databytecounts):
-        inflater = zlib_ng.decompressobj()
-        pixels += inflater.decompress(content[start : start + length], size + 1 - len(pixels))
-        if not inflater.eof or len(pixels) > size:
-            raise ValueError("a page has more or fewer pixels than it states")
-    return np.frombuffer(pixels, np.uint8)
+    layout, pixels = page.keyframe, b""
+    if layout.compression in _DEFLATE:
+        most = _unpacked_size(layout)
+        for start, length in zip(page.dataoffsets, page.databytecounts):
+            inflater = zlib_ng.decompressobj()
+            pixels += inflater.decompress(content[start : start + length], most + 1 - len(pixels))
+            if not inflater.eof or len(pixels) > most:
+                raise ValueError("a page has more or fewer pixels than it states")
+        if layout.bitspersample == 8 and layout.predictor == 1 and not layout.is_tiled:
+            return np.frombuffer(pixels, np.uint8)
+    return page.asarray(maxworkers=1)
+
+
+def _unpacked_size(page: Any) -> int:
+    """In bytes, at most. Its last strip or tiles may reach past its edge."""
+    return math.prod(page.chunked) * math.prod(page.chunks) * page.dtype.itemsize
 
 
 @contextmanager
 def _content(path: Path, where: str) -> Iterator[io.BytesIO]:
     if not path.is_file():
         raise InputError(f"{where} has no masks, since {path} is missing.")
-    limits.ARRAY_SIZE.check(path.stat().st_size / 1e6, where)
+    limits.MASK_FILE.check(path.stat().st_size / 1e6, where)
     try:
         yield io.BytesIO(path.read_bytes())
     except InputError:

@@ -4,11 +4,13 @@ import json
 import re
 import shutil
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from sgg_core import InputError, export, limits, open_dataset, open_run, save_predictions, scores_from_arrays
@@ -153,14 +155,17 @@ def test_a_fault_in_the_masks_names_its_image(tmp_path, data, monkeypatch):
 
     Image.new("RGB", (20, 15)).save(data / "coco" / "panoptic" / "502.png")
     assert "psg has masks of 20 × 15 for the image val2017/502.jpg" in refusal(said)
-    for name, unit in (
-        ("MASKS", "masks in one image"),
-        ("MASK_PIXELS", "pixels"),
-        ("MASK_STORAGE", "MB of masks"),
-    ):
+    for name in "MASKS", "MASK_PIXELS", "MASK_FILE", "MASK_STORAGE":
         with monkeypatch.context() as patch:
             patch.setattr(limits, name, replace(getattr(limits, name), most=0))
-            assert unit in refusal(panoptic.sgbench_folder(tmp_path / name, TEST))
+            assert getattr(limits, name).unit in refusal(panoptic.sgbench_folder(tmp_path / name, TEST))
+
+
+def test_a_tiff_is_not_inflated_past_its_stated_size(tmp_path, data):
+    folder, strips = panoptic.sgbench_folder(tmp_path / "said", TEST), [zlib.compress(bytes(10**7))] * 5
+    tifffile.imwrite(folder / "seg502.tiff", iter(strips), shape=(5, 30, 40), dtype="u1", compression="zlib")
+    with pytest.raises(InputError, match=r"image 7502, .* more or fewer pixels than it states"):
+        recall(data, folder)
 
 
 @pytest.mark.parametrize("edges", [[5, 3], [0, 1201], [-1, 4], [2, 2], [1, 2, 3]])

@@ -1,6 +1,7 @@
 """Masks in drawings, and a run with masks on every page."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -29,6 +30,7 @@ def test_a_scene_tints_the_pixels_of_its_masks(spec, picture):
     evaluation = spec.open().evaluate()
     drawing = SceneView(Comparison(evaluation, evaluation), 0).drawing(picture, others=0)
     markup = svg.document(draw_photo(drawing.graph, drawing.tags, picture, (800, 600)), "white")
+    markup = re.sub(r"<g[^>]*data-tag.*?</g>", "", markup)  # which would hide some of them
     centres = np.asarray(Image.open(io.BytesIO(svg.to_png(markup, 800))).convert("RGB"))[10::20, 10::20]
     assert np.array_equal(np.ptp(centres, axis=2) > 8, panoptic.masks_of(GRAPHS[0]).any(axis=0))
 

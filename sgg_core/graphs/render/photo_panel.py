@@ -2,7 +2,9 @@
 
 import base64
 import io
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,14 +41,16 @@ def draw_photo(
 
     focus = {end for edge in graph.edges if edge.focus for end in edge.ends}
     outlines, leads, labels = list[str](), list[str](), list[str]()
-    for row, (node, tag) in enumerate(tags.items()):
-        shape = _box(boxes[row])
-        if isinstance(segment := graph.nodes[node], Segment) and (
-            found := contour(segment.mask, corner, shown)
-        ):
-            shape = element("path", d=found.path, fill=tag.colour, fill_opacity=0.25, fill_rule="evenodd")
-            boxes[row] = np.tile(found.middle, 2)  # its tag goes there
-        outline = _outline(shape, node, tag.colour, 4 if node in focus else 2)
+    for box, (node, tag) in zip(boxes, tags.items()):
+        shape, tint = partial(svg.box, *(box[:2] + box[2:]) / 2, *np.maximum(box[2:] - box[:2], 1)), None
+        thing = graph.nodes[node]
+        if found := isinstance(thing, Segment) and contour(thing.mask, corner, shown):
+            shape, tint = (
+                partial(element, "path", d=found.path, fill_opacity=0.4, fill_rule="evenodd"),
+                tag.colour,
+            )
+            box[:] = np.tile(found.middle, 2)  # its tag goes there
+        outline = _outline(shape, node, tag.colour, 4 if node in focus else 2, tint)
         outlines.insert(len(outlines) if node in focus else 0, outline)
     for (node, tag), box, place in zip(tags.items(), boxes, _tag_places(boxes, sizes, size)):
         middle = (place[:2] + place[2:]) / 2
@@ -86,14 +90,10 @@ def _data_url(picture: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _box(xyxy: np.ndarray) -> str:
-    return svg.box(*(xyxy[:2] + xyxy[2:]) / 2, *np.maximum(xyxy[2:] - xyxy[:2], 1))
-
-
-def _outline(shape: str, node: int, colour: str, thickness: float) -> str:
+def _outline(shape: Callable[..., str], node: int, colour: str, thickness: float, tint: str | None) -> str:
     """With a dark rim, so that a light colour shows on a light photo."""
-    rim = element("g", shape, stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4)
-    line = element("g", shape, stroke=colour, stroke_width=thickness)
+    rim = shape(stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4, fill=tint)
+    line = shape(stroke=colour, stroke_width=thickness)
     return element("g", rim + line, fill="none", stroke_linejoin="round", data_outline=node)
 
 

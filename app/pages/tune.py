@@ -68,7 +68,7 @@ def _about_a_list(after: Evaluation) -> None:
     ]
     if fair := listed([f"fair-{after.metric_name(name)}" for name in after.headline]):
         lines.append(
-            "Near-equal boxes let it predict several predicates for one ground-truth pair. With only one "
+            "Near-equal objects let it predict several predicates for one ground-truth pair. With only one "
             f"prediction for each pair, it has {fair}."
         )
     st.info(" ".join(lines))

@@ -12,10 +12,11 @@ from sgg_core.data.provenance import Provenance
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import numbers, strings
 from sgg_core.formats.mask_files import read_layers
-from sgg_core.formats.mask_store import decoded, stored
+from sgg_core.formats.mask_store import stored
 from sgg_core.formats.names import inside_folder
 from sgg_core.formats.predictions.numbered_lists import Triplet, listed, placed
 from sgg_core.formats.text import Id, Position, Row, read_json
+from sgg_core.support.progress import track
 
 NAME = "triplets.json"  # in its zip. Under any other name it is matched by boxes, as SGBench matches it
 WANTED = "images with an id, triplets, and an annotation of category and bbox for each object"
@@ -70,7 +71,8 @@ def read(paths: list[Path], folder: Path) -> Predictions:
 
     masks = None
     if path.name == NAME and any(image.seg_filename for image in file.images):
-        masks = stored(decoded(masks_of, range(len(names))), folder, path)
+        # A page is inflated so quickly that threads would only wait for one another.
+        masks = stored(map(masks_of, track(range(len(names)), "Reading masks")), folder, path)
     elif lacking := [name for name, image in zip(names, instances) if not all(each.bbox for each in image)]:
         raise InputError(f"{path}, image {lacking[0]}, needs a box for each object, or a mask.")
     xyxy = numbers(((each.bbox or (0, 0, 0, 0))[:4] for image in instances for each in image), 4)

@@ -189,7 +189,8 @@ def add_run(
 
     def check_file(file: _PredictionFile, splits: tuple[str, ...]) -> None:
         found = file.checked(dataset, stated, splits, protocol=Protocol(match=match))
-        masked.update(found.splits if found.scores.objects.masks else ())
+        if dataset and found.scores.objects.masks:
+            masked.update({*found.splits, found.provenance.split or ""} & dataset.splits.keys())
 
     with RUNS.adding(name) as stage:
         files = _copy_predictions(path, stage, name)

@@ -20,6 +20,7 @@ def read_panoptic(path: Path, ids: Sequence[int] | np.ndarray, where: str) -> Ma
     """A segment is where R + 256 G + 65536 B is its id."""
     from PIL import Image
 
+    limits.MASKS.check(len(ids), where)
     with _content(path, where) as file:
         Image.open(file, formats=["PNG"]).verify()  # decoding reads no checksum
         image = Image.open(file, formats=["PNG"])
@@ -34,6 +35,12 @@ def read_panoptic(path: Path, ids: Sequence[int] | np.ndarray, where: str) -> Ma
     edges = np.column_stack([starts, np.r_[starts[1:], len(pixels)]])[order].astype(np.int32).ravel()
     spans = np.column_stack([2 * np.searchsorted(owners[order], ids, side) for side in ("left", "right")])
     return Masks(edges, spans, np.full((len(ids), 2), image.size, np.int32))
+
+
+def why_no_segment(masks: Masks) -> str | None:
+    if np.diff(masks.spans).any():
+        return None
+    return "has no segment whose id is a colour of its PNG. An id is R + 256 G + 65536 B, in that order."
 
 
 def read_layers(path: Path, count: int, where: str) -> Masks:

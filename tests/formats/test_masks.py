@@ -153,7 +153,11 @@ def test_a_fault_in_the_masks_names_its_image(tmp_path, data, monkeypatch):
     cut.write_bytes(cut.read_bytes()[: archive.getinfo("seg507.tiff").header_offset + 200])
     assert "cut.zip is cut off, damaged or encrypted at seg507.tiff" in refusal(cut)
 
-    Image.new("RGB", (20, 15)).save(data / "coco" / "panoptic" / "502.png")
+    blank = panoptic.submission(tmp_path / "blank", TEST, lambda g: 0 * panoptic.masks_of(g))
+    assert "relation.json has no segment whose id is a colour" in refusal(blank)
+    Image.new("RGB", panoptic.SIZE).save(true := data / "coco" / "panoptic" / "502.png")
+    assert "image val2017/502.jpg, has no segment whose id is a colour" in refusal(said)
+    panoptic.png(true, panoptic.masks_of(TEST[2])[:, ::2, ::2])
     assert "psg has masks of 20 × 15 for the image val2017/502.jpg" in refusal(said)
     for name in "MASKS", "MASK_PIXELS", "MASK_FILE", "MASK_STORAGE":
         with monkeypatch.context() as patch:
@@ -226,7 +230,7 @@ def test_dropped_objects_take_their_segments_with_them(tmp_path, data, home):
     assert recall("fewer", scores_from_arrays(said), mode="sgdet") == pytest.approx(100)
 
 
-def test_some_of_a_splits_scenes_get_their_own_masks(tmp_path, data):
+def test_some_of_a_splits_scenes_get_their_own_masks(tmp_path, data, home):
     some = open_dataset(data).split("test").take(np.array([7, 2, 3]))
     said = [
         {"labels": g.labels, "masks": panoptic.masks_of(g), "pairs": np.array(g.triplets)[:, :2]}
@@ -235,6 +239,9 @@ def test_some_of_a_splits_scenes_get_their_own_masks(tmp_path, data):
     ]
     save_predictions(tmp_path / "some.npz", scores := scores_from_arrays(said, some), some)
     assert recall(data, (scores, some)) == recall(data, tmp_path / "some.npz") == pytest.approx(100)
+    cli("data", "import", tmp_path / "some.npz", "--name", "some", "--data", data)
+    shutil.rmtree(data)
+    assert recall(None, "some") == pytest.approx(100)
 
 
 def test_rewritten_scores_do_not_copy_the_masks(tmp_path, data, home):

@@ -34,7 +34,8 @@ class Image(Row):
 
     @property
     def has_masks(self) -> bool:
-        return bool(self.pan_seg_file_name) and len(self.segments_info) == len(self.annotations)
+        identified = sum(each.id >= 0 for each in self.segments_info)
+        return bool(self.pan_seg_file_name) and identified == len(self.segments_info) == len(self.annotations)
 
     @property
     def segment_ids(self) -> list[int]:
@@ -67,7 +68,7 @@ def read(paths: Sequence[Path], choices: Choices, notes: Notes) -> list[Annotati
     boxes = [box for image in images for box in image.annotations]
     box_counts = [len(image.annotations) for image in images]
     triplets = numbers((triplet for image in images for triplet in image.relations), 3).astype(np.int64)
-    mask_files = [image.pan_seg_file_name or "" if image.has_masks else "" for image in images]
+    mask_files = [str(image.pan_seg_file_name) if image.has_masks else "" for image in images]
     segment_ids = np.array([each for image in images for each in image.segment_ids], np.int32)
     return [
         Annotations(

@@ -7,7 +7,8 @@ import numpy as np
 from sgg_core.data.masks import Masks
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
-from sgg_core.formats.mask_files import read_panoptic
+from sgg_core.errors import InputError
+from sgg_core.formats.mask_files import read_panoptic, why_no_segment
 from sgg_core.formats.mask_store import decoded, stored
 from sgg_core.formats.names import inside_folder
 from sgg_core.formats.predictions.numbered_lists import Triplet, listed, placed
@@ -53,4 +54,6 @@ def read(paths: list[Path], folder: Path) -> Predictions:
         return read_panoptic(file, ids, f"{path}, image {names[position]},")
 
     masks = stored(decoded(masks_of, range(len(images))), folder, path)
+    if problem := why_no_segment(masks):  # in any image. A single one may well be blank
+        raise InputError(f"{path} {problem}")
     return placed(found, np.zeros((len(masks.spans), 4)), masks, names, path)

@@ -22,9 +22,7 @@ class ScoreCache:
     key: tuple[object, ...] = ()  # the file, and then what changes with it; empty for scores in memory
     owners: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()  # the rewritings so far
-    masks: Masks | None = (
-        None  # the file's. A rewriting only picks among them, so their edges are not kept again
-    )
+    masks: Masks | None = None  # the file's, whose edges every rewriting shares
 
     def keep(self, build: Callable[[Path | None], Scores], *inputs: object) -> Scores:
         """The result of one more rewriting, which depends on the earlier ones and on `inputs`."""

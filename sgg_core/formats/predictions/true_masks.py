@@ -11,7 +11,7 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.data.protocol import Match
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError, option
-from sgg_core.formats.mask_files import read_panoptic
+from sgg_core.formats.mask_files import read_panoptic, why_no_segment
 from sgg_core.formats.mask_store import decoded, stored
 from sgg_core.support import ragged
 from sgg_core.workspace import cache
@@ -64,7 +64,10 @@ def _read(dataset: Dataset, split: str, scenes: Scenes) -> Masks:
 
     def read(image: int) -> Masks:
         where = f"{dataset.name}, image {scenes.file_names[image]},"
-        return read_panoptic(paths[image], ids[ragged.span(scenes.objects.offsets, image)], where)
+        masks = read_panoptic(paths[image], ids[ragged.span(scenes.objects.offsets, image)], where)
+        if problem := why_no_segment(masks):
+            raise InputError(f"{where} {problem}")
+        return masks
 
     def build(folder: Path) -> Masks:
         return stored(decoded(read, range(len(scenes))), folder, dataset.name)

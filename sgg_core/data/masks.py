@@ -19,9 +19,7 @@ class Masks:
     """
 
     edges: np.ndarray  # (edges,) int32, maybe a mapped file. They rise within a mask
-    spans: (
-        np.ndarray
-    )  # (objects, 2) int64: where each object's edges start and stop. Equal if it has no pixel
+    spans: np.ndarray  # (objects, 2) int64: where each one's edges start and stop
     sizes: np.ndarray  # (objects, 2) int32: the width and the height that it covers
 
     @staticmethod

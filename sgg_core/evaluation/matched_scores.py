@@ -167,7 +167,8 @@ class MatchedScores:
     @cached_property
     def ends_found(self) -> tuple[np.ndarray, np.ndarray]:
         """(true triplets,) bool, twice: a predicted object overlaps both its ends; and one of the right class does."""
-        placed = overlaps(self.scenes.objects, self.scores.objects, self.protocol, any_class=True)
+        has_places = self.protocol.match != "names"  # otherwise only its name can find an object
+        placed = overlaps(self.scenes.objects, self.scores.objects, self.protocol, any_class=has_places)
         ends, labelled = self.scenes.pairs.ends, self.matcher.overlaps(self.protocol)
         return placed.is_found[ends].all(axis=1), labelled.is_found[ends].all(axis=1)
 
@@ -227,6 +228,8 @@ class MatchedScores:
         if scores.mode == "sgdet" and not self.boxes_given:
             return False
         predicted = (self._scores_by_pair > 0) & (scores.offered_under(1)[1] > 0)
+        if not (has_box := scores.objects.has_box).all():  # a malformed triplet shows nothing
+            predicted &= has_box[scores.pairs.ends].all(axis=1)
         scored = Pairs(ragged.offsets_of(predicted)[scores.pairs.offsets], scores.pairs.ends[predicted])
         objects = np.diff(scenes.objects.offsets)[np.diff(scored.offsets) > 0]
         if not 0 < len(scored) < (objects * (objects - 1)).sum():
@@ -236,7 +239,7 @@ class MatchedScores:
             ways = offered, Pairs(offered.offsets, offered.ends[:, ::-1].copy())
             if scores.mode != "sgdet":
                 return np.any([matching.same_ends(wanted, way) >= 0 for way in ways], axis=0)
-            ends = overlaps(ours, theirs)
+            ends = overlaps(ours, theirs, any_class=True)  # a list may have its own names for them
             return np.any([np.diff(matching.match(wanted, way, ends).offsets) for way in ways], axis=0)
 
         if among(scores.objects, scored, scenes.objects, scenes.pairs).mean() < _NEARLY_ALL:

@@ -20,7 +20,10 @@ def read_panoptic(path: Path, ids: Sequence[int] | np.ndarray, where: str) -> Ma
     """A segment is where R + 256 G + 65536 B is its id."""
     from PIL import Image
 
-    with _content(path, where) as file, Image.open(file, formats=["PNG"]) as image:
+    limits.MASKS.check(len(ids), where)
+    with _content(path, where) as file:
+        Image.open(file, formats=["PNG"]).verify()  # decoding reads no checksum
+        image = Image.open(file, formats=["PNG"])
         limits.MASK_PIXELS.check(image.width * image.height, where)
         if image.mode not in ("RGB", "RGBA", "P"):
             raise InputError(f"{where} has its masks in {path.name}, which is not in colour. Save it as RGB.")
@@ -34,50 +37,59 @@ def read_panoptic(path: Path, ids: Sequence[int] | np.ndarray, where: str) -> Ma
     return Masks(edges, spans, np.full((len(ids), 2), image.size, np.int32))
 
 
+def why_no_segment(masks: Masks) -> str | None:
+    if np.diff(masks.spans).any():
+        return None
+    return "has no segment whose id is a colour of its PNG. An id is R + 256 G + 65536 B, in that order."
+
+
 def read_layers(path: Path, count: int, where: str) -> Masks:
     """A page holds one mask or, as tifffile saves three or four of them, one in each plane."""
     import tifffile
 
     limits.MASKS.check(count, where)
     with _content(path, where) as file, tifffile.TiffFile(file) as stack:
-        first = stack.pages.first
+        first, stack.pages.useframes = stack.pages.first, True  # which take the first page's layout
         planes, _, height, width, colours = first.shaped
         limits.MASK_PIXELS.check(width * height, where)
-        limits.ARRAY_SIZE.check(first.nbytes / 1e6, where)
+        limits.MASK_FILE.check(len(stack.pages) * _unpacked_size(first) / 1e6, where)
         if colours != 1 or (layers := planes * len(stack.pages)) != count:
             held = f"a picture in {colours} colours" if colours != 1 else f"{layers:,} masks"
             raise InputError(
                 f"{where} has {count:,} objects, but {path.name} holds {held}. Save one mask for each object, "
                 "as an array of (objects, height, width)."
             )
-        parts = []
-        for page in stack.pages:
-            if page.shaped != first.shaped:
-                raise ValueError("its pages differ in size")
-            parts.append(Masks.of(_pixels(page, file.getbuffer()).reshape(planes, height, width)))
-    return Masks.joined(parts)
+        pages = (_pixels(page, file.getvalue()).reshape(planes, height, width) for page in stack.pages)
+        return Masks.joined(list(map(Masks.of, pages)))
 
 
-def _pixels(page: Any, content: memoryview) -> np.ndarray:
-    """SGBench's own layout is inflated by zlib-ng, which is many times as fast on masks as tifffile's zlib."""
+def _pixels(page: Any, content: bytes) -> np.ndarray:
+    """zlib-ng inflates masks many times as fast as tifffile's zlib does, and stops at the size that is stated."""
     from zlib_ng import zlib_ng
 
-    if page.compression not in _DEFLATE or page.bitspersample != 8 or page.predictor != 1 or page.is_tiled:
-        return page.asarray(maxworkers=1)
-    pixels, size = b"", math.prod(page.shaped)
-    for start, length in zip(page.dataoffsets, page.databytecounts):
-        inflater = zlib_ng.decompressobj()
-        pixels += inflater.decompress(content[start : start + length], size + 1 - len(pixels))
-        if not inflater.eof or len(pixels) > size:
-            raise ValueError("a page has more or fewer pixels than it states")
-    return np.frombuffer(pixels, np.uint8)
+    layout, pixels = page.keyframe, b""
+    if layout.compression in _DEFLATE:
+        most = _unpacked_size(layout)
+        for start, length in zip(page.dataoffsets, page.databytecounts):
+            inflater = zlib_ng.decompressobj()
+            pixels += inflater.decompress(content[start : start + length], most + 1 - len(pixels))
+            if not inflater.eof or len(pixels) > most:
+                raise ValueError("a page has more or fewer pixels than it states")
+        if layout.bitspersample == 8 and layout.predictor == 1 and not layout.is_tiled:
+            return np.frombuffer(pixels, np.uint8)
+    return page.asarray(maxworkers=1)
+
+
+def _unpacked_size(page: Any) -> int:
+    """In bytes, at most. Its last strip or tiles may reach past its edge."""
+    return math.prod(page.chunked) * math.prod(page.chunks) * page.dtype.itemsize
 
 
 @contextmanager
 def _content(path: Path, where: str) -> Iterator[io.BytesIO]:
     if not path.is_file():
         raise InputError(f"{where} has no masks, since {path} is missing.")
-    limits.ARRAY_SIZE.check(path.stat().st_size / 1e6, where)
+    limits.MASK_FILE.check(path.stat().st_size / 1e6, where)
     try:
         yield io.BytesIO(path.read_bytes())
     except InputError:

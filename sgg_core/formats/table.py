@@ -52,8 +52,8 @@ _TELLING_KEYS: dict[tuple[str, ...], ModuleType | str] = {
     ("predicate_classes", "segments_info"): psg,
     ("image_id", "response"): responses,
     ("rel_all_scores",): sgb_custom,
-    ("annotation", "triplets"): sgbench,
-    ("categories", "triplets"): sgbench,
+    ("annotation", "category", "triplets"): sgbench,
+    ("version", "categories", "triplets"): sgbench,
     ("rank_factors",): "an exported adjustment. Give it as {adjustment}, together with predictions",
     ("img_file", "groundtruth"): (
         "the list of images of an eval_results.pytorch. Give that file, or the folder of both"
@@ -75,6 +75,7 @@ _COMMON_KEYS = {
     "predicate_classes": psg,
     "relationships": visual_genome,
     "annotations": coco,
+    "pan_seg_file_name": openpsg,
     "relations": gqa,
     "triplets": triplets,
     "response": responses,

@@ -11,7 +11,7 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.data.protocol import Match
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError, option
-from sgg_core.formats.mask_files import read_panoptic
+from sgg_core.formats.mask_files import read_panoptic, why_no_segment
 from sgg_core.formats.mask_store import decoded, stored
 from sgg_core.support import ragged
 from sgg_core.workspace import cache
@@ -45,7 +45,7 @@ def with_true_masks(found: Predictions, match: Match | None, source: str) -> Pre
     if not (dataset and split and scenes.segment_ids is not None):
         raise InputError(f"{source} has masks, but its ground truth has none. {by_boxes}")
     try:
-        return replace(found, scenes=scenes.with_masks(_of_split(dataset, split)))
+        return replace(found, scenes=scenes.with_masks(_read(dataset, split, scenes)))
     except InputError as error:
         raise InputError(f"{error} {by_boxes}") from error
 
@@ -58,14 +58,16 @@ def check_sizes(found: Predictions, source: str) -> None:
         _refuse_other_sizes(objects.masks.sizes, true, scenes.file_names[images], source)
 
 
-def _of_split(dataset: Dataset, split: str) -> Masks:
-    scenes = dataset.splits[split]
+def _read(dataset: Dataset, split: str, scenes: Scenes) -> Masks:
     ids, paths = scenes.segment_ids, _paths(dataset, split, scenes)
     assert ids is not None
 
     def read(image: int) -> Masks:
         where = f"{dataset.name}, image {scenes.file_names[image]},"
-        return read_panoptic(paths[image], ids[ragged.span(scenes.objects.offsets, image)], where)
+        masks = read_panoptic(paths[image], ids[ragged.span(scenes.objects.offsets, image)], where)
+        if problem := why_no_segment(masks):
+            raise InputError(f"{where} {problem}")
+        return masks
 
     def build(folder: Path) -> Masks:
         return stored(decoded(read, range(len(scenes))), folder, dataset.name)

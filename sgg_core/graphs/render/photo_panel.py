@@ -1,8 +1,10 @@
-"""A graph's boxes on its photo, or on a blank where there is none."""
+"""A graph's boxes or masks on its photo, or on a blank where there is none."""
 
 import base64
 import io
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,9 @@ from PIL import Image
 
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
-from sgg_core.graphs.graph import Node, SceneGraph, shown_names
+from sgg_core.graphs.graph import SceneGraph, Segment, nodes_of, shown_names
 from sgg_core.graphs.render import style, svg
+from sgg_core.graphs.render.contours import contour
 from sgg_core.graphs.render.graph_panel import node_tag
 from sgg_core.graphs.render.style import Tag
 from sgg_core.graphs.render.svg import Piece, element
@@ -25,7 +28,7 @@ THUMBNAIL = (240, 180)
 def draw_photo(
     graph: SceneGraph, tags: dict[int, Tag], picture: Image.Image | None, room: tuple[float, float]
 ) -> Piece:
-    """As large as fits the room, with the box of each node that has a tag."""
+    """As large as fits the room, with the box or the mask of each node that has a tag."""
     tags = {node: tag for node, tag in tags.items() if graph.nodes[node].has_box}
     scale = min(room[0] / graph.width, room[1] / graph.height)
     shown = np.array([graph.width, graph.height]) * scale
@@ -39,12 +42,19 @@ def draw_photo(
 
     focus = {end for edge in graph.edges if edge.focus for end in edge.ends}
     outlines, leads, labels = list[str](), list[str](), list[str]()
-    for (node, tag), box, place in zip(tags.items(), boxes, _tag_places(boxes, sizes, size)):
-        middle, outline = (
-            (place[:2] + place[2:]) / 2,
-            _outline(box, node, tag.colour, 4 if node in focus else 2),
-        )
+    for box, (node, tag) in zip(boxes, tags.items()):
+        shape, tint = partial(svg.box, *(box[:2] + box[2:]) / 2, *np.maximum(box[2:] - box[:2], 1)), None
+        thing = graph.nodes[node]
+        if found := isinstance(thing, Segment) and contour(thing.mask, corner, shown):
+            shape, tint = (
+                partial(element, "path", d=found.path, fill_opacity=0.4, fill_rule="evenodd"),
+                tag.colour,
+            )
+            box[:] = np.tile(found.middle, 2)  # its tag goes there
+        outline = _outline(shape, node, tag.colour, 4 if node in focus else 2, tint)
         outlines.insert(len(outlines) if node in focus else 0, outline)
+    for (node, tag), box, place in zip(tags.items(), boxes, _tag_places(boxes, sizes, size)):
+        middle = (place[:2] + place[2:]) / 2
         if _distance(place[None], box)[0] > 1:
             ends = dict(zip(("x1", "y1", "x2", "y2"), [*middle, *middle.clip(box[:2], box[2:])]))
             leads.append(element("line", **ends, stroke=tag.colour, stroke_width=1.5))
@@ -53,13 +63,12 @@ def draw_photo(
 
 
 def thumbnail(scenes: Scenes, triplet: int, photo: Path | None) -> str:
-    """SVG of one row of `scenes.pairs`, for a gallery. Without a readable photo, the boxes alone."""
-    objects, picture = scenes.objects, None
-    nodes = tuple(
-        Node(scenes.vocabulary.objects[objects.labels[row]], tuple(objects.xyxy[row].tolist()))
-        for row in dict.fromkeys(scenes.pairs.ends[triplet].tolist())
-    )
-    width, height = scenes.sizes[scenes.triplet_images[triplet]].tolist()
+    """SVG of one row of `scenes.pairs`, for a gallery. Without a readable photo, the two objects alone."""
+    image, picture = scenes.triplet_images[triplet], None
+    all_nodes = nodes_of(scenes.objects.take(image[None]), scenes.vocabulary)
+    ends = scenes.pairs.ends[triplet] - scenes.objects.offsets[image]
+    nodes = tuple(all_nodes[end] for end in dict.fromkeys(ends.tolist()))
+    width, height = scenes.sizes[image].tolist()
     with suppress(InputError):
         picture = (
             read_photo(photo, annotated=(width, height), side=2 * THUMBNAIL[0]).picture if photo else None
@@ -82,13 +91,11 @@ def _data_url(picture: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _outline(box: np.ndarray, node: int, colour: str, thickness: float) -> str:
+def _outline(shape: Callable[..., str], node: int, colour: str, thickness: float, tint: str | None) -> str:
     """With a dark rim, so that a light colour shows on a light photo."""
-    shape = (*(box[:2] + box[2:]) / 2, *np.maximum(box[2:] - box[:2], 1))
-    rim = svg.box(*shape, stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4)
-    return element(
-        "g", rim + svg.box(*shape, stroke=colour, stroke_width=thickness), fill="none", data_outline=node
-    )
+    rim = shape(stroke=style.NODE_INK, stroke_opacity=0.45, stroke_width=thickness + 1.4, fill=tint)
+    line = shape(stroke=colour, stroke_width=thickness)
+    return element("g", rim + line, fill="none", stroke_linejoin="round", data_outline=node)
 
 
 def _distance(places: np.ndarray, box: np.ndarray) -> np.ndarray:

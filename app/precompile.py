@@ -2,8 +2,9 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numba
 import numpy as np
@@ -11,6 +12,10 @@ import numpy as np
 import sgg_core
 from sgg_core.support import background
 from sgg_core.workspace import cache
+
+if TYPE_CHECKING:
+    from sgg_core.data.scenes import Scenes
+    from sgg_core.data.scores import Scores
 
 
 @dataclass(frozen=True)
@@ -64,4 +69,16 @@ def use_every_kernel() -> Compiled:
     patches = np.ones((50, 4), np.float32)
     proposals = Proposals(patches, patches[:, :2], patches, patches[:, :2])
     ScoredProposals(proposals, patches, patches[:, 0]).detect()
+    _use_the_protocols_kernels(scenes, scores)
     return Compiled()
+
+
+def _use_the_protocols_kernels(scenes: "Scenes", scores: "Scores") -> None:
+    from sgg_core import open_run
+    from sgg_core.data.masks import Masks
+
+    open_run(scenes, predictions=scores, protocol="open-images").evaluate().result(intervals=True)
+    masks = Masks.of(np.ones((len(scenes.objects), 2, 2), bool))
+    found = replace(scores, mode="sgdet", objects=replace(scenes.objects, masks=masks))
+    open_run(scenes.with_masks(masks), predictions=found).evaluate().result()
+    _ = masks.xyxy

@@ -50,7 +50,10 @@ def _own_metrics(selection: Selection, place: DeltaGenerator) -> None:
     before, after = wait_for((sides, "own metrics"), "Counting", lambda: [each.own_metrics for each in sides])
     names = [name for name in after if name.partition("@")[2] in ("", str(selection.view.k))]
     if names:
-        changes = (f"{ui.plain(name)} {before[name]:.1f} → **{after[name]:.1f}**" for name in names)
+        earlier = {
+            name: f"{before[name]:.1f} → " for name in names if name in before and sides[0] != sides[1]
+        }
+        changes = (f"{ui.plain(name)} {earlier.get(name, '')}**{after[name]:.1f}**" for name in names)
         place.markdown(" · ".join(changes))
 
 

@@ -50,9 +50,8 @@ class Predictions:
 
     # For a list
     has_ids: bool = False  # the file tells its objects apart. Otherwise an equal name and box is one object
-    defects: np.ndarray | None = (
-        None  # (images,): the `Defect` of each response, until the check has counted them
-    )
+    is_numbered: bool = False  # its classes and predicates are a dataset's numbers, and not names
+    defects: np.ndarray | None = None  # (images,): each response's `Defect`, until they are counted
 
     dataset: Dataset | None = None  # as these predictions are scored against it
     splits: tuple[str, ...] = ()  # all those of the dataset whose images the file names
@@ -96,6 +95,11 @@ class Predictions:
             sizes=None if self.sizes is None else self.sizes[images],
             defects=None if self.defects is None else self.defects[images],
         )
+
+    @property
+    def named(self) -> np.ndarray:
+        """(images,) bool."""
+        return np.ones(len(self), bool) if self.left_out is None else ~self.left_out
 
     def named_only(self) -> "Predictions":
         """Without the images that the file leaves out."""

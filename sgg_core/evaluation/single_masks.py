@@ -19,9 +19,7 @@ from sgg_core.support.memo import remembered
 @dataclass(frozen=True, eq=False)
 class SingleMasks:
     matches: Matches
-    merged_pairs: (
-        np.ndarray
-    )  # (candidate pairs,): the first that joins the same merged objects, or -1 if dropped
+    merged_pairs: np.ndarray  # (candidates,): the first that joins the same merged objects, or -1
 
     def one_for_each_pair(self, flat: FlatScores) -> FlatScores:
         """With no confidence left for any but the best candidate of each merged pair."""

@@ -19,6 +19,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.matching import match
 from sgg_core.evaluation.overlaps import overlaps
 from sgg_core.formats.checks import check_scores, whole_numbers
+from sgg_core.formats.predictions.arrays import masks_of
 from sgg_core.support import ragged
 
 Image = Mapping[str, Any]
@@ -88,7 +89,7 @@ def as_scores(predictions: Sequence[Image], predicates: int) -> Scores:
 def _objects(images: Sequence[Image], kind: str) -> Objects:
     masks = None
     if any(isinstance(image, Mapping) and "masks" in image for image in images):
-        parts = [_masks(image, kind, position) for position, image in enumerate(images)]
+        parts = [masks_of(image, f"The {kind} of image {n} in the batch") for n, image in enumerate(images)]
         masks, images = (
             Masks.joined(parts),
             [{"boxes": part.xyxy, **image} for part, image in zip(parts, images)],
@@ -108,17 +109,6 @@ def _objects(images: Sequence[Image], kind: str) -> Objects:
     return Objects(
         offsets, xyxy.astype(np.float32), labels.astype(np.int32), confidence.astype(np.float32), masks
     )
-
-
-def _masks(image: Image, kind: str, position: int) -> Masks:
-    count = len(image.get("labels", ()))
-    masks = torch.as_tensor(image.get("masks", ())) if count else torch.zeros(0, 1, 1)
-    if masks.ndim != 3 or len(masks) != count or (masks.is_floating_point() and (masks % 1).any()):
-        raise InputError(
-            f"The {kind} of image {position} in the batch needs one mask for each label: (n, height, width) of 0 "
-            "and 1. Threshold any probabilities first."
-        )
-    return Masks.of((masks != 0).cpu().numpy())
 
 
 def _triplets(targets: Sequence[Image], objects: Objects, predicates: int | None) -> tuple[Pairs, np.ndarray]:

@@ -152,7 +152,7 @@ class Tiles {
 
 class Groups {
   constructor(parent, layout) {
-    const title = `${layout.metrics.mR} of each group of predicates`;
+    const title = `${layout.metrics.mR} of each group`;
     const list = add(addSection(parent, layout, "groups", title), "dl");
     this.bars = layout.groups.flatMap((group) => {
       add(list, "dt", {}, group);

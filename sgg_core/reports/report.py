@@ -23,7 +23,7 @@ TITLES = {
     "ng-mR": "Mean recall without the graph constraint",
     "ng-R": "Recall without the graph constraint",
     "zR": "Zero-shot recall",
-    "Groups": "Mean recall of each group of predicates",
+    "Groups": "Mean recall of each group",
     "Protocol": "What the protocol and its groups add",
 }
 

@@ -112,7 +112,7 @@ class Evaluation:
     @property
     @remembered
     def own_metrics(self) -> dict[str, float]:
-        """What the protocol adds to R and mR: its groups' recall, recall of phrases, or average precision."""
+        """What the protocol adds to R and mR, such as its groups' recall or wmAP, and the failure rate of responses."""
         evaluation, trial = self.but(graph_constraint=True), self.trial
         groups = tuple(f"{group.name}-R@" for group in trial.hit_weights.groups)
         metrics = {name: value for name, value in evaluation.metrics.items() if name.startswith(groups)}
@@ -120,6 +120,8 @@ class Evaluation:
             once, counts = np.ones((len(trial.scenes), 1), np.uint8), trial.hit_weights.true_counts[:, None]
             found = average_precisions(judged(trial, self.fitted), once, counts, evaluation.metrics["R@50"])
             metrics |= {name: found[name].item() for name in WITHOUT_K if name in found}
+        if (facts := self.run.provenance(self.split)).responses:
+            metrics["failure-rate"] = facts.failure_rate
         return metrics | variant_recalls(trial, self.fitted, self.ks)
 
     @property
@@ -266,7 +268,6 @@ class Evaluation:
             provenance,
             recall_metrics(outcomes, ks, run.counts, unseen)
             | self.own_metrics
-            | ({"failure-rate": provenance.failure_rate} if provenance.responses else {})
             | (accuracy(trial, fitted, ks) if is_whole else {})
             | fair_metrics(trial, fitted, outcomes[True], ks)
             | precision_metrics(trial, outcomes, ks)

@@ -68,7 +68,7 @@ def imported_run(
 
 def _named_scenes(file: Predictions) -> Scenes:
     assert file.scenes is not None
-    return file.scenes if file.left_out is None else file.scenes.keep(~file.left_out)
+    return file.scenes.keep(file.named)
 
 
 def _fit_for(file: Predictions, fit: Predictions) -> Predictions:
@@ -79,9 +79,8 @@ def _fit_for(file: Predictions, fit: Predictions) -> Predictions:
             f"{fit.name} and {file.name} have different predicates, so one cannot fit the other. "
             "Give the same model's predictions on other images."
         )
-    named = np.ones(len(fit), bool) if fit.left_out is None else ~fit.left_out
-    also_scored = fit.scenes.among(_named_scenes(file).keys) & named
-    if (also_scored == named).all():
+    also_scored = fit.scenes.among(_named_scenes(file).keys) & fit.named
+    if (also_scored == fit.named).all():
         raise InputError(
             f"Every image of the file to fit on, {fit.name}, is also scored. "
             "Give predictions on other images, or none, to cross-fit."

@@ -23,8 +23,8 @@ _FORMAT_1_ENTRY = re.compile(r"\w+(-[0-9a-f]{12})?-[0-9a-f]{32}")  # as other pr
 # Raise a kind's number when the same key would give another result. That discards its entries, and those of
 # the kinds that are made from it. tests/workspace/test_cache_versions.py notices a number that was forgotten.
 VERSIONS = {
-    "Dataset": 4,  # read from its files, or simulated
-    "Predictions": 5,  # as read from their file
+    "Dataset": 2,  # read from its files, or simulated
+    "Predictions": 2,  # as read from their file
     "Masks": 1,  # a split's true ones
     "Readable": 1,
     "Texts": 1,  # the tests stand in for the pretrained networks, so they do not see a change within those

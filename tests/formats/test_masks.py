@@ -288,3 +288,14 @@ def test_a_list_keeps_its_numbers_through_an_export(tmp_path, file):
     for name in "out.npz", file:
         again = open_run(folder, predictions=export(evaluation, tmp_path / name)[0], **rules)
         assert again.evaluate(k=20).headline == pytest.approx(evaluation.but(k=20).headline)
+
+
+def test_a_list_whose_classes_are_off_by_one_is_refused(tmp_path, data):
+    path = panoptic.sgbench_folder(tmp_path / "mine", TEST)
+    (file,) = (tmp_path / "mine").glob("*.json")
+    content = json.loads(file.read_bytes())
+    for instance in (each for image in content["images"] for each in image["annotation"]):
+        instance["category"] += 1
+    file.write_text(json.dumps(content))
+    with pytest.raises(InputError, match="the labels' numbering"):
+        recall(data, path)

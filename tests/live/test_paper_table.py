@@ -8,9 +8,10 @@ from scipy import stats
 
 from sgg_core import Comparison, InputError, Report, best_on_validation, open_run, save_predictions
 from sgg_core.reports import FORMATS, Entry
-from sgg_core.reports.differences import Sample, difference, resamples_of
+from sgg_core.reports.differences import Sample, difference
 from sgg_core.runs.from_model import model_run
 from sgg_core.runs.from_predictions import imported_run
+from sgg_core.runs.resampling import resamples_of
 from tests.generated import generated_trial, predictions_of
 from tests.support import cli
 

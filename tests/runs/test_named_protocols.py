@@ -1,6 +1,7 @@
 """The named protocols against what their projects' evaluators returned, and all that follows from a protocol."""
 
 import json
+import math
 
 import pytest
 
@@ -163,3 +164,28 @@ def test_a_list_that_was_cut_under_the_graph_constraint_has_no_second_predicates
 def test_a_value_that_is_no_choice_is_refused(wrong):
     with pytest.raises(InputError, match=f"{next(iter(wrong))} must be"):
         open_run(SIMULATED, **wrong)
+
+
+def test_average_precision_of_a_list_needs_only_the_order_of_its_scores(tmp_path):
+    cli("export", "--data", SIMULATED, "--out", tmp_path / "all.jsonl")
+    images = [json.loads(line) for line in (tmp_path / "all.jsonl").read_text().splitlines()]
+
+    def metrics(name, score):
+        lines = (
+            json.dumps(
+                {
+                    "image": image["image"],
+                    "triplets": [
+                        each | {"score": score(each["score"])}
+                        for each in image["triplets"]
+                        if each["score"] > 1e-4
+                    ],
+                }
+            )
+            for image in images
+        )
+        (tmp_path / name).write_text("\n".join(lines))
+        return open_run(SIMULATED, predictions=tmp_path / name, protocol="open-images").evaluate().own_metrics
+
+    assert metrics("logs.jsonl", math.log) == pytest.approx(metrics("plain.jsonl", float), abs=0.01)
+    assert metrics("unscored.jsonl", lambda _: None) == {}

@@ -27,6 +27,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache, by_names: 
     scenes, provenance, notes = found.scenes, found.provenance, Notes()
     assert scenes is not None
     stated, listed = provenance.mode, provenance.listed
+    any_class = listed and not found.is_numbered  # a list of names may have its own for everything
     try:
         scores, shown = in_mode(found.scores, scenes, provenance, source, score_cache)
     except InputError:
@@ -51,7 +52,7 @@ def aligned(found: Predictions, source: str, score_cache: ScoreCache, by_names: 
     if (
         scores.mode != "predcls"
         and not by_names
-        and (share := _found_share(found.scores.objects, scenes.objects, listed)) < FEW_FOUND
+        and (share := _found_share(found.scores.objects, scenes.objects, any_class)) < FEW_FOUND
     ):
         problem = (
             f"{source} does not seem to fit its ground truth: it finds only {share:.0%} of the true objects. Check the "

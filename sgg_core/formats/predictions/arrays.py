@@ -40,7 +40,9 @@ def scores_from_arrays(
     with expecting(_SOURCE, "Give each image as a dict of boxes, labels, pairs and scores."):
         found, parts = [], []
         for position, image in enumerate(images):
-            parts.append(masks := _masks(image, position))
+            parts.append(
+                masks := masks_of(image, f"{_SOURCE}, image {position},") if "masks" in image else None
+            )
             found.append(_image({"boxes": masks.xyxy, **image} if masks else image))
         if any(parts) and not all(parts):
             raise InputError(f"{_SOURCE} has no masks for image {parts.index(None)}, as it has for others.")
@@ -68,11 +70,9 @@ def _image(given: Mapping[str, Any]) -> ImageScores:
     return ImageScores(boxes, labels, confidence, pairs, scores)
 
 
-def _masks(given: Mapping[str, Any], position: int) -> Masks | None:
-    if "masks" not in given:
-        return None
-    count, where = len(given["labels"]), f"{_SOURCE}, image {position},"
-    dense = _array(given["masks"]) if count else np.zeros((0, 1, 1))
+def masks_of(given: Mapping[str, Any], where: str) -> Masks:
+    count = len(given.get("labels", ()))
+    dense = _array(given.get("masks", ())) if count else np.zeros((0, 1, 1))
     if dense.ndim != 3 or len(dense) != count or (dense.dtype.kind == "f" and (dense % 1).any()):
         raise InputError(
             f"{where} needs one mask for each label: (n, height, width) of 0 and 1. Threshold any probabilities first."

@@ -54,6 +54,7 @@ def listed(
         as_listed(objects, pairs, Unknown((), rows[:, 2], values)),
         replace(provenance, listed=True, has_probabilities=False, ranked=False),
         has_ids=True,
+        is_numbered=True,
     )
 
 
@@ -72,7 +73,7 @@ def placed(
 def named(found: Predictions, dataset: Dataset | None) -> Predictions:
     """Such a list with the names that its numbers have in the dataset. Any other predictions stay as they are."""
     scores, predicates = found.scores, found.scores.unknown
-    if predicates is None or predicates.names or not len(scores.pairs):
+    if predicates is None or not found.is_numbered:
         return found
     known = dataset.vocabulary if dataset else Vocabulary((), ())
     others = numbered(int(scores.objects.labels.max()) + 1, int(predicates.predicates.max()) + 1)

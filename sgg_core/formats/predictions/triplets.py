@@ -100,10 +100,14 @@ def _triplet_scores(found: TripletList, path: Path, notes: Notes) -> np.ndarray 
 
 def _ranking(images: np.ndarray, scores: np.ndarray | None, notes: Notes) -> tuple[np.ndarray, np.ndarray]:
     """The rows that are predictions, each image's best first, and scores that fall strictly in that order."""
-    order = np.arange(len(images)) if scores is None else np.lexsort((-scores, images))
-    # Of logarithms and the like, only the order is kept.
-    if scores is None or scores.min() < 0 or scores.max() > 1e12:
-        return order, in_listed_order(images)
+    if scores is None:
+        return np.arange(len(images)), in_listed_order(images)
+    order = np.lexsort((-scores, images))
+    if (
+        scores.min() < 0 or scores.max() > 1e12
+    ):  # of logarithms and the like, only the order is kept, across images
+        distinct, places = np.unique(scores, return_inverse=True)
+        scores = (len(distinct) + 1 + places) / (2 * len(distinct))
     notes.count("Triplets left out because a score of 0 is no prediction", scores == 0)
     order = order[scores[order] > 0]
     # Equal scores keep the order of the list: each becomes the next float32 below the one before it.

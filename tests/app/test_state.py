@@ -42,7 +42,10 @@ rows = st.lists(
 views = st.builds(
     View,
     *(st.sampled_from(list(PAGES)), names, names, alphas, kinds, modes, settings(), splits),
-    *(st.integers(1, MAX_K), st.booleans(), st.booleans(), pins, rows),
+    *(st.integers(1, MAX_K), st.booleans()),
+    subset=st.booleans(),
+    baseline=pins,
+    kept=rows,
 )
 choices = st.dictionaries(
     st.sampled_from(["image", "focus", "page"]), st.text() | st.lists(names, max_size=3)

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from sgg_app.state.navigation import PAGES
-from sgg_core import open_run
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.summary import GraphOptions
 from sgg_core.runs.opening import import_run
@@ -90,41 +89,36 @@ def test_editing_with_keys_then_a_reload_a_second_tab_and_another_visitor(tmp_pa
         expect(tab.get_by_test_id("stMetricValue").first).to_have_text(recall)
         settle(tab)
 
-    def retype(text):
-        """The first line's meaning."""
-        settle(page)
-        page.get_by_test_id("stDataFrame").click(position={"x": 130, "y": 52}, delay=200)
-        for key in ("Control+Home", *["ArrowRight"] * 3, "Enter"):
-            page.keyboard.press(key, delay=200)
-        expect(page.locator("#portal textarea")).to_be_focused()
-        for key in ("Control+a", *text, "Enter"):
-            page.keyboard.press(key, delay=200)
+    def upload(text):
+        page.get_by_role("button", name="Upload a file").click()
+        page.locator("input[type=file]").set_input_files(saved(tmp_path, text))
+        page.get_by_text("not applied yet").wait_for()
+        page.keyboard.press("Escape")
         settle(page)
         page.get_by_role("button", name="Apply").click()
 
-    said, wrong = reworded(tmp_path), saved(tmp_path, LINES.replace("young man,man", "young man,tree"))
-    plain, before = (
-        f"{open_run(data, predictions=said, aliases=each).evaluate().headline['R']:.1f}"
-        for each in (None, wrong)
-    )
+    said = reworded(tmp_path)
     with serving("--data", data, "--predictions", said) as (url, _), browsing() as page:
         page.goto(f"{url}/aliases")
-        shows(page, plain)
-        page.get_by_role("button", name="Upload a file").click()
-        page.locator("input[type=file]").set_input_files(wrong)
+        shows(page, "25.0")
+        upload(LINES.replace("young man,man", "young man,tree"))
+        shows(page, "75.0")
+        page.get_by_test_id("data-grid-canvas").focus()
+        for key in ("Control+Home", *["ArrowRight"] * 3, "Enter"):  # to the first line's meaning
+            page.keyboard.press(key, delay=200)
+        expect(page.locator("#portal textarea")).to_be_focused()
+        for key in ("Control+a", *"man", "Enter"):
+            page.keyboard.press(key, delay=200)
         page.get_by_text("not applied yet").wait_for()
-        page.keyboard.press("Escape")
         page.get_by_role("button", name="Apply").click()
-        shows(page, before)
-        retype("ape")
-        page.get_by_text("row 1, says that 'young man' means 'ape'").wait_for()
-        retype("man")
         shows(page, "100.0")
         with page.expect_download() as download:
             page.get_by_role("button", name="aliases.csv").click()
         assert b"yes,object,young man,man,no" in download.value.path().read_bytes()
+        upload(LINES.replace("young man,man", "young man,ape"))
+        page.get_by_text("says that 'young man' means 'ape'").wait_for()
         page.reload()
         shows(page, "100.0")
-        for address, recall in ((page.url, "100.0"), (f"{url}/aliases", plain)):
+        for address, recall in ((page.url, "100.0"), (f"{url}/aliases", "25.0")):
             (tab := page.context.browser.new_page()).goto(address)
             shows(tab, recall)

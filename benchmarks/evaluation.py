@@ -33,7 +33,7 @@ SGDET = DATA / "reference" / "sgdet" / "eval_results.pytorch"
 def sgbench_time(evaluated: Evaluation) -> float:
     """Its work on each image, with triplets already ranked and parsed."""
     scenes = evaluated.scenes
-    ranked = parse_pred(sgbench.predictions(scenes, evaluated.trial.scores, evaluated.fitted, 100))
+    ranked = parse_pred(sgbench.predictions(evaluated.predictions(), evaluated.fitted, 100, 1))
     images = sgbench.ground_truth(scenes)["data"]
     jobs = [(image, ranked[image["image_id"]], None, None, len(evaluated.run.counts)) for image in images]
     return best_time(lambda: list(map(_work, jobs)), repeats=3)

@@ -88,7 +88,8 @@ def _choose_on_validation(selection: Selection) -> None:
     goal, scope, button = st.columns(3, vertical_alignment="bottom")
     with goal:
         help = f"F: {HELP['F']} MR is their plain mean."
-        metric = controls.select("Highest", "highest", ["F", "MR", "mR", "R"], help=help)
+        own = ["score_wtd"] if "score_wtd" in selection.after.own_metrics else []
+        metric = controls.select("Highest", "highest", ["F", "MR", "mR", "R", *own], help=help)
     with scope:
         any_method = controls.select("Among", "among", ["this method", "all methods"]) == "all methods"
     if button.button("Pick the best setting", type="primary", width="stretch"):

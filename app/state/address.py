@@ -19,7 +19,7 @@ Address = dict[str, list[str]]
 # The parameters of a user's method get a prefix, since a page may have a choice of the same name.
 _UNPREFIXED = ("beta", "tail_weight", "tau", "momentum", "bounds", "readout")
 _PREFIX = "method."
-_OWN_MODE = "own"
+_OWN = "own"  # the model's mode, or the protocol's rule
 _TYPES = get_type_hints(View, include_extras=True) | {"constraint": bool}
 
 
@@ -30,15 +30,15 @@ def write(view: View) -> Address:
         "model": view.model,
         "alpha": view.alpha,
         "populations": view.populations,
-        "mode": view.mode or _OWN_MODE,
+        "mode": view.mode or _OWN,
         "method": view.setting.method.name,
         **{key_of(name): value for name, value in view.setting.items},
         "split": view.split,
         "k": view.k,
         "constraint": view.graph_constraint,
         "protocol": view.protocol,
-        "match": view.match,
-        "pair_limit": view.pair_limit,
+        "match": view.match or _OWN,
+        "pair_limit": view.pair_limit or _OWN,
         "subset": view.subset if view.subset or view.model in choices.imported() else None,
         "baseline": view.baseline and view.baseline.token,
     }
@@ -73,9 +73,18 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         parse = parse or partial(msgspec.convert, type=_TYPES[name], strict=False)
         return [default, *take_all(name, parse)][-1]
 
+    def take_rule(name: str) -> Any:
+        launched = access.launched.protocol
+        default = getattr(launched, name) if name in launched.given else None
+        return take(
+            name,
+            default,
+            lambda text: None if text == _OWN else msgspec.convert(text, _TYPES[name], strict=False),
+        )
+
     data = take("data", None) or next(iter(choices.datasets()))
     model = choices.model_or_first(data, take("model", None))
-    opening, modes = choices.opening(data, model), {mode or _OWN_MODE: mode for mode in choices.modes()}
+    opening, modes = choices.opening(data, model), {mode or _OWN: mode for mode in choices.modes()}
     setting = take("method", TSCM, Setting.of)
     for name in setting.values:  # one at a time, so that a bad value costs no other
         setting = take(key_of(name), setting, partial(_with_value, setting, name))
@@ -91,8 +100,8 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         take("k", View.k),
         take("constraint", View.graph_constraint),
         take("protocol", access.launched.protocol.name, lambda name: Protocol.of(name).name),
-        take("match", None),
-        take("pair_limit", None),
+        take_rule("match"),
+        take_rule("pair_limit"),
         take("subset", access.launched.protocol.subset),
         tuple(dict(take_all("aliases", aliases.parse)).items()),
         take("baseline", None, Pick.parse),

@@ -84,8 +84,11 @@ def protocol_of(view: View) -> Protocol:
     """What the app was launched with, such as groups, holds under every protocol."""
     aliases = dict(view.aliases).get(view.model, access.launched.protocol.aliases)
     aliases = aliases if aliases and any(line.use for line in aliases.lines) else None
-    launched = replace(access.launched.protocol, subset=view.subset, aliases=aliases).renamed(view.protocol)
-    return Protocol.of(launched, match=view.match, pair_limit=view.pair_limit)
+    launched = access.launched.protocol
+    others = replace(
+        launched, subset=view.subset, aliases=aliases, given=launched.given - {"match", "pair_limit"}
+    )
+    return Protocol.of(others.renamed(view.protocol), match=view.match, pair_limit=view.pair_limit)
 
 
 def spec_of(pick: Pick, protocol: Protocol) -> RunSpec:

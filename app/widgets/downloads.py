@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from sgg_core.data.protocol import BENCHMARK
 from sgg_core.figures.chart import FORMATS, WIDTHS
 from sgg_core.reports.plots import plot
 from sgg_core.runs import exports
@@ -45,13 +46,17 @@ def file_stem(evaluation: Evaluation) -> str:
     data = [run.dataset.name[:40]] if run.dataset else []
     if run.simulated and "simulated" not in "".join(data):
         data.append("simulated")
-    parts = [run.name[:50], *alpha, *data, evaluation.split, run.mode, setting.method.name]
+    protocol = [] if run.protocol.name == BENCHMARK.name else [run.protocol.name]
+    parts = [run.name[:50], *alpha, *data, evaluation.split, run.mode, *protocol, setting.method.name]
     return re.sub(r"[^\w.]+", "-", " ".join([*parts, *values])).strip("-.")[:180]
 
 
 def downloads(selection: Selection) -> None:
     evaluation, stem = selection.after, file_stem(selection.after)
-    obstacles = {"adjustment.json": exports.why_no_adjustment(evaluation)}
+    obstacles = {
+        "adjustment.json": exports.why_no_adjustment(evaluation),
+        "sgbench.json": exports.why_no_list(evaluation),
+    }
     if evaluation.trial.scores.foreground.nbytes > _LARGEST_DOWNLOAD:
         obstacles["predictions.npz"] = (
             "This is too large for a browser. The command `sgg-lens export` writes it."
@@ -61,7 +66,7 @@ def downloads(selection: Selection) -> None:
             _charts(selection, stem)
         for name, (label, writer, purpose) in _EXPORTS.items():
             make, obstacle = partial(exports.as_bytes, writer, evaluation), obstacles.get(name)
-            is_zip = name.startswith("sgbench") and exports.masks_for_sgbench(evaluation)
+            is_zip = name.startswith("sgbench") and exports.matched_masks(evaluation)
             ui.download(
                 label,
                 make,

@@ -83,7 +83,7 @@ def draft(spec: RunSpec) -> Draft:
     found = open_predictions(
         spec.predictions,
         open_dataset(spec.data) if spec.data else None,
-        protocol=Protocol(match="names", keep_repeats=True, aliases=earlier),
+        protocol=Protocol(match="names", aliases=earlier),
     )
     if found.dataset is None:
         raise InputError(f"Name the dataset whose names {found.name} is to use ({option('data')}).")

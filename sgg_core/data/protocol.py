@@ -51,6 +51,10 @@ class Protocol:
     # triplet, or that have objects but no triplet.
     skipped: Literal["left out of mR", "without triplets", "only objects"] | None = None
 
+    given: frozenset[str] = field(
+        default=frozenset(), compare=False, repr=False
+    )  # the rules that the user set
+
     @staticmethod
     def of(
         name: "str | Protocol" = "sgb",
@@ -75,20 +79,23 @@ class Protocol:
         given: dict[str, Any] = choices | {"aliases": aliases, "subset": subset}
         if groups:
             given["groups"] = tuple((dict(start.groups) | _checked(groups)).items())
-        protocol = replace(start, **{key: value for key, value in given.items() if value})
+        given = {key: value for key, value in (given | {"pair_limit": pair_limit}).items() if value}
+        protocol = replace(start, **given, given=start.given | given.keys())
         if pair_limit:
             return replace(protocol, pair_limit=int(pair_limit), whole_lists=False)
         # Names alone do not tell one pair from another.
         return replace(protocol, whole_lists=True) if match == "names" else protocol
 
     def renamed(self, name: str) -> "Protocol":
-        """Another named protocol, with the changes that were made to this one."""
-        named = PROTOCOLS[self.name].rules
-        changes = {key: value for key, value in vars(self).items() if value != getattr(named, key)}
+        """Another named protocol, with the rules that the user gave this one."""
+        rules: dict[str, Any] = {key: getattr(self, key) for key in self.given | {"aliases", "subset"}}
         groups = {
-            group: names for group, names in changes.pop("groups", ()) if (group, names) not in named.groups
+            group: names
+            for group, names in self.groups
+            if (group, names) not in PROTOCOLS[self.name].rules.groups
         }
-        return Protocol.of(replace(PROTOCOLS[name].rules, **changes), groups=groups)
+        rules["groups"] = groups
+        return Protocol.of(name, **rules)
 
     @property
     def has_average_precision(self) -> bool:
@@ -123,7 +130,11 @@ class Protocol:
     def changes(self) -> list[str]:
         """The fields in which it differs from the named protocol that it started from."""
         named, ours = PROTOCOLS[self.name].rules.matching(self.match == "masks"), self.matching(False)
-        return [each.name for each in fields(self) if getattr(ours, each.name) != getattr(named, each.name)]
+        return [
+            each.name
+            for each in fields(self)
+            if each.compare and getattr(ours, each.name) != getattr(named, each.name)
+        ]
 
     @property
     def is_the_benchmarks(self) -> bool:

@@ -59,6 +59,7 @@ class Provenance:
     responses_failed: int = 0  # those that give no prediction
     responses_salvaged: int = 0  # those with a defect, of which the rest was read
     triplets_malformed: int = 0  # each keeps its place, as a miss
+    repeats_dropped: int = 0  # triplets that were listed again
     aliased: tuple[Aliased, ...] = ()
     objects_dropped: int = 0  # for their unknown names, by a protocol that drops those
     triplets_dropped: int = 0

@@ -64,12 +64,14 @@ def graph_in(response: str) -> Graph:
     >>> graph_in('It is: {"objects": [{"id": "cup.1"}], "relationships": [["cup.1", "on", "bed.2"], ["cup.1", "')[1:]
     ([Relationship(subject='cup.1', predicate='on', object='bed.2')], <Defect.LAYOUT: 2>)
     """
-    with suppress(ValueError, RecursionError):
-        return _as_demanded(response)
-    text = response.rpartition("</think>")[2]
+    thinking, _, text = response.rpartition("</think>")
+    has_several = text.count("<answer>") > 1
+    if not (has_several or "<answer>" in thinking):  # otherwise the first answer may not be the last word
+        with suppress(ValueError, RecursionError):
+            return _as_demanded(response)
     if "<think>" in text and "<answer>" not in text:  # it never got to an answer
         text = ""
-    lists = list(islice(_LIST.finditer(_answer(text)), 3))
+    lists = list(islice(_LIST.finditer(text if has_several else _answer(text)), 3))
     objects, relationships = ([each for each in lists if bool(each[1]) == side] for side in (True, False))
     if not lists or len(objects) > 1 or len(relationships) > 1:  # nothing tells which of two graphs is meant
         return Graph([], [], Defect.UNREADABLE)

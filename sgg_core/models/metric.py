@@ -11,10 +11,11 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
+from sgg_core.data.objects import Objects
 from sgg_core.data.protocol import Protocol
 from sgg_core.data.provenance import Provenance
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import MODES, Mode, Scores
+from sgg_core.data.scores import MODES, Mode
 from sgg_core.errors import InputError
 from sgg_core.evaluation.average_precision import Judged, average_precisions, judged
 from sgg_core.evaluation.groups import own_groups
@@ -115,7 +116,10 @@ class SceneGraphRecall(Metric):
         scenes, scores = as_scenes(targets, self.predicates), as_scores(predictions, self.predicates)
         if not len(scenes.predicates):
             return
-        _check_masks(self.protocol, scenes, scores)
+        if self.protocol.matching(bool(scenes.objects.masks or scores.objects.masks)).match == "masks":
+            self._check_masks(scenes.objects, scores.objects)
+        else:
+            scores = replace(scores, objects=replace(scores.objects, masks=None))
         scenes = replace(scenes, vocabulary=self.vocabulary or scenes.vocabulary)
         scores = in_mode(scores, scenes, Provenance(mode=self.mode), "The batch", ScoreCache())[0]
         trial, device = MatchedScores(scenes, scores, self.protocol), self.shares.device
@@ -130,6 +134,24 @@ class SceneGraphRecall(Metric):
             self.true_counts += torch.from_numpy(trial.hit_weights.true_counts).to(device)
             self.kept.append(
                 torch.from_numpy(np.column_stack(judged(trial, None)[1:]).astype(np.float32)).to(device)
+            )
+
+    def _check_masks(self, true: Objects, found: Objects) -> None:
+        if self.protocol.has_average_precision or self.variants:
+            raise InputError(
+                f"With masks, the protocol {self.protocol.name} needs to be told what to match. Give "
+                f'protocol=Protocol.of("{self.protocol.name}", match="boxes") or "masks".'
+            )
+        if not (true.masks and found.masks):
+            raise InputError(
+                "To be matched by masks, both the predictions and the targets need `masks`. To match their boxes, give "
+                'protocol=Protocol.of(..., match="boxes").'
+            )
+        images = np.flatnonzero((np.diff(true.offsets) > 0) & (np.diff(found.offsets) > 0))
+        sizes = true.masks.sizes[true.offsets[images]], found.masks.sizes[found.offsets[images]]
+        if len(wrong := images[np.not_equal(*sizes).any(axis=1)]):
+            raise InputError(
+                f"In image {wrong[0]} of the batch, the predicted masks and the true ones differ in size."
             )
 
     def _sums(self, outcome: HitRanks, unseen: np.ndarray) -> list[np.ndarray]:
@@ -208,23 +230,6 @@ class SceneGraphRecall(Metric):
             return np.zeros(len(scenes.predicates), bool)
         codes = _codes(scenes)
         return self.seen_triplets.take(np.searchsorted(self.seen_triplets, codes), mode="clip") != codes
-
-
-def _check_masks(protocol: Protocol, scenes: Scenes, scores: Scores) -> None:
-    true, found = scenes.objects, scores.objects
-    if protocol.matching(bool(true.masks or found.masks)).match != "masks":
-        return
-    if not (true.masks and found.masks):
-        raise InputError(
-            "To be matched by masks, both the predictions and the targets need `masks`. To match their boxes, give "
-            'protocol=Protocol.of(..., match="boxes").'
-        )
-    images = np.flatnonzero((np.diff(true.offsets) > 0) & (np.diff(found.offsets) > 0))
-    sizes = true.masks.sizes[true.offsets[images]], found.masks.sizes[found.offsets[images]]
-    if len(wrong := images[np.not_equal(*sizes).any(axis=1)]):
-        raise InputError(
-            f"In image {wrong[0]} of the batch, the predicted masks and the true ones differ in size."
-        )
 
 
 def _differences(trial: MatchedScores) -> np.ndarray:

@@ -135,9 +135,11 @@ def _embolden(groups: list[_Seeds], published: list[Row]) -> None:
                 if not why_not_comparable(group.first, other.first, column.metric)
             ]
             cells = [row.cells[column] for row in rivals + published if column in row.cells]
-            highest = max(cells, key=lambda cell: cell.value).number
+            best = (min if column.metric == "failure-rate" else max)(
+                cells, key=lambda cell: cell.value
+            ).number
             for cell in cells:
-                cell.best = len(cells) > 1 and cell.number == highest
+                cell.best = len(cells) > 1 and cell.number == best
 
 
 def _mark(groups: list[_Seeds], rows: list[Row], against: int | None) -> list[str]:

@@ -191,7 +191,7 @@ class Evaluation:
 
     def metric_name(self, name: str) -> str:
         """Such as 'ng-mR@50' for 'mR'."""
-        return metric_name(name, self.k, self.graph_constraint)
+        return name if name in WITHOUT_K else metric_name(name, self.k, self.graph_constraint)
 
     def but(
         self,
@@ -223,9 +223,10 @@ class Evaluation:
         unanswered = (np.diff(trial.scenes.pairs.offsets) > 0) & (np.diff(trial.scores.pairs.offsets) == 0)
         by_overlap = trial.protocol.match in ("boxes", "masks")
         if absent := int((trial.hit_weights.support == 0).sum()):
+            where = "in the images that count" if trial.skipped.any() else "here"
             notes.append(
-                f"{absent} of {len(trial.hit_weights.support)} predicates have no true triplet here and count 0 in mR; "
-                "present-mR leaves them out."
+                f"{absent} of {len(trial.hit_weights.support)} predicates have no true triplet {where} and count 0 "
+                "in mR; present-mR leaves them out."
             )
         return replace(
             known,
@@ -269,7 +270,12 @@ class Evaluation:
             recall_metrics(outcomes, ks, run.counts, unseen)
             | self.own_metrics
             | (accuracy(trial, fitted, ks) if is_whole else {})
-            | fair_metrics(trial, fitted, outcomes[True], ks)
+            # Merging masks moves up triplets that a cut list has lost.
+            | (
+                fair_metrics(trial, fitted, outcomes[True], ks)
+                if is_whole or trial.protocol.match != "masks"
+                else {}
+            )
             | precision_metrics(trial, outcomes, ks)
             | (whole_list_metrics(trial, fitted, sides) if is_whole and not run.has_probabilities else {}),
             {str(k): dict(zip(predicates, outcomes[True].per_predicate(k).tolist())) for k in ks},

@@ -41,32 +41,38 @@ def write_list(evaluation: Evaluation, file: IO[bytes], as_lines: bool = True) -
 
 def write_sgbench(evaluation: Evaluation, file: IO[bytes]) -> None:
     """JSON or, where masks are matched, a zip. A list that is scored whole is written whole."""
-    trial, facts, k = evaluation.trial, evaluation.predictions().provenance, max(*KS, evaluation.k)
+    trial, found, k = evaluation.trial, evaluation.predictions(), max(*KS, evaluation.k)
+    facts = found.provenance
     if facts.has_probabilities or trial.protocol.pair_limit == 1:
         facts, pair_limit = replace(facts, cut_to=facts.cut_to or k), 1
     else:
         k, pair_limit = int(trial.predictions_by_image(graph_constraint=False).max()), None
-    content = sgbench.predictions(trial.scenes, trial.scores, evaluation.fitted, k, pair_limit)
+    content = sgbench.predictions(found, evaluation.fitted, k, pair_limit)
     content |= {"provenance": remarks.as_dict(evaluation.provenance), "sgg_lens": msgspec.to_builtins(facts)}
-    if masks := masks_for_sgbench(evaluation):
-        sgbench.zip_predictions(file, content, trial.scores.objects, masks[0])
+    if matched_masks(evaluation):
+        sgbench.zip_predictions(file, content, found)
     else:
         write_json(file, content)
 
 
 def write_sgbench_ground_truth(evaluation: Evaluation, file: IO[bytes]) -> None:
     content = sgbench.ground_truth(evaluation.scenes) | {"simulated": evaluation.run.simulated}
-    if masks := masks_for_sgbench(evaluation):
-        sgbench.zip_ground_truth(file, content, evaluation.scenes.objects, masks[1])
+    if masks := matched_masks(evaluation):
+        sgbench.zip_ground_truth(file, content, evaluation.scenes.objects, masks)
     else:
         write_json(file, content)
 
 
-def masks_for_sgbench(evaluation: Evaluation) -> tuple[Masks, Masks] | None:
-    """The predicted and the true ones, if they are matched."""
-    trial = evaluation.trial
-    found, true = trial.scores.objects.masks, trial.scenes.objects.masks
-    return (found, true) if found and true and trial.protocol.match == "masks" else None
+def why_no_list(evaluation: Evaluation) -> str | None:
+    """Why its best triplets would not give its own numbers, if they would not."""
+    if evaluation.run.has_probabilities and (limit := evaluation.run.protocol.pair_limit) != 1:
+        return f"A list holds one predicate for each pair, and this protocol counts {limit}. Export a .npz."
+    return None
+
+
+def matched_masks(evaluation: Evaluation) -> Masks | None:
+    """The true ones, if masks are matched."""
+    return evaluation.scenes.objects.masks if evaluation.trial.protocol.match == "masks" else None
 
 
 def why_no_adjustment(evaluation: Evaluation) -> str | None:
@@ -108,12 +114,14 @@ def export(evaluation: Evaluation, path: str | Path, kind: str | None = None) ->
     ['prior.json', 'prior.psg.json']
     """
     writers = _writers(Path(path), kind)
-    by_masks, is_zip = bool(masks_for_sgbench(evaluation)), Path(path).suffix.lower() == ".zip"
+    by_masks, is_zip = bool(matched_masks(evaluation)), Path(path).suffix.lower() == ".zip"
     if write_sgbench in writers.values() and by_masks != is_zip:
         ending = f".zip, or else give {option('match', 'boxes')}" if by_masks else ".json"
         raise InputError(
             f"SGBench matches a .zip by masks and a .json by boxes. {path} must end in {ending}."
         )
+    if _format(Path(path), kind) in ("list", "sgbench") and (reason := why_no_list(evaluation)):
+        raise InputError(reason)
     folders.check_outputs(writers, evaluation.run.files)
     for target, writer in writers.items():
         with folders.writing(target) as file:

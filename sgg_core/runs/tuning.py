@@ -102,9 +102,9 @@ def best_on_validation(
 ) -> Point:
     """The slider positions with the highest metric on validation images. Test images play no part.
 
-    `metric` is R, mR, F or MR, at the evaluation's k. All methods are tried, unless `any_method` is false. With the
-    `spec` that the run was opened from, every α that it allows is tried too. Raises `InputError` if the run has no
-    validation images.
+    `metric` is R, mR, F, MR or one of the protocol's own, such as score_wtd, at the evaluation's k. All methods are
+    tried, unless `any_method` is false. With the `spec` that the run was opened from, every α that it allows is tried
+    too. Raises `InputError` if the run has no validation images.
 
     >>> from sgg_core import open_run
     >>> best_on_validation(open_run("simulated:100").evaluate("prior"), "mR", any_method=False).setting.title
@@ -116,10 +116,11 @@ def best_on_validation(
             f"images. For predictions, give those on the validation split as the file to fit on ({option('fit')})."
         )
     starts = _methods(evaluation) if any_method else [evaluation.setting]
-    runs: list[Run] = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []
+    others = [spec.at(alpha).open() for alpha in spec.possible_alphas] if spec else []
+    runs = {run.alpha: run for run in others or [evaluation.run]}
     tried = [
         (run, setting)
-        for run in runs or [evaluation.run]
+        for run in runs.values()
         for start in starts
         if not run.why_not(start)
         for setting in start.everywhere()
@@ -127,9 +128,23 @@ def best_on_validation(
     points, failed = _tried(evaluation, track(tried, "Trying settings on validation"), split)
     if not points:
         raise InputError(failed[0])
+    if (
+        metric not in points[0].recalls
+    ):  # the protocol's own take longer, so they are worked out only if asked for
+        points = [
+            _with_own_metrics(evaluation, each, runs[each.alpha], split) for each in track(points, "Counting")
+        ]
     if metric not in points[0].recalls:
         raise InputError(f"There is no metric {metric!r} here. Choose from {', '.join(points[0].recalls)}.")
     return replace(max(points, key=lambda each: each.recalls[metric]), failures=failed)
+
+
+def _with_own_metrics(like: Evaluation, tried: Point, run: Run, split: str) -> Point:
+    own = Evaluation.of(run, tried.setting, split, like.k, like.graph_constraint).own_metrics
+    at_k = {name.removesuffix(f"@{like.k}"): value for name, value in own.items()}
+    return replace(
+        tried, recalls=tried.recalls | {name: value for name, value in at_k.items() if "@" not in name}
+    )
 
 
 def applicable(evaluation: Evaluation) -> list[Setting]:

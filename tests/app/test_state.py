@@ -1,6 +1,7 @@
 """The view and its address."""
 
 import random
+from dataclasses import replace
 from urllib.parse import parse_qs, urlencode
 
 import pytest
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 import sgg_core
 from sgg_app import access
 from sgg_app.state import address
+from sgg_app.state.choices import protocol_of
 from sgg_app.state.navigation import PAGES
 from sgg_app.state.view import MAX_K, KeptRow, Pick, View
+from sgg_core import Protocol
 from sgg_core.data.scores import MODES
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
@@ -133,3 +136,12 @@ def test_any_clicks_give_a_page_that_its_address_reproduces(monkeypatch, seed, p
         fresh = open_page(monkeypatch, page, **app.query_params)
         assert fresh.session_state["tab"].view == app.session_state["tab"].view
         assert (text_of(fresh), metrics(fresh)) == (text_of(app), metrics(app))
+
+
+def test_the_rules_of_the_launch_are_in_the_view_and_go_with_its_protocol(monkeypatch):
+    launched = Protocol.of("vrd", match="union", pair_limit=10, duplicates="dropped")
+    monkeypatch.setattr(access, "launched", replace(SMALL, protocol=launched))
+    view, _ = address.read("tune", {})
+    assert (view.match, view.pair_limit, protocol_of(view)) == ("union", 10, launched)
+    other, _ = through_a_link(replace(view, protocol="open-images", match=None, pair_limit=None))
+    assert protocol_of(other) == Protocol.of("open-images", duplicates="dropped")

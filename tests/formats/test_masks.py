@@ -299,3 +299,23 @@ def test_a_list_whose_classes_are_off_by_one_is_refused(tmp_path, data):
     file.write_text(json.dumps(content))
     with pytest.raises(InputError, match="the labels' numbering"):
         recall(data, path)
+
+
+def test_an_export_lists_the_most_confident_masks_first(tmp_path, data):
+    from sgbench.file import evaluate
+
+    scores = scores_from_arrays(panoptic.outputs(TEST))
+    confidence = np.random.default_rng(0).uniform(0.1, 1, len(scores.objects)).astype(np.float32)
+    scores = replace(scores, objects=replace(scores.objects, confidence=confidence))
+    blank = np.arange(len(confidence)) >= scores.objects.offsets[1]  # the first image has no object
+    evaluation = open_run(data, predictions=scores.keep(blank), mode="sgdet", protocol="sgbench").evaluate(
+        k=5
+    )
+    archive, _ = export(evaluation, tmp_path / "out.zip")
+    again = open_run(data, predictions=archive, protocol="sgbench").evaluate(k=5)
+    assert again.headline == pytest.approx(evaluation.headline) and not again.provenance.images_left_out
+    assert again.trial.fair_outcome().headline(5) == pytest.approx(
+        evaluation.trial.fair_outcome().headline(5)
+    )
+    theirs = evaluate(data / "psg.json", archive, data / "coco")
+    assert 100 * theirs["mR@50"] == pytest.approx(evaluation.metrics["mR@50"])

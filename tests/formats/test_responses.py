@@ -118,6 +118,8 @@ OTHER = json.dumps(answer(TEST[1]))
         (f"<think>Perhaps {OTHER}?</think>\n<answer>\n```json\n{WHOLE}\n```\n</answer> Done.", 2, 2),
         (f"<answer>{WHOLE}", 2, 2),
         (f"<think>It goes in <answer> tags: {OTHER}</think><answer>{WHOLE}</answer>", None, 2),
+        (f"<think>A draft: <answer>{OTHER}</answer> No.</think><answer>{WHOLE}</answer>", None, 2),
+        (f"<answer>{WHOLE}</answer><answer>{OTHER}</answer>", None, None),
         (f"Perhaps {OTHER}.</think>{WHOLE}", None, 2),
         (f"Here is the graph:\n```\n{WHOLE}\n```\nAnything else?", None, 2),
         (WHOLE.replace("}]", ",},]"), None, 2),
@@ -134,7 +136,7 @@ OTHER = json.dumps(answer(TEST[1]))
         ('{"objects": [' + "{" * 100_000, None, None),
         ("", None, None),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_what_is_read_of_a_response(tmp_path, data, response, strict, lenient):
     """The hits in its image, or None if it fails."""

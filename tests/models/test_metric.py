@@ -183,6 +183,10 @@ def test_masks_are_matched_where_they_are_given():
         recall({"masks": hollow}, protocol="sgbench"),
     ) == (100, 0, 0)
     assert recall({"masks": hollow}, protocol=Protocol.of(match="boxes")) == 100
+    for protocol in "open-images", "vrd":  # their own metrics are of boxes
+        with pytest.raises(InputError, match="needs to be told what to match"):
+            recall({"masks": hollow}, protocol=protocol)
+        assert recall({"masks": hollow}, protocol=Protocol.of(protocol, match="masks")) == 0
     for found, cause in [
         ({"boxes": [[0, 0, 10, 10], [10, 10, 30, 20]]}, "both the predictions and the targets need"),
         ({"masks": masks[:, :, :25]}, "differ in size"),

@@ -2,14 +2,26 @@
 
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
-from sgg_core import Comparison, InputError, Protocol, Report, best_on_validation, open_dataset, open_run
+from sgg_core import (
+    Comparison,
+    InputError,
+    Protocol,
+    Report,
+    Setting,
+    best_on_validation,
+    export,
+    open_dataset,
+    open_run,
+)
 from sgg_core.analysis.misses import MISSES, miss_prices
 from sgg_core.data.protocol import PROTOCOLS
 from sgg_core.evaluation.groups import own_groups
 from sgg_core.evaluation.metrics import KS
+from sgg_core.runs.from_predictions import imported_run
 from tests.support import DATA, cli, cli_json, needs_data
 
 FOLDER = DATA / "protocols"
@@ -156,6 +168,10 @@ def test_a_list_that_was_cut_under_the_graph_constraint_has_no_second_predicates
         "evaluate", "--data", SIMULATED, "--predictions", tmp_path / "cut.jsonl", "--protocol", "open-images"
     )
     assert "with several predicates for a pair" in refusal.stderr
+    assert (
+        "Export a .npz"
+        in cli("export", "--data", SIMULATED, "--pair-limit", 2, "--out", tmp_path / "b.json").stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -189,3 +205,55 @@ def test_average_precision_of_a_list_needs_only_the_order_of_its_scores(tmp_path
 
     assert metrics("logs.jsonl", math.log) == pytest.approx(metrics("plain.jsonl", float), abs=0.01)
     assert metrics("unscored.jsonl", lambda _: None) == {}
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("data", "predictions", "rules", "name"),
+    [
+        ("r1-sgg/dataset", "r1-sgg/responses", {"protocol": "r1-sgg"}, "out.json"),
+        ("r1-sgg/dataset", "r1-sgg/responses", {"protocol": "sgbench"}, "out.json"),
+        ("open-vocabulary/data", "open-vocabulary/predictions.npz", {"protocol": "sgbench"}, "out.json"),
+        ("open-vocabulary/data", "open-vocabulary/predictions.npz", {"subset": True}, "out.json"),
+        ("psg-openpsg", "psg-openpsg/submission", {"protocol": "openpsg"}, "out.zip"),
+    ],
+)
+def test_an_export_for_sgbench_keeps_its_empty_images_and_its_names(tmp_path, data, predictions, rules, name):
+    first = open_run(FOLDER / data, predictions=FOLDER / predictions, **rules).evaluate()
+    again = open_run(FOLDER / data, predictions=export(first, tmp_path / name)[0], **rules).evaluate()
+    assert again.headline == pytest.approx(first.headline)
+    assert again.provenance.images_skipped == first.provenance.images_skipped
+    assert again.run.vocabulary.objects == first.run.vocabulary.objects
+    assert not any("predicate 51" in note for note in again.provenance.notes)
+
+
+@needs_data
+def test_an_export_without_its_repeats_is_refused_where_they_would_be_ranked(tmp_path):
+    folder = FOLDER / "psg-openpsg"
+    (path,) = export(open_run(folder, predictions=folder / "submission").evaluate(), tmp_path / "out.npz")
+    with pytest.raises(InputError, match="without its repeated triplets"):
+        open_run(folder, predictions=path, protocol="openpsg")
+
+
+@needs_data
+def test_the_lowest_failure_rate_is_the_best():
+    folder = FOLDER / "r1-sgg"
+    strict = open_run(folder / "dataset", predictions=folder / "responses", protocol="r1-sgg").evaluate()
+    facts = replace(strict.run.images["test"].predictions.provenance, responses_failed=1)
+    fewer = imported_run(replace(strict.run.images["test"].predictions, provenance=facts))
+    table = Report.of([strict, fewer.counted_by(strict.run.protocol).evaluate()]).paper_table("failure-rate")
+    assert [cell.best for row in table.rows for cell in row.cells.values()] == [False, True]
+
+
+def test_a_rule_that_is_given_holds_under_every_protocol_even_if_it_is_a_default():
+    found = cli_json("protocols", "--data", SIMULATED, "--pair-limit", 1, "--recall", "by-image")["protocols"]
+    assert {(each["pair_limit"], each["recall"]) for each in found.values()} == {(1, "by-image")}
+
+
+def test_a_setting_is_chosen_by_a_protocols_own_metric():
+    run = open_run(SIMULATED, protocol="open-images")
+    best = best_on_validation(run.evaluate("prior"), "score_wtd", any_method=False)
+    scores = [
+        run.evaluate(each, split="val").own_metrics["score_wtd"] for each in Setting.of("prior").everywhere()
+    ]
+    assert best.recalls["score_wtd"] == max(scores) > min(scores)

@@ -20,6 +20,7 @@ from sgg_core.data.predictions import Predictions
 from sgg_core.data.protocol import Protocol
 from sgg_core.data.scores import Scores, Unknown
 from sgg_core.data.vocabulary import Vocabulary
+from sgg_core.errors import InputError
 from sgg_core.formats.names import labels_in, loosely, one_spelling, spellings, tidy, vocabulary_of
 from sgg_core.formats.notes import some_of
 from sgg_core.formats.predictions import aliasing
@@ -35,6 +36,11 @@ def named(
     found: Predictions, known: Vocabulary | None, score_cache: ScoreCache, protocol: Protocol
 ) -> Predictions:
     """With the known names, and then the others that it uses."""
+    if protocol.keep_repeats and (repeats := found.provenance.repeats_dropped):
+        raise InputError(
+            f"{found.name} was exported without its repeated triplets ({repeats:,}), which this protocol ranks. "
+            "Give the list itself, or export it under this protocol."
+        )
     found, ids = _without_ids(found, known, protocol.aliases)
     found = _labelled(aliasing.applied(found, protocol.aliases, known), known)
     scores, is_list = found.scores, found.scores.unknown is not None
@@ -55,7 +61,10 @@ def named(
     # Nothing shows two spoilt objects to be one, so each of their triplets keeps a place of its own.
     ids = np.where(is_spoilt, -1 - np.arange(len(ids)), ids)
     build = partial(_by_pair, found, ids, protocol.keep_repeats)
-    return replace(found, scores=score_cache.keep(build, found.vocabulary, known, protocol.for_reading))
+    scores = score_cache.keep(build, found.vocabulary, known, protocol.for_reading)
+    kept = sum(map(np.count_nonzero, (scores.foreground, scores.unknown.scores if scores.unknown else ())))
+    repeats = found.provenance.repeats_dropped + len(found.scores.pairs) - int(kept)
+    return replace(found, scores=scores).stating(repeats_dropped=repeats)
 
 
 def copies_numbered(objects: Objects) -> np.ndarray:

@@ -72,12 +72,19 @@ def placed(
 
 def named(found: Predictions, dataset: Dataset | None) -> Predictions:
     """Such a list with the names that its numbers have in the dataset. Any other predictions stay as they are."""
-    scores, predicates = found.scores, found.scores.unknown
-    if predicates is None or not found.is_numbered:
+    if not found.is_numbered:
         return found
-    known = dataset.vocabulary if dataset else Vocabulary((), ())
+    found = with_names(found, dataset.vocabulary if dataset else Vocabulary((), ()))
+    return replace(found, is_numbered=True).stating(assumed_names=None if dataset else "numbers")
+
+
+def with_names(found: Predictions, known: Vocabulary) -> Predictions:
+    """A number past the known names is named by itself."""
+    scores, predicates = found.scores, found.scores.unknown
+    assert predicates is not None
     others = numbered(int(scores.objects.labels.max()) + 1, int(predicates.predicates.max()) + 1)
     predicates = replace(predicates, names=known.predicates + others.predicates[len(known.predicates) :])
     vocabulary = Vocabulary(known.objects + others.objects[len(known.objects) :], ())
-    found = replace(found, scores=replace(scores, unknown=predicates), vocabulary=vocabulary)
-    return found.stating(assumed_names=None if dataset else "numbers")
+    return replace(
+        found, scores=replace(scores, unknown=predicates), vocabulary=vocabulary, is_numbered=False
+    )

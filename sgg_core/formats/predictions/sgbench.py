@@ -9,12 +9,13 @@ import msgspec
 from sgg_core.data.masks import Masks
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.provenance import Provenance
+from sgg_core.data.vocabulary import Vocabulary
 from sgg_core.errors import InputError
 from sgg_core.formats.datasets.annotations import numbers, strings
 from sgg_core.formats.mask_files import read_layers
 from sgg_core.formats.mask_store import stored
 from sgg_core.formats.names import inside_folder
-from sgg_core.formats.predictions.numbered_lists import Triplet, listed, placed
+from sgg_core.formats.predictions.numbered_lists import Triplet, listed, placed, with_names
 from sgg_core.formats.text import Id, Position, Row, read_json
 from sgg_core.support.progress import track
 
@@ -36,16 +37,18 @@ class Image(Row):
     # SGBench's README describes these two in place of `annotation`, which its code reads.
     categories: tuple[Position, ...] = ()
     bboxes: tuple[Box, ...] = ()
+    placeholder: bool = False  # in an export: its one object stands for none
 
     @property
     def instances(self) -> list[Instance]:
         boxes = self.bboxes if len(self.bboxes) == len(self.categories) else [None] * len(self.categories)
-        return [*self.annotation] or list(map(Instance, self.categories, boxes))
+        return [] if self.placeholder else [*self.annotation] or list(map(Instance, self.categories, boxes))
 
 
 class File(Row):
     images: list[Image]
     sgg_lens: Provenance = msgspec.field(default_factory=Provenance)  # what an export recorded
+    sgg_lens_names: Vocabulary | None = None
 
 
 def files(path: Path) -> list[Path]:
@@ -59,6 +62,7 @@ def read(paths: list[Path], folder: Path) -> Predictions:
     names, instances = [str(image.id) for image in file.images], [image.instances for image in file.images]
     labels = [[each.category for each in image] for image in instances]
     found = listed(path, names, labels, [image.triplets for image in file.images], file.sgg_lens)
+    found = with_names(found, file.sgg_lens_names) if file.sgg_lens_names else found
 
     def masks_of(image: int) -> Masks:
         stack, count = file.images[image].seg_filename, len(instances[image])

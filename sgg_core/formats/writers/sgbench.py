@@ -3,6 +3,7 @@
 import io
 import itertools
 import zipfile
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -10,29 +11,35 @@ import numpy as np
 from sgg_core.adjustment import Fitted
 from sgg_core.data.masks import Masks
 from sgg_core.data.objects import Objects
+from sgg_core.data.predictions import Predictions
 from sgg_core.data.scenes import Scenes
-from sgg_core.data.scores import Scores
 from sgg_core.errors import InputError
 from sgg_core.evaluation.ranking import rank_triplets
 from sgg_core.formats.text import write_json
+from sgg_core.formats.triplet_lists import Names
 from sgg_core.support import ragged
 from sgg_core.support.progress import track
 
 MARK = b"Exported by SGG Lens"  # ends a zip of ground truth
+# Its evaluator stops at an image without boxes, and would skip one that is missing in mR.
+_NO_OBJECT: dict[str, Any] = {"annotation": [{"bbox": [0, 0, 0, 0], "category": 0}], "placeholder": True}
 
 
-def zip_predictions(file: IO[bytes], content: dict[str, Any], objects: Objects, masks: Masks) -> None:
-    """A zip of `predictions`, and of a TIFF for each image that has objects."""
+def zip_predictions(file: IO[bytes], content: dict[str, Any], found: Predictions) -> None:
+    """A zip of `predictions`, and of a TIFF for each of its images."""
     import tifffile
 
-    answered = np.flatnonzero(np.diff(objects.offsets)).tolist()
+    objects, order = found.scores.objects, _most_confident_first(found.scores.objects)
+    assert objects.masks and found.scenes
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for entry, image in zip(content["images"], track(answered, "Writing masks")):
+        for entry, image in zip(
+            content["images"], track(np.flatnonzero(found.named).tolist(), "Writing masks")
+        ):
             entry["seg_filename"] = f"seg{image}.tiff"
-            layers = np.array(
-                [masks.dense(row) for row in range(*objects.offsets[image : image + 2])], np.uint8
-            )
-            tifffile.imwrite(stack := io.BytesIO(), layers, photometric="minisblack", compression="zlib")
+            layers = list(map(objects.masks.dense, order[ragged.span(objects.offsets, image)]))
+            blank = np.zeros((1, *found.scenes.sizes[image, ::-1].astype(int)))
+            pixels = np.array(layers or blank, np.uint8)
+            tifffile.imwrite(stack := io.BytesIO(), pixels, photometric="minisblack", compression="zlib")
             archive.writestr(entry["seg_filename"], stack.getvalue())
         with archive.open("triplets.json", "w") as member:
             write_json(member, content)
@@ -64,19 +71,33 @@ def zip_ground_truth(file: IO[bytes], content: dict[str, Any], objects: Objects,
         archive.comment = MARK
 
 
-def predictions(
-    scenes: Scenes, scores: Scores, fitted: Fitted, k: int, pair_limit: int | None
-) -> dict[str, Any]:
+def predictions(found: Predictions, fitted: Fitted, k: int, pair_limit: int | None) -> dict[str, Any]:
+    """With the names of its numbers, which SGBench does not read, since a list may have some of its own."""
+    scores, order = found.scores, _most_confident_first(found.scores.objects)
+    assert found.scenes
+    objects = replace(scores.objects, xyxy=scores.objects.xyxy[order], labels=scores.objects.labels[order])
+    ends, known = np.argsort(order)[scores.pairs.ends], found.vocabulary.predicates
+    predicates = Names(zip(known, itertools.count()))
+
     def ranked(pair_limit: int | None) -> list[list[Any]]:
         best = rank_triplets(scores, fitted, k, pair_limit)
-        unknown = len(scenes.vocabulary.predicates)
-        predicates = np.where(best.predicates < 0, unknown, best.predicates)
-        return _triplets(best.offsets, scores.pairs.ends[best.pairs], predicates, scores.objects)
+        labels, others = best.predicates.copy(), best.predicates < 0
+        labels[others] = predicates.of(found.predicate_names(best.pairs[others], labels[others]))
+        return _triplets(best.offsets, ends[best.pairs], labels, objects)
 
-    columns = _ids(scenes), _boxes(scores.objects, "category"), ranked(pair_limit), ranked(None)
+    columns = _ids(found.scenes), _boxes(objects, "category"), ranked(pair_limit), ranked(None)
     images = [dict(zip(("id", "annotation", "triplets", "ng_triplets"), row)) for row in zip(*columns)]
-    # Its evaluator stops at an image without boxes, and scores a missing image as 0.
-    return {"version": 1, "images": [image for image in images if image["annotation"]]}
+    images = [
+        image if image["annotation"] else image | _NO_OBJECT
+        for image in itertools.compress(images, found.named)
+    ]
+    names = {"objects": found.vocabulary.objects, "predicates": list(predicates)}
+    return {"version": 1, "images": images, "sgg_lens_names": names}
+
+
+def _most_confident_first(objects: Objects) -> np.ndarray:
+    """The format has no scores, and the single-mask protocol goes by the order."""
+    return np.lexsort((-objects.confidence * bool(objects.masks), ragged.owners(objects.offsets)))
 
 
 def ground_truth(scenes: Scenes) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from benchmarks.support import best_time, empty_workspace
+from benchmarks.support import empty_workspace
 from sgg_core import open_run, scores_from_arrays
 from sgg_core.data.masks import Masks
 
@@ -131,13 +131,17 @@ def slider(folder: Path, images: int, count: int) -> None:
         scores = random.dirichlet(np.full(PREDICATES + 1, 0.1), len(pairs))
         return {"masks": masks, "labels": its["labels"], "pairs": pairs, "scores": scores}
 
-    scores, values, times = scores_from_arrays(map(output, range(images))), iter(np.linspace(0.1, 1, 99)), {}
+    scores, times = scores_from_arrays(map(output, range(images))), {"boxes": np.inf, "masks": np.inf}
     with empty_workspace():
-        for match in "boxes", "masks":
-            run = open_run(folder / "psg.json", predictions=scores, match=match, mode="sgdet")
-            times[match] = best_time(
-                lambda run=run: run.evaluate("prior", tau=next(values)).headline, repeats=30
-            )
+        runs = {
+            match: open_run(folder / "psg.json", predictions=scores, match=match, mode="sgdet")
+            for match in times
+        }
+        for tau in np.linspace(0.1, 1, 60):  # in turns, so that both meet the same noise
+            for match, run in runs.items():
+                start = time.perf_counter()
+                _ = run.evaluate("prior", tau=tau).headline
+                times[match] = min(times[match], time.perf_counter() - start)
     print(
         f"  A new slider value: {1e3 * times['masks']:.1f} ms, which is {times['masks'] / times['boxes']:.2f}× "
         "the time with boxes"

@@ -66,6 +66,11 @@ match_option = click.option(
     type=click.Choice(CHOICES["match"]),
     help="What must overlap for a hit.  [default: masks if the dataset has them, else boxes]",
 )
+BASELINE: dict[str, Any] = {
+    "metavar": "FILE|NAME",
+    "help": "Predictions, an imported run or a model to compare with. It is taken at α 0, with no adjustment.",
+}
+baseline_option = click.option("--baseline", **BASELINE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print everything as JSON, unrounded.")
 split_option = click.option(
     "--split", type=click.Choice(SPLITS), help="[default: test, or val for predictions of only that]"

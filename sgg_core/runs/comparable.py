@@ -47,6 +47,18 @@ def baseline_of(evaluation: Evaluation, wanted: Evaluation | None = None) -> Eva
     return evaluation.but(UNADJUSTED) if why_not_comparable(before, evaluation) else before
 
 
+def before_and_after(evaluation: Evaluation, baseline: Run | None = None) -> tuple[Evaluation, Evaluation]:
+    """A baseline run with no adjustment, and the evaluation, both on the images that they share."""
+    if baseline is None:
+        return baseline_of(evaluation), evaluation
+    split = evaluation.split if evaluation.split in baseline.splits else None
+    unadjusted = baseline.evaluate(split=split, k=evaluation.k, graph_constraint=evaluation.graph_constraint)
+    before, after = on_shared_images(unadjusted, evaluation)
+    if reason := why_not_comparable(before, after):
+        raise InputError(f"{reason} Choose another baseline.")
+    return before, after
+
+
 def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation, Evaluation]:
     """Both evaluations again, on the images that both have, under any name, with the same true triplets.
 

@@ -10,6 +10,7 @@ from sgg_core.catalog.imports import (
     open_predictions,
     prediction_alphas,
     run_files,
+    run_names,
     stored_fit,
     stored_folder,
     stored_import,
@@ -22,7 +23,7 @@ from sgg_core.data.scores import Mode
 from sgg_core.debias.populations import KINDS, MAX_ALPHA, PAPER_ALPHA
 from sgg_core.errors import InputError
 from sgg_core.formats.predictions.checking import FITTING_SPLITS, SCORED_SPLITS, Stated
-from sgg_core.models.store import BUNDLED, model_alphas
+from sgg_core.models.store import BUNDLED, model_alphas, model_names
 from sgg_core.runs.alphas import card_for
 from sgg_core.runs.from_model import model_run
 from sgg_core.runs.from_predictions import imported_run
@@ -95,6 +96,27 @@ class RunSpec:
         if alphas and 0 not in alphas:
             return self
         return replace(self, alpha=0 if alphas else None, populations=None)
+
+    def baseline_named(self, name: str) -> "RunSpec":
+        """Another model, imported run or file, without P-Loss. It has this one's data and protocol."""
+        if _identity(name) == _identity(self.predictions or self.model or BUNDLED):
+            return self.baseline
+        is_model = bool(model_alphas(name))
+        if is_model == bool(stored_folder(name) or expanded(name).exists()):
+            raise InputError(
+                f"The baseline {name!r} is both a model and a file or imported run. Rename one of them."
+                if is_model
+                else f"The baseline {name!r} is no file, and no model or imported run has that name. "
+                f"These have names: {', '.join([*model_names(), *run_names()])}."
+            )
+        data = self.data or (stored_import(self.predictions).dataset if self.predictions else None)
+        if is_model:
+            return RunSpec(data, name, mode=self.open().mode, protocol=self.protocol).baseline
+        if stored_folder(name):  # it knows its own mode and boxes
+            return RunSpec(data, predictions=name, protocol=self.protocol).baseline
+        return replace(
+            self, data=data, model=None, predictions=name, fit=None, alpha=None, populations=None
+        ).baseline
 
     def files(self) -> list[Path]:
         """The user's own files that it is read from."""
@@ -177,9 +199,7 @@ class RunSpec:
         def open_split(split: str) -> Predictions:
             return replace(self, mode=scored.provenance.mode)._open_file(alpha, (split,))
 
-        identity = (
-            self.predictions if stored_folder(self.predictions) else expanded(self.predictions).resolve()
-        )
+        identity = _identity(self.predictions)
         return self._shared((scored, fit), partial(imported_run, scored, fit, identity, open_split))
 
     def _open_file(self, alpha: int | None, splits: tuple[str, ...] | None = SCORED_SPLITS) -> Predictions:
@@ -189,6 +209,10 @@ class RunSpec:
 
     def _shared(self, key: Hashable, build: Callable[[], Run]) -> Run:
         return open_files.shared("run", key, lambda: replace(build(), spec=self, files=tuple(self.files())))
+
+
+def _identity(source: str) -> Hashable:
+    return source if stored_folder(source) else expanded(source).resolve()
 
 
 def _photos_key(dataset: Dataset) -> str:

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.counts import predicate_frame
+from sgg_core.data.relatives import Relatives
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import intervals, paired_intervals
+from sgg_core.formats.relatives import bundled_relatives, implications
 from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.spec import RunSpec
@@ -17,6 +19,13 @@ from sgg_core.support.lazy import cached_property
 from sgg_core.support.progress import track
 
 STATUSES = ("still missed", "broken", "fixed", "still hit")
+SOURCES = {  # what a triplet's pair says on the side where it is missed, by its name in metrics
+    "vaguer": "a vaguer word",
+    "finer": "a finer word",
+    "synonym": "a synonym",
+    "other": "a different relation",
+    "rank": "the right word or none",  # so it was the pair's rank, or its objects
+}
 GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
 
 
@@ -24,6 +33,7 @@ GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
 class Comparison:
     """Two evaluations of the same images: `before` is the baseline, and `after` is set against it.
 
+    `relatives`, from `read_relatives`, replaces the bundled list of synonyms and vaguer words.
     Raises `InputError` if they differ in k or the graph constraint, or are not comparable.
 
     >>> from sgg_core import open_run
@@ -34,6 +44,7 @@ class Comparison:
 
     before: Evaluation
     after: Evaluation
+    relatives: Relatives | None = None
 
     def __post_init__(self) -> None:
         before, after = self.before, self.after
@@ -48,6 +59,19 @@ class Comparison:
     def status(self) -> np.ndarray:
         """(true triplets,): positions in STATUSES."""
         return self.before.hits + 2 * self.after.hits.astype(np.int8)
+
+    @cached_property
+    def implies(self) -> np.ndarray:
+        return implications(self.relatives or bundled_relatives(), self.after.run.vocabulary.predicates)
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """(true triplets,): positions in SOURCES for those that were fixed or broken, and -1 for the others."""
+        before, after, true = self.before, self.after, self.after.scenes.predicates
+        said = np.where(after.hits, before.said, after.said)
+        vaguer, finer = self.implies[true, said], self.implies[said, true]
+        unchanged, no_other_word = before.hits == after.hits, (said == true) | (said < 0)
+        return np.select([unchanged, no_other_word, vaguer & finer, vaguer, finer], [-1, 4, 2, 0, 1], 3)
 
     def headline(self) -> pd.DataFrame:
         """R, mR and F with their intervals, and the paired interval of each change."""

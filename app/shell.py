@@ -32,6 +32,7 @@ _FIELDS = {  # what a refusal calls each option of the commands
     "protocol": "Protocol",
     "photo-folder": "on the Data page",
     "adjustment": "the Adjustment on Your model's graphs",
+    "baseline": "Pin this as the baseline, on Compare",
     "zero-shot": "the zero-shot list of the evaluate command",
 }
 

@@ -71,6 +71,16 @@ BASELINE: dict[str, Any] = {
     "help": "Predictions, an imported run or a model to compare with. It is taken at α 0, with no adjustment.",
 }
 baseline_option = click.option("--baseline", **BASELINE)
+relatives_option = click.option(
+    "--relatives",
+    type=FILE,
+    help="Synonyms and vaguer words, as JSON.  [default: a model-written list for VG150]",
+)
+zero_shot_option = click.option(
+    "--zero-shot",
+    type=FILE,
+    help="The triplets to use for zR: zeroshot_triplet.pytorch, or the same rows as JSON.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print everything as JSON, unrounded.")
 split_option = click.option(
     "--split", type=click.Choice(SPLITS), help="[default: test, or val for predictions of only that]"

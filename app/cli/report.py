@@ -3,14 +3,17 @@ from typing import Any
 
 import click
 
+from sgg_core.errors import InputError
+from sgg_core.formats.relatives import read_relatives
 from sgg_core.reports import Entry, Report, format_of, save_report
 from sgg_core.reports.table import Design
 from sgg_core.runs.combinations import rows_of, specs_of
+from sgg_core.runs.comparable import comparable_baselines
 from sgg_core.workspace.folders import check_outputs
 
 from . import options
 
-_DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "bold", "marks")
+_DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "bold", "marks", "bare")
 
 
 @click.command("report")
@@ -38,6 +41,14 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
 @options.k_option
 @options.protocol_options
 @click.option(
+    "--baseline",
+    "baselines",
+    multiple=True,
+    **options.BASELINE | {"help": f"{options.BASELINE['help']} Repeat it for seeds or modes."},
+)
+@options.relatives_option
+@options.zero_shot_option
+@click.option(
     "--columns", multiple=True, metavar="LIST", help="Write one table, such as of 'R@50/100,mR@100'."
 )
 @click.option("--caption", help="The caption of that one table.")
@@ -47,6 +58,7 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
 @click.option("--against", type=int, metavar="ROW", help="The row to mark differences from.  [default: 1]")
 @click.option("--bold/--no-bold", default=None, help="Set the best values in bold.  [default: bold]")
 @click.option("--marks/--no-marks", default=None, help="Mark real differences.  [default: marks]")
+@click.option("--bare", is_flag=True, default=None, help="Write only LaTeX's tabular, for your own caption.")
 @click.option("--every-alpha", is_flag=True, help="Give the HTML report's α slider all its positions.")
 @options.out_option(".html, .csv or .tex")
 def command(
@@ -55,6 +67,9 @@ def command(
     best: str | None,
     split: str | None,
     k: int,
+    baselines: tuple[str, ...],
+    relatives: Path | None,
+    zero_shot: Path | None,
     every_alpha: bool,
     out: Path,
     **named: Any,
@@ -62,20 +77,33 @@ def command(
     """Write the tables for a paper.
 
     Repeat --model, --alpha, --mode, --predictions, --method or a parameter, and every combination gets a row
-    or a column. The file holds a table for each metric, unless an option from --columns to --marks asks for
+    or a column. The file holds a table for each metric, unless an option from --columns to --bare asks for
     one table.
     """
     design = {name: value for name in _DESIGN if (value := named.pop(name)) not in (None, ())}
     rows, specs = rows_of(method, values, best), specs_of(**named)
     format_of(out), Design(**design)  # a mistake in these is refused before any long work
-    check_outputs([out], [file for spec, _ in specs for file in spec.files()])
+    if "bare" in design and (out.suffix.lower() != ".tex" or design.keys() & {"caption", "label"}):
+        raise InputError("--bare writes a .tex file with no caption or label. Leave out --bare, or those.")
+    others = {spec: [spec.baseline_named(name) for name in baselines] for spec, _ in specs}
+    files = [file for spec, its in others.items() for each in (spec, *its) for file in each.files()]
+    check_outputs([out], [*files, *filter(None, [relatives, zero_shot])])
+    words = read_relatives(relatives) if relatives else None
 
-    entries = []
+    entries, first_rows = [], []
     for spec, name in specs:
+        opened = [each.open().with_zero_shot(zero_shot) for each in others[spec]]
         for row in rows:
-            run = (spec if row.alpha is None else spec.at(row.alpha)).open()
-            entry = Entry(run.evaluate(row.setting, split=split, k=k), name, row.label)
-            entries.append(entry.at_its_best(row.best) if row.best else entry)
+            run = (spec if row.alpha is None else spec.at(row.alpha)).open().with_zero_shot(zero_shot)
+            evaluation = run.evaluate(row.setting, split=split, k=k)
+            first_rows += (its := comparable_baselines(evaluation, opened))
+            entry = Entry(evaluation, name, row.label, next(iter(its), None), words)
+            entries.append(entry.at_its_best(row.best, row.held) if row.best else entry)
+    entries[:0] = [
+        Entry(each, "Baseline" if len(baselines) > 1 else None)
+        for each in first_rows
+        if not any(entry.is_of(each) for entry in entries)
+    ]
     last = specs[-1][0]
     more = [last.at(alpha).open() for alpha in last.possible_alphas] if every_alpha else []
     report = Report.of(entries, more_alphas=more)

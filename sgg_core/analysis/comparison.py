@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.analysis.counts import predicate_frame
+from sgg_core.analysis.misses import says_unknown
 from sgg_core.data.relatives import Relatives
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
@@ -24,7 +25,7 @@ SOURCES = {  # what a triplet's pair says on the side where it is missed, by its
     "finer": "a finer word",
     "synonym": "a synonym",
     "other": "a different relation",
-    "rank": "the right word or none",  # so it was the pair's rank, or its objects
+    "pair": "a missed pair",  # the right word or none, so the miss was in its rank or its objects
 }
 GRID_METRICS = ("F", "R", "mR", "MR", "head-mR", "middle-mR", "tail-mR", "zR")
 
@@ -69,9 +70,18 @@ class Comparison:
         """(true triplets,): positions in SOURCES for those that were fixed or broken, and -1 for the others."""
         before, after, true = self.before, self.after, self.after.scenes.predicates
         said = np.where(after.hits, before.said, after.said)
+        unknown = np.where(after.hits, says_unknown(before), says_unknown(after)) & (said < 0)
         vaguer, finer = self.implies[true, said], self.implies[said, true]
-        unchanged, no_other_word = before.hits == after.hits, (said == true) | (said < 0)
-        return np.select([unchanged, no_other_word, vaguer & finer, vaguer, finer], [-1, 4, 2, 0, 1], 3)
+        causes = [
+            (unknown, "other"),
+            ((said == true) | (said < 0), "pair"),
+            (vaguer & finer, "synonym"),
+            (vaguer, "vaguer"),
+            (finer, "finer"),
+        ]
+        place = list(SOURCES).index
+        found = np.select([holds for holds, _ in causes], [place(name) for _, name in causes], place("other"))
+        return np.where(before.hits == after.hits, -1, found)
 
     def headline(self) -> pd.DataFrame:
         """R, mR and F with their intervals, and the paired interval of each change."""

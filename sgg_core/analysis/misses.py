@@ -38,7 +38,7 @@ def miss_kinds(evaluation: Evaluation) -> np.ndarray:
         (evaluation.hits, HIT),
         (~found, 0),
         (~labelled, 1),
-        (~ranked & (top < 0) & _says_unknown(evaluation), 7),
+        (~ranked & (top < 0) & says_unknown(evaluation), 7),
         (ranked | unmatched | (top < 0), 2),
         (top == true, 1),  # its own pair is right but mislabelled, and a twin box predicts something else
         (trial.is_true_of_pair(top), 3),
@@ -47,7 +47,7 @@ def miss_kinds(evaluation: Evaluation) -> np.ndarray:
     return np.select([holds for holds, _ in causes], [kind for _, kind in causes], wrong)
 
 
-def _says_unknown(evaluation: Evaluation) -> np.ndarray:
+def says_unknown(evaluation: Evaluation) -> np.ndarray:
     """(true triplets,) bool: its own pair has a predicate that the dataset lacks."""
     says, trial = np.zeros(len(evaluation.hits), bool), evaluation.trial
     if unknown := trial.scores.unknown:

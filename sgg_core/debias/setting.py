@@ -1,7 +1,7 @@
 """A method with a value for each of its parameters."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -13,7 +13,7 @@ from sgg_core.adjustment import Adjustment
 from sgg_core.data.scores import Readout
 from sgg_core.debias import METHODS, NICKNAMES
 from sgg_core.debias.evidence import Evidence
-from sgg_core.debias.method import Choice, Method
+from sgg_core.debias.method import Choice, Method, Parameter
 from sgg_core.debias.steps import CandidatePairs, Step
 from sgg_core.debias.user_method import method_of
 from sgg_core.errors import InputError
@@ -73,10 +73,15 @@ class Setting:
         main = self.method.parameters[0]
         return [self.with_values(**{main.name: value}) for value in main.grid(steps)]
 
-    def everywhere(self) -> list["Setting"]:
-        """This setting at every combination of its sliders' positions."""
-        names = [parameter.name for parameter in self.method.parameters]
-        positions = product(*(parameter.grid() for parameter in self.method.parameters))
+    def free(self, held: Collection[str] = ()) -> list[Parameter]:
+        """Its sliders, but for those that are held. Raises `InputError` if it has no parameter of such a name."""
+        Setting.of(self, **{name: self.values.get(name) for name in held})
+        return [parameter for parameter in self.method.parameters if parameter.name not in held]
+
+    def everywhere(self, held: Collection[str] = ()) -> list["Setting"]:
+        """This setting at every combination of the positions of its sliders that are not held."""
+        names = [parameter.name for parameter in self.free(held)]
+        positions = product(*(parameter.grid() for parameter in self.free(held)))
         return [self.with_values(**dict(zip(names, values))) for values in positions]
 
     @property

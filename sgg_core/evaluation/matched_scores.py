@@ -62,10 +62,10 @@ class MatchedScores:
     def ranking(self, fitted: Fitted | None, k: int, graph_constraint: bool = True) -> Ranking:
         """The triplets that `outcome` counts within k."""
         k, limit = min(k, self.protocol.image_limit or k), self._pair_limit(graph_constraint)
-        return rank_triplets(self.scores, fitted or self._unadjusted, k, limit, self.protocol.score_floor)
+        return rank_triplets(self.scores, fitted or self.unadjusted, k, limit, self.protocol.score_floor)
 
     def _flat(self, fitted: Fitted | None, pair_limit: int | None) -> FlatScores:
-        return flat_scores(self.scores, fitted or self._unadjusted, pair_limit)
+        return flat_scores(self.scores, fitted or self.unadjusted, pair_limit)
 
     def _ranked(
         self, flat: FlatScores, matches: Matches, pair_limit: int | None, best_match_only: bool = False
@@ -91,7 +91,7 @@ class MatchedScores:
         return self.protocol.pair_limit if graph_constraint else None
 
     @property
-    def _unadjusted(self) -> Adjustment:
+    def unadjusted(self) -> Adjustment:
         return Adjustment.identity(len(self.scenes.vocabulary.predicates))
 
     def under(self, protocol: Protocol) -> "MatchedScores":

@@ -13,7 +13,7 @@ from sgg_core.evaluation.ranking_loops import NEVER
 from sgg_core.evaluation.recall import HitRanks, harmonic_mean
 
 KS = (20, 50, 100)
-WITHOUT_K = ("wmAP_rel", "wmAP_phr", "score_wtd", "mAP_rel", "mAP_phr", "failure-rate")
+WITHOUT_K = ("wmAP_rel", "wmAP_phr", "score_wtd", "mAP_rel", "mAP_phr", "failure-rate", "mAP")
 
 
 def recall_metrics(

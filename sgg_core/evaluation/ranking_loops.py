@@ -84,7 +84,7 @@ def _triplet_score(flat: FlatScores, fold: np.uint64, pair: int, predicate: int)
 
 
 @inlined
-def _write_triplet_scores(flat: FlatScores, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
+def write_triplet_scores(flat: FlatScores, fold: np.uint64, pair: int, out: np.ndarray, at: int) -> None:
     """A pair's adjusted scores times its confidence, then zeros."""
     (start, length), confidence = _extent(flat, pair), flat.confidence[index(pair)]
     for i in range(length):
@@ -247,7 +247,7 @@ def unconstrained_ranks(
                 score = _triplet_score(flat, fold, match_pairs[match], predicates[triplet])
                 score = score if score >= least else np.float32(0)
                 if score > to_beat and limit < width:
-                    _write_triplet_scores(flat, fold, match_pairs[match], rows, 0)
+                    write_triplet_scores(flat, fold, match_pairs[match], rows, 0)
                     score = score if _rank(bits, width, predicates[triplet]) < limit else np.float32(0)
                 if score > to_beat:
                     hits[triplet], to_beat = match_pairs[match], score
@@ -258,7 +258,7 @@ def unconstrained_ranks(
         for pair in range(start, stop):
             places[pair - start] = kept
             if tops[pair - start] >= lowest:
-                _write_triplet_scores(flat, fold, pair, rows, kept * width)
+                write_triplet_scores(flat, fold, pair, rows, kept * width)
                 if limit < width:
                     _cut(rows, kept * width, width, lowest, values, items)
                 kept += 1
@@ -293,7 +293,7 @@ def top_triplets(flat: FlatScores, limit: int, offsets: np.ndarray) -> tuple[np.
                 predicate = _best_predicate(flat, fold, pair, best_score(flat, fold, pair))
                 held = _offer(values, items, held, score, pair * width + predicate)
             else:
-                _write_triplet_scores(flat, fold, pair, row, 0)
+                write_triplet_scores(flat, fold, pair, row, 0)
                 if limit < width:
                     _cut(row, 0, width, least, few_values, few_items)
                 for predicate in range(width):

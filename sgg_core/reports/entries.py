@@ -1,8 +1,9 @@
 """The evaluations of a report, and the row in which each one stands."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from sgg_core.data.relatives import Relatives
 from sgg_core.errors import InputError
 from sgg_core.runs import remarks, tuning
 from sgg_core.runs.comparable import why_not_comparable
@@ -18,7 +19,8 @@ class Entry:
 
     Runs that are given one `name` share their rows. In different modes they fill different columns, and in
     the same mode they are seeds of one model. `label` renames the method, and differences are marked against
-    the row of `baseline`, or else against the first.
+    the row of `baseline`, or else against the first. The columns of `Gain` are measured against the same, with
+    `relatives` in place of the bundled list.
 
     >>> from sgg_core import open_run
     >>> run = open_run("simulated:300", alpha=0)
@@ -30,22 +32,22 @@ class Entry:
     name: str | None = None
     label: str | None = None
     baseline: Evaluation | None = None
+    relatives: Relatives | None = None
     chosen_by: str | None = None  # the validation metric that chose its parameters
+    held: frozenset[str] = frozenset()  # but for these
     failures: tuple[str, ...] = ()  # why some could not be tried
 
-    def at_its_best(self, metric: str = "F") -> "Entry":
-        """With the method's parameters that give the highest metric on validation. α stays as it is.
+    def at_its_best(self, metric: str = "F", held: Collection[str] = ()) -> "Entry":
+        """With the method's parameters that give the highest metric on validation. α and those `held` stay as they are.
 
-        Raises `InputError` if there are no validation images, or no such metric.
+        Raises `InputError` if there are no validation images, or no such metric or parameter.
         """
-        evaluation = self.evaluation
-        if not evaluation.setting.method.parameters:
+        evaluation, held = self.evaluation, frozenset([held] if isinstance(held, str) else held)
+        if not evaluation.setting.free(held):
             return self
-        best = tuning.best_on_validation(evaluation, metric, any_method=False)
-        chosen_by = evaluation.metric_name(metric)
-        return replace(
-            self, evaluation=evaluation.but(best.setting), chosen_by=chosen_by, failures=best.failures
-        )
+        best = tuning.best_on_validation(evaluation, metric, any_method=False, held=held)
+        tuned, chosen_by = evaluation.but(best.setting), evaluation.metric_name(metric)
+        return replace(self, evaluation=tuned, chosen_by=chosen_by, held=held, failures=best.failures)
 
     def is_of(self, other: Evaluation) -> bool:
         """Whether that is the same evaluation, at any k and with or without the graph constraint."""
@@ -74,17 +76,23 @@ class Entry:
     @property
     def method(self) -> str:
         """Chosen parameters differ between seeds and modes, so they are not a part of the row's name."""
-        evaluation = self.evaluation
-        label = evaluation.setting_label
+        setting, label = self.evaluation.setting, self.evaluation.setting_label
         if self.chosen_by:
-            label = label.replace(evaluation.setting.label, f"{evaluation.setting.title}, tuned")
+            held = [
+                f"{p.symbol} {setting.values[p.name]:g}"
+                for p in setting.method.parameters
+                if p.name in self.held
+            ]
+            label = label.replace(setting.label, ", ".join([setting.title, *held, "tuned"]))
         return self.label or label
 
     def source(self) -> str:
         """Where its numbers come from, in a few sentences."""
         lines = remarks.lines(self.evaluation.provenance)
         if self.chosen_by:
-            lines.append(f"The parameters are those with the highest {self.chosen_by} on {self.chosen_on}")
+            lines.append(
+                f"The {'other ' * bool(self.held)}parameters are those with the highest {self.chosen_by} on {self.chosen_on}"
+            )
         return " ".join(line.rstrip(".") + "." for line in [*lines, f"SGG Lens {VERSION}"])
 
 

@@ -20,7 +20,7 @@ _SPELLED = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "},
     **{"“": "``", "”": "''", "’": "'", "–": "--", "—": "---", "†": r"$^\dagger$", "‡": r"$^\ddagger$"},
-    **{"×": r"$\times$", "±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$"},
+    **{"−": "$-$", "×": r"$\times$", "±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$"},
     **{
         each: "$\\" + unicodedata.name(each).split()[-1].lower().replace("lamda", "lambda") + "$"
         for each in _GREEK
@@ -36,7 +36,14 @@ def write(report: Report) -> bytes:
 
 
 def write_table(table: Table) -> bytes:
-    return _file([*("% " + " ".join(source.split()) for source in table.sources), _table(table)])
+    if table.bare:
+        comments = map(_comment, [table.title, *table.notes, *table.sources])
+        return "\n".join([*comments, _tabular(table), ""]).encode()
+    return _file([*map(_comment, table.sources), _table(table)])
+
+
+def _comment(text: str) -> str:
+    return "% " + " ".join(text.split())
 
 
 def escaped(text: str) -> str:
@@ -59,14 +66,26 @@ def _table(table: Table) -> str:
     flat, count = table.flat(), len(table.columns)
     letters = sum(int(flat.iloc[:, n].str.len().max()) + 2 for n in range(count + 2))
     environment = "table*" if letters > COLUMN_LETTERS else "table"
-    columns = {at: [row.cells[at] for row in table.rows if at in row.cells] for at in table.columns}
-    alignment = "".join("l" if any(cell.spread for cell in cells) else "c" for cells in columns.values())
-    *upper, lowest = table.headings()
     lines = [
         rf"\begin{{{environment}}}[!htbp]\centering\small\setlength\tabcolsep{{4.5pt}}",
         rf"\caption{{{escaped(' '.join([table.title, *table.notes]))}}}",
         *([rf"\label{{{table.label}}}"] if table.label else []),
         r"\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        _tabular(table) + "}",
+        rf"\end{{{environment}}}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def _tabular(table: Table) -> str:
+    columns = {at: [row.cells[at] for row in table.rows if at in row.cells] for at in table.columns}
+    alignment = "".join("l" if any(cell.spread for cell in cells) else "c" for cells in columns.values())
+    *upper, lowest = table.headings()
+
+    def across(text: str) -> str:
+        return _row([rf"\multicolumn{{{len(columns) + 2}}}{{@{{}}l}}{{\emph{{{escaped(text)}}}}}"])
+
+    lines = [
         rf"\begin{{tabular}}{{@{{}}ll{alignment}}}",
         r"\toprule",
         *(f"{_row(['', '', *map(_heading, line)])} {_rules(line)}" for line in upper),
@@ -75,13 +94,13 @@ def _table(table: Table) -> str:
     for paper, rows in groupby(table.rows, lambda row: row.paper):
         lines.append(r"\midrule")
         if paper:
-            credit = rf"\emph{{As published by {escaped(paper)}}}"
-            lines.append(_row([rf"\multicolumn{{{count + 2}}}{{@{{}}l}}{{{credit}}}"]))
+            lines.append(across(f"As published by {paper}"))
         for row in rows:
             cells = (_cell(row.cells.get(at), column) for at, column in columns.items())
             method = escaped(row.method + row.marks).replace("$$^", "{}^")
             lines.append(_row([escaped(row.model), method, *cells]))
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", rf"\end{{{environment}}}", ""])
+    stamp = [across(table.stamp)] if table.bare and table.stamp else []
+    return "\n".join([*lines, r"\bottomrule", *stamp, r"\end{tabular}"])
 
 
 def _heading(heading: tuple[str, int]) -> str:
@@ -103,7 +122,7 @@ def _cell(cell: Cell | None, column: list[Cell]) -> str:
     padding = "0" * (max(len(other.number) for other in column) - len(cell.number))
     parts = [
         rf"\phantom{{{padding}}}" if padding else "",
-        rf"\textbf{{{cell.number}}}" if cell.best else cell.number,
+        rf"\textbf{{{cell.number}}}" if cell.best else escaped(cell.number),
         rf"\rlap{{$^{escaped(cell.arrow)[1:]}}}" if cell.arrow else "",
         rf"\hspace{{.7em}}{{\scriptsize {escaped(cell.spread)}}}" if cell.spread else "",
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sgg_core.analysis.comparison import group_recalls
+from sgg_core.analysis.gain import OVER_FRONTIER, PARTS
 from sgg_core.errors import InputError
 from sgg_core.reports.entries import Entry, RowName, row_names
 from sgg_core.reports.table import Design, Table
@@ -24,8 +25,10 @@ TITLES = {
     "ng-R": "Recall without the graph constraint",
     "zR": "Zero-shot recall",
     "Groups": "Mean recall of each group",
+    "Gain": "Whether each gain is real",
     "Protocol": "What the protocol and its groups add",
 }
+_GAIN = OVER_FRONTIER, *(name for name in PARTS if name.startswith(("mR-from", "R-to")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +83,12 @@ class Report:
 
     def tables(self) -> dict[str, Table]:
         """Those of `TITLES` that hold a value."""
-        tables = {name: self.table(name) for name in TITLES}
+        has_baseline = len(self.entries) > 1 or self.entries[0].baseline
+        tables = {name: self.table(name) for name in TITLES if name != "Gain" or has_baseline}
         return {name: table for name, table in tables.items() if any(row.cells for row in table.rows)}
 
     def table(self, name: str) -> Table:
-        """One of `TITLES`: a metric at each k, the groups at 100, or the protocol's own metrics."""
+        """One of `TITLES`: a metric at each k, the groups or the gain at 100, or the protocol's own metrics."""
         if name not in TITLES:
             raise InputError(
                 f"There is no table {name!r}. Choose from {', '.join(TITLES)}, or use paper_table."
@@ -93,6 +97,8 @@ class Report:
         columns = [f"{name}@{k}" for k in [*ks, "AVG"]]
         if name == "Groups":
             columns = [f"{group}-mR@100" for each in self.evaluations for group in group_recalls(each)]
+        if name == "Gain":
+            columns = ["mAP", *(f"{metric}@100" for metric in _GAIN)]
         if name == "Protocol":
             own = [metric for each in self.evaluations for metric in each.own_metrics if "@AVG" not in metric]
             columns = sorted(own, key=lambda metric: metric.partition("@")[0] * ("@" in metric)) or columns

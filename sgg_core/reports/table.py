@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sgg_core.analysis.gain import gain_name
 from sgg_core.analysis.published import published_rows
 from sgg_core.errors import InputError
 from sgg_core.evaluation.intervals import Interval
 from sgg_core.evaluation.metrics import WITHOUT_K
+from sgg_core.reports.differences import Sample
 
 ARROWS = {1: "↑", -1: "↓"}
 
@@ -28,6 +30,7 @@ class Design:
     bold: bool = True
     marks: bool = True
     against: int | None = None  # the number of the row to mark differences from; by default each entry's own
+    bare: bool = False  # in LaTeX, only the tabular
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9:._/-]*", self.label):
@@ -74,9 +77,18 @@ class Cell:
     best: bool = False
     difference: int | None = None  # from the baseline: 1 or −1 if it is real, 0 if not, None if untested
 
+    @staticmethod
+    def of(sample: Sample, intervals: bool) -> "Cell":
+        cell = Cell(float(sample.values.mean()), len(sample.values))
+        if cell.seeds > 1:
+            cell.deviation = float(sample.values.std(ddof=1))
+        elif intervals:
+            cell.interval = sample.interval
+        return cell
+
     @property
     def number(self) -> str:
-        return f"{self.value:.1f}"
+        return _number(self.value)
 
     @property
     def arrow(self) -> str:
@@ -86,7 +98,7 @@ class Cell:
     def spread(self) -> str:
         if self.deviation is not None:
             return f"± {self.deviation:.1f}"
-        return "[{:.1f}, {:.1f}]".format(*self.interval) if self.interval else ""
+        return "[{}, {}]".format(*map(_number, self.interval)) if self.interval else ""
 
     def __str__(self) -> str:
         return f"{self.number}{self.arrow} {self.spread}".strip()
@@ -109,6 +121,10 @@ class Table:
     notes: list[str]  # what a reader needs to read it rightly
     sources: list[str]  # where each evaluation comes from
     label: str = ""  # LaTeX's
+    bare: bool = False
+    stamp: str = (
+        ""  # what must stay with the numbers even without the caption, such as that they are simulated
+    )
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -131,9 +147,11 @@ class Table:
 
     def headings(self) -> list[list[tuple[str, int]]]:
         """The lines above the columns. Each heading comes with the number of columns that it spans."""
-        paths = [(protocol, *re.split("(?=@)|$", metric)[:2]) for protocol, metric in self.columns]
+        paths: list[tuple[str, ...]] = [(protocol, *_heading(metric)) for protocol, metric in self.columns]
         if len({path[:2] for path in paths}) == len(paths):  # no metric stands at several k
-            paths = self.columns  # type: ignore[assignment]
+            paths = [
+                (protocol, f"{upper} {lower}".replace(" @", "@").strip()) for protocol, upper, lower in paths
+            ]
         return [
             [(path[-1], len(list(spanned))) for path, spanned in groupby(path[:depth] for path in paths)]
             for depth in range(1, len(paths[0]) + 1)
@@ -141,3 +159,19 @@ class Table:
 
     def __repr__(self) -> str:
         return "\n".join([self.title, "", self.flat().to_string(index=False), "", *self.notes]).strip()
+
+
+def _heading(metric: str) -> tuple[str, str]:
+    """
+    >>> _heading("ng-R@50"), _heading("mR-from-vaguer@100")
+    (('ng-R', '@50'), ('mR@100', 'from vaguer'))
+    """
+    name, at, k = metric.partition("@")
+    if gain_name(metric):
+        recall, _, rest = name.partition("R-")
+        return f"{recall}R@{k}", rest.replace("-", " ")
+    return name, at + k
+
+
+def _number(value: float) -> str:
+    return f"{value:z.1f}".replace("-", "−")

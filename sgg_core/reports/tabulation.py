@@ -9,14 +9,16 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from sgg_core.analysis.gain import OVER_FRONTIER, gain_name
 from sgg_core.analysis.published import CITATIONS, published_rows
 from sgg_core.data.scores import MODE_NAMES, MODES
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.groups import GROUPS
 from sgg_core.evaluation.intervals import LEVEL, RESAMPLES
 from sgg_core.evaluation.metrics import KS
 from sgg_core.reports.differences import Sample, difference
 from sgg_core.reports.entries import Entry, RowName
+from sgg_core.reports.gains import RowGains
 from sgg_core.reports.table import Cell, Column, Design, Row, Table
 from sgg_core.runs import remarks
 from sgg_core.runs.comparable import is_of_a_group, why_not_comparable
@@ -34,7 +36,7 @@ class _Seeds:
     row: Row
     protocol: str
     entries: list[Entry] = field(default_factory=list)
-    samples: dict[Column, Sample] = field(default_factory=dict)
+    samples: dict[Column, Sample] = field(default_factory=dict)  # of the columns that need no baseline
 
     @property
     def first(self) -> Evaluation:
@@ -51,6 +53,10 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
     groups = list(grouped.values())
     for group in groups:
         _measure(group, design, any_metric=not title)
+    if design.against is not None and not 1 <= design.against <= len(rows):
+        raise InputError(f"There is no row {design.against} to compare with. The table has {len(rows)}.")
+    against = None if design.against is None else list(rows.values())[design.against - 1]
+    on_gains = _measure_gains(groups, design, against)
 
     in_order = sorted(groups, key=lambda group: (MODES.index(group.first.run.mode), group.protocol))
     protocols = dict.fromkeys(group.protocol for group in in_order)
@@ -65,9 +71,10 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
         *([f"{scored_on}."] if title or design.caption else []),
         *_remarks(groups),
         *_notes(groups, columns),
+        *on_gains,
     ]
     if design.marks:
-        notes += _mark(groups, list(rows.values()), design.against)
+        notes += _mark(groups, list(rows.values()), against)
     return Table(
         design.caption or f"{title or scored_on}, in percent.",
         columns,
@@ -75,14 +82,17 @@ def tabulate(entries: Sequence[Entry], names: Sequence[RowName], design: Design,
         [*notes, *_published_notes(published)],
         [entry.source() for entry in entries],
         design.label,
+        design.bare,
+        remarks.briefly(*(entry.evaluation.provenance for entry in entries)),
     )
 
 
 def _measure(group: _Seeds, design: Design, any_metric: bool) -> None:
     evaluations = [entry.evaluation for entry in group.entries]
-    measured = [_values(each, design.metrics, any_metric) for each in evaluations]
+    metrics = [metric for metric in design.metrics if not gain_name(metric)]
+    measured = [_values(each, metrics, any_metric) for each in evaluations]
     resampled = design.intervals or design.marks
-    for metric in design.metrics:
+    for metric in metrics:
         if not all(metric in values for values in measured):
             continue
         draws = [resamples_of(each, metric) if resampled else None for each in evaluations]
@@ -91,18 +101,56 @@ def _measure(group: _Seeds, design: Design, any_metric: bool) -> None:
             np.array([values[metric] for values in measured]),
             None if draws[0] is None else np.mean(np.array(draws), axis=0),
         )
-        cell = Cell(float(sample.values.mean()), len(evaluations))
-        if cell.seeds > 1:
-            cell.deviation = float(sample.values.std(ddof=1))
-        elif design.intervals:
-            cell.interval = sample.interval
         column = Column(group.protocol, metric)
-        group.samples[column], group.row.cells[column] = sample, cell
+        group.samples[column], group.row.cells[column] = sample, Cell.of(sample, design.intervals)
+
+
+def _measure_gains(groups: list[_Seeds], design: Design, against: Row | None) -> list[str]:
+    """Fill the columns that need a baseline, and give the notes that explain them."""
+    notes, pairs = list[str](), []
+    for group in groups if any(map(gain_name, design.metrics)) else ():
+        if (row := _baseline_row(group, groups, against)) is group:
+            continue
+        own = [] if against else [entry.baseline for entry in group.entries if entry.baseline]
+        baselines = [entry.evaluation for entry in row.entries] if row else own
+        if not baselines or any(why_not_comparable(group.first, each) for each in baselines):
+            continue
+        gains = RowGains(group.entries, list(dict.fromkeys(baselines)))
+        cells = {metric: gains.cell(metric, design.intervals, design.marks) for metric in design.metrics}
+        if measured := {Column(group.protocol, metric): cell for metric, cell in cells.items() if cell}:
+            group.row.cells |= measured
+            notes += gains.notes([column.metric for column in measured])
+            pairs.append((_named(group.row), _named(row.row) if row else f"“{baselines[0].label}”"))
+    tested = any(
+        cell.arrow and gain_name(at.metric) for each in groups for at, cell in each.row.cells.items()
+    )
+    notes += [f"The columns of gains measure the change {_between(pairs)}."] if pairs else []
+    notes += [f"An arrow over the frontier marks a value that is not 0 at the {100 - LEVEL}% level."] * tested
+    return list(dict.fromkeys(notes))
+
+
+def _baseline_row(group: _Seeds, groups: list[_Seeds], against: Row | None) -> _Seeds | None:
+    """The one that the table names, else the one that the row names, else the first. It must be comparable."""
+    candidates = (other for other in groups if not why_not_comparable(group.first, other.first))
+    if against is not None:
+        candidates = (other for other in candidates if other.row is against)
+    elif wanted := group.entries[0].baseline:
+        candidates = (other for other in candidates if any(each.is_of(wanted) for each in other.entries))
+    return next(candidates, None)
+
+
+def _between(pairs: list[tuple[str, str]]) -> str:
+    """Of rows and their baselines."""
+    if len({baseline for _, baseline in pairs}) == 1:
+        return f"from {pairs[0][1]}"
+    return "of " + "; ".join(f"{row} from {baseline}" for row, baseline in dict.fromkeys(pairs))
 
 
 def _values(evaluation: Evaluation, metrics: list[str], any_metric: bool) -> dict[str, float]:
     """The recalls are quick. Accuracy, precision and the like are worked out only if a column asks for them."""
     values: dict[str, float] = {}
+    if "mAP" in metrics and evaluation.run.has_probabilities:
+        values["mAP"] = float(np.nanmean(evaluation.average_precision))
     for metric in metrics:
         constrained, depth = not metric.startswith("ng-"), metric.partition("@")[2]
         k = int(depth) if depth.isdigit() and int(depth) not in evaluation.ks else evaluation.k
@@ -114,10 +162,16 @@ def _values(evaluation: Evaluation, metrics: list[str], any_metric: bool) -> dic
 
 
 def _refuse_unknown(metrics: list[str], groups: list[_Seeds]) -> None:
-    measured = {column.metric for group in groups for column in group.samples}
+    measured = {column.metric for group in groups for column in group.row.cells}
     for metric in metrics:
+        if metric not in measured and gain_name(metric):
+            raise InputError(
+                f"No row has {metric}. It needs a number for k, and a comparable baseline ({option('baseline')}) "
+                "or another row. The frontier also needs the baseline's probabilities."
+            )
         if metric not in measured:
             known = dict.fromkeys(name.split("@")[0] for name in groups[0].first.result().metrics)
+            known |= dict.fromkeys([OVER_FRONTIER, "mAP"] * groups[0].first.run.has_probabilities)
             nearest = get_close_matches(metric.split("@")[0], known, len(known), 0)
             cut = " A list that was cut has fewer metrics." * any(
                 group.first.provenance.cut_to for group in groups
@@ -142,19 +196,11 @@ def _embolden(groups: list[_Seeds], published: list[Row]) -> None:
                 cell.best = len(cells) > 1 and cell.number == best
 
 
-def _mark(groups: list[_Seeds], rows: list[Row], against: int | None) -> list[str]:
+def _mark(groups: list[_Seeds], rows: list[Row], against: Row | None) -> list[str]:
     """Test each cell against its baseline's, and give the notes that explain the arrows."""
-    if against is not None and not 1 <= against <= len(rows):
-        raise InputError(f"There is no row {against} to compare with. The table has {len(rows)}.")
     pairs, untested = [], []
     for group in groups:
-        wanted = group.entries[0].baseline
-        candidates = [other for other in groups if not why_not_comparable(group.first, other.first)]
-        if against is not None:
-            candidates = [other for other in candidates if other.row is rows[against - 1]]
-        elif wanted is not None:
-            candidates = [other for other in candidates if any(each.is_of(wanted) for each in other.entries)]
-        if not candidates or (baseline := candidates[0]) is group:
+        if not (baseline := _baseline_row(group, groups, against)) or baseline is group or not group.samples:
             continue
         pairs.append((_named(group.row), _named(baseline.row)))
         for at in filter(baseline.samples.__contains__, group.samples):
@@ -163,11 +209,9 @@ def _mark(groups: list[_Seeds], rows: list[Row], against: int | None) -> list[st
             untested += [at.metric] if group.row.cells[at].difference is None else []
     if not pairs:
         return []
-    each_own = "of " + "; ".join(f"{row} from {baseline}" for row, baseline in dict.fromkeys(pairs))
-    between = f"from {pairs[0][1]}" if len({baseline for _, baseline in pairs}) == 1 else each_own
     with_seeds = any(len(group.entries) > 1 for group in groups)
     test = "a test over both seeds and images" if with_seeds else "a paired bootstrap over images"
-    notes = [f"↑ and ↓ mark a difference {between} at the {100 - LEVEL}% level, by {test}."]
+    notes = [f"↑ and ↓ mark a difference {_between(pairs)} at the {100 - LEVEL}% level, by {test}."]
     if untested:
         notes.append(f"There is no such test for {', '.join(dict.fromkeys(untested))}.")
     if others := [_named(row) for row in rows if not any(_named(row) in pair for pair in pairs)]:
@@ -192,6 +236,8 @@ def _remarks(groups: list[_Seeds]) -> Iterator[str]:
         said = [sentence for each in facts for sentence in remarks.caption(each)]
         if any(is_of_a_group(column.metric) for column in group.samples):
             said += map(remarks.on_groups, facts)
+        if any("zR@" in column.metric for column in group.samples):
+            said.append(group.first.run.on_zero_shot_list(group.first.split))
         said += [sentence for entry in group.entries for sentence in entry.failures]
         for sentence in dict.fromkeys(filter(None, said)):
             holders.setdefault(sentence, []).append(group)
@@ -219,6 +265,8 @@ def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
     cells = [cell for group in groups for cell in group.row.cells.values()]
     if any(column.metric.endswith("@AVG") for column in columns):
         yield "AVG is the mean over k = {}, {} and {}.".format(*KS)
+    if any(column.metric == "mAP" for column in columns):
+        yield "mAP is the mean of each predicate's average precision over all pairs."
     if chosen := dict.fromkeys(f"{each.chosen_by} on {each.chosen_on}" for each in entries if each.chosen_by):
         yield f"A tuned method has the parameters with the highest {' or '.join(chosen)}."
         tuned = [entry.evaluation.setting.label for entry in entries if entry.chosen_by]

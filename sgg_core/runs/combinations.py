@@ -20,6 +20,7 @@ class MethodRow:
     alpha: int | None = None
     best: str | None = None  # the validation metric by which its parameters are to be chosen
     label: str | None = None
+    held: frozenset[str] = frozenset()  # the parameters that keep their values meanwhile
 
 
 def specs_of(
@@ -72,10 +73,11 @@ def rows_of(
         }
         shared = {name: given for name, given in values.items() if name in declared - stated.keys()}
         used |= shared.keys()
-        fixed = {p.name for p in Setting.of(method).method.parameters} & {*stated, *shared}
-        if fixed and "best" in about:
+        fixed = frozenset(p.name for p in Setting.of(method).method.parameters) & {*stated, *shared}
+        if fixed and "best" in about and not Setting.of(method).free(fixed):
             raise InputError(
-                f"{text!r} is to be chosen on validation, so leave out {', '.join(sorted(fixed))}."
+                f"{text!r} has no parameter left to choose on validation. Leave out best, or the value of "
+                f"{' or '.join(sorted(fixed))}."
             )
         if "alpha" in about and not about["alpha"].isdecimal():
             raise InputError(f"alpha must be a whole number in {text!r}.")
@@ -83,7 +85,7 @@ def rows_of(
         chosen_by = about.get("best", None if fixed else best)
         for combination in product(*shared.values()):
             setting = Setting.of(method, **stated, **dict(zip(shared, combination)))
-            rows.append(MethodRow(setting, alpha, chosen_by, about.get("label")))
+            rows.append(MethodRow(setting, alpha, chosen_by, about.get("label"), fixed))
     if unused := sorted(values.keys() - used):
         raise InputError(
             f"{', '.join(unused)} applies to none of the methods {', '.join(methods or ['none'])}."

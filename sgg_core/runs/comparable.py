@@ -1,5 +1,6 @@
 """Which evaluations may be set against each other: by bold type, by arrows, or as before and after."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -51,12 +52,26 @@ def before_and_after(evaluation: Evaluation, baseline: Run | None = None) -> tup
     """A baseline run with no adjustment, and the evaluation, both on the images that they share."""
     if baseline is None:
         return baseline_of(evaluation), evaluation
-    split = evaluation.split if evaluation.split in baseline.splits else None
-    unadjusted = baseline.evaluate(split=split, k=evaluation.k, graph_constraint=evaluation.graph_constraint)
-    before, after = on_shared_images(unadjusted, evaluation)
+    before, after = on_shared_images(_unadjusted(baseline, evaluation), evaluation)
     if reason := why_not_comparable(before, after):
         raise InputError(f"{reason} Choose another baseline.")
     return before, after
+
+
+def comparable_baselines(evaluation: Evaluation, baselines: Sequence[Run]) -> list[Evaluation]:
+    """Those that can stand in a table with it, with no adjustment. Raises `InputError` if none of them can."""
+    reasons = {
+        each: why_not_comparable(each, evaluation)
+        for each in (_unadjusted(run, evaluation) for run in baselines)
+    }
+    if reasons and all(reasons.values()):
+        raise InputError(f"{next(iter(reasons.values()))} Choose another baseline.")
+    return [each for each, reason in reasons.items() if not reason]
+
+
+def _unadjusted(run: Run, like: Evaluation) -> Evaluation:
+    split = like.split if like.split in run.splits else None
+    return run.evaluate(split=split, k=like.k, graph_constraint=like.graph_constraint)
 
 
 def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation, Evaluation]:

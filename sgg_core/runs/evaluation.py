@@ -17,10 +17,7 @@ from sgg_core.data.provenance import Adjusted, Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
-from sgg_core.evaluation.average_precision import (
-    average_precisions,
-    judged,
-)
+from sgg_core.evaluation.average_precision import average_precisions, judged
 from sgg_core.evaluation.intervals import middle
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.metrics import (
@@ -35,6 +32,7 @@ from sgg_core.evaluation.metrics import (
     variant_recalls,
     whole_list_metrics,
 )
+from sgg_core.evaluation.pair_precision import pair_average_precision
 from sgg_core.evaluation.ranking import best_predicates
 from sgg_core.evaluation.recall import HitRanks
 from sgg_core.runs import remarks
@@ -147,6 +145,12 @@ class Evaluation:
 
     @property
     @remembered
+    def average_precision(self) -> np.ndarray:
+        """(K,): each predicate's, over all pairs of all images."""
+        return pair_average_precision(self.trial, self.fitted)
+
+    @property
+    @remembered
     def said(self) -> np.ndarray:
         """(true triplets,): the top predicate of each one's own pair; −1 where that pair predicts nothing."""
         top, (triplets, pairs) = np.full(len(self.scenes.predicates), -1, np.int32), self.trial.own_pairs
@@ -254,20 +258,16 @@ class Evaluation:
             f"Exported from {run.label} on {remarks.scored_on(known)}."
         )
 
-    def result(self, intervals: bool = False, zero_shot: np.ndarray | None = None) -> Result:
-        """Every metric at 20, 50, 100 and k. `zero_shot` lists triplet codes to use for zR instead."""
+    def result(self, intervals: bool = False) -> Result:
+        """Every metric at 20, 50, 100 and k."""
         run, trial, fitted, ks, provenance = self.run, self.trial, self.fitted, self.ks, self.provenance
-        unseen, is_whole = self.zero_shot, not provenance.cut_to
-        if zero_shot is not None:
-            unseen = np.isin(self.scenes.triplet_codes, zero_shot)
-            note = remarks.on_zero_shot_list(np.unique(zero_shot), unseen.sum(), run.seen_triplets)
-            provenance = replace(provenance, notes=(note, *provenance.notes))
+        is_whole = not provenance.cut_to
         sides = (True, False) if is_whole and trial.protocol.pair_limit else (True,)
         outcomes = {side: self.but(graph_constraint=side).outcome for side in sides}
         hit_weights, predicates = outcomes[True].hit_weights, run.vocabulary.predicates
         result = Result(
             provenance,
-            recall_metrics(outcomes, ks, run.counts, unseen)
+            recall_metrics(outcomes, ks, run.counts, self.zero_shot)
             | self.own_metrics
             | (accuracy(trial, fitted, ks) if is_whole else {})
             # Merging masks moves up triplets that a cut list has lost.

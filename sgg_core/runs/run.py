@@ -24,7 +24,9 @@ from sgg_core.debias.setting import MethodLike, Setting
 from sgg_core.errors import InputError, option
 from sgg_core.evaluation.groups import own_groups
 from sgg_core.evaluation.matched_scores import MatchedScores
+from sgg_core.formats.zero_shot_list import read_zero_shot
 from sgg_core.models.card import ModelCard
+from sgg_core.runs import remarks
 from sgg_core.runs.alphas import alpha_label, card_populations, find_populations, why_not_derived
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.fitting import Fitter
@@ -59,6 +61,7 @@ class Run:
     spec: RunSpec | None = None  # what it was opened from, unless that was in memory
     files: tuple[Path, ...] = ()  # the user's own that it is read from, which no output may replace
     population_kind: str = "psi"  # of `populations.KINDS`
+    zero_shot_list: tuple[int, ...] | None = None  # triplet codes for zR, in place of the unseen ones
     step: DerivedAlpha | None = None  # that derives its α from the scores of `origin`
 
     # These are shared with the runs that are made from this one.
@@ -178,6 +181,7 @@ class Run:
             "α was not trained, but derived from the model's probabilities, with the populations of "
             f"{self.populations_source}."
         )
+        notes = self.on_zero_shot_list(split), derived * bool(self.step), *known.notes
         return replace(
             known,
             alpha=self.alpha,
@@ -187,14 +191,33 @@ class Run:
             has_training_counts=self.seen_triplets is not None,
             images=int(scored.sum()),
             images_left_out=int((scored & ~images.named).sum()),
-            notes=(derived, *known.notes) if self.step else known.notes,
+            notes=tuple(filter(None, notes)),
         )
 
     @remembered
     def zero_shot(self, split: str) -> np.ndarray | None:
         """(true triplets,) bool: unseen in training. None where the training data is unknown."""
-        seen = self.seen_triplets
-        return None if seen is None else ~np.isin(self.scenes(split).triplet_codes, seen)
+        codes, seen = self.scenes(split).triplet_codes, self.seen_triplets
+        if self.zero_shot_list is not None:
+            return np.isin(codes, self.zero_shot_list)
+        return None if seen is None else ~np.isin(codes, seen)
+
+    def on_zero_shot_list(self, split: str) -> str:
+        """Empty if no list was given."""
+        if self.zero_shot_list is None:
+            return ""
+        held = int(np.isin(self.scenes(split).triplet_codes, self.zero_shot_list).sum())
+        return remarks.on_zero_shot_list(np.unique(self.zero_shot_list), held, self.seen_triplets)
+
+    def with_zero_shot(self, file: Path | None) -> Run:
+        """With zR over the triplets that the file lists, if there is one."""
+        if file is None:
+            return self
+        return self._with_zero_shot(tuple(read_zero_shot(file, self.dataset, self.vocabulary).tolist()))
+
+    @remembered
+    def _with_zero_shot(self, listed: tuple[int, ...]) -> Run:
+        return replace(self, zero_shot_list=listed)
 
     @remembered
     def why_not_scored(self, split: str) -> str | None:

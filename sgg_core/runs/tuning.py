@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -98,13 +98,18 @@ def curves(evaluation: Evaluation) -> dict[str, list[Point]]:
 
 
 def best_on_validation(
-    evaluation: Evaluation, metric: str = "F", any_method: bool = True, spec: RunSpec | None = None
+    evaluation: Evaluation,
+    metric: str = "F",
+    any_method: bool = True,
+    spec: RunSpec | None = None,
+    held: Collection[str] = (),
 ) -> Point:
     """The slider positions with the highest metric on validation images. Test images play no part.
 
     `metric` is R, mR, F, MR or one of the protocol's own, such as score_wtd, at the evaluation's k. All methods are
     tried, unless `any_method` is false. With the `spec` that the run was opened from, every α that it allows is tried
-    too. Raises `InputError` if the run has no validation images.
+    too. The parameters named in `held` keep the values of the evaluation's own setting. Raises `InputError` if the
+    run has no validation images.
 
     >>> from sgg_core import open_run
     >>> best_on_validation(open_run("simulated:100").evaluate("prior"), "mR", any_method=False).setting.title
@@ -123,7 +128,7 @@ def best_on_validation(
         for run in runs.values()
         for start in starts
         if not run.why_not(start)
-        for setting in start.everywhere()
+        for setting in start.everywhere(held if start == evaluation.setting else ())
     ]
     points, failed = _tried(evaluation, track(tried, "Trying settings on validation"), split)
     if not points:

@@ -40,12 +40,7 @@ _DESIGN = ("columns", "caption", "label", "intervals", "published", "against", "
 @options.split_option
 @options.k_option
 @options.protocol_options
-@click.option(
-    "--baseline",
-    "baselines",
-    multiple=True,
-    **options.BASELINE | {"help": f"{options.BASELINE['help']} Repeat it for seeds or modes."},
-)
+@click.option("--baseline", "baselines", multiple=True, **options.BASELINE)
 @options.relatives_option
 @options.zero_shot_option
 @click.option(
@@ -78,7 +73,7 @@ def command(
 
     Repeat --model, --alpha, --mode, --predictions, --method or a parameter, and every combination gets a row
     or a column. The file holds a table for each metric, unless an option from --columns to --bare asks for
-    one table.
+    one table. Repeat --baseline for its seeds or modes. The column mR-over-frontier@100 says whether a gain is real.
     """
     design = {name: value for name in _DESIGN if (value := named.pop(name)) not in (None, ())}
     rows, specs = rows_of(method, values, best), specs_of(**named)

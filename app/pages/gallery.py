@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from sgg_core.analysis.comparison import SOURCES
 from sgg_core.analysis.misses import MISSES
 from sgg_core.analysis.search import OUTCOMES, Query, counted_side
 
@@ -58,18 +59,19 @@ def _filters(selection: Selection, training: bool) -> dict[str, Any]:
     }
     of_predictions: dict[str, tuple[str, str, Sequence[str]]] = {
         "status": ("Outcome", "status", list(reversed(OUTCOMES))),
+        "source": ("Fixed from, or broken to", "source", list(SOURCES)),
         "predicted_before": ("Predicted before", "before", predicates),
         "predicted_after": ("Predicted after", "after", predicates),
         "predicted_once": ("Changed to or from", "moved", predicates),
         "miss_before": ("Why it was missed before", "miss-before", MISSES),
         "miss": ("Why it is missed after", "miss", MISSES),
     }
-    chosen, places = {}, [*st.columns(5), *st.columns([4, 4, 4, 5, 5])]
+    chosen, places = {}, [*st.columns([4, 4, 4, 4, 4, 5]), *st.columns([4, 4, 4, 5, 5])]
     for place, (field, (label, key, options)) in zip(places, (of_ground_truth | of_predictions).items()):
         with place:
-            chosen[field] = controls.optional(
-                label, key, options, disabled=training and field in of_predictions
-            )
+            named = {"format_func": lambda name: SOURCES.get(name, name)} if field == "source" else {}
+            disabled = training and field in of_predictions
+            chosen[field] = controls.optional(label, key, options, disabled=disabled, **named)
     return chosen
 
 

@@ -93,7 +93,7 @@ class Gain:
     def parts(self) -> pd.DataFrame:
         """The triplets that were fixed or broken, by source, and their worth. R and mR add up to their changes."""
         comparison, weights = self.comparison, self.comparison.after.outcome.hit_weights
-        changed = (comparison.sources >= 0) & (weights.counted | (weights.of_predicate > 0))
+        changed = comparison.sources >= 0
         broken, rows = comparison.before.hits[changed], pd.MultiIndex.from_product([WAYS, SOURCES])
         row, sign = comparison.sources[changed] + len(SOURCES) * broken, np.where(broken, -1, 1)
         worth = {"R": weights.recall_worth, "mR": weights.mean_recall_worth}

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from sgg_core.analysis.comparison import STATUSES, Comparison
+from sgg_core.analysis.comparison import SOURCES, STATUSES, Comparison
 from sgg_core.analysis.misses import MISSES, miss_kinds
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
@@ -21,8 +21,8 @@ OUTCOMES = {status: [number] for number, status in enumerate(STATUSES)} | {CHANG
 class Query:
     """Which ground-truth triplets `search` finds. A field that is None accepts anything.
 
-    `status` is one of `OUTCOMES`, and `miss` and `miss_before` are of `MISSES`. The other texts name an object
-    class or a predicate.
+    `status` is one of `OUTCOMES`, `source` of `SOURCES`, and `miss` and `miss_before` are of `MISSES`. The other
+    texts name an object class or a predicate.
 
     >>> Query(predicate="riding", status="fixed").subject is None
     True
@@ -40,6 +40,7 @@ class Query:
     miss: str | None = None
     zero_shot: bool = False
     one_a_pair: bool = False  # a pair that is annotated several times counts once, as it does in precision
+    source: str | None = None
 
 
 def search(
@@ -101,6 +102,8 @@ def _as_predicted(query: Query, comparison: Comparison) -> np.ndarray:
     if query.status:
         _position(query.status, tuple(OUTCOMES))
         fits &= np.isin(comparison.status, OUTCOMES[query.status])
+    if query.source:
+        fits &= comparison.sources == _position(query.source, tuple(SOURCES))
     if query.zero_shot and after.zero_shot is not None:
         fits &= after.zero_shot
     return fits

@@ -90,9 +90,8 @@ class Entry:
         """Where its numbers come from, in a few sentences."""
         lines = remarks.lines(self.evaluation.provenance)
         if self.chosen_by:
-            lines.append(
-                f"The {'other ' * bool(self.held)}parameters are those with the highest {self.chosen_by} on {self.chosen_on}"
-            )
+            which = "other parameters" if self.held else "parameters"
+            lines.append(f"The {which} are those with the highest {self.chosen_by} on {self.chosen_on}")
         return " ".join(line.rstrip(".") + "." for line in [*lines, f"SGG Lens {VERSION}"])
 
 

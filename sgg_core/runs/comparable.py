@@ -60,10 +60,8 @@ def before_and_after(evaluation: Evaluation, baseline: Run | None = None) -> tup
 
 def comparable_baselines(evaluation: Evaluation, baselines: Sequence[Run]) -> list[Evaluation]:
     """Those that can stand in a table with it, with no adjustment. Raises `InputError` if none of them can."""
-    reasons = {
-        each: why_not_comparable(each, evaluation)
-        for each in (_unadjusted(run, evaluation) for run in baselines)
-    }
+    evaluations = (_unadjusted(run, evaluation) for run in baselines)
+    reasons = {each: why_not_comparable(each, evaluation) for each in evaluations}
     if reasons and all(reasons.values()):
         raise InputError(f"{next(iter(reasons.values()))} Choose another baseline.")
     return [each for each, reason in reasons.items() if not reason]

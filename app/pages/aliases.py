@@ -15,8 +15,7 @@ from sgg_core.errors import InputError
 from sgg_core.formats.aliases import COLUMNS, aliases_of, as_csv, read_aliases
 from sgg_core.runs.evaluation import Evaluation
 
-from ..state import aliases as held
-from ..state import navigation, session
+from ..state import held, navigation, session
 from ..state.selection import Selection
 from ..state.waiting import wait_for
 from ..widgets import ui
@@ -38,12 +37,12 @@ def show(selection: Selection) -> None:
         return
     evaluation, applied = selection.evaluate(run, UNADJUSTED), run.protocol.aliases or Aliases(_EDITED, ())
     applied = dict(selection.view.aliases).get(model, applied)  # with the lines that are not in use
-    key = f"aliases-{held.token(model, applied)}"  # of the lines that were drafted or uploaded since
+    key = f"aliases-{held.token((model, applied))}"  # of the lines that were drafted or uploaded since
     start: Aliases = st.session_state.get(key, applied)
 
     _recalls(selection, evaluation)
     buttons, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
-    lines = _table(start, evaluation, f"{key}-{held.token(model, start)}")
+    lines = _table(start, evaluation, f"{key}-{held.token(start)}")
     table = Aliases(start.source if lines == start.lines else _EDITED, lines)
     with buttons:
         applies = st.button("Apply", type="primary")

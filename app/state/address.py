@@ -7,11 +7,12 @@ from typing import Any, get_type_hints
 import msgspec
 
 from sgg_core.data.protocol import Protocol
+from sgg_core.data.relatives import Relatives
 from sgg_core.debias.setting import TSCM, Setting
 from sgg_core.errors import InputError
 
 from .. import access
-from . import aliases, choices
+from . import choices, held
 from .view import MOST_ROWS, KeptRow, Pick, View, as_text
 
 Address = dict[str, list[str]]
@@ -41,11 +42,12 @@ def write(view: View) -> Address:
         "pair_limit": view.pair_limit or _OWN,
         "subset": view.subset if view.subset or view.model in choices.imported() else None,
         "baseline": view.baseline and view.baseline.token,
+        "relatives": None if view.relatives is None else held.token(view.relatives),
     }
     address = {name: view.all_choices(name) for name, _ in view.choices}
     address |= {name: [as_text(value)] for name, value in single.items() if value is not None}
     several = {
-        "aliases": [aliases.token(*each) for each in view.aliases],
+        "aliases": [held.token(each) for each in view.aliases],
         "kept": [row.token for row in view.kept],
     }
     return address | {name: tokens for name, tokens in several.items() if tokens}
@@ -103,9 +105,10 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         take_rule("match"),
         take_rule("pair_limit"),
         take("subset", access.launched.protocol.subset),
-        tuple(dict(take_all("aliases", aliases.parse)).items()),
+        tuple(dict(take_all("aliases", partial(held.parse, tuple))).items()),
         take("baseline", None, Pick.parse),
         tuple(dict.fromkeys(take_all("kept", KeptRow.parse)))[:MOST_ROWS],
+        take("relatives", None, partial(held.parse, Relatives)),
     )
     own = {name: rest[name] for name in rest if name not in _UNPREFIXED and not name.startswith(_PREFIX)}
     return view.choosing(own), refused

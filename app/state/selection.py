@@ -140,7 +140,7 @@ class Selection:
 
     @cached_property
     def comparison(self) -> Comparison:
-        return Comparison(self.before, self.after)
+        return Comparison(self.before, self.after, self.view.relatives)
 
     def scoring(self, run: Run, readout: Readout) -> background.Task[MatchedScores]:
         return background.start((run, self.split, readout), lambda: run.trial(self.split, readout))

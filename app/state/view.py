@@ -8,6 +8,7 @@ import msgspec
 
 from sgg_core.data.aliases import Aliases
 from sgg_core.data.protocol import Match
+from sgg_core.data.relatives import Relatives
 from sgg_core.data.scores import Mode
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
@@ -68,6 +69,7 @@ class View:
     aliases: tuple[tuple[str, Aliases], ...] = ()  # by the label of the run that they apply to
     baseline: Pick | None = None  # in place of the unadjusted α = 0 model
     kept: tuple[KeptRow, ...] = ()
+    relatives: Relatives | None = None  # None is the bundled list
     choices: tuple[tuple[str, str], ...] = ()  # the page's own, sorted by name; a name may repeat
 
     def choice(self, name: str) -> str | None:

@@ -15,6 +15,7 @@ from sgg_app.state.choices import protocol_of
 from sgg_app.state.navigation import PAGES
 from sgg_app.state.view import MAX_K, KeptRow, Pick, View
 from sgg_core import Protocol
+from sgg_core.data.relatives import Relatives
 from sgg_core.data.scores import MODES
 from sgg_core.debias import METHODS
 from sgg_core.debias.setting import Setting
@@ -145,3 +146,11 @@ def test_the_rules_of_the_launch_are_in_the_view_and_go_with_its_protocol(monkey
     assert (view.match, view.pair_limit, protocol_of(view)) == ("union", 10, launched)
     other, _ = through_a_link(replace(view, protocol="open-images", match=None, pair_limit=None))
     assert protocol_of(other) == Protocol.of("open-images", duplicates="dropped")
+
+
+def test_a_users_list_is_named_by_a_digest_that_names_nothing_else():
+    view = replace(address.read("compare", {})[0], relatives=Relatives("mine.csv", (("on", "above"),), ()))
+    assert through_a_link(view) == (view, [])
+    (digest,) = address.write(view)["relatives"]
+    _, refused = address.read("compare", {"aliases": [digest], "relatives": ["0" * 24]})
+    assert refused == [f"aliases={digest}", f"relatives={'0' * 24}"]

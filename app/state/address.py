@@ -1,6 +1,7 @@
 """A view written out as the parameters of an address, and read back."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, get_type_hints
 
@@ -13,7 +14,7 @@ from sgg_core.errors import InputError
 
 from .. import access
 from . import choices, held
-from .view import MOST_ROWS, KeptRow, Pick, View, as_text
+from .view import MOST_ROWS, OF_THE_REPORT, KeptRow, Pick, View, as_text
 
 Address = dict[str, list[str]]
 
@@ -21,6 +22,8 @@ Address = dict[str, list[str]]
 _UNPREFIXED = ("beta", "tail_weight", "tau", "momentum", "bounds", "readout")
 _PREFIX = "method."
 _OWN = "own"  # the model's mode, or the protocol's rule
+# On the Report page these need no prefix, as in earlier links.
+_REPORTS = ("current", "baselines", "table", "columns", "papers", "caption", "label", "intervals")
 _TYPES = get_type_hints(View, include_extras=True) | {"constraint": bool}
 
 
@@ -107,9 +110,12 @@ def read(page: str, address: Mapping[str, list[str]]) -> tuple[View, list[str]]:
         take("subset", access.launched.protocol.subset),
         tuple(dict(take_all("aliases", partial(held.parse, tuple))).items()),
         take("baseline", None, Pick.parse),
-        tuple(dict.fromkeys(take_all("kept", KeptRow.parse)))[:MOST_ROWS],
-        take("relatives", None, partial(held.parse, Relatives)),
+        relatives=take("relatives", None, partial(held.parse, Relatives)),
     )
+    rows = (row if row.rules else view.ruling(row) for row in take_all("kept", KeptRow.parse))
+    view = replace(view, kept=tuple(dict.fromkeys(rows))[:MOST_ROWS])
+    if page == "report":
+        rest |= {OF_THE_REPORT + name: rest.pop(name) for name in _REPORTS if name in rest}
     own = {name: rest[name] for name in rest if name not in _UNPREFIXED and not name.startswith(_PREFIX)}
     return view.choosing(own), refused
 

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+import msgspec
+
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scenes import Scenes
@@ -20,9 +22,9 @@ from sgg_core.runs.spec import RunSpec
 from sgg_core.support import background
 from sgg_core.support.lazy import cached_property
 
-from . import choices
+from . import choices, held
 from .navigation import PAGES
-from .view import Pick, Split, View
+from .view import KeptRow, Pick, Split, View
 from .waiting import result_of, wait_for
 
 
@@ -39,6 +41,18 @@ class Selection:
         """The same with another run and setting."""
         run = {"data": pick.data, "model": pick.model, "mode": pick.mode, "populations": pick.populations}
         return self.but(**run, alpha=pick.alpha, setting=Setting.parse(pick.setting))
+
+    def of_row(self, row: KeptRow) -> "Selection":
+        """As it was when the row was kept."""
+        assert row.rules
+        try:
+            aliases = tuple(held.parse(tuple, digest) for digest in row.rules.aliases)
+        except KeyError:
+            raise InputError(
+                "The app no longer holds this row's aliases. Apply them on the Aliases page, and keep the row again."
+            ) from None
+        rules = msgspec.structs.asdict(row.rules) | {"aliases": aliases}
+        return self.of(row).but(split=row.split, baseline=row.baseline, **rules)
 
     @property
     def setting(self) -> Setting:
@@ -106,9 +120,11 @@ class Selection:
 
     @property
     def simulated(self) -> bool:
-        if self.source.predictions:
-            return (self.trained or self.run).simulated
-        return bool(self.dataset and self.dataset.simulated)
+        with suppress(InputError, OSError):  # the page says what is wrong, and may have other runs to show
+            if self.source.predictions:
+                return (self.trained or self.run).simulated
+            return bool(self.dataset and self.dataset.simulated)
+        return False
 
     @cached_property
     def run(self) -> Run:

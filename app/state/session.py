@@ -31,7 +31,7 @@ def begin(page: str) -> list[str]:
         pass
     elif not asked:  # the menu clears the address
         earlier = tab.last_choices.get((tab.view.data, page))
-        tab.view = replace(tab.view, page=page, choices=earlier.choices if earlier else ())
+        tab.view = tab.view.on(page, earlier.own_choices() if earlier else {})
     else:
         tab.view, refused = address.read(page, asked)
     tab.changed, tab.redraws, tab.drawn = False, tab.drawn == page, None

@@ -13,10 +13,14 @@ from sgg_core.data.scores import Mode
 from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import TSCM, Setting
 
+from . import held
+
 PopulationKind = Literal["psi", "context"]
 Split = Literal["test", "val", "train", "fit"]  # the last two only for a file that predictions are fitted on
 MAX_K = 10_000
 MOST_ROWS = 24
+OF_THE_REPORT = "report."  # begins the names of its choices, which go from page to page as its rows do
+Limit = Annotated[int, msgspec.Meta(ge=1, le=MAX_K)]
 
 
 class Pick(msgspec.Struct, frozen=True, array_like=True):
@@ -41,13 +45,32 @@ class Pick(msgspec.Struct, frozen=True, array_like=True):
         return msgspec.structs.replace(self, **changes)
 
 
+class Rules(msgspec.Struct, frozen=True, array_like=True):
+    """The rest of a view that a run's numbers depend on."""
+
+    k: Limit
+    graph_constraint: bool
+    protocol: str
+    match: Match | None
+    pair_limit: Limit | None
+    subset: bool
+    aliases: tuple[str, ...]  # their digests
+
+
 class KeptRow(Pick, frozen=True):
-    """A row that is kept for the report."""
+    """A row that is kept for the report. Nothing in the sidebar changes its numbers."""
 
     split: Split = "test"
     baseline: Pick | None = None  # what was pinned when it was kept
     name: str = ""  # of the model, in the table
-    tuned: bool = False  # its parameters are chosen on validation
+    tuned: bool = False  # its parameters are chosen on validation, by F at the k of its rules
+    rules: Rules | None = None  # a link that names none gives the row its sidebar's
+
+    def tuning(self, tuned: bool, view: "View") -> Self:
+        """Tuned or not, at the view's k and graph constraint."""
+        assert self.rules
+        rules = msgspec.structs.replace(self.rules, k=view.k, graph_constraint=view.graph_constraint)
+        return self.but(tuned=tuned, rules=rules)
 
 
 @dataclass(frozen=True)
@@ -60,11 +83,11 @@ class View:
     mode: Mode | None = None  # None is the model's own
     setting: Setting = TSCM
     split: Split = "test"
-    k: Annotated[int, msgspec.Meta(ge=1, le=MAX_K)] = 100
+    k: Limit = 100
     graph_constraint: bool = True
     protocol: str = "sgb"
     match: Match | None = None  # None is the protocol's own, and so is the next
-    pair_limit: Annotated[int, msgspec.Meta(ge=1, le=MAX_K)] | None = None
+    pair_limit: Limit | None = None
     subset: bool = False  # of predictions, only the images that they name are scored
     aliases: tuple[tuple[str, Aliases], ...] = ()  # by the label of the run that they apply to
     baseline: Pick | None = None  # in place of the unadjusted α = 0 model
@@ -87,8 +110,22 @@ class View:
         return replace(self, choices=tuple(sorted(pairs, key=lambda pair: pair[0])))
 
     def on(self, page: str, choices: Mapping[str, object]) -> "View":
-        """Another page with exactly these choices, and the same sidebar."""
-        return replace(self, page=page, choices=()).choosing(choices)
+        """Another page with exactly these choices, and the same sidebar and report."""
+        lasting = tuple(pair for pair in self.choices if pair[0].startswith(OF_THE_REPORT))
+        return replace(self, page=page, choices=lasting).choosing(choices)
+
+    def own_choices(self) -> dict[str, list[str]]:
+        """Those that stay behind with the page."""
+        return {
+            name: self.all_choices(name) for name, _ in self.choices if not name.startswith(OF_THE_REPORT)
+        }
+
+    def ruling(self, row: KeptRow) -> KeptRow:
+        """The row with this view's rules."""
+        runs = [pick.model for pick in (row, row.baseline) if pick]
+        aliases = tuple(held.token(each) for each in self.aliases if each[0] in runs)
+        counting = self.k, self.graph_constraint, self.protocol, self.match, self.pair_limit, self.subset
+        return row.but(rules=Rules(*counting, aliases))
 
 
 def as_text(value: object) -> str:

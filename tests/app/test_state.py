@@ -13,7 +13,7 @@ from sgg_app import access
 from sgg_app.state import address
 from sgg_app.state.choices import protocol_of
 from sgg_app.state.navigation import PAGES
-from sgg_app.state.view import MAX_K, KeptRow, Pick, View
+from sgg_app.state.view import MAX_K, KeptRow, Pick, Rules, View
 from sgg_core import Protocol
 from sgg_core.data.relatives import Relatives
 from sgg_core.data.scores import MODES
@@ -40,8 +40,14 @@ def settings(draw):
 
 of_a_pick = names, names, alphas, modes, settings().map(lambda setting: setting.key), kinds
 pins = st.none() | st.builds(Pick, *of_a_pick)
+limits = st.integers(1, MAX_K)
+rules = st.builds(
+    Rules, limits, st.booleans(), names, st.none(), st.none() | limits, st.booleans(), st.tuples(names)
+)
 rows = st.lists(
-    st.builds(KeptRow, *of_a_pick, splits, pins, st.text(max_size=4), st.booleans()), max_size=3, unique=True
+    st.builds(KeptRow, *of_a_pick, splits, pins, st.text(max_size=4), st.booleans(), rules),
+    max_size=3,
+    unique=True,
 ).map(tuple)
 views = st.builds(
     View,
@@ -52,7 +58,7 @@ views = st.builds(
     kept=rows,
 )
 choices = st.dictionaries(
-    st.sampled_from(["image", "focus", "page"]), st.text() | st.lists(names, max_size=3)
+    st.sampled_from(["image", "focus", "page", "report.caption"]), st.text() | st.lists(names, max_size=3)
 )
 
 

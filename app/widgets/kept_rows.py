@@ -64,7 +64,7 @@ def edit(selection: Selection, with_current: bool) -> list[Entry]:
             # A tuned row stands for the setting that it was kept with, too.
             if with_current and any(Entry(selection.after).is_of(e) for e in (kept.after, entry.evaluation)):
                 with_current = False
-            words = _described(entry) + (f" :orange[{ui.plain(warning)}]" if warning else "")
+            words = _described(entry) + (f" · :orange[{ui.plain(warning)}]" if warning else "")
         except (InputError, OSError) as error:
             words = f":red[{ui.plain(f'{row.model} is left out. {ui.for_this_user(error)}')}]"
         left.markdown(f":small[{words}]")

@@ -39,6 +39,7 @@ def use_every_kernel() -> Compiled:
         os.nice(19)  # the first page is being scored meanwhile
 
     from sgg_core.analysis.comparison import Comparison
+    from sgg_core.analysis.gain import Gain
     from sgg_core.data.dataset import Dataset
     from sgg_core.data.label_record import LabelRecord
     from sgg_core.data.objects import Pairs
@@ -62,7 +63,7 @@ def use_every_kernel() -> Compiled:
         check(Predictions.of(scores, scenes, Provenance(), label_record=record), "tiny", dataset)
     )
     comparison = Comparison(run.evaluate("dlfe"), run.evaluate("adaptive"))
-    comparison.headline()
+    Gain(comparison).to_dict()
     SceneView(comparison, 0).drawing(None).svg()
     _ = comparison.after.said, comparison.after.result()
     _ = run.at_alpha(5).evaluate().headline

@@ -1,9 +1,11 @@
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from sgg_core.analysis.comparison import GRID_METRICS, STATUSES, Comparison, alpha_beta_grid, grid_setting
+from sgg_core.analysis.gain import Gain
 from sgg_core.analysis.search import CHANGED
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps
@@ -13,34 +15,47 @@ from sgg_core.workspace import open_files
 from ..state import navigation, session
 from ..state.selection import Selection
 from ..state.waiting import wait_for
-from ..widgets import controls, ui
+from ..widgets import controls, cost_view, ui, verdict
 from ..widgets.glossary import HELP
 
-VERDICTS = {1: ":blue-badge[a real gain]", 0: ":gray-badge[within noise]", -1: ":orange-badge[a real loss]"}
+VIEWS = ["Is it real?", "Each predicate", "Cost", "Every metric", "α × β"]
 
 
 def show(selection: Selection) -> None:
-    ui.header(
-        "Compare",
-        "Pin any run and setting as the baseline, and then choose another in the sidebar. "
-        "A change is more than noise only if its interval leaves out 0.",
-    )
+    ui.header("Compare")
+    opening = st.container(gap="xsmall")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        view = controls.views("view", ["Against the baseline", "Every metric", "α × β"])
-        pin = partial(session.change, baseline=selection.pick)
-        st.button("Pin this as the baseline", icon=":material/push_pin:", on_click=pin)
+        view = controls.views("view", VIEWS)
+        st.button(
+            "Pin this as the baseline",
+            icon=":material/push_pin:",
+            help="Then choose any other run or setting in the sidebar, to set it against this one.",
+            on_click=partial(session.change, baseline=selection.pick),
+        )
         if selection.view.baseline:
             st.button("Unpin", on_click=lambda: session.change(baseline=None))
+    gain = None
+    with opening, ui.showing_refusals():
+        gain = _verdict(selection)
     if view == "α × β":
         _grid(selection)
     elif view == "Every metric":
         _every_metric(selection)
-    else:
-        _differences(selection)
+    elif gain:
+        # The Gallery has all the sidebar's images, so it cannot show a comparison on some.
+        open_gallery = (
+            partial(navigation.go, "gallery") if gain.comparison.before == selection.before else None
+        )
+        if view == "Cost":
+            cost_view.show(gain.comparison, open_gallery)
+        elif view == "Each predicate":
+            _each_predicate(gain.comparison, open_gallery)
+        else:
+            verdict.show(gain, open_gallery)
     ui.provenance(selection.after)
 
 
-def _differences(selection: Selection) -> None:
+def _verdict(selection: Selection) -> Gain:
     pin = selection.view.baseline
     baseline = selection.of(pin).after if pin else selection.before
     both = baseline.run, baseline.split, selection.run, selection.split  # the same while a slider moves
@@ -48,35 +63,31 @@ def _differences(selection: Selection) -> None:
     before, after = baseline.but(run=one), selection.after.but(run=other)
     if reason := why_not_comparable(before, after):
         raise InputError(f"{reason} So the pinned baseline is not used. Pin another, or unpin it.")
-    comparison, everywhere = Comparison(before, after), baseline == selection.before
+    gain = Gain(Comparison(before, after, selection.view.relatives))
+    st.markdown(
+        f"#### {wait_for(('verdict', before, after), 'Comparing', lambda: gain.verdict)}", anchors=False
+    )
     ui.sides(before, after)
-    if not everywhere:
+    if before != selection.before:
         st.info(
             f"These runs are scored on different images. They are compared on the {len(after.scenes):,} that they "
             "share, and the other pages keep the unadjusted baseline."
         )
-    for column, (name, row) in zip(st.columns(3), comparison.headline().iterrows()):
-        low, high = row["change interval"]
-        with column.container(border=True, gap=None):
-            meaning = f"{HELP[name]} {HELP['interval']}"
-            st.metric(f"Change in {after.metric_name(name)}", f"{row['change']:+.1f}", help=meaning)
-            st.markdown(f"{VERDICTS[int(low > 0) - int(high < 0)]} :small[{low:+.1f} to {high:+.1f}]")
-            for side in "before", "after":
-                st.caption("{}: {:.1f} ({:.1f} to {:.1f})".format(side, row[side], *row[f"{side} interval"]))
+    return gain
 
+
+def _each_predicate(comparison: Comparison, open_gallery: Callable[..., None] | None) -> None:
     frame = comparison.per_predicate()
     ui.section(
         "Change in each predicate's recall",
         f"Click a bar to see the triplets that were fixed or broken. {HELP['support']}",
     )
-    open_gallery = (
-        (lambda name: navigation.go("gallery", predicate=name, status=CHANGED)) if everywhere else None
-    )
-    ui.chart(bars.change_per_predicate(frame, "points of recall"), "change", open_gallery)
+    on_click = open_gallery and (lambda name: open_gallery(predicate=name, status=CHANGED))
+    ui.chart(bars.change_per_predicate(frame, "points of recall"), "change", on_click)
     with st.container(horizontal=True, gap="medium"):
         for status in STATUSES[2:0:-1]:
             label = f"**{frame[status].sum():,}** triplets {status}"
-            if everywhere:
+            if open_gallery:
                 navigation.link("gallery", f"{label} →", status=status)
             else:
                 st.markdown(label, width="content")
@@ -86,7 +97,8 @@ def _differences(selection: Selection) -> None:
 
 def _every_metric(selection: Selection) -> None:
     sides = {"before": selection.before, "after": selection.after}
-    ui.sides(*sides.values())
+    if selection.view.baseline:  # the verdict may be on fewer images
+        ui.sides(*sides.values())
     results = {side: wait_for(("result", each), "Evaluating", each.result) for side, each in sides.items()}
     frame = pd.concat({side: result.to_frame() for side, result in results.items()}, axis=1)
     names = [f"{side} {k}" for side, k in frame.columns]

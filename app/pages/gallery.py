@@ -59,7 +59,7 @@ def _filters(selection: Selection, training: bool) -> dict[str, Any]:
     }
     of_predictions: dict[str, tuple[str, str, Sequence[str]]] = {
         "status": ("Outcome", "status", list(reversed(OUTCOMES))),
-        "source": ("Fixed from, or broken to", "source", list(SOURCES)),
+        "source": ("Fixed from, or broken to", "said", list(SOURCES)),
         "predicted_before": ("Predicted before", "before", predicates),
         "predicted_after": ("Predicted after", "after", predicates),
         "predicted_once": ("Changed to or from", "moved", predicates),

@@ -38,7 +38,7 @@ VIEWS = {  # the page, its own parameters, and the setting
     "The commonest predicate swallows the others": ("confusion", {"side": "Before"}, TSCM),
     "Triplets that TsCM fixes": ("gallery", {"status": "fixed"}, TSCM),
     "The frontier method's trade-off": ("tune", {}, Setting.of("frontier")),
-    "Too much debiasing buys mR with nonsense": ("cost", {}, Setting.of("prior", tau=1.2)),
+    "Too much debiasing buys mR with nonsense": ("compare", {"view": "Cost"}, Setting.of("prior", tau=1.2)),
 }
 
 

@@ -28,7 +28,6 @@ PAGES = {
     "populations": Page("Diagnose", "Populations", "hub"),
     "label_frequency": Page("Diagnose", "Label frequency", "percent", shows_metrics=True),
     "misses": Page("Diagnose", "Why it was missed", "troubleshoot", shows_metrics=True),
-    "cost": Page("Diagnose", "Cost of debiasing", "balance", shows_metrics=True),
     "predicate": Page("Diagnose", "One predicate", "search", shows_metrics=True),
     "aliases": Page("Diagnose", "Aliases", "swap_horiz", shows_metrics=True),
     "scenes": Page("Images", "Scenes", "account_tree", shows_metrics=True),

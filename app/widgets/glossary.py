@@ -49,6 +49,12 @@ HELP = {
     "in the model's training data.",
     "precision": "A predicate's precision is the share of the annotated pairs predicted as it on which it is "
     "true.",
+    "frontier": "Any model can trade R for mR with one factor for each predicate. The baseline's frontier is what the "
+    "frontier method gets from it in that way, so a method has earned only the mR that it has above it at the same R.",
+    "sources": "A fixed triplet is sorted by what its pair said before, and a broken one by what it says now. A missed "
+    "pair has the right word or none, but is ranked too low or has the wrong objects. Click a bar for its triplets.",
+    "average precision": "A predicate's average precision says how well its scores rank all pairs of all images. No "
+    "factor for the predicate can move it, so it rises only if the model learned something.",
     "pairs": "A pair of objects can be annotated several times, with one predicate or with several. Recall "
     "counts every annotation, and precision counts each pair once.",
 }

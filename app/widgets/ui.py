@@ -33,10 +33,11 @@ def plain(text: object) -> str:
     return re.sub(r"(\\:|\\@|www)(?=\S)", "\\1\u2060", escaped).replace("\n", " ")
 
 
-def header(title: str, purpose: str) -> None:
+def header(title: str, purpose: str = "") -> None:
     """A page's title, and a sentence or two on what it shows and how to read it."""
     st.container(key="title").header(title, anchor=False)
-    st.markdown(purpose)
+    if purpose:
+        st.markdown(purpose)
 
 
 def section(title: str, help: str | None = None) -> None:

@@ -9,15 +9,19 @@ import numpy as np
 from benchmarks.results.runs import Metrics, measured, trained, vrd_photos
 from benchmarks.support import DATA, SLICE
 from sgg_core.analysis.confusion import confusion_held
+from sgg_core.analysis.gain import OVER_FRONTIER, PARTS
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.data.dataset import Dataset
 from sgg_core.data.scores import MODE_NAMES, MODES
 from sgg_core.debias.populations import KINDS
 from sgg_core.debias.setting import TSCM, UNADJUSTED, Setting
+from sgg_core.models.card import ModelCard
 from sgg_core.models.networks import BACKBONES
 from sgg_core.models.recipe import AS_PRINTED, AS_PRINTED_SETTING, LOSSES, Recipe
 from sgg_core.models.store import find_model
 from sgg_core.models.training.loop import cpu_has_bfloat16
+from sgg_core.reports import Entry, Report
+from sgg_core.reports.table import Cell
 from sgg_core.runs.from_model import model_run
 
 HERE = Path(__file__).parent
@@ -36,12 +40,15 @@ METHODS = {  # each with the α of the model that it adjusts
 }
 
 
+def seeds_of(recipe: Recipe) -> list[Recipe]:
+    return [replace(recipe, seed=seed) for seed in range(SEEDS if recipe in (PLAIN, P_LOSS) else 1)]
+
+
 def over_seeds(dataset: Dataset, recipe: Recipe, setting: Setting = UNADJUSTED) -> Metrics:
     """The mean and, as 'sd R@100' and so on, the standard deviation where there are several seeds."""
-    seeds = SEEDS if recipe in (PLAIN, P_LOSS) else 1
-    runs = [measured(dataset, replace(recipe, seed=seed), setting) for seed in range(seeds)]
+    runs = [measured(dataset, each, setting) for each in seeds_of(recipe)]
     values = {metric: [run[metric] for run in runs] for metric in runs[0]}
-    spread = {f"sd {metric}": np.std(each, ddof=1) for metric, each in values.items() if seeds > 1}
+    spread = {f"sd {metric}": np.std(each, ddof=1) for metric, each in values.items() if len(runs) > 1}
     return {metric: np.mean(each) for metric, each in values.items()} | spread
 
 
@@ -56,10 +63,26 @@ def backbones_by_methods(dataset: Dataset) -> dict[str, dict[str, Metrics]]:
     }
 
 
-def training_baselines(dataset: Dataset) -> dict[str, Metrics]:
-    recipes = {LOSSES[loss]: Recipe(loss=loss) for loss in ("reweight", "focal", "logit-adjusted")}
+def gains(dataset: Dataset) -> dict[str, dict[str, dict[str, Cell]]]:
+    """The methods against the bundled model, and the training losses against the Transformer's seeds."""
+
+    def entry(label: str, model: Recipe | ModelCard, setting: Setting = UNADJUSTED) -> Entry:
+        card = trained(dataset, model) if isinstance(model, Recipe) else model
+        return Entry(model_run(card, dataset, "predcls").evaluate(setting), label, label)
+
+    methods = [entry(label, find_model(alpha=alpha), setting) for label, (alpha, setting) in METHODS.items()]
+    recipes = {"Cross-entropy": PLAIN, "P-Loss, α 5": P_LOSS}
+    recipes |= {LOSSES[loss]: Recipe(loss=loss) for loss in ("reweight", "focal", "logit-adjusted")}
     recipes["Repeat-factor resampling"] = Recipe(resample=True)
-    return {label: over_seeds(dataset, recipe) for label, recipe in recipes.items()}
+    losses = [entry(label, each) for label, recipe in recipes.items() for each in seeds_of(recipe)]
+    columns = ["mAP", *(f"{name}@100" for name in ("R", "mR", OVER_FRONTIER, *PARTS))]
+    return {
+        name: {
+            row.method: {at.metric.removesuffix("@100"): cell for at, cell in row.cells.items()}
+            for row in Report.of(entries).paper_table(columns, intervals=True).rows
+        }
+        for name, entries in (("methods", methods), ("losses", losses))
+    }
 
 
 def tscm_stages(dataset: Dataset) -> dict[str, Metrics]:
@@ -90,14 +113,10 @@ def bundled(dataset: Dataset) -> dict[str, object]:
     methods = {
         label: measured(dataset, *row) for label, row in (rows | {chosen: (find_model(), best)}).items()
     }
-    curve = sorted(
-        (point["R@100"], point["mR@100"]) for point in (measured(dataset, find_model(), s) for s in frontier)
-    )
     return {
         "methods": methods,
         "chosen": methods[chosen],
         "validation": measured(dataset, find_model(), best, "val"),
-        "frontier_at_tscm": np.interp(methods["TsCM (class-weighted)"]["R@100"], *zip(*curve)),
         "grid": {
             alpha: [measured(dataset, find_model(alpha=alpha), TSCM.with_values(beta=beta)) for beta in BETAS]
             for alpha in ALPHAS
@@ -182,7 +201,7 @@ def main() -> None:
     page = environment.get_template("page.md.jinja").render(
         table=backbones_by_methods(slice_),
         stages=tscm_stages(slice_),
-        baselines=training_baselines(slice_),
+        real=gains(slice_),
         vrd={backbone.title: measured(vrd, Recipe(name)) for name, backbone in BACKBONES.items()},
         pixels=with_pixels(photos),
         estimators=estimators(photos),

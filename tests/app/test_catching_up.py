@@ -12,14 +12,14 @@ from tests.browser import browsing, needs_browser, serving, settle
 
 pytestmark = needs_browser
 DATA = "simulated:1500"
-# Compare's pin fails in its callback, and Cost of debiasing as it is drawn.
+# Compare's pin fails in its callback, and Why it was missed as it is drawn.
 FAULTY = """
 from sgg_app import cli
-from sgg_app.pages import cost
+from sgg_app.pages import misses
 from sgg_app.state import session
 change = session.change
 session.change = lambda **fields: 1 / 0 if "baseline" in fields else change(**fields)
-cost.show = lambda selection: 1 / 0
+misses.show = lambda selection: 1 / 0
 cli.main()
 """
 
@@ -115,7 +115,7 @@ def test_a_release_that_a_dead_connection_swallowed_is_sent_again(page, address)
     assert not page.evaluate("socket.dead")
 
 
-@pytest.mark.parametrize("path", ["compare", "cost"])
+@pytest.mark.parametrize("path", ["compare", "misses"])
 def test_a_fault_changes_no_setting(page, address, path):
     page.goto(f"{address}/{path}?view=Every+metric&k=50&populations=context&split=val&bounds=eq26")
     page.wait_for_url(re.compile("constraint"))

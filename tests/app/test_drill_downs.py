@@ -61,7 +61,7 @@ def test_an_empty_confusion_cell_opens_nothing(click):
 
 @pytest.mark.parametrize(("series", "alpha", "method"), [(1, 0, "none"), (2, 5, "adaptive")])
 def test_a_cost_opens_its_pairs_right_and_wrong(click, series, alpha, method):
-    hover, gallery = click("cost", "excess", lambda _, name: name == "on", series)
+    hover, gallery = click("compare", "excess", lambda _, name: name == "on", series, view="Cost")
     costs = (
         predicate_costs(open_run(SMALL.data, alpha=alpha).evaluate(method)).set_index("predicate").loc["on"]
     )
@@ -78,7 +78,7 @@ def test_a_kind_of_miss_of_one_predicate(monkeypatch, click, series, side):
 
 
 def test_a_change_opens_what_changed(click):
-    hover, gallery = click("compare", "change", lambda _, name: name == "on")
+    hover, gallery = click("compare", "change", lambda _, name: name == "on", view="Each predicate")
     assert counted(gallery) == number("N triplets fixed", hover) + number("N broken", hover)
 
 
@@ -115,3 +115,11 @@ def test_the_address_says_which_projection_the_feature_map_has(monkeypatch):
     ready.set()
     assert next(filter(None, (drawn(by_umap.run()) for _ in range(20)))) == [7]
     assert drawn(opened()) == by_pca != [7]
+
+
+@pytest.mark.parametrize("series", [0, 1])
+def test_a_part_of_the_change_opens_its_triplets(click, series):
+    hover, gallery = click(
+        "compare", "sources-R", lambda _, source: source == "synonym", series, method="dlfe"
+    )
+    assert counted(gallery) == number("N triplets", hover) > 0

@@ -107,7 +107,10 @@ def test_two_drill_downs_in_a_row_and_all_the_way_back(page, address):
     click_in(page, "misses-R", ".barlayer .trace:last-child .point:nth-child(5) path")
     page.wait_for_url(lambda url: "miss=wrong" in url)
     steps.append(seen(page))
-    open_from_menu(page, "Diagnose", "Cost of debiasing", "The cost of debiasing")
+    open_from_menu(page, "Results", "Compare", "Compare")
+    steps.append(seen(page))
+    page.get_by_text("Cost", exact=True).click()
+    page.wait_for_url(lambda url: "view=Cost" in url)
     steps.append(seen(page))
     click_in(page, "precision", ".barlayer .trace:last-child .point")
     page.wait_for_url(lambda url: "after=on" in url)
@@ -130,7 +133,7 @@ def test_two_drill_downs_in_a_row_and_all_the_way_back(page, address):
 def test_a_setting_that_a_click_chose_is_in_the_link(page, address):
     page.goto(f"{address}/how-it-works")
     page.get_by_role("button", name="Too much debiasing").click()
-    page.wait_for_url(lambda url: "/cost" in url)
+    page.wait_for_url(lambda url: "view=Cost" in url)
     shown = seen(page)
     assert "τ 1.2" in shown[1]
     assert in_a_fresh_browser(page, page.url) == shown

@@ -6,7 +6,7 @@ import pytest
 from sgg_app import launch
 from sgg_app.state.navigation import PAGES
 from sgg_app.widgets import ui
-from sgg_core import open_run, save_predictions
+from sgg_core import Comparison, Gain, open_run, save_predictions
 from sgg_core.analysis.cost import predicate_costs
 from sgg_core.debias import METHODS
 from sgg_core.runs.spec import RunSpec
@@ -57,7 +57,8 @@ def test_each_page_opens_on_imported_scores_and_keeps_names_as_text(monkeypatch,
         ("long_tail", {"counts": "Triplets"}),
         ("confusion", {"side": "Change", "unit": "Counts"}),
         ("label_frequency", {"view": "Recall gained", "method": "dlfe"}),
-        ("cost", {"view": "Share of the top k", "constraint": "false"}),
+        ("compare", {"view": "Cost", "chart": "Share of the top k", "constraint": "false"}),
+        ("compare", {"view": "Each predicate"}),
         ("tune", {"factor": "on", "rank": "1"}),
     ],
 )
@@ -100,7 +101,8 @@ def test_a_pinned_baseline_is_in_the_address_and_holds_on_other_pages(monkeypatc
     next(button for button in app.button if "Pin" in button.label).click().run()
     assert metrics(app)["Change in mR@100"] == "+0.0"
     token = app.query_params["baseline"]
-    elsewhere = open_page(monkeypatch, "cost", baseline=token)
+    elsewhere = open_page(monkeypatch, "compare", view="Cost", baseline=token)
+    assert "No triplet fits" in text_of(open_page(monkeypatch, "gallery", status="fixed", baseline=token))
     assert {metric.delta for metric in elsewhere.metric} == {"+0.0"}
 
 
@@ -108,11 +110,20 @@ def test_a_pinned_baseline_is_in_the_address_and_holds_on_other_pages(monkeypatc
     "token", ["{", '["/etc","bundled",0,null,"none"]', '["simulated","bundled",0,null,"prior tau=x"]']
 )
 def test_a_stale_or_mistyped_pin_is_named_and_passed_over(monkeypatch, token):
-    app = open_page(monkeypatch, "cost", baseline=token)
+    app = open_page(monkeypatch, "gallery", status="fixed", baseline=token)
     assert app.warning
-    assert [tile.delta for tile in app.metric] == [
-        tile.delta for tile in open_page(monkeypatch, "cost").metric
-    ]
+    comparison = Comparison(
+        open_run(SMALL.data, alpha=0).evaluate(), open_run(SMALL.data, alpha=5).evaluate("tscm")
+    )
+    assert f"**{comparison.per_predicate()['fixed'].sum():,}** triplets" in text_of(app)
+
+
+def test_compare_opens_with_the_verdict(monkeypatch):
+    app, run = open_page(monkeypatch, "compare", alpha=0, method="dlfe"), open_run(SMALL.data, alpha=0)
+    gain = Gain(Comparison(run.evaluate(), run.evaluate("dlfe")))
+    assert gain.verdict in text_of(app)
+    assert metrics(app)["mR over the frontier"] == f"{gain.over_frontier:+.1f}"
+    assert "No predicate's average precision moved" in text_of(app)
 
 
 def test_every_metric_is_the_librarys(monkeypatch):
@@ -157,7 +168,7 @@ def test_the_server_is_private_unless_a_host_is_named():
 
 
 def test_mean_precision_is_over_the_predicates_that_both_sides_predict(monkeypatch):
-    app = open_page(monkeypatch, "cost", method="prior", alpha=0)
+    app = open_page(monkeypatch, "compare", view="Cost", method="prior", alpha=0)
     run = open_run(SMALL.data, alpha=0)
     old, new = (predicate_costs(run.evaluate(method)) for method in ("none", "prior"))
     both = (old["predicted"] > 0) & (new["predicted"] > 0)

@@ -1,8 +1,12 @@
+"""What debiasing costs in precision."""
+
+from collections.abc import Callable
 from math import isnan
 
 import pandas as pd
 import streamlit as st
 
+from sgg_core.analysis.comparison import Comparison
 from sgg_core.analysis.cost import (
     most_overused,
     overall_cost,
@@ -15,9 +19,8 @@ from sgg_core.errors import InputError
 from sgg_core.figures import bars, curves
 
 from ..state import navigation
-from ..state.selection import Selection
-from ..widgets import controls, ui
-from ..widgets.glossary import HELP
+from . import controls, ui
+from .glossary import HELP
 
 TILES = {  # label, unit and help
     "precision": (
@@ -38,36 +41,36 @@ TILES = {  # label, unit and help
 }
 
 
-def show(selection: Selection) -> None:
-    ui.header(
-        "The cost of debiasing",
+def show(comparison: Comparison, open_gallery: Callable[..., None] | None) -> None:
+    st.markdown(
         "Recall never punishes a wrong guess, so a setting can buy mR by predicting rare predicates everywhere. "
-        "A point far above the line is predicted much more often than it is true. Click one to see its pairs.",
+        "A point far above the line is predicted much more often than it is true."
+        + " Click one to see its pairs."
+        * bool(open_gallery)
     )
-    before, after = selection.before, selection.after
-    ui.sides(before, after)
+    before, after = comparison.before, comparison.after
+    predicted_as = open_gallery and (lambda name, side: open_gallery(pairs=True, **{side: name}))
     old, new = predicate_costs(before), predicate_costs(after)
     if not (old["predicted"].any() and new["predicted"].any()):
         raise InputError("No annotated pair is among the predictions, so there is no precision to show.")
     _tiles(old, new)
-    ui.chart(curves.predicted_against_true(old, new), "excess", _predicted_as, by_series=True)
-    st.caption(f"This page counts annotated pairs, and the other pages count annotations. {HELP['pairs']}")
+    ui.chart(curves.predicted_against_true(old, new), "excess", predicted_as, by_series=True)
+    st.caption(f"This view counts annotated pairs, and the others count annotations. {HELP['pairs']}")
     if overused := [f"*{ui.plain(name)}* ({times:.1f}×)" for name, times in most_overused(new).items()]:
         st.markdown(f"The most overpredicted are {', '.join(overused)}.")
     else:
         st.markdown("No predicate is predicted more than twice as often as it is true.")
 
-    if controls.views("view", ["Precision", "Share of the top k"]) == "Precision":
+    if controls.views("chart", ["Precision", "Share of the top k"]) == "Precision":
         st.caption(f"{HELP['precision']} The annotations are incomplete, so the real precision is higher.")
         frame = new.assign(before=old["precision"], after=new["precision"])
         chart = bars.per_predicate(frame, "precision on annotated pairs (%)")
-        ui.chart(chart, "precision", _predicted_as, by_series=True)
+        ui.chart(chart, "precision", predicted_as, by_series=True)
     else:
         st.caption("This is each predicate's share of all the top k triplets, on annotated pairs or not.")
         frame = predicate_frame(after, before=top_k_shares(before), after=top_k_shares(after))
         chart = bars.per_predicate(frame, f"% of the top {after.k}", logarithmic=True)
         ui.chart(chart, "shares", lambda name: navigation.go("predicate", focus=name))
-    ui.provenance(after)
 
 
 def _tiles(old: pd.DataFrame, new: pd.DataFrame) -> None:
@@ -86,7 +89,3 @@ def _tiles(old: pd.DataFrame, new: pd.DataFrame) -> None:
         f"and after. Before predicts {old['precision'].count()}, and after predicts {new['precision'].count()}.",
         help=f"It leaves out {ui.plain(left_out)}." if left_out else None,
     )
-
-
-def _predicted_as(name: str, side: str) -> None:
-    navigation.go("gallery", pairs=True, **{side: name})

@@ -6,13 +6,16 @@ from functools import partial
 import streamlit as st
 
 from sgg_core.data.protocol import BENCHMARK
+from sgg_core.debias import METHODS
+from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.figures.chart import FORMATS, WIDTHS
-from sgg_core.reports.plots import plot
+from sgg_core.figures.trade_off import BASELINES_FRONTIER, named
+from sgg_core.reports.plots import BASELINE, FRONTIER, plot, why_no_groups
 from sgg_core.runs import exports
 from sgg_core.runs.evaluation import Evaluation
 
 from ..state.selection import Selection
-from . import ui
+from . import controls, ui
 
 _LARGEST_DOWNLOAD = 1e9  # bytes; a download is put together in memory
 _CHARTS = {"recall": "Recall of each predicate", "trade-off": "Trade-off", "groups": "Groups"}
@@ -79,16 +82,47 @@ def downloads(selection: Selection) -> None:
 
 def _charts(selection: Selection, stem: str) -> None:
     def printed(name: str, suffix: str) -> bytes:
-        return plot(name, selection.comparison).printed(suffix)
+        return plot(name, selection.comparison, curves=curves if name == "trade-off" else None).printed(
+            suffix
+        )
 
     st.caption(
         f"Each is {WIDTHS['column']} inches wide. The command `sgg-lens plot` has more charts and sizes."
     )
+    curves = _chosen_curves(selection)
     for name, title in _CHARTS.items():
+        obstacle = why_no_groups(selection.before, selection.after) if name == "groups" else None
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(title, width=170)
             for suffix, mime in FORMATS.items():
                 file = f"{stem}-{name}-{selection.after.metric_name('at').replace('@', '')}{suffix}"
                 ui.download(
-                    suffix[1:].upper(), partial(printed, name, suffix), file, mime, key=f"save-{name}{suffix}"
+                    suffix[1:].upper(),
+                    partial(printed, name, suffix),
+                    file,
+                    mime,
+                    key=f"save-{name}{suffix}",
+                    help=obstacle and ui.plain(obstacle),
+                    disabled=bool(obstacle),
                 )
+
+
+def _chosen_curves(selection: Selection) -> list[str] | None:
+    """None stands for those on the page, which change with the model and the method."""
+    run = selection.run
+    settings = {name: Setting.of(name) for name in METHODS} | {
+        selection.setting.method.name: selection.setting
+    }
+    titles = {} if selection.before.run.why_not(FRONTIER) else {BASELINE: BASELINES_FRONTIER[0]}
+    titles |= {
+        name: named(each.title, each.method, run.alpha)
+        for name, each in settings.items()
+        if each != UNADJUSTED and not run.why_not(each)
+    }
+    label = "Curves of the trade-off"
+    return (
+        controls.multiselect(
+            label, "curves", list(titles), [], format_func=titles.get, placeholder="Those on this page"
+        )
+        or None
+    )

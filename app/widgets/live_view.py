@@ -17,8 +17,9 @@ from .sliders import changes, mount, sliders_of
 KEY = "live-view"
 _KEPT = "live-positions"  # in the session's state
 _HELP = {name: HELP[name] for name in ("R", "mR", "F", "groups")} | {
-    "trade-off": "Each line follows one method's main parameter. Up and to the right is better. Click a point "
-    "to use that setting. A faded line belongs to the values at which the sliders were last released.",
+    "trade-off": "Each line follows one method's main parameter, and the grey one is what reweighting the "
+    "baseline reaches. Up and to the right is better. Click a point to use that setting. "
+    "A faded line belongs to the values at which the sliders were last released.",
     "recall": "Click a bar to see that predicate's triplets. A predicate marked * is in fewer than 10 images, "
     "so its recall is too noisy to trust.",
 }

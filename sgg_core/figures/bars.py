@@ -6,7 +6,18 @@ import pandas as pd
 
 from sgg_core.figures import style
 from sgg_core.figures.chart import Chart, figure
-from sgg_core.figures.style import GAIN, GROUP_COLOURS, LOSS, PALETTE, SIDES, Spec, bars, named_axis, texts
+from sgg_core.figures.style import (
+    GAIN,
+    GROUP_COLOURS,
+    LOSS,
+    PALETTE,
+    SIDES,
+    Spec,
+    bars,
+    named_axis,
+    spread_of,
+    texts,
+)
 
 
 def per_predicate(
@@ -28,18 +39,29 @@ def per_predicate(
     ['before', 'after']
     """
     hover, names = _described(frame), frame["predicate"].tolist()
-    traces = [bars(frame[column], column, colour, hover, names) for column, colour in columns.items()]
+    traces = [
+        bars(frame[c], c, colour, hover, names, frame.get(spread_of(c))) for c, colour in columns.items()
+    ]
     labels = style.predicate_labels(frame)
-    return _upright(traces, height, labels, title, logarithmic, bargap=0.2, **_group_bands(frame))
+    chart = _upright(traces, height, labels, title, logarithmic, bargap=0.2, **_group_bands(frame))
+    if any(
+        spread_of(column) in frame for column in columns
+    ):  # an error bar may reach below 0, and no value does
+        chart.update_yaxes(rangemode="nonnegative")
+    return chart
 
 
 def change_per_predicate(frame: pd.DataFrame, title: str) -> Chart:
     colours = [GAIN if change >= 0 else LOSS for change in frame["change"]]
-    hover = [
-        f"{about}<br>{fixed:,} triplets fixed and {broken:,} broken"
-        for about, fixed, broken in zip(_described(frame), frame["fixed"], frame["broken"])
-    ]
-    trace = bars(frame["change"], "change", colours, hover, frame["predicate"].tolist())
+    hover = _described(frame)
+    if "fixed" in frame:  # a mean over seeds has no triplets of its own
+        hover = [
+            f"{about}<br>{fixed:,} triplets fixed and {broken:,} broken"
+            for about, fixed, broken in zip(hover, frame["fixed"], frame["broken"])
+        ]
+    trace = bars(
+        frame["change"], "change", colours, hover, frame["predicate"].tolist(), frame.get(spread_of("change"))
+    )
     return _upright([trace], 340, style.predicate_labels(frame), title, **_group_bands(frame))
 
 
@@ -74,16 +96,18 @@ def ranked(frame: pd.DataFrame, title: str, most: int = 10) -> Chart:
 def sideways(frame: pd.DataFrame, title: str, columns: dict[str, str] = SIDES, digits: str = ".1f") -> Chart:
     """A row of labelled bars for each row of the frame. A click gives the row's name."""
     names = frame.index.tolist()
+    spreads = {c: frame.get(spread_of(c)) for c in columns}
     written: dict[str, Any] = {
         "texttemplate": f"%{{x:{digits}}}",
-        "textposition": "outside",
+        # Plotly would write a value over its error bar. A saved chart has it beyond the bar's end.
+        "textposition": "outside" if all(each is None for each in spreads.values()) else "none",
         "cliponaxis": False,
     }
     traces = [
-        bars(frame[c], c, colour, texts(names), names, orientation="h", **written)
+        bars(frame[c], c, colour, texts(names), names, spreads[c], orientation="h", **written)
         for c, colour in columns.items()
     ]
-    longest = 1.15 * max(frame[list(columns)].to_numpy().max(initial=0), 1)
+    longest = 1.15 * max([1, *(end for c in columns for end in frame[c] + frame.get(spread_of(c), 0))])
     rows = style.downward_axis(names, tickfont={"size": 12})
     height = 90 + len(names) * (8 + 18 * len(columns))
     legend = style.LEGEND | {"xref": "container"}  # long names leave the plot itself too narrow for it

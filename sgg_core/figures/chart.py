@@ -13,6 +13,7 @@ from sgg_core.workspace.folders import write_file
 
 WIDTHS = {"column": 3.25, "page": 6.875}  # inches, in a two-column paper such as CVPR's
 FORMATS = {".svg": "image/svg+xml", ".pdf": "application/pdf", ".png": "image/png"}
+WARNING = "#C77700"
 LARGEST = 40  # inches
 LETTER = 5.6  # pixels, on average, in a label
 FEW_NAMES = 16  # as many as fit side by side on a phone
@@ -68,10 +69,10 @@ def is_wide(chart: Chart) -> bool:
     return bool(chart.layout.meta and chart.layout.meta["wide"])
 
 
-def stamp(chart: Chart, note: str) -> None:
+def stamp(chart: Chart, note: str, colour: str = WARNING) -> None:
     """Put a note in its corner that stays in a saved copy, such as that the data is simulated."""
     corner = {"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom", "pad": {"r": 6, "b": 3}}
-    chart.layout["title"] = {"text": text(note), "font": {"size": 11, "color": "#C77700"}} | corner
+    chart.layout["title"] = {"text": text(note), "font": {"size": 11, "color": colour}} | corner
 
 
 def suffix_of(path: Path) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sgg_core.debias import METHODS
+from sgg_core.debias.setting import UNADJUSTED
 from sgg_core.figures.chart import Chart, figure
 from sgg_core.figures.style import (
     FAINT,
@@ -19,6 +20,7 @@ from sgg_core.figures.style import (
     text,
     titled,
 )
+from sgg_core.figures.trade_off import Curve, looks, named, trade_off
 from sgg_core.models.card import Epoch
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.tuning import Point
@@ -27,9 +29,8 @@ _PANELS = {"loss": "Training loss", "R": "Validation R@100", "mR": "Validation m
 
 
 def method_colour(name: str) -> str:
-    """A plugin's methods enter the table at launch, and a user's function takes the colour after the last."""
-    place = [*METHODS, name].index(name)
-    return PALETTE[(place - 1) % len(PALETTE)] if place else SIDES["before"]
+    """That of the curve of one of `METHODS`."""
+    return SIDES["before"] if name == "none" else looks([METHODS[name]])[0].colour
 
 
 def plane(
@@ -47,28 +48,13 @@ def plane(
     >>> [trace.name for trace in plane({}, run.evaluate(), run.evaluate("prior")).data]
     ['before', 'after']
     """
-    traces = []
-    for label, points in curves.items():
-        if (method := points[0].setting.method.name) != "none":
-            x, y = ([point.recalls[name] for point in points] for name in ("R", "mR"))
-            hover, colour = [point.setting.label for point in points], method_colour(method)
-            dots = scatter(x, y, label, hover, {"size": 5 if len(points) > 1 else 9, "color": colour})
-            traces.append(dots | {"mode": "lines+markers", "line": {"color": colour, "width": 1.5}})
-    if published is not None:
-        marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": SIDES["before"]}}
-        traces.append(scatter(published["R"], published["mR"], "published", published["label"], marker))
-    for side, evaluation, symbol, size in ("before", before, "diamond", 12), ("after", after, "star", 17):
-        marker = {
-            "symbol": symbol,
-            "size": size,
-            "color": SIDES[side],
-            "line": {"width": 1, "color": "white"},
-        }
-        scores = evaluation.headline
-        traces.append(scatter([scores["R"]], [scores["mR"]], side, [evaluation.label], marker))
-    for trace in traces:
-        trace["hovertemplate"] = "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"
-    return figure(traces, 420, after.metric_name("R"), after.metric_name("mR"), wide=True, margin={"t": 92})
+    drawn = {label: points for label, points in curves.items() if points[0].setting != UNADJUSTED}
+    methods = [points[0].setting.method for points in drawn.values()]
+    lines = [
+        Curve(named(label, method, points[0].alpha), look, [points])
+        for (label, points), method, look in zip(drawn.items(), methods, looks(methods))
+    ]
+    return trade_off(lines, [before], [after], published)
 
 
 def factor_bounds(values: np.ndarray, is_lower: np.ndarray, weights: np.ndarray, chosen: float) -> Chart:

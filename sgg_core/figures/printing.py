@@ -6,6 +6,7 @@ It knows kinds of trace and axis, and no single chart, so a new chart or a user'
 import html
 import io
 import re
+import textwrap
 import threading
 from typing import Any
 
@@ -14,17 +15,20 @@ import numpy as np
 from matplotlib import colors, font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.path import Path
 from matplotlib.transforms import blended_transform_factory
 
 from sgg_assets import ASSETS
 from sgg_core.errors import InputError
-from sgg_core.figures.style import Spec
+from sgg_core.figures.style import DASHES, Spec
 
 FONT = 7  # points
+LEGEND_ROOM = 0.3  # inches of a chart's height: two rows of its legend
 PIXEL = 0.5  # points on paper for a pixel on the screen
-_MARKERS = {"circle": "o", "diamond": "D", "square": "s", "triangle-up": "^", "star": "*", "x-thin": "x"}
-_MARKER_SCALE = {"D": 0.8, "*": 1.25}  # so that each looks as large as in Plotly
+_MARKERS = {"circle": "o", "diamond": "D", "square": "s", "star": "*", "cross": "P", "x-thin": "x"}
+_MARKERS |= {"triangle-up": "^", "triangle-down": "v", "triangle-left": "<", "triangle-right": ">"}
+_MARKER_SCALE = {"D": 0.8, "s": 0.85, "*": 1.25}  # so that each looks as large as in Plotly
 SMALLEST_NAME = 5  # points. A bar chart whose names would be smaller is turned on its side.
 _STYLE: Any = {
     "font.family": ["Arimo", "sans-serif"],
@@ -45,7 +49,6 @@ _STYLE: Any = {
     "figure.constrained_layout.h_pad": 0.02,
     "figure.constrained_layout.w_pad": 0.02,
     "legend.frameon": False,
-    "legend.handlelength": 1.2,
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1,
     "legend.borderaxespad": 0,
@@ -73,13 +76,16 @@ def printed(traces: list[Spec], layout: Spec, kind: str, width: float, height: f
     with _styled, matplotlib.rc_context(_STYLE):
         figure = Figure((width, height or _height(traces, layout, width)), layout="constrained")
         _draw(figure, traces, layout)
+        if not height:  # so that a long legend takes no room from the plot
+            rows = sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
+            figure.set_figheight(figure.get_figheight() + max(rows - LEGEND_ROOM, 0))
         figure.savefig(file, format=kind, metadata=_UNDATED.get(kind))
     return file.getvalue()
 
 
 def _turned(traces: list[Spec], layout: Spec) -> tuple[list[Spec], Spec]:
     """The bars on their side, the first at the top."""
-    swap = {"x": "y", "x0": "y0", "x1": "y1", "xref": "yref"}
+    swap = {"x": "y", "x0": "y0", "x1": "y1", "xref": "yref", "error_x": "error_y"}
     swap |= {second: first for first, second in swap.items()}
 
     def turn(spec: Spec) -> Spec:
@@ -123,25 +129,30 @@ def _draw(figure: Figure, traces: list[Spec], layout: Spec) -> None:
     for shape in layout.get("shapes", ()):
         _rectangle(panels[suffixes[0]], shape)
     if entries and layout.get("showlegend", len(entries) > 1):
-        _legend(figure, entries)
+        _legend(figure, entries, any("dash" in trace.get("line", {}) for trace in traces))
     if (title := layout.get("title", {})).get("text"):
-        place, where = (
-            (figure.supxlabel, {"x": 0.99, "ha": "right"}) if title.get("y") == 0 else (figure.suptitle, {})
-        )
-        place(
-            _plain(title["text"]),
-            size=FONT,
-            wrap=True,
-            color=_colour(title.get("font", {}).get("color")),
-            **where,
-        )
+        _title(figure, title)
     _fit_names(figure, panels[suffixes[0]], layout)
 
 
-def _legend(figure: Figure, entries: list[tuple[Any, str]]) -> None:
+def _title(figure: Figure, title: Spec) -> None:
+    """In lines that fit. Matplotlib's own wrapping reads dollar signs as mathematics."""
+    place, where = (
+        (figure.supxlabel, {"x": 0.99, "ha": "right"}) if title.get("y") == 0 else (figure.suptitle, {})
+    )
+    words = _plain(title["text"])
+    drawn = place(words, size=FONT, color=_colour(title.get("font", {}).get("color")), **where)
+    letters = len(words)
+    while (excess := drawn.get_window_extent().width / (0.96 * figure.bbox.width)) > 1:
+        letters = int(letters / excess)
+        drawn.set_text("\n".join(textwrap.fill(line, letters) for line in words.splitlines()))
+
+
+def _legend(figure: Figure, entries: list[tuple[Any, str]], dashed: bool) -> None:
     """In as few rows as fit."""
+    handles: Spec = {"handlelength": 2.8 if dashed else 1.2, "scatteryoffsets": [0.5]}
     for columns in range(len(entries), 0, -1):
-        legend = figure.legend(*zip(*entries), loc="outside upper center", ncols=columns)
+        legend = figure.legend(*zip(*entries), loc="outside upper center", ncols=columns, **handles)
         if columns == 1 or legend.get_window_extent().width <= figure.bbox.width:
             return
         legend.remove()
@@ -174,6 +185,8 @@ def _set_axis(axes: Axes, name: str, spec: Spec) -> None:
         limits = np.power(10.0, spec["range"]) if logarithmic else spec["range"]
     elif spec.get("rangemode") == "tozero":
         limits[0] = min(limits[0], 0)
+    elif spec.get("rangemode") == "nonnegative":
+        limits[0] = max(limits[0], 0)
     axes.set(**{f"{name}lim": limits, f"{name}label": _plain(spec.get("title", {}).get("text", ""))})
     axis.grid(not _is_named(spec))
     if spec.get("side") == "top":
@@ -190,21 +203,44 @@ def _bars(axes: Axes, trace: Spec) -> Any:
     thickness, known = 0.8 / slots, np.isfinite(values)
     shades = np.broadcast_to(_colours(trace.get("marker", {}).get("color")), (len(values), 4))
     draw = axes.barh if sideways else axes.bar
-    bars = draw(
-        (places - 0.4 + (slot + 0.5) * thickness)[known], values[known], thickness, color=shades[known]
-    )
+    middles = places - 0.4 + (slot + 0.5) * thickness
+    bars = draw(middles[known], values[known], thickness, color=shades[known])
+    x, y = (values, middles) if sideways else (middles, values)
+    bars.errorbar = _error_bars(axes, trace, x, y, known)
     if digits := re.search(r":(.*)}", trace.get("texttemplate", "")):
         form = digits[1].replace("d", ".0f")
         axes.bar_label(bars, [f"{value:{form}}" for value in values[known]], padding=2, size=FONT - 1)
     return bars
 
 
+def _error_bars(axes: Axes, trace: Spec, x: np.ndarray, y: np.ndarray, known: Any = ...) -> Any:
+    drawn = None
+    for name in "xy":
+        if "array" in (errors := trace.get(f"error_{name}", {})):
+            width = PIXEL * errors.get("thickness", 2)
+            look: Spec = {"elinewidth": width, "capthick": width, "capsize": PIXEL * errors.get("width", 4)}
+            look |= {f"{name}err": _numbers(errors["array"])[known], "ecolor": _colour(errors.get("color"))}
+            drawn = axes.errorbar(x[known], y[known], fmt="none", zorder=2.5, **look)
+    return drawn
+
+
+def _fill(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str | None) -> None:
+    """Gaps part the outlines. They make one shape, so it is no darker where they overlap."""
+    parts = np.split(np.c_[x, y], np.flatnonzero(np.isnan(x)))
+    outlines = [Path(part[np.isfinite(part[:, 0])]) for part in parts]
+    axes.add_patch(PathPatch(Path.make_compound_path(*outlines), facecolor=_colour(colour), linewidth=0))
+
+
 def _points(axes: Axes, trace: Spec) -> Any:
     x, y, mode = _numbers(trace["x"]), _numbers(trace["y"]), trace.get("mode", "lines+markers")
     line, marker, artists = trace.get("line", {}), trace.get("marker", {}), list[Any]()
     shades = _colours(marker.get("color") or marker.get("line", {}).get("color") or line.get("color"))
+    if trace.get("fill") == "toself":
+        _fill(axes, x, y, trace.get("fillcolor"))
     if "lines" in mode:
-        artists += axes.plot(x, y, color=_colour(line.get("color")), linewidth=PIXEL * line.get("width", 2))
+        width, dashes = PIXEL * line.get("width", 2), DASHES.get(line.get("dash"), ())
+        artists += axes.plot(x, y, color=_colour(line.get("color")), linewidth=width, dashes=dashes)
+    _error_bars(axes, trace, x, y)
     if marker.get("symbol") == "arrow":  # at the end of each stroke of a line with gaps
         look = {
             "arrowstyle": "-|>",

@@ -12,7 +12,16 @@ from sgg_core.evaluation.intervals import TRUSTED_SUPPORT
 SIDES = {"before": "#9AA3AE", "after": "#1B7FC4"}
 GROUP_COLOURS = {"head": "#E69F00", "middle": "#009E73", "tail": "#CC79A7"}
 GAIN, LOSS, FAINT = "#1B7FC4", "#D55E00", "rgba(140,148,160,0.35)"
+ERROR = "#1F2933"  # of error bars, and of what a chart says about them
 PALETTE = ["#1B7FC4", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6BB1", "#9AA3AE"]
+# Plotly's names for dashes, each with its strokes and gaps in widths of the line.
+DASHES = {
+    "solid": (),
+    "dash": (4, 2),
+    "dot": (1, 1.5),
+    "dashdot": (4, 1.5, 1, 1.5),
+    "longdash": (8, 2),
+}
 LEGEND = {"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0}
 LONGEST_LABEL = 36  # letters; a longer name is whole in the hover text
 MOST_TICKS = 75  # with more names than this along an axis, only some are written
@@ -72,8 +81,23 @@ def number_format(values: Any) -> str:
     return ",.4~r" if (pd.Series(values, dtype=float) % 1).any() else ",d"
 
 
+def spread_of(column: str) -> str:
+    """The name of the column that holds a column's standard deviation over seeds."""
+    return f"{column} spread"
+
+
+def error_bars(spread: Any) -> Spec:
+    return {"array": pd.Series(spread).tolist(), "color": ERROR, "thickness": 1, "width": 2}
+
+
 def bars(
-    values: Any, name: str, colour: Any, hover: Iterable[str], customdata: Any = None, **trace: Any
+    values: Any,
+    name: str,
+    colour: Any,
+    hover: Iterable[str],
+    customdata: Any = None,
+    spread: Any = None,
+    **trace: Any,
 ) -> Spec:
     """Bars at positions 0, 1, … Pass orientation="h" to lay them on their side."""
     along, across = ("y", "x") if trace.get("orientation") == "h" else ("x", "y")
@@ -86,6 +110,7 @@ def bars(
         "hovertext": list(hover),
         "hovertemplate": f"%{{hovertext}}<br>{text(name)}: %{{{across}:{number_format(values)}}}<extra></extra>",
         **({} if customdata is None else {"customdata": list(customdata)}),
+        **({} if spread is None else {f"error_{across}": error_bars(spread)}),
     } | trace
 
 

@@ -2,6 +2,12 @@
 
 const METRICS = ["R", "mR", "F"], SIDES = ["before", "after"];
 const STAR = "M0-11 2.9-4 10.5-3.4 4.7 1.5 6.5 8.9 0 4.9-6.5 8.9-4.7 1.5-10.5-3.4-2.9-4Z";
+const SYMBOLS = { // by Plotly's names
+  circle: "M-3 0a3 3 0 0 0 6 0a3 3 0 0 0-6 0", square: "M-2.6-2.6h5.2v5.2h-5.2Z",
+  cross: "M-1.2-3.6h2.4v2.4h2.4v2.4h-2.4v2.4h-2.4v-2.4h-2.4v-2.4h2.4Z",
+  "triangle-up": "M0-4 3.6 2.6H-3.6Z", "triangle-down": "M0 4 3.6-2.6H-3.6Z",
+  "triangle-left": "M-4 0 2.6-3.6V3.6Z", "triangle-right": "M4 0-2.6-3.6V3.6Z",
+};
 const SPEAK_AFTER = 400; // milliseconds of rest before a screen reader is told the numbers
 
 class LiveView {
@@ -121,6 +127,17 @@ function drawRecall(root, { layout, sides }) {
 
 function addLegend(list, entries) {
   for (const [label, colour, mark] of entries) add(list, "li", { style: `--colour: ${colour}`, "data-mark": mark }, label);
+}
+
+// `line` and `marks` are lists of [x, y]. A method without parameters has one point, and no line.
+function addCurve(parent, { colour, symbol, dash, width, points }, line, marks) {
+  const group = add(parent, "g", { fill: colour }), alone = points.length == 1;
+  const stroke = { fill: "none", stroke: colour, "stroke-width": width, "stroke-dasharray": dash.join(" ") || "none" };
+  if (!alone) add(group, "polyline", { points: line.join(" "), ...stroke });
+  for (const place of symbol ? marks : []) {
+    add(group, "path", { d: SYMBOLS[symbol], transform: `translate(${place}) scale(${alone ? 1.5 : 1})` });
+  }
+  return group;
 }
 
 class Tiles {
@@ -262,8 +279,10 @@ class Plane {
     if (!this.size) return;
     const holds = (curve) => Object.entries(curve.at).every(([name, value]) => values[name] == value);
     const byMethod = (this.curves ??= new Map());
-    for (const curve of allCurves) if (holds(curve) || !byMethod.has(curve.curve)) byMethod.set(curve.curve, curve);
-    const curves = [...byMethod.values()], marks = sides ? SIDES.map((side) => sides[side].point) : [];
+    for (const curve of allCurves) if (holds(curve) || !byMethod.has(curve.method)) byMethod.set(curve.method, curve);
+    // The baseline's frontier is no method's, and lies under the others.
+    const curves = [...byMethod.values()].sort((a, b) => Boolean(a.method) - Boolean(b.method));
+    const marks = sides ? SIDES.map((side) => sides[side].point) : [];
     const points = [...curves.flatMap((curve) => curve.points), ...this.layout.published].map(({ point }) => point);
     for (const point of [...points, ...marks]) {
       const below = point.map((value) => Math.min(5 * Math.floor(value / 5), 95));
@@ -305,18 +324,18 @@ class Plane {
     this.targets = placed(layout.published);
     for (const { x, y } of this.targets) label(x, y + 4, "×", "middle");
     for (const curve of curves) {
-      const group = add(back, "g", { class: holds(curve) ? "curve" : "curve elsewhere", fill: curve.colour });
-      const points = placed(curve.points);
-      add(group, "polyline", { points: points.map(({ x, y }) => [x, y]).join(" "), stroke: curve.colour });
-      for (const { x, y } of points) add(group, "circle", { cx: x, cy: y, r: points.length > 1 ? 2.5 : 4.5 });
-      if (holds(curve)) this.targets.push(...points);
+      const points = placed(curve.points), places = points.map(({ x, y }) => [x, y]);
+      addCurve(back, curve, places, places).setAttribute("class", holds(curve) ? "curve" : "curve elsewhere");
+      // Where two curves meet, the one that takes a click comes first.
+      if (holds(curve)) curve.method ? this.targets.unshift(...points) : this.targets.push(...points);
     }
     this.legend.replaceChildren();
-    addLegend(this.legend, [
-      ["before", layout.colours.before, "◆"],
-      ["after", layout.colours.after, "★"],
-      ...curves.map((curve) => [curve.curve, curve.colour, "●"]),
-      ...(layout.published.length ? [["published", "inherit", "×"]] : []),
-    ]);
+    addLegend(this.legend, [["before", layout.colours.before, "◆"], ["after", layout.colours.after, "★"]]);
+    for (const curve of curves) {
+      const item = add(this.legend, "li");
+      addCurve(add(item, "svg", { viewBox: "0 -5 30 10", "aria-hidden": true }), curve, [[0, 0], [30, 0]], [[15, 0]]);
+      item.append(curve.curve);
+    }
+    if (layout.published.length) addLegend(this.legend, [["published", "inherit", "×"]]);
   }
 }

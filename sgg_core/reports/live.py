@@ -5,10 +5,10 @@ from typing import Any
 from sgg_core.analysis.comparison import Comparison, group_recalls
 from sgg_core.analysis.counts import predicate_frame
 from sgg_core.analysis.published import published_points, real_metrics
-from sgg_core.debias.setting import UNADJUSTED
+from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.evaluation.groups import commonest_first
-from sgg_core.figures.curves import method_colour
-from sgg_core.figures.style import SIDES, predicate_labels
+from sgg_core.figures.style import DASHES, SIDES, predicate_labels
+from sgg_core.figures.trade_off import BASELINES_FRONTIER, Look, label_of, looks, named
 from sgg_core.reports.sliders import ALPHA, Slider, Values
 from sgg_core.runs import remarks, tuning
 from sgg_core.runs.evaluation import Evaluation, labels_apart
@@ -62,17 +62,31 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
     setting = next((each for each in tuning.applicable(after) if each.method.name == method), UNADJUSTED)
     if setting == UNADJUSTED:
         return {}
-    return {
-        "curve": setting.title,
-        "at": dict(curve_key(after, method, values)[1]),
-        "colour": method_colour(method),
+    points = tuning.curve(after, setting, tuning.CURVE_STEPS)
+    if not points:
+        return {}
+    drawn = _curve(named(setting.title, setting.method, after.run.alpha), looks([setting.method])[0], points)
+    for each, point in zip(drawn["points"], points):
+        each["setting"] = point.setting.key
+    return drawn | {"method": method, "at": dict(curve_key(after, method, values)[1])}
+
+
+def baselines_frontier(before: Evaluation) -> Json:
+    """No slider moves it, and no click leads to it. It is empty for a baseline that only lists triplets."""
+    points = tuning.curve(before, Setting.of("frontier"))
+    return _curve(*BASELINES_FRONTIER, points) | {"method": "", "at": {}} if points else {}
+
+
+def _curve(name: str, look: Look, points: list[tuning.Point]) -> Json:
+    return look._asdict() | {
+        "curve": name,
+        "dash": [look.width * length for length in DASHES[look.dash]],
         "points": [
             {
                 "point": _point(point.recalls),
-                "text": f"{point.setting.label}\nR {point.recalls['R']:.1f}, mR {point.recalls['mR']:.1f}",
-                "setting": point.setting.key,
+                "text": f"{label_of(point)}\nR {point.recalls['R']:.1f}, mR {point.recalls['mR']:.1f}",
             }
-            for point in tuning.curve(after, setting, tuning.CURVE_STEPS)
+            for point in points
         ],
     }
 

@@ -41,7 +41,7 @@ class Positions:
         """Make these the sliders as they were last released, and give their position."""
         values = values_of(sliders)
         comparison = self.compare(values)
-        self._settled = {slider.name: slider for slider in sliders}, values, comparison.after
+        self._settled = {slider.name: slider for slider in sliders}, values, comparison
         self._small = comparison.after.trial.scores.foreground.nbytes <= SMALL_SCORES
         return live.position(comparison, values, self.layout["baseline"])
 
@@ -51,7 +51,8 @@ class Positions:
         `held` names the slider that was reached for last, and `thumb` is where it stands in mid-drag. A curve or
         another α may have to score images, so each has a lane in which it cannot hold up the method's sliders.
         """
-        sliders, values, after = self._settled
+        sliders, values, comparison = self._settled
+        before, after = comparison.before, comparison.after
         thumbs = values if held is None or thumb is None else values | {held: thumb}
         lines = {
             name: [self._position(values | {name: stop}) for stop in slider.nearest_first(thumbs[name])]
@@ -63,7 +64,8 @@ class Positions:
             CURVES: [
                 Job(live.curve_key(after, name, values), partial(live.curve, after, name, values), {})
                 for name in METHODS
-            ],
+            ]
+            + [Job(before.run, partial(live.baselines_frontier, before), {})],
             ALPHA: alphas,
         }
         left = {lane: [job for job in jobs if job.key not in self._done] for lane, jobs in lanes.items()}

@@ -108,8 +108,9 @@ def test_a_position_that_has_not_arrived_shows_no_numbers(page, address):
 
 def test_a_point_of_the_trade_off_and_then_a_bar_lead_on(page, address):
     tile = open_tune(page, f"{address}?method=prior&alpha=0")
-    page.get_by_role("listitem").filter(has_text="Frontier").wait_for()
-    page.locator(".curve").last.locator("circle").last.click(force=True)
+    page.get_by_role("listitem").filter(has_text="Baseline's frontier").wait_for()
+    assert page.get_by_role("listitem").filter(has_text="AL-Adjustment").count() == 1
+    page.locator(".curve").last.locator("path").last.click(force=True)  # on the baseline's frontier too
     page.wait_for_url(re.compile("(?i)method=frontier.*tail_weight=1"))
     expected = mean_recall("frontier", alpha=0, tail_weight=1)
     expect(tile).to_have_text(expected)
@@ -122,6 +123,25 @@ def test_a_point_of_the_trade_off_and_then_a_bar_lead_on(page, address):
     count = scenes.predicate_counts[scenes.vocabulary.predicates.index("has")]
     expect(page.get_by_text(f"{count:,} triplets").first).to_be_visible()
     assert "predicate=has" in page.url
+
+
+def test_the_saved_trade_off_has_the_curves_that_were_chosen_even_after_a_reload(page, address):
+    def saved():
+        with page.expect_download() as download:
+            page.locator(".st-key-save-trade-off-svg button:visible").click()
+        return download.value.path().read_text("utf-8")
+
+    open_tune(page, address)
+    page.get_by_role("button", name="Charts for a paper").click()
+    assert "DLFE" in saved()
+    page.get_by_role("combobox", name="Curves of the trade-off").click()
+    page.keyboard.type("Prior")
+    page.get_by_role("option", name="Prior adjustment").click()
+    page.wait_for_url(re.compile("curves=prior"))
+    open_tune(page, page.url)
+    page.get_by_role("button", name="Charts for a paper").click()
+    svg = saved()
+    assert "Prior adjustment, α 5" in svg and "DLFE" not in svg and "frontier" not in svg.lower()
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import io
 import re
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ from sgg_core import Comparison, open_run
 from sgg_core.analysis.cost import predicate_costs
 from sgg_core.debias import METHODS
 from sgg_core.figures import bars, curves, heatmaps, maps
+from sgg_core.figures.chart import stamp
 from sgg_core.figures.curves import training_curves
 from sgg_core.models.card import Epoch
 from sgg_core.reports import live
@@ -52,10 +54,12 @@ def test_the_live_view_and_the_saved_charts_draw_the_same_numbers(comparison):
         assert side["recall"] == [round(value, 1) for value in upright.y]
         assert list(side["groups"].values()) == [round(value, 1) for value in sideways.x]
         assert side["point"] == [round(mark.x[0], 2), round(mark.y[0], 2)]
-    lines = {trace.name: np.c_[trace.x, trace.y] for trace in plane.data[:-2]}
-    for curve in filter(None, (live.curve(comparison.after, name, {}) for name in METHODS)):
-        points = [each["point"] for each in curve["points"]]
-        assert points == pytest.approx(lines.pop(curve["curve"]), abs=0.0051)
+    lines = {trace.name: trace for trace in plane.data[:-2]}
+    methods = (live.curve(comparison.after, name, {}) for name in METHODS)
+    for curve in [live.baselines_frontier(comparison.before), *filter(None, methods)]:
+        points, line = [each["point"] for each in curve["points"]], lines.pop(curve["curve"])
+        assert points == pytest.approx(np.c_[line.x, line.y], abs=0.0051)
+        assert (curve["colour"], curve["symbol"]) == (line.marker.color, line.marker.symbol)
     assert not lines
 
 
@@ -100,6 +104,13 @@ def test_bars_have_their_values_and_names_stay_as_they_were_typed(tmp_path):
     )
     lengths = np.diff(np.array(ends, float)).ravel()
     assert 10 * lengths / lengths[0] == pytest.approx([10, 40, 20, 30])
+
+
+def test_a_long_note_stays_on_the_paper_whatever_its_letters(comparison):
+    chart = plot("groups", comparison)
+    stamp(chart, r"$\unknown$ WIDE WORDS " * 8)
+    pixels = np.array(Image.open(io.BytesIO(chart.printed(".png"))).convert("L"))
+    assert (pixels[:, [0, -1]] == 255).all()
 
 
 def test_the_command_writes_each_format_at_the_width_asked_for(tmp_path):

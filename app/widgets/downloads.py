@@ -82,9 +82,8 @@ def downloads(selection: Selection) -> None:
 
 def _charts(selection: Selection, stem: str) -> None:
     def printed(name: str, suffix: str) -> bytes:
-        return plot(name, selection.comparison, curves=curves if name == "trade-off" else None).printed(
-            suffix
-        )
+        chart = plot(name, selection.comparison, curves=curves if name == "trade-off" else None)
+        return chart.printed(suffix)
 
     st.caption(
         f"Each is {WIDTHS['column']} inches wide. The command `sgg-lens plot` has more charts and sizes."
@@ -109,20 +108,16 @@ def _charts(selection: Selection, stem: str) -> None:
 
 def _chosen_curves(selection: Selection) -> list[str] | None:
     """None stands for those on the page, which change with the model and the method."""
-    run = selection.run
-    settings = {name: Setting.of(name) for name in METHODS} | {
-        selection.setting.method.name: selection.setting
-    }
+    run, current = selection.run, selection.setting
+    settings = {name: Setting.of(name) for name in METHODS} | {current.method.name: current}
     titles = {} if selection.before.run.why_not(FRONTIER) else {BASELINE: BASELINES_FRONTIER[0]}
     titles |= {
         name: named(each.title, each.method, run.alpha)
         for name, each in settings.items()
         if each != UNADJUSTED and not run.why_not(each)
     }
-    label = "Curves of the trade-off"
-    return (
-        controls.multiselect(
-            label, "curves", list(titles), [], format_func=titles.get, placeholder="Those on this page"
-        )
-        or None
+    label, unchosen = "Curves of the trade-off", "Those on this page"
+    chosen = controls.multiselect(
+        label, "curves", [*titles], [], format_func=titles.get, placeholder=unchosen
     )
+    return chosen or None

@@ -44,9 +44,8 @@ def per_predicate(
     ]
     labels = style.predicate_labels(frame)
     chart = _upright(traces, height, labels, title, logarithmic, bargap=0.2, **_group_bands(frame))
-    if any(
-        spread_of(column) in frame for column in columns
-    ):  # an error bar may reach below 0, and no value does
+    # An error bar may reach below 0, where no value is.
+    if any(spread_of(column) in frame for column in columns):
         chart.update_yaxes(rangemode="nonnegative")
     return chart
 

@@ -127,22 +127,13 @@ def _band(mean: np.ndarray, spread: np.ndarray, colour: str) -> Spec:
     angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
     circle = np.c_[np.cos(angles), np.sin(angles)]
     rims = mean[:, None] + spread[:, None] * circle  # (points, angles, 2)
-    facing = np.arctan2(
-        spread[:, :1] * circle[:, 1], spread[:, 1:] * circle[:, 0]
-    )  # each rim's outward normals
+    facing = np.arctan2(spread[:, :1] * circle[:, 1], spread[:, 1:] * circle[:, 0])  # the rims' normals
     outlines = []
     for start in range(len(mean) - 1):
         rim, ways = rims[start : start + 2].reshape(-1, 2), np.sort(facing[start : start + 2], axis=None)
         farthest = (rim @ [np.cos(ways), np.sin(ways)]).argmax(0)
         outlines += [*rim[farthest].tolist(), [None, None]]
     red, green, blue = bytes.fromhex(colour[1:])
-    fill = {"fill": "toself", "fillcolor": f"rgba({red},{green},{blue},0.25)"}
+    fill = {"mode": "none", "fill": "toself", "fillcolor": f"rgba({red},{green},{blue},0.25)"}
     x, y = zip(*outlines)
-    return {
-        "type": "scatter",
-        "x": x,
-        "y": y,
-        "mode": "none",
-        "showlegend": False,
-        "hoverinfo": "skip",
-    } | fill
+    return {"type": "scatter", "x": x, "y": y, "showlegend": False, "hoverinfo": "skip"} | fill

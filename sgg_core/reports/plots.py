@@ -56,7 +56,7 @@ def plot(
     seeds = Seeds(comparisons)
     drawn = _curves(seeds, curves) if name == "trade-off" else []
     chart = _trade_off(seeds, drawn) if name == "trade-off" else _CHARTS[name](seeds, top)
-    names = dict(zip(style.SIDES, style.SIDES)) | dict(zip(style.SIDES, legend))
+    names = {side: side for side in style.SIDES} | dict(zip(style.SIDES, legend))
     for trace in chart.data:
         trace.name = style.text(names[trace.name]) if trace.name in names else trace.name
     notes = [seeds.note(names)]
@@ -147,10 +147,10 @@ def _curves(seeds: Seeds, chosen: list[MethodLike] | None) -> list[Curve]:
     else:
         settings = [_setting(each, after[0].setting) for each in chosen if each != BASELINE]
         has_baseline = BASELINE in chosen
-    left_out = [UNADJUSTED]
+    left_out = [UNADJUSTED.method]
     if has_baseline and {each.run for each in before} == {each.run for each in after}:
-        left_out.append(FRONTIER)  # it is the baseline's
-    settings = [each for each in dict.fromkeys(settings) if each not in left_out]
+        left_out.append(FRONTIER.method)  # it is the baseline's
+    settings = [each for each in dict.fromkeys(settings) if each.method not in left_out]
     curves = [Curve(*BASELINES_FRONTIER, _points(before, FRONTIER))] if has_baseline else []
     for setting, look in zip(settings, looks([each.method for each in settings])):
         points = _points(after, setting, tuning.CURVE_STEPS)

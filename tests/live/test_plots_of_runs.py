@@ -130,7 +130,8 @@ def test_only_the_chosen_curves_are_drawn_and_the_current_one_meets_its_star():
     assert (star.x[0], star.y[0]) in zip(own.x, own.y)
     assert [*traces(plot("trade-off", change, curves="none"))] == ["before", "after"]
     assert [*traces(plot("trade-off", change, curves="frontier, tde"))][:2] == ["Frontier", "TDE"]
-    assert "Frontier" not in traces(plot("trade-off", change))  # it is the baseline's own
+    reweighted = Comparison(change.before, run.evaluate("frontier", tail_weight=0.3))
+    assert "Frontier" not in traces(plot("trade-off", reweighted))  # it is the baseline's own
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from sgg_core.analysis.comparison import Comparison
-from sgg_core.debias.setting import Setting
+from sgg_core.debias.setting import FRONTIER, Setting
 from sgg_core.errors import InputError
 from sgg_core.figures.chart import inches, suffix_of
-from sgg_core.reports.plots import BASELINE, CONFUSED, FRONTIER, PLOTS, check_plot, plot
+from sgg_core.formats.relatives import read_relatives
+from sgg_core.reports.plots import BASELINE, CONFUSED, PLOTS, check_plot, plot
 from sgg_core.runs.combinations import specs_of
 from sgg_core.runs.comparable import before_and_after
 from sgg_core.runs.evaluation import labels_apart
@@ -25,6 +26,7 @@ from . import options
 @options.repeated_source_options
 @options.populations_option
 @click.option("--baseline", multiple=True, **options.BASELINE)
+@options.relatives_option
 @options.device_option
 @options.protocol_options
 @options.method_options
@@ -51,6 +53,7 @@ from . import options
 def command(
     chart: str,
     baseline: tuple[str, ...],
+    relatives: Path | None,
     setting: Setting,
     split: str | None,
     k: int,
@@ -79,11 +82,12 @@ def command(
     chosen = check_plot(chart, len(sources) > 1 or bool(baseline), curves)
     baselines = [source.baseline_named(name) for source, name in zip(cycle(sources), baseline)]
     check_outputs([out], [file for spec in (*sources, *baselines) for file in spec.files()])
+    words = read_relatives(relatives) if relatives else None
 
     afters = [run.evaluate(setting, split=split, k=k, graph_constraint=not ng) for run in _opened(sources)]
     befores: list[Any] = _opened(baselines) or [None]
     pairs = islice(zip(cycle(afters), cycle(befores)), max(len(afters), len(befores)))
-    comparisons = [Comparison(*before_and_after(*pair)) for pair in pairs]
+    comparisons = [Comparison(*before_and_after(*pair), words) for pair in pairs]
     listed = [each.before.run.name for each in comparisons if each.before.run.why_not(FRONTIER)]
     if baseline and chosen and not listed:
         chosen.append(BASELINE)

@@ -7,10 +7,10 @@ import streamlit as st
 
 from sgg_core.data.protocol import BENCHMARK
 from sgg_core.debias import METHODS
-from sgg_core.debias.setting import UNADJUSTED, Setting
+from sgg_core.debias.setting import FRONTIER, UNADJUSTED, Setting
 from sgg_core.figures.chart import FORMATS, WIDTHS
 from sgg_core.figures.trade_off import BASELINES_FRONTIER, named
-from sgg_core.reports.plots import BASELINE, FRONTIER, plot, why_no_groups
+from sgg_core.reports.plots import BASELINE, plot, why_no_groups
 from sgg_core.runs import exports
 from sgg_core.runs.evaluation import Evaluation
 

@@ -5,12 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from sgg_core.analysis.gain import FRONTIER, OVER_FRONTIER, WAYS, Gain
+from sgg_core.analysis.gain import OVER_FRONTIER, WAYS, Gain
 from sgg_core.catalog import uploads
-from sgg_core.figures import bars, curves
-from sgg_core.figures.gain import sources
+from sgg_core.figures import bars
 from sgg_core.formats.relatives import BUNDLED_FILE, implications, read_relatives
-from sgg_core.runs import tuning
+from sgg_core.reports.plots import BASELINE, plot
 
 from ..state import navigation, session
 from ..state.waiting import wait_for
@@ -24,18 +23,14 @@ def show(gain: Gain, open_gallery: Callable[..., None] | None) -> None:
     _tiles(gain)
     if gain.frontier:
         ui.section("What reweighting gives for free", HELP["frontier"])
-        before, after = gain.comparison.before, gain.comparison.after
-        ui.chart(
-            curves.plane({"The baseline's frontier": tuning.curve(before, FRONTIER)}, before, after),
-            "frontier",
-        )
+        ui.chart(plot("trade-off", gain.comparison, curves=[BASELINE]), "frontier")
     ui.section("Where the change came from", HELP["sources"])
     _choose_relatives(gain)
     outcomes = {f"{status} {way}": status for status, way in WAYS.items()}
     on_click = open_gallery and (lambda source, series: open_gallery(said=source, status=outcomes[series]))
     for column, metric in zip(st.columns(2), ("mR", "R")):
         with column:
-            ui.chart(sources(gain, metric), f"sources-{metric}", on_click, by_series=True)
+            ui.chart(bars.parts(gain, metric), f"sources-{metric}", on_click, by_series=True)
     _average_precision(gain)
 
 

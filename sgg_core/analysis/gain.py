@@ -9,7 +9,7 @@ import pandas as pd
 
 from sgg_core.analysis.comparison import SOURCES, Comparison
 from sgg_core.analysis.counts import predicate_frame
-from sgg_core.debias.setting import Setting
+from sgg_core.debias.setting import FRONTIER
 from sgg_core.evaluation.intervals import LEVEL, Interval, middle, paired_intervals, resampled
 from sgg_core.formats.relatives import bundled_relatives
 from sgg_core.runs import remarks
@@ -19,7 +19,6 @@ from sgg_core.support.lazy import cached_property
 from sgg_core.support.memo import remembered
 from sgg_core.support.progress import track
 
-FRONTIER = Setting.of("frontier")
 OVER_FRONTIER = "mR-over-frontier"
 WAYS = {"fixed": "from", "broken": "to"}
 PARTS = {  # such as mR-from-vaguer: the mR of the triplets that were fixed from a vaguer word

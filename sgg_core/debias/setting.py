@@ -160,3 +160,4 @@ def method_and_values(text: str) -> tuple[str, dict[str, str]]:
 MethodLike = str | Method | Setting | Callable[..., Any]
 UNADJUSTED = Setting.of("none")
 TSCM = Setting.of("adaptive")  # on a model trained with the paper's α
+FRONTIER = Setting.of("frontier")

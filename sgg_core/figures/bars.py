@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from sgg_core.analysis.comparison import SOURCES
+from sgg_core.analysis.gain import WAYS, Gain, source_label
 from sgg_core.figures import style
 from sgg_core.figures.chart import Chart, figure
 from sgg_core.figures.style import (
@@ -113,6 +115,27 @@ def sideways(frame: pd.DataFrame, title: str, columns: dict[str, str] = SIDES, d
     values = style.titled(title, range=[0, longest])
     reach = "closest" if len(columns) > 1 else "y"
     return figure(traces, height, values, rows, showlegend=len(columns) > 1, legend=legend, hovermode=reach)
+
+
+def parts(gain: Gain, metric: str = "mR") -> Chart:
+    """Gains to the right and losses to the left. A click gives the source."""
+    frame, traces = gain.parts, []
+    written: Spec = {"texttemplate": "%{x:.1f}", "textposition": "outside", "cliponaxis": False}
+    for status, colour in zip(WAYS, (GAIN, LOSS)):
+        own = frame.loc[status]
+        hover = [
+            f"{count:,} triplets {source_label(status, name)}" for name, count in own["triplets"].items()
+        ]
+        traces.append(
+            bars(own[metric], f"{status} {WAYS[status]}", colour, hover, SOURCES, orientation="h", **written)
+        )
+    low, high = frame[metric].min(), frame[metric].max()
+    room = 0.2 * max(high - low, 1)
+    name = gain.comparison.after.metric_name(metric)
+    values = style.titled(
+        f"points of {name}, {frame[metric].sum():+z.1f} in all", range=[low - room, high + room]
+    )
+    return figure(traces, 260, values, style.downward_axis(SOURCES.values()), barmode="overlay")
 
 
 def true_choice(frame: pd.DataFrame, most: int = 10) -> Chart:

@@ -22,6 +22,7 @@ class Seeds:
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
         if not comparisons:
             raise InputError("A chart needs at least one comparison.")
+        self.comparisons = comparisons
         self.after = _seeds([each.after for each in comparisons])
         self.before = _seeds([each.before for each in comparisons])
         self.sides = {"before": self.before, "after": self.after}

@@ -87,7 +87,7 @@ def _live_view(report: Report) -> Json | None:
         for method in dict.fromkeys([*METHODS, setting.method.name]):
             if (key := live.curve_key(moved, method, values)) not in curves:
                 curves[key] = live.curve(moved, method, values)
-    found = [*positions, *filter(None, curves.values())]
+    found = [*positions, *filter(None, [*curves.values(), live.baselines_frontier(before)])]
     return {"layout": layout, "sliders": list(map(vars, sliders)), "found": found}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from sgg_core.analysis.comparison import Comparison, group_recalls
 from sgg_core.analysis.counts import predicate_frame
 from sgg_core.analysis.published import published_points, real_metrics
-from sgg_core.debias.setting import UNADJUSTED, Setting
+from sgg_core.debias.setting import FRONTIER, UNADJUSTED
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.figures.style import DASHES, SIDES, predicate_labels
 from sgg_core.figures.trade_off import BASELINES_FRONTIER, Look, label_of, looks, named
@@ -73,7 +73,7 @@ def curve(after: Evaluation, method: str, values: Values) -> Json:
 
 def baselines_frontier(before: Evaluation) -> Json:
     """No slider moves it, and no click leads to it. It is empty for a baseline that only lists triplets."""
-    points = tuning.curve(before, Setting.of("frontier"))
+    points = tuning.curve(before, FRONTIER)
     return _curve(*BASELINES_FRONTIER, points) | {"method": "", "at": {}} if points else {}
 
 

@@ -1,6 +1,7 @@
 """The charts that `sgg-lens plot` and Tune save, each of an evaluation or its seeds against a baseline."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from sgg_core.analysis import confusion
 from sgg_core.analysis.comparison import Comparison, group_recalls
 from sgg_core.analysis.cost import predicate_costs
 from sgg_core.analysis.counts import predicate_frame
+from sgg_core.analysis.gain import Gain
 from sgg_core.analysis.misses import miss_prices
 from sgg_core.analysis.published import published_points
 from sgg_core.debias import METHODS, NICKNAMES
-from sgg_core.debias.setting import UNADJUSTED, MethodLike, Setting
+from sgg_core.debias.setting import FRONTIER, UNADJUSTED, MethodLike, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.groups import commonest_first
 from sgg_core.figures import bars, heatmaps, style
@@ -27,7 +29,6 @@ from sgg_core.runs.evaluation import Evaluation
 CONFUSED = 25  # predicates in the matrix by default: as many as can be read at column width
 OF_ONE_RUN = ("confusion", "factors", "long-tail")
 BASELINE = "baseline-frontier"  # the one curve to choose that is not a method's
-FRONTIER = Setting.of("frontier")
 
 
 def plot(
@@ -207,6 +208,24 @@ def _precision(seeds: Seeds, top: int | None) -> Chart:
     return bars.per_predicate(frame[:top], "precision on annotated pairs (%)")
 
 
+def _average_precision(seeds: Seeds, top: int | None) -> Chart:
+    for each in (*seeds.before, *seeds.after):
+        if not each.run.has_probabilities:
+            raise InputError(
+                f"Average precision needs probabilities, and {each.run.name} only lists triplets."
+            )
+    frame = predicate_frame(seeds.after[0]).join(seeds.frame(lambda each: pd.Series(each.average_precision)))
+    return bars.per_predicate(frame[:top], "average precision (%)")
+
+
+def _parts(metric: str, seeds: Seeds, _top: int | None) -> Chart:
+    if seeds.several:
+        raise InputError(
+            "The parts of a change cannot be drawn for seeds. Give one run, or put them in a report."
+        )
+    return bars.parts(Gain(seeds.comparisons[0]), metric)
+
+
 def _recalls(evaluation: Evaluation) -> pd.Series:
     return pd.Series(evaluation.per_predicate)
 
@@ -224,5 +243,8 @@ _CHARTS: dict[str, Callable[[Seeds, int | None], Chart]] = {
     "long-tail": _long_tail,
     "misses": _misses,
     "precision": _precision,
+    "average-precision": _average_precision,
+    "mR-parts": partial(_parts, "mR"),
+    "R-parts": partial(_parts, "R"),
 }
 PLOTS = ("trade-off", *_CHARTS)

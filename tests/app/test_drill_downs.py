@@ -119,7 +119,5 @@ def test_the_address_says_which_projection_the_feature_map_has(monkeypatch):
 
 @pytest.mark.parametrize("series", [0, 1])
 def test_a_part_of_the_change_opens_its_triplets(click, series):
-    hover, gallery = click(
-        "compare", "sources-R", lambda _, source: source == "synonym", series, method="dlfe"
-    )
+    hover, gallery = click("compare", "sources-R", lambda _, source: source == "synonym", series)
     assert counted(gallery) == number("N triplets", hover) > 0

@@ -23,6 +23,7 @@ from sgg_core.workspace import cache
 from ..access import is_owner
 from ..state import choices, navigation, session
 from ..state.selection import Selection
+from ..state.view import Pick
 from ..widgets import actions, controls, ui
 from ..widgets.glossary import HELP
 from ..widgets.sidebar import choose_dataset, choose_model
@@ -188,9 +189,13 @@ def _offer_removal(kind: str, name: str) -> None:
     view, label = session.view(), name + choices.IMPORTED if kind == "run" else name
     lines = ["This removes SGG Lens's own copy for good. Your own files are not touched."]
     lines += inventory.dependants(kind, name)
-    if rows := sum(label == (row.data if kind == "dataset" else row.model) for row in view.kept):
+
+    def uses(*picks: Pick | None) -> bool:
+        return any(pick and label == (pick.data if kind == "dataset" else pick.model) for pick in picks)
+
+    if rows := sum(uses(row, row.baseline) for row in view.kept):
         lines.append(f"It is used by {rows} of the rows that you have kept for the report.")
-    if view.baseline and label == (view.baseline.data if kind == "dataset" else view.baseline.model):
+    if uses(view.baseline):
         lines.append("It is used by the pinned baseline.")
     st.warning("  \n".join(map(ui.plain, lines)))
 

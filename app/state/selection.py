@@ -14,6 +14,7 @@ from sgg_core.debias.populations import MAX_ALPHA
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
 from sgg_core.evaluation.matched_scores import MatchedScores
+from sgg_core.formats.relatives import implications
 from sgg_core.models.store import NotTrained
 from sgg_core.runs.comparable import baseline_of
 from sgg_core.runs.evaluation import Evaluation
@@ -97,7 +98,7 @@ class Selection:
         return self.trained.why_not_derived() if self.trained else "α needs a model that can be scored."
 
     def settled(self) -> tuple[View, list[str]]:
-        """The view with a split and a method that its run has, and a sentence on each that was changed."""
+        """The view with a split, a method and synonyms that fit its run, and a sentence on each that was changed."""
         view, run, changes = self.view, self.trained, []
         if run and self.source.predictions and view.data not in choices.datasets():
             view = replace(view, data=next(iter(choices.datasets())))  # which the predictions do not use
@@ -111,6 +112,11 @@ class Selection:
                 "triplets, so it is shown with no adjustment."
             )
             view = replace(view, setting=UNADJUSTED)
+        try:
+            _ = run and view.relatives and implications(view.relatives, run.vocabulary.predicates)
+        except InputError as error:
+            view = replace(view, relatives=None)
+            changes.append(f"The bundled list of synonyms is used again. {error}")
         return view, changes
 
     @cached_property

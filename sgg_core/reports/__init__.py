@@ -16,7 +16,6 @@ __all__ = ["FORMATS", "Entry", "Report", "Table", "format_of", "save_report"]
 
 @dataclass(frozen=True)
 class Format:
-    label: str
     mime: str
     of_report: Callable[[Report], bytes]
     of_table: Callable[[Table], bytes]
@@ -26,9 +25,9 @@ class Format:
 
 
 FORMATS = {
-    ".html": Format("HTML report", "text/html", html.write, html.write_table),
-    ".csv": Format("CSV", "text/csv", csv.write, csv.write_table),
-    ".tex": Format("LaTeX", "application/x-tex", latex.write, latex.write_table),
+    ".html": Format("text/html", html.write, html.write_table),
+    ".csv": Format("text/csv", csv.write, csv.write_table),
+    ".tex": Format("application/x-tex", latex.write, latex.write_table),
 }
 
 

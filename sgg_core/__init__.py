@@ -26,6 +26,7 @@ _HOMES = {
     "candidate_pairs": "models.tensors",
     "draft_aliases": "analysis.alias_draft",
     "export": "runs.exports",
+    "graph_images": "graphs.rows",
     "graph_photo": "graphs.photos",
     "graph_predictions": "graphs.predicted",
     "load_adjustment": "formats.writers.adjustment_file",
@@ -37,6 +38,7 @@ _HOMES = {
     "save_predictions": "formats.writers.plain_writer",
     "save_report": "reports",
     "scores_from_arrays": "formats.predictions.arrays",
+    "suggest_images": "graphs.browsing",
     "sweep": "runs.tuning",
 }
 __all__ = ["__version__", *_HOMES]

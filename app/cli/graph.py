@@ -1,18 +1,24 @@
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from sgg_core.analysis.comparison import Comparison
 from sgg_core.debias.setting import UNADJUSTED, Setting
 from sgg_core.errors import InputError
+from sgg_core.graphs.browsing import ROW_PAIRS
 from sgg_core.graphs.drawing import Drawing, check_drawable
 from sgg_core.graphs.files import MEDIA_TYPES, PICTURES, kind_of, output_paths
 from sgg_core.graphs.photos import graph_photo
 from sgg_core.graphs.predicted import PredictedGraphs
 from sgg_core.graphs.render.style import THEMES
+from sgg_core.graphs.rows import PAGE_ROWS, Rows, check_rows, graph_images
 from sgg_core.graphs.summary import RELATIONS
+from sgg_core.runs.comparable import before_and_after
+from sgg_core.runs.evaluation import labels_apart
 from sgg_core.runs.spec import RunSpec
 from sgg_core.support.progress import track
 from sgg_core.vision.detector import Detector
@@ -29,22 +35,48 @@ _file_option = partial(click.option, metavar="FILE", type=_PATH)
 _names_option = partial(click.option, metavar="NAMES")
 _ONLY_FOR_PREDICTIONS = {"adjustment", "boxes", "frame"}
 _FOR_BOTH = {"relations", "threshold", "predicates"}
+_ONLY_FOR_IMAGES = {"image", "baseline", "legend", "split", "k", "ng", "mode", "fit"}
 _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and the files that it reads
 
 
+class _Several(click.Option):
+    """Takes every value up to the next option, and may be repeated."""
+
+    def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
+        super().add_to_parser(parser, ctx)
+        option = parser._long_opt[self.opts[0]]
+        take = option.process
+
+        def take_all(value: str, state: Any) -> None:
+            take(value, state)
+            while state.rargs and not state.rargs[0].startswith("-"):
+                take(state.rargs.pop(0), state)
+
+        option.process = take_all
+
+
 @click.command("graph")
-@click.argument("photos", metavar="PHOTO...", nargs=-1, required=True, type=_PATH)
+@click.argument("photos", metavar="[PHOTO]...", nargs=-1, type=_PATH)
+@click.option(
+    "--image",
+    cls=_Several,
+    multiple=True,
+    metavar="ID...",
+    help="Annotated images, in place of photos.  [default: three that show the change best]",
+)
 @_file_option(
     "--out",
     required=True,
-    help="A .svg, .png, .json or .graphml file, or a folder. With several photos, g.png gives g-<photo>.png.",
+    help="A .pdf, .svg or .png file. Photos may also go to .json, .graphml or a folder, and with several, "
+    "g.png gives g-<photo>.png.",
 )
 @click.option("--format", "kind", type=click.Choice(list(MEDIA_TYPES)), help="For a folder.  [default: svg]")
 @click.option("--theme", type=click.Choice(list(THEMES)), default="light", show_default=True)
 @click.option(
     "--relations",
     type=click.IntRange(1),
-    help=f"How many to draw at most. A .json or .graphml file gets as many as you ask for.  [default: {RELATIONS}]",
+    help=f"How many to draw at most. A .json or .graphml file gets as many as you ask for.  "
+    f"[default: {RELATIONS}, or {ROW_PAIRS} pairs of an annotated image]",
 )
 @click.option(
     "--threshold",
@@ -58,26 +90,87 @@ _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and t
 @click.option("--all-parts", is_flag=True, default=None, help="Show all relations of parts and clothes.")
 @click.option("--check/--no-check", default=None, help="Check the graph in the picture.  [default: check]")
 @click.option("--detector", metavar="NAME", help="An OWL-ViT or OWLv2 folder, or its Hugging Face name.")
-@options.model_option
-@options.alpha_option
-@options.populations_option
+@_file_option("--adjustment", help="An exported adjustment to apply to the --predictions of photos.")
+@options.source_options
 @options.method_options
-@click.option("--predictions", metavar="FILE", help="Draw your own model's output, or an imported run.")
-@_file_option("--adjustment", help="An exported adjustment to apply to --predictions.")
+@options.baseline_option
+@click.option("--legend", nargs=2, metavar="BEFORE AFTER", help="The titles of those two columns.")
+@options.split_option
 @click.option(
-    "--data", metavar="D", help="A dataset to fit the method on, or that names the classes of --predictions."
+    "-k", "--k", type=click.IntRange(1, 1_000_000), help="A hit is among the top k.  [default: 100]"
 )
-@options.boxes_option
-@options.frame_option
-@options.device_option
+@click.option("--ng", is_flag=True, default=None, help="Without the graph constraint.")
 def command(
-    photos: tuple[Path, ...], out: Path, kind: str | None, theme: str, setting: Setting, **choices: Any
+    photos: tuple[Path, ...], out: Path, theme: str, source: RunSpec, setting: Setting, **choices: Any
 ) -> None:
-    """Draw the scene graphs of photos, or of folders of them.
+    """Draw the scene graphs of photos or folders of them, or a paper's figure of annotated images.
 
-    With a method, an α or an adjustment, each graph is drawn before and after debiasing.
+    With a method, an α or an adjustment, a photo's graph is drawn before and after debiasing.
+
+    Without photos, the figure has a row for each --image of the dataset: its photo, its ground truth, and the
+    predictions before and after. It is as wide as a page, which has room for four rows.
     """
-    given = {name: value for name, value in choices.items() if value is not None}
+    given = {name: value for name, value in choices.items() if value not in (None, ())}
+    if not photos:
+        return _draw_rows(out, theme, source, setting, **given)
+    given |= {name: value for name, value in vars(source).items() if value is not None and name != "protocol"}
+    misplaced = [f"--{name}" for name in sorted(given.keys() & _ONLY_FOR_IMAGES)]
+    if misplaced or source.protocol != RunSpec().protocol:
+        raise InputError(
+            f"{misplaced[0] if misplaced else 'A protocol'} is for the annotated images of a dataset. "
+            "Leave it out, or leave out the photos."
+        )
+    return _draw_photos(photos, out, given.pop("kind", None), theme, setting, given)
+
+
+def _draw_rows(
+    out: Path,
+    theme: str,
+    source: RunSpec,
+    setting: Setting,
+    image: tuple[str, ...] = (),
+    baseline: str | None = None,
+    legend: tuple[str, ...] = (),
+    split: str | None = None,
+    k: int = 100,
+    ng: bool = False,
+    relations: int = ROW_PAIRS,
+    **misplaced: Any,
+) -> None:
+    if not (image or source.data or source.predictions):
+        raise InputError("Give photos to draw, or the --data or --predictions of annotated images.")
+    if misplaced:
+        option = min(misplaced).replace("_", "-").replace("kind", "format")
+        raise InputError(f"--{option} is for photos. Give those, or leave it out.")
+    kind_of(out, PICTURES)
+    check_rows(len(set(image)) or 1)
+    check_drawable(relations)
+    other = source.baseline_named(baseline) if baseline is not None else None
+    check_outputs([out], [*source.files(), *(other.files() if other else ())])
+    evaluation = source.open().evaluate(setting, split=split, k=k, graph_constraint=not ng)
+    comparison = Comparison(*before_and_after(evaluation, other.open() if other else None))
+    rows = graph_images(comparison, image or None, legend=legend, pairs=relations)
+    rows.save(out, theme)
+    click.echo("Before: {}\nAfter: {}".format(*labels_apart(comparison.before, comparison.after)), err=True)
+    for note in _notes(rows):
+        click.echo(f"Note: {note}", err=True)
+    if not image:
+        click.echo(f"Suggested, as the best cases and not typical ones: --image {shlex.join(rows.images)}")
+    click.echo(click.format_filename(out))
+
+
+def _notes(rows: Rows) -> Iterator[str]:
+    if (rows.comparison.before.hits == rows.comparison.after.hits).all():
+        yield "No triplet is fixed or broken. Give a --method, an --alpha or a --baseline."
+    if blank := [image for image, drawing in rows.drawings.items() if drawing.picture is None]:
+        yield f"There is no photo of {', '.join(blank)}, so the boxes stand on a blank."
+    if len(rows.images) > PAGE_ROWS:
+        yield f"More than {PAGE_ROWS} rows may not fit a page."
+
+
+def _draw_photos(
+    photos: tuple[Path, ...], out: Path, kind: str | None, theme: str, setting: Setting, given: dict[str, Any]
+) -> None:
     targets = output_paths(photos, out, kind)
     if picture := kind_of(next(iter(targets.values()))) in PICTURES:
         check_drawable(given.get("relations", RELATIONS))
@@ -126,8 +219,8 @@ def _own_model(setting: Setting, adjustment: Path | None = None, **given: Any) -
         raise InputError(f"--{option} does not go with --predictions, which are drawn as they are.")
     if setting != UNADJUSTED:
         raise InputError(
-            "A method is fitted on annotated images. Fit it with `sgg-lens export --format adjustment`, "
-            "and give that file here as --adjustment."
+            "A method is fitted on annotated images. To draw those, give --image ID in place of the photos. For "
+            "other photos, give the factors of `sgg-lens export --format adjustment` as --adjustment."
         )
     graphs = PredictedGraphs.open(spec)
     graphs = graphs.adjusted(adjustment) if adjustment else graphs

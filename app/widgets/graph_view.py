@@ -10,20 +10,22 @@ import numpy as np
 import streamlit as st
 
 from sgg_core.graphs.drawing import Drawing, Panel
-from sgg_core.graphs.files import MEDIA_TYPES
+from sgg_core.graphs.files import MEDIA_TYPES, PICTURES
 from sgg_core.graphs.render.style import ADAPTIVE
+from sgg_core.graphs.rows import Rows
 
 from ..state import session
 from . import controls, ui
 
 _BUTTONS = {
+    "pdf": ("PDF", "The whole figure on white, as wide as a page, for LaTeX."),
     "svg": ("SVG", "The whole figure on white, with text that can be edited."),
     "png": ("PNG", "The whole figure on white, sharp enough to print."),
     "json": ("JSON", "The objects and their boxes, and the relations of each graph."),
     "graphml": ("GraphML", "The last graph, for Gephi, yEd or networkx."),
 }
 _COLOURS = replace(ADAPTIVE, paper="var(--st-background-color)")
-_PHOTO_ROOM = 420, 380
+_PHOTO_ROOM, _ROW_PHOTO_ROOM = (420, 380), (250, 290)
 _SMALLEST = 0.7  # of its full size. A graph that does not fit then is scrolled, so that it can still be read
 _SCRIPT = """export default ({ data, parentElement }) => {
   parentElement.querySelector(".drawing").innerHTML = data.html;
@@ -32,6 +34,13 @@ _STYLE = """
 .panels { --column: 260px; --room: 100%; display: grid; gap: .75rem 1.25rem;
           grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--column)), 1fr)) }
 .panels.four { --column: max(var(--least), 260px, 40%) }
+.drawing { container-type: inline-size }
+.panels.row { --column: 260px; column-gap: .75rem }
+@container (min-width: 420px) { .panels.row { grid-template-columns: 1fr 1fr } }
+@container (min-width: 760px) { .panels.row { grid-template-columns: repeat(4, 1fr) } }
+.row small { display: block; white-space: pre-line }
+.row .photo { align-self: center }
+.row .photo svg { max-height: 290px }
 .panels.with-photo { --column: max(var(--least), 260px) }
 @media (min-width: 640px) { .panels.alone { --room: min(100%, (100vh - 290px) * var(--aspect)) } }
 figure { margin: 0; display: grid; grid-row: span 2; grid-template-rows: subgrid; gap: .25rem; min-width: 0 }
@@ -46,13 +55,17 @@ small, p { opacity: .7; font-size: .8rem }
 """
 
 
-def show(drawing: Drawing, photo: bool = True) -> None:
+def show(drawing: Drawing, photo: bool = True, row: bool = False) -> None:
     """The panels stand side by side where they fit, and one under another where they do not."""
-    figures = [_figure(drawing, panel) for panel in drawing.panels]
+    width, height, panels = drawing.layout.width, drawing.layout.height, list(drawing.panels)
+    kind = "alone" if not photo else "row" if row else "four" if len(panels) == 3 else "with-photo"
+    caption = ""
+    if row:  # what is said of the image stands over its photo
+        caption, panels[0] = _caption("Objects", panels[0].subtitle), replace(panels[0], subtitle="")
+    figures = [_figure(drawing, panel) for panel in panels]
     if photo:
-        figures.insert(0, f"<figure><div class=photo>{drawing.photo_svg(_PHOTO_ROOM)}</div></figure>")
-    width, height = drawing.layout.width, drawing.layout.height
-    kind = "alone" if not photo else "four" if len(figures) == 4 else "with-photo"
+        picture = drawing.photo_svg(_ROW_PHOTO_ROOM if row else _PHOTO_ROOM)
+        figures.insert(0, f"<figure>{caption}<div class=photo>{picture}</div></figure>")
     sizes = (
         f"--least: {_SMALLEST * width:.0f}px; --full: {width:.0f}px; --aspect: {width / (height or 1):.3f}"
     )
@@ -64,12 +77,17 @@ def show(drawing: Drawing, photo: bool = True) -> None:
     view(key="drawing", data={"html": html})
 
 
-def downloads(drawing: Drawing, name: str) -> None:
+def downloads(drawing: Drawing, name: str, picture: Rows | None = None) -> None:
+    """A `picture` stands in for the drawing in the files that are pictures."""
     stem = re.sub(r"[^\w-]+", "-", name)[:80]
-    with st.container(horizontal=True):
-        for kind, (label, purpose) in _BUTTONS.items():
-            make, file = partial(drawing.export, kind), f"{stem}-graph.{kind}"
-            ui.download(label, make, file, MEDIA_TYPES[kind], help=purpose, key=f"drawing-{kind}")
+    with st.container(horizontal=True, width="content"):
+        for kind in _BUTTONS:
+            download(picture if picture and kind in PICTURES else drawing, kind, f"{stem}-graph", "drawing")
+
+
+def download(figure: Drawing | Rows, kind: str, stem: str, key: str) -> None:
+    (label, purpose), make = _BUTTONS[kind], partial(figure.export, kind)
+    ui.download(label, make, f"{stem}.{kind}", MEDIA_TYPES[kind], help=purpose, key=f"{key}-{kind}")
 
 
 def ranked_triplets(drawing: Drawing) -> None:
@@ -91,5 +109,8 @@ def image_picker(
 
 def _figure(drawing: Drawing, panel: Panel) -> str:
     graph = drawing.graph_svg(panel, _COLOURS) if panel.graph.edges else f"<p>{panel.graph.shortfall}</p>"
-    caption = f"<b>{escape(panel.title)}</b> <small>{escape(panel.subtitle)}</small>"
-    return f"<figure><figcaption>{caption}</figcaption><div class=graph>{graph}</div></figure>"
+    return f"<figure>{_caption(panel.title, panel.subtitle)}<div class=graph>{graph}</div></figure>"
+
+
+def _caption(title: str, subtitle: str) -> str:
+    return f"<figcaption><b>{escape(title)}</b> <small>{escape(subtitle)}</small></figcaption>"

@@ -1,5 +1,6 @@
 """A photo and its graphs as one figure, and the files that it is saved as."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,16 +9,15 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from sgg_core.errors import InputError
-from sgg_core.graphs.files import MEDIA_TYPES, kind_of, to_graphml, to_json
+from sgg_core.graphs import files
 from sgg_core.graphs.graph import Edge, SceneGraph, shown_names
 from sgg_core.graphs.render import style, svg
 from sgg_core.graphs.render.graph_panel import draw_graph, key_entries
 from sgg_core.graphs.render.layout import Layout, lay_out
 from sgg_core.graphs.render.photo_panel import draw_photo
-from sgg_core.graphs.render.style import THEMES, Tag, Theme
+from sgg_core.graphs.render.style import Tag, Theme
 from sgg_core.graphs.render.svg import Piece
 from sgg_core.support.lazy import cached_property
-from sgg_core.workspace import folders
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 GAP, MARGIN, HEADING = 30, 12, 46
 NARROW, WIDE, MIN_HEIGHT = 260, 410, 290  # the least for a panel: in a row of three, and of two
 MOST_DRAWN = 50  # relations in one panel. JSON and GraphML hold any number
-PNG_WIDTH = 2400  # 300 dots an inch across a page, with some to spare
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,7 @@ class Drawing:
     numbers: tuple[int, ...] | None = None
     aspect: float = 1.1  # of a graph: its width over its height, roughly
     unchecked: bool = False  # a photo's graph that was not checked in the picture
+    placed: Layout | None = None  # of a row, which was fitted to its room
 
     @property
     def graphs(self) -> list[SceneGraph]:
@@ -91,7 +91,7 @@ class Drawing:
     @cached_property
     def layout(self) -> Layout:
         check_drawable(max(len(graph.edges) for graph in self.graphs))
-        return lay_out(self._named, self.aspect)
+        return self.placed or lay_out(self._named, self.aspect)
 
     @cached_property
     def _named(self) -> list[SceneGraph]:
@@ -103,9 +103,7 @@ class Drawing:
 
     def svg(self, theme: str = "light") -> str:
         """The photo and the graphs in one row, or two by two where there are three graphs."""
-        if theme not in THEMES:
-            raise InputError(f"The theme must be {' or '.join(THEMES)}, not {theme!r}.")
-        colours, stacked = THEMES[theme], len(self.panels) == 3
+        colours, stacked = style.theme_named(theme), len(self.panels) == 3
         titles = [style.text_width(panel.title, style.TITLE_TEXT, bold=True) for panel in self.panels]
         subtitles = [style.text_width(panel.subtitle, style.SMALL_TEXT) for panel in self.panels]
         width = max(self.layout.width, WIDE if stacked else NARROW, *titles, *subtitles)
@@ -146,25 +144,18 @@ class Drawing:
     def export(self, kind: str, theme: str = "light") -> bytes:
         """The content of a file of one of the kinds in MEDIA_TYPES."""
         if kind == "json":
-            return to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
+            return files.to_json({panel.title.split()[-1].lower(): panel.graph for panel in self.panels})
         if kind == "graphml":
-            return to_graphml(self.graph)
-        if kind == "png":
-            return svg.to_png(self.svg(theme), PNG_WIDTH)
-        if kind == "svg":
-            return self.svg(theme).encode()
-        raise InputError(f"The kind must be one of {', '.join(MEDIA_TYPES)}, not {kind!r}.")
+            return files.to_graphml(self.graph)
+        return files.to_picture(self.svg(theme), kind)
 
     def save(self, path: str | Path, theme: str = "light") -> None:
-        """Write a .svg, .png, .json or .graphml file. A picture's `theme` is "light" or "dark".
+        """Write a .pdf, .svg, .png, .json or .graphml file. A picture's `theme` is "light" or "dark".
 
         Raises `InputError` for another ending or theme, for a picture of more than 50 relations, and for a
         file that is read-only or that the drawing was made from.
         """
-        folders.check_outputs([path := folders.expanded(path)], self.sources)
-        content = self.export(kind_of(path), theme)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        folders.write_file(path, content)
+        files.save(path, lambda kind: self.export(kind, theme), self.sources)
 
     def _repr_svg_(self) -> str | None:
         return self.svg() if len(self.graph.edges) <= MOST_DRAWN else None
@@ -192,12 +183,16 @@ class Drawing:
         )
         if shortfall := panel.graph.shortfall:
             body = svg.text(shortfall, width / 2, (HEADING + height) / 2, style.NODE_TEXT, colours.line)
-        heading = [
-            svg.text(panel.title, 0, 8, style.TITLE_TEXT, colours.ink, bold=True, anchor="start"),
-            svg.text(panel.subtitle, 0, 26, style.SMALL_TEXT, colours.line, anchor="start"),
-            svg.element("line", x1=0, y1=37, x2=width, y2=37, stroke=colours.line, stroke_opacity=0.35),
-        ]
-        return Piece(width, height, "\n".join([*heading, body]))
+        above = heading(panel.title, svg.printable(panel.subtitle), math.inf, colours).markup
+        return Piece(
+            width, height, "\n".join([above, svg.rule(width, 0, colours.line).at(0, HEADING - 8), body])
+        )
+
+
+def heading(title: str, subtitle: str, width: float, colours: Theme) -> Piece:
+    above = svg.paragraph(title, width, style.TITLE_TEXT, colours.ink, bold=True)
+    below = svg.paragraph(subtitle, width, style.SMALL_TEXT, colours.line)
+    return Piece(width, above.height + below.height, above.markup + below.at(0, above.height))
 
 
 def check_drawable(relations: int) -> None:

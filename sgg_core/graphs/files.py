@@ -3,8 +3,10 @@
 import io
 import json
 import math
+import struct
+import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,22 +17,54 @@ from sgg_core.data.boxes import why_not_pixels
 from sgg_core.errors import InputError
 from sgg_core.formats.text import read_json
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
-from sgg_core.graphs.render.svg import printable
+from sgg_core.graphs.render.svg import printable, to_png
 from sgg_core.vision.photo import SUFFIXES, BadPhoto
+from sgg_core.workspace import folders
 
 MEDIA_TYPES = {
+    "pdf": "application/pdf",
     "svg": "image/svg+xml",
     "png": "image/png",
     "json": "application/json",
     "graphml": "application/xml",
 }
-PICTURES = "svg", "png"
+PICTURES = "pdf", "svg", "png"
+PAGE_WIDTH = 6.875  # inches, in a two-column paper
+PNG_WIDTH = 2400  # 300 dots an inch across a page, with some to spare
+_PNG_HEADER = 33  # bytes
 
 
-def kind_of(path: Path) -> str:
-    if (kind := path.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
-        raise InputError(f"{path} must end in one of {', '.join('.' + kind for kind in MEDIA_TYPES)}.")
+def kind_of(path: Path, kinds: Collection[str] = MEDIA_TYPES) -> str:
+    if (kind := path.suffix.lower().removeprefix(".")) not in kinds:
+        raise InputError(f"{path} must end in one of {', '.join('.' + kind for kind in kinds)}.")
     return kind
+
+
+def save(
+    path: str | Path,
+    export: Callable[[str], bytes],
+    sources: Sequence[Path],
+    kinds: Collection[str] = MEDIA_TYPES,
+) -> None:
+    folders.check_outputs([path := folders.expanded(path)], sources)
+    content = export(kind_of(path, kinds))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    folders.write_file(path, content)
+
+
+def to_picture(markup: str, kind: str) -> bytes:
+    """SVG as a file of one of the kinds in PICTURES. A PDF or PNG prints as wide as a page."""
+    if kind == "svg":
+        return markup.encode()
+    if kind == "pdf":
+        from sgg_core.graphs.render.pdf import to_pdf  # matplotlib is slow to import
+
+        return to_pdf(markup, PAGE_WIDTH)
+    if kind != "png":
+        raise InputError(f"A picture's kind must be one of {', '.join(PICTURES)}, not {kind!r}.")
+    png, dots = to_png(markup, PNG_WIDTH), round(PNG_WIDTH / PAGE_WIDTH / 0.0254)  # to the metre
+    chunk = b"pHYs" + struct.pack(">IIB", dots, dots, 1)
+    return png[:_PNG_HEADER] + struct.pack(">I13sI", 9, chunk, zlib.crc32(chunk)) + png[_PNG_HEADER:]
 
 
 def output_paths(sources: Sequence[Path], out: Path, kind: str | None = None) -> dict[Path, Path]:

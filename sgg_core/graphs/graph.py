@@ -69,6 +69,7 @@ class SceneGraph:
     height: float
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...] = ()  # best first
+    why_empty: str = ""  # where its nodes do not tell
 
     @property
     def related(self) -> set[int]:
@@ -80,7 +81,7 @@ class SceneGraph:
         """Why there is no edge, if there is none."""
         if self.edges:
             return ""
-        return {0: "No object was found.", 1: "Only one object, so no relation."}.get(
+        return self.why_empty or {0: "No object was found.", 1: "Only one object, so no relation."}.get(
             len(self.nodes), "No relation was found."
         )
 

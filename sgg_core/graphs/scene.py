@@ -1,7 +1,11 @@
 """An annotated image's ground truth beside what two evaluations predict for it."""
 
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,20 +13,25 @@ from PIL import Image
 
 from sgg_core.adjustment import Adjustment, adjustment_of
 from sgg_core.analysis.comparison import STATUSES, Comparison
+from sgg_core.catalog.datasets import fetch_photo
+from sgg_core.data.identity import stem
 from sgg_core.data.scenes import Scenes
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.evaluation.matching import MIN_IOU
 from sgg_core.evaluation.ranking import Ranking
+from sgg_core.graphs.browsing import ROW_PAIRS, made_finer
 from sgg_core.graphs.drawing import Drawing, Panel, panels_of
 from sgg_core.graphs.graph import Edge, Node, SceneGraph, Verdict, nodes_of
+from sgg_core.graphs.render.layout import Ends, Layout, lay_out_within
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 from sgg_core.support import ragged
 from sgg_core.support.lazy import cached_property
 from sgg_core.vision.boxes import fractions, ious
+from sgg_core.vision.photo import KEPT_SIDE, read_photo
 
 MOST_TRUE = 25  # triplets drawn at once; a table has room for all
-UNCROWDED = 12  # triplets
+ROW_ROOM = 250, 250  # for each graph of a row. Four rows and a caption then fit a page
 COMMON = 10  # training triplets, from which one that is not annotated counts as plausible
 OTHERS = 3
 
@@ -57,10 +66,25 @@ class SceneView:
     def scene(self) -> Scenes:
         return self._sides[1].trial.scenes
 
+    @property
+    def image_id(self) -> str:
+        return str(self.scene.image_ids[0])
+
+    def photo(self, download: bool = True) -> Path | None:
+        after = self.comparison.after
+        dataset = after.run.dataset
+        return fetch_photo(dataset, after.split, self.scene.file_names[0], download) if dataset else None
+
+    def picture(self, photo: Path | None, side: int = KEPT_SIDE) -> Image.Image | None:
+        return read_photo(photo, annotated=self.scene.sizes[0].tolist(), side=side).picture if photo else None
+
     @cached_property
     def status(self) -> list[str]:
-        rows = ragged.span(self.comparison.after.scenes.pairs.offsets, self.image)
-        return [STATUSES[status] for status in self.comparison.status[rows]]
+        return [STATUSES[status] for status in self.comparison.status[self._rows]]
+
+    @property
+    def _rows(self) -> slice:
+        return ragged.span(self.comparison.after.scenes.pairs.offsets, self.image)
 
     @cached_property
     def _triplets(self) -> list[tuple[int, str, int]]:
@@ -69,33 +93,85 @@ class SceneView:
 
     @property
     def most_telling(self) -> int:
-        """The first triplet that was fixed, else broken, else missed."""
-        order = ["fixed", "broken", "still missed", "still hit"]
-        return min(range(len(self.status)), key=lambda triplet: order.index(self.status[triplet]))
+        """The first triplet whose predicate became finer and right, else one that was fixed, broken or missed."""
+        return self._by_interest[0]
+
+    @cached_property
+    def _by_interest(self) -> list[int]:
+        """Fixed and broken triplets take turns, so that a row hides no cost. Then come their neighbours."""
+        finer, before = made_finer(self.comparison)[self._rows], self._sides[0].ranks
+        kinds = [["fixed", "broken", "still missed", "still hit"].index(status) for status in self.status]
+        order = sorted(range(len(kinds)), key=lambda t: (kinds[t], not finer[t], before[t] < 0))
+        repeats = _turns(order, [(kind, predicate) for kind, (_, predicate, _) in zip(kinds, self._triplets)])
+        turn, ends = _turns(sorted(order, key=repeats.__getitem__), kinds), self.scene.pairs.ends
+        changed = np.array(kinds) < 2
+        apart = np.isin(ends, ends[changed]).sum(axis=1) == 0
+        return sorted(order, key=lambda t: (not changed[t], apart[t], turn[t], kinds[t]))
 
     def drawing(self, picture: Image.Image | None, focus: int | None = None, others: int = OTHERS) -> Drawing:
         """Each side shows its answer to every true triplet, and its `others` best triplets on other pairs.
 
         `picture` is the image's photo, or None for a blank. The true triplet `focus` is highlighted.
         """
-        true = self._true_edges(focus)
+        hits, first = self._sides[1].hits, (focus or 0) // MOST_TRUE * MOST_TRUE
+        drawn = range(len(hits))[first : first + MOST_TRUE]  # the block that holds the one in focus
+        true = {
+            triplet: replace(edge, verdict="hit" if hits[triplet] else "missed")
+            for triplet, edge in self._true_edges(drawn, focus).items()
+        }
+        part = f", triplets {first + 1} to {drawn.stop} of {len(hits)}" * (len(drawn) < len(hits))
+        about = f"{self._name}{part}; hit or missed after, at k = {self.comparison.after.k}"
+        return self._drawing(true, about, picture, others)
+
+    def row(self, picture: Image.Image | None, focus: int | None = None, pairs: int = ROW_PAIRS) -> Drawing:
+        """The same for at most so many annotated `pairs`: those of most interest that fit a row untangled."""
+        ends = [(subject, object_) for subject, _, object_ in self._triplets]
+        wanted = list(dict.fromkeys(ends[triplet] for triplet in self._by_interest))[:pairs]
+        drawn, layout = self._fitted(wanted)
+        if focus is not None and focus not in drawn:  # otherwise choosing a triplet moves nothing
+            drawn, layout = self._fitted(list(dict.fromkeys([ends[focus], *wanted]))[:pairs])
+        outcomes = dict(zip(self._triplets, self.status))  # a triplet that is listed twice is drawn once
+        changes = ", ".join(f"{[*outcomes.values()].count(each)} {each}" for each in ("fixed", "broken"))
+        shown = len({self._triplets[triplet] for triplet in drawn})
+        part = f"\n{shown} of {len(outcomes)} triplets drawn" * (shown < len(outcomes))
+        about = f"{self._name}: {changes}{part}"
+        return replace(self._drawing(self._true_edges(drawn, focus), about, picture), placed=layout)
+
+    def _fitted(self, pairs: list[Ends]) -> tuple[list[int], Layout | None]:
+        """The triplets of as many of the first pairs as fit, or else those of the very first."""
+        for count in range(len(pairs), 0, -1):
+            drawn = [t for t, (s, _, o) in enumerate(self._triplets) if (s, o) in pairs[:count]]
+            if layout := lay_out_within(self._drawing(self._true_edges(drawn)).graphs, ROW_ROOM):
+                break
+        return drawn, layout
+
+    @property
+    def _name(self) -> str:
+        return f"{'Simulated scene' if self.comparison.after.run.simulated else 'Image'} {self.image_id}"
+
+    def _drawing(
+        self, true: dict[int, Edge], about: str = "", picture: Image.Image | None = None, others: int = 0
+    ) -> Drawing:
+        before, after = self.comparison.before, self.comparison.after
         nodes = list(nodes_of(self.scene.objects, self.scene.vocabulary))
         predicted = [side.answers(true) + side.others(nodes, others) for side in self._sides]
         width, height = self.scene.sizes[0].tolist()
-        graph = partial(SceneGraph, width, height, tuple(nodes))
+        graph = partial(
+            SceneGraph, width, height, tuple(nodes), why_empty=f"No such pair in the top {after.k}."
+        )
         annotated, *graphs = map(graph, map(_merged, [[*true.values()], *predicted]))
-        before, after = self.comparison.before, self.comparison.after
-        source = f"{'Simulated scene' if after.run.simulated else 'Image'} {self.scene.image_ids[0]}"
-        if len(true) < len(self.status):
-            source += f", triplets {min(true) + 1} to {max(true) + 1} of {len(self.status)}"
-        truth = Panel("Ground truth", annotated, f"{source}; hit or missed after, at k = {after.k}")
-        panels = truth, *panels_of(graphs, labels_apart(before, after))
+        panels = Panel("Ground truth", annotated, about), *panels_of(graphs, labels_apart(before, after))
         return Drawing(panels, picture, (*before.run.files, *after.run.files))
 
     def to_frame(self, names: dict[int, str]) -> pd.DataFrame:
         """Each true triplet, and each side's answer with its rank. `names` are a drawing's."""
-        vocabulary = self.scene.vocabulary
-        called = dict(enumerate(vocabulary.objects[label] for label in self.scene.objects.labels)) | names
+        labels = [self.scene.vocabulary.objects[label] for label in self.scene.objects.labels]
+        drawn = [node for node in names if node < len(labels)]
+        order = list(dict.fromkeys([*drawn, *self.scene.pairs.ends.ravel().tolist()]))
+        called = {  # one that is not drawn must not pass for one that is
+            node: f"{labels[node]} {turn + 1}" if turn else labels[node]
+            for node, turn in _turns(order, labels).items()
+        } | names
         rows = [
             (called[subject], predicate, called[object_]) for subject, predicate, object_ in self._triplets
         ]
@@ -116,16 +192,8 @@ class SceneView:
         _, true, _ = self._triplets[triplet]
         return frame.iloc[shown].sort_values("before", ascending=False).rename({true: f"{true} (true)"})
 
-    def _true_edges(self, focus: int | None) -> dict[int, Edge]:
-        """Of a crowded image, the block of triplets that holds the one in focus."""
-        hits, first = self._sides[1].hits, (focus or 0) // MOST_TRUE * MOST_TRUE
-        drawn = range(len(hits))[first : first + MOST_TRUE]
-        return {
-            triplet: Edge(
-                *self._triplets[triplet], 1.0, "hit" if hits[triplet] else "missed", focus=triplet == focus
-            )
-            for triplet in drawn
-        }
+    def _true_edges(self, drawn: Iterable[int], focus: int | None = None) -> dict[int, Edge]:
+        return {triplet: Edge(*self._triplets[triplet], focus=triplet == focus) for triplet in drawn}
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,6 +314,12 @@ def _place_among(nodes: list[Node], found: Node, size: np.ndarray) -> int:
     return len(nodes) - 1
 
 
+def _turns(order: list[int], groups: Sequence[Hashable]) -> dict[int, int]:
+    """How many of its own group come before each item of `order`."""
+    counters: dict[Hashable, Iterator[int]] = defaultdict(itertools.count)
+    return {item: next(counters[groups[item]]) for item in order}
+
+
 def _merged(edges: list[Edge]) -> tuple[Edge, ...]:
     """A triplet once, with its best score, and in focus if any of its copies is."""
     merged: dict[tuple[tuple[int, int], str], Edge] = {}
@@ -255,33 +329,15 @@ def _merged(edges: list[Edge]) -> tuple[Edge, ...]:
     return tuple(merged.values())
 
 
-def browsing_order(comparison: Comparison) -> np.ndarray:
-    """The scored images that have a true triplet, those with a photo first."""
+def position_of(comparison: Comparison, image_id: str) -> int:
+    """Of an image that can be drawn, given its id or its photo's name."""
     after = comparison.after
-    images = np.flatnonzero(np.diff(after.scenes.pairs.offsets))
-    if after.run.dataset is None:
-        return images
-    photographed = after.run.dataset.has_photo(after.split, after.scenes)
-    return images[np.argsort(~photographed[images], kind="stable")]
-
-
-def opening_place(comparison: Comparison, order: np.ndarray) -> int:
-    """The first place in `order` whose image shows both a fix and its cost, and is not crowded."""
-    scenes = comparison.after.scenes
-    fixed, broken = (
-        np.bincount(scenes.triplet_images, comparison.status == STATUSES.index(status), len(scenes))
-        for status in ("fixed", "broken")
+    for wanted in (image_id, stem(image_id)):
+        for image in np.flatnonzero(after.scenes.image_ids == wanted).tolist():
+            if after.scenes.pairs.offsets[image] < after.scenes.pairs.offsets[image + 1]:
+                return image
+            raise InputError(f"The image {image_id!r} has no true triplet to draw. Choose another.")
+    raise InputError(
+        f"The image {image_id[:80]!r} is not among the {len(after.scenes):,} scored here, of the {after.split} "
+        f"split. Give an id such as {after.scenes.image_ids[0]}, or another split ({option('split')})."
     )
-    both, clear = (fixed > 0) & (broken > 0), np.diff(scenes.pairs.offsets) <= UNCROWDED
-    merit = 4 * both + 2 * (fixed > 0) + (clear & (fixed >= broken))
-    return int(merit[order].argmax())
-
-
-def next_with(comparison: Comparison, status: str, order: np.ndarray, place: int) -> tuple[int, int] | None:
-    """The next place in `order`, going round, whose image has a triplet of that status, and that triplet."""
-    scenes, fits = comparison.after.scenes, comparison.status == STATUSES.index(status)
-    places = np.flatnonzero(np.isin(order, scenes.triplet_images[fits]))
-    if not len(places):
-        return None
-    found = int(places[np.searchsorted(places, place, "right") % len(places)])
-    return found, int(fits[ragged.span(scenes.pairs.offsets, order[found])].argmax())

@@ -58,7 +58,7 @@ def test_mistakes_are_named_and_destroy_nothing(rider, boxes, tmp_path):
         ((rider, "--objects", boxes, "--out", tmp_path / "link.json"), "one of the inputs"),
         ((rider, "--detector", tmp_path, "--out", boxes), "one of the inputs"),
         ((rider, "--out", locked), "read-only"),
-        ((rider, "--out", tmp_path / "g.pdf"), "must end in"),
+        ((rider, "--out", tmp_path / "g.eps"), "must end in"),
         ((tmp_path / "gone.jpg", "--out", out), "gone.jpg cannot be opened"),
         ((tmp_path / "empty", "--out", out), "holds no photo"),
         ((rider, "--model", "other", "--out", out), "no model named"),

@@ -1,6 +1,7 @@
 import io
 import itertools
 import json
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -14,7 +15,8 @@ from PIL import Image
 
 from sgg_core.catalog.datasets import open_dataset
 from sgg_core.errors import InputError
-from sgg_core.graphs.drawing import PNG_WIDTH, Drawing, Panel
+from sgg_core.graphs.drawing import Drawing, Panel
+from sgg_core.graphs.files import PNG_WIDTH
 from sgg_core.graphs.graph import Edge, Node, SceneGraph
 from sgg_core.graphs.render import style
 from sgg_core.graphs.render.photo_panel import thumbnail
@@ -77,6 +79,46 @@ def test_no_label_overlaps_another_or_is_cut_off(objects, relations, panels, siz
     assert drawing.layout.width < 1300
 
 
+def crossings(markup):
+    """Between the arrows of one graph, going by the paths in its SVG."""
+    t, lines = np.linspace(0, 1, 41)[:, None], []
+    for path in re.findall(r'd="(M[^"]*Q[^"]*)"', markup):
+        p = np.array(re.findall(r"-?[\d.]+", path), float).reshape(5, 2)
+        line = np.vstack([(1 - t) ** 2 * a + 2 * t * (1 - t) * b + t**2 * c for a, b, c in (p[:3], p[2:])])
+        lines.append(line @ [1, 1j])
+
+    def straddled(a, b):
+        sides = (np.diff(a)[:, None].conj() * (b - a[:-1, None])).imag
+        return sides[:, :-1] * sides[:, 1:] < -1e-6
+
+    assert lines
+    return sum((straddled(a, b) & straddled(b, a).T).any() for a, b in itertools.combinations(lines, 2))
+
+
+@pytest.mark.parametrize("pairs", range(3, 13))
+def test_a_ground_truth_of_four_nodes_never_crosses_itself(pairs):
+    """Every graph of four nodes has a planar drawing."""
+    random = np.random.default_rng(pairs)
+    for _ in range(4):
+        boxes = np.sort(random.random((4, 2, 2)), axis=1).reshape(-1, 4) * 300
+        nodes = tuple(map(Node, random.choice(["man", "skateboard", "tree"], 4).tolist(), map(tuple, boxes)))
+        ends = random.permutation(list(itertools.permutations(range(4), 2)))[:pairs].tolist()
+        edges = (Edge(s, str(random.choice(["on", "in front of", "holding"])), o) for s, o in ends)
+        truth = SceneGraph(300, 300, nodes, tuple(edges))
+        graphs = truth, *(random_graph(random, nodes, 2, (300, 300)) for _ in range(2))
+        drawing = Drawing(tuple(Panel("", graph) for graph in graphs))
+        assert crossings(drawing.graph_svg(drawing.panels[0], style.THEMES["light"])) == 0
+
+
+def test_crossings_are_seen_where_no_drawing_can_avoid_them():
+    nodes = tuple(Node("man", (n, n, n + 9, n + 9)) for n in range(5))
+    graph = SceneGraph(
+        99, 99, nodes, tuple(Edge(s, "near", o) for s, o in itertools.combinations(range(5), 2))
+    )
+    drawing = Drawing((Panel("", graph),))
+    assert crossings(drawing.svg()) and drawing.layout.tangles(graph)
+
+
 def test_before_and_after_share_positions():
     found = list(texts(ElementTree.fromstring(compared().svg())))
     shifts = [np.diff([box for text, box in found if text == name][-2:], axis=0)[0] for name in RIDER]
@@ -118,8 +160,8 @@ def test_json_and_graphml_hold_the_graph():
 
 
 def test_an_unknown_kind_of_file_is_refused():
-    with pytest.raises(InputError, match="not 'pdf'"):
-        compared().export("pdf")
+    with pytest.raises(InputError, match="not 'eps'"):
+        compared().export("eps")
 
 
 def test_a_png_shows_the_photo_and_the_text():
@@ -173,7 +215,8 @@ def test_a_thumbnail_names_both_ends_with_or_without_a_photo(tmp_path):
 def test_a_png_has_vietnamese_in_the_font_that_it_was_measured_in():
     drawing = Drawing((Panel("người đàn ông cưỡi ngựa", BEFORE),))
     alone = {"font_files": style.FONT_FILES, "skip_system_fonts": True}
-    assert drawing.export("png") == resvg_py.svg_to_bytes(drawing.svg(), width=PNG_WIDTH, **alone)
+    pngs = drawing.export("png"), resvg_py.svg_to_bytes(drawing.svg(), width=PNG_WIDTH, **alone)
+    assert np.array_equal(*(Image.open(io.BytesIO(png)) for png in pngs))
 
 
 def test_saving_never_replaces_a_source(tmp_path):

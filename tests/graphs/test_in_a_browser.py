@@ -166,6 +166,21 @@ def test_with_a_finger_on_a_phone(address, tmp_path):
         assert all(text.bounding_box()["height"] >= 11 for text in page.locator(".graph text").all())
 
 
+def test_scenes_has_its_row_on_a_laptops_screen_and_stacks_it_on_a_phone(address):
+    with browsing(1280, 720) as page:
+        page.goto(f"{address}/scenes")
+        expect(page.locator(".drawing figure")).to_have_count(4)
+        settle(page)
+        boxes = [figure.bounding_box() for figure in page.locator(".drawing figure").all()]
+        assert len({box["y"] for box in boxes}) == 1 and boxes[0]["y"] + boxes[0]["height"] < 720
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.reload()
+        expect(page.locator(".drawing figure")).to_have_count(4)
+        settle(page)
+        boxes = [figure.bounding_box() for figure in page.locator(".drawing figure").all()]
+        assert len({box["x"] for box in boxes}) == 1 and boxes[0]["x"] + boxes[0]["width"] < 390
+
+
 def test_a_drawing_follows_a_switch_of_theme(address):
     with browsing() as page:
         page.goto(f"{address}/scenes")

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from sgg_core.formats.relatives import bundled_relatives, implications
 from sgg_core.runs.spec import RunSpec
 from sgg_core.vision import pretrained
 from sgg_core.vision.things import THRESHOLD
@@ -48,11 +49,38 @@ def test_scenes_opens_at_a_linked_triplet_and_moves_on(monkeypatch):
 
 
 @pytest.mark.parametrize("stale", [{}, {"image": "![x](y)", "triplet": "many"}], ids=str)
-def test_scenes_opens_on_a_fix_and_its_cost_and_names_it_in_the_address(monkeypatch, stale):
+def test_scenes_opens_on_a_finer_predicate_and_names_it_in_the_address(monkeypatch, stale):
     app = open_page(monkeypatch, "scenes", **stale)
     assert ["is not among" in warning.value for warning in app.warning] == [True] * bool(stale)
-    assert {"fixed", "broken"} <= set(app.dataframe[0].value["outcome"])
+    triplet, names = (
+        app.dataframe[0].value.iloc[app.selectbox("triplet").value],
+        SMALL.open().vocabulary.predicates,
+    )
+    true, before, after = (
+        names.index(triplet[side].split(" (")[0]) for side in ("predicate", "before", "after")
+    )
+    implies = implications(bundled_relatives(), names)
+    assert triplet["outcome"] == "fixed" and after == true and implies[true, before] > implies[before, true]
     assert app.text_input("image-name").value in app.query_params["image"]
+
+
+def test_scenes_collects_images_for_a_figure(monkeypatch):
+    app = open_page(monkeypatch, "scenes")
+    first = app.text_input("image-name").value
+    click(click(click(app, "Add to the figure"), "Next broken"), "Add to the figure")
+    both = [first, app.text_input("image-name").value]
+    assert app.multiselect("figure").value == app.query_params["figure"] == both
+    linked = open_page(monkeypatch, "scenes", figure=[*both, "![x](y)"])
+    assert linked.multiselect("figure").value == both and not linked.error
+    assert len(click(app, "Use the best 3").multiselect("figure").value) == 3
+    assert app.multiselect("figure").set_value([]).run().run().multiselect("figure").value == []
+
+
+def test_scenes_draws_the_whole_graph_for_a_link_that_asks_for_other_predictions(monkeypatch):
+    assert "panels row" in drawn(open_page(monkeypatch, "scenes"))
+    app = open_page(monkeypatch, "scenes", others=5)
+    assert "panels four" in drawn(app) and app.slider("others").value == 5
+    assert "panels row" in drawn(app.toggle("whole").set_value(False).run())
 
 
 @needs_data

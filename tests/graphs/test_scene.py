@@ -9,7 +9,8 @@ from sgg_core.data.dataset import Dataset
 from sgg_core.data.objects import Objects, Pairs
 from sgg_core.data.scenes import Scenes
 from sgg_core.errors import InputError
-from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView, browsing_order, next_with
+from sgg_core.graphs.browsing import browsing_order, next_with
+from sgg_core.graphs.scene import COMMON, MOST_TRUE, SceneView
 from sgg_core.models.store import find_model
 from sgg_core.runs.from_model import model_run
 from sgg_core.runs.from_predictions import imported_run

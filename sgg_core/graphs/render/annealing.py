@@ -86,7 +86,8 @@ def _through_cost(items: np.ndarray, label: int, item: int) -> float:
 @_compiled
 def _meeting_cost(items: np.ndarray, a: int, b: int) -> float:
     """For two arrows that cross, or reach one node side by side."""
-    cost = 0.0
+    cost, in_first = 0.0, int(items[a, PANELS]) & int(items[b, PANELS]) & 1
+    crossing = THROUGH if in_first else CROSSING  # the first graph is untangled first
     for end_a in (int(items[a, SUBJECT]), int(items[a, OBJECT])):
         for end_b in (int(items[b, SUBJECT]), int(items[b, OBJECT])):
             if end_a == end_b:
@@ -95,7 +96,7 @@ def _meeting_cost(items: np.ndarray, a: int, b: int) -> float:
                 dot = ax * bx + ay * by
                 cost += CROWDING * (abs(ax * by - ay * bx) < 0.4 * dot)
             elif _side(items, a, end_a, b) * _side(items, a, end_a, end_b) < 0:
-                cost += CROSSING * (_side(items, b, end_b, a) * _side(items, b, end_b, end_a) < 0)
+                cost += crossing * (_side(items, b, end_b, a) * _side(items, b, end_b, end_a) < 0)
     return cost
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from sgg_core.graphs.graph import Edge, SceneGraph
 from sgg_core.graphs.render import style, svg
+from sgg_core.graphs.render.arrows import HEAD_LENGTH, HEAD_WIDTH
 from sgg_core.graphs.render.layout import Layout, arrows
 from sgg_core.graphs.render.style import Tag, Theme
 from sgg_core.graphs.render.svg import Piece, element
 
-HEAD_LENGTH, HEAD_WIDTH = 9, 7.5
 _KEY = [
     (Edge(0, "hit or right", 0, verdict="right"), ""),
     (Edge(0, "missed or wrong", 0, verdict="wrong"), ""),
@@ -19,21 +19,18 @@ _KEY = [
     (Edge(0, "new", 0, change="new"), "the pair moved up"),
     (Edge(0, "doubtful", 0, doubtful=True), "the model itself finds it unlikely"),
 ]
-_ALONG = np.linspace(0, 1, 200)[:, None]
 
 
 def draw_graph(graph: SceneGraph, tags: dict[int, Tag], layout: Layout, theme: Theme) -> Piece:
-    sizes = {node: style.node_size(tags[node].name) for node in graph.related}
     lines, labels = list[str](), list[str]()
-    for (subject, object_), edges in arrows(graph).items():
-        centre = layout.labels[subject, object_]
-        curve = _curve(layout.nodes[subject], sizes[subject], centre, layout.nodes[object_], sizes[object_])
+    for ends, edges in arrows(graph).items():
+        centre, curve = layout.labels[ends], layout.curve(ends)
         lines.insert(0 if any(edge.focus for edge in edges) else len(lines), _arrow(curve, edges, theme))
         for line, edge in enumerate(edges):
             drop = (line - (len(edges) - 1) / 2) * style.LINE_HEIGHT
             labels.append(_predicate(edge, centre[0], centre[1] + drop, theme))
     nodes = [
-        node_tag(tags[node], layout.nodes[node], sizes[node], style.NODE_TEXT, 7)
+        node_tag(tags[node], layout.nodes[node], layout.sizes[node], style.NODE_TEXT, 7)
         for node in sorted(graph.related)
     ]
     return Piece(layout.width, layout.height, "\n".join([*lines, *labels, *nodes]))
@@ -61,24 +58,6 @@ def key_entries(graphs: Sequence[SceneGraph], theme: Theme) -> list[Piece]:
 
 def _marks(edge: Edge) -> set[str]:
     return {style.MARKS.get(edge.verdict, ""), edge.change, "doubtful" if edge.doubtful else ""} - {""}
-
-
-def _curve(
-    start: np.ndarray, start_size: np.ndarray, label: np.ndarray, end: np.ndarray, end_size: np.ndarray
-) -> np.ndarray:
-    """Two quadratic Béziers that meet smoothly at the label and stop at the nodes' rims: (5, 2) points."""
-    if (start == end).all():  # a loop
-        handles = np.array([[-40.0, 0], [40.0, 0]])
-    else:
-        direction = (end - start) / np.hypot(*(end - start))
-        back, ahead = (start - label) @ direction, (end - label) @ direction
-        handles = np.outer([min(back, 0), max(ahead, 0)], direction) / 2
-    halves = []
-    for handle, node, size in zip(label + handles, (start, end), (start_size, end_size)):
-        points = (1 - _ALONG) ** 2 * label + 2 * _ALONG * (1 - _ALONG) * handle + _ALONG**2 * node
-        rim = max((np.abs(points - node) < size / 2 + 1.5).all(axis=1).argmax(), 1)
-        halves.append([label + _ALONG[rim] * (handle - label), points[rim]])
-    return np.array([*halves[0][::-1], label, *halves[1]])
 
 
 def _arrow(curve: np.ndarray, edges: list[Edge], theme: Theme) -> str:

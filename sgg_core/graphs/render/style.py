@@ -8,13 +8,14 @@ import numpy as np
 from PIL import ImageFont
 
 from sgg_assets import ASSETS
+from sgg_core.errors import InputError
 from sgg_core.graphs.graph import Edge, Verdict
 
 FONT = "Arimo"  # not Liberation Sans, since a system's old copy of that, without Vietnamese, would be used
 # These have the same letter widths, so text fits wherever the figure is opened.
 FONT_FAMILY = "Arial, Helvetica, Arimo, 'Liberation Sans', sans-serif"
 FONT_FILES = [str(ASSETS / "fonts" / f"{FONT}-{face}.ttf") for face in ("Regular", "Bold")]
-NODE_TEXT, EDGE_TEXT, TITLE_TEXT, SMALL_TEXT = 14, 13.5, 16, 12
+NODE_TEXT, EDGE_TEXT, TITLE_TEXT, SMALL_TEXT = 14, 13.5, 16, 13
 NODE_HEIGHT, LINE_HEIGHT, MARK_WIDTH = 26, 20, 13
 
 # After Paul Tol's "light" scheme, made for colour-blind readers and for dark text on top.
@@ -67,6 +68,12 @@ MARKS: dict[Verdict, str] = {
     "wrong": _CROSS,
     "plausible": "m-2.8-2.4c0-3.4 5.6-3.4 5.6 0c0 2-2.8 1.8-2.8 3.8m0 3v.1",
 }
+
+
+def theme_named(name: str) -> Theme:
+    if name not in THEMES:
+        raise InputError(f"The theme must be {' or '.join(THEMES)}, not {name!r}.")
+    return THEMES[name]
 
 
 def node_colours(count: int) -> list[str]:

@@ -33,7 +33,6 @@ from . import options
 _PATH = click.Path(path_type=Path)
 _file_option = partial(click.option, metavar="FILE", type=_PATH)
 _names_option = partial(click.option, metavar="NAMES")
-_ONLY_FOR_PREDICTIONS = {"adjustment", "boxes", "frame"}
 _FOR_BOTH = {"relations", "threshold", "predicates"}
 _ONLY_FOR_IMAGES = {"image", "baseline", "legend", "split", "k", "ng", "mode", "fit"}
 _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and the files that it reads
@@ -199,8 +198,8 @@ def _draw_photos(
 
 
 def _our_model(setting: Setting, picture: bool, given: dict[str, Any]) -> _Source:
-    if misplaced := given.keys() & _ONLY_FOR_PREDICTIONS:
-        raise InputError(f"--{min(misplaced)} needs --predictions. Give those, or leave it out.")
+    if "adjustment" in given:
+        raise InputError("--adjustment needs --predictions. Give those, or leave it out.")
     detector = expanded(given.get("detector", Detector().name))
     inputs = [
         given.get("objects"),

@@ -3,7 +3,7 @@ import streamlit as st
 from PIL.Image import Image
 
 from sgg_core.figures import bars
-from sgg_core.graphs.browsing import SUGGESTED, browsing_order, next_with, suggest_images
+from sgg_core.graphs.browsing import SUGGESTED, browsing_order, next_with, opening_image, suggest_images
 from sgg_core.graphs.drawing import Drawing
 from sgg_core.graphs.files import PICTURES
 from sgg_core.graphs.rows import MOST_ROWS, PAGE_ROWS, Rows, graph_images
@@ -27,7 +27,7 @@ def show(selection: Selection) -> None:
     comparison = selection.comparison
     order, suggested = browsing_order(comparison), suggest_images(comparison, 2 * SUGGESTED)
     ids = selection.after.scenes.image_ids[order]
-    view, others = _choose_scene(selection, order, ids, suggested[0])
+    view, others = _choose_scene(selection, order, ids, opening_image(comparison, suggested))
     focus = controls.number("triplet", 0, len(view.status) - 1, view.most_telling)
     picture, whole = _picture(view), others is not None
     everything = view.drawing(picture, focus, OTHERS if others is None else others)

@@ -13,9 +13,9 @@ SUGGESTED = 3
 def suggest_images(comparison: Comparison, count: int = SUGGESTED) -> list[str]:
     """The ids of the `count` images that show a comparison's change best. They are its good cases, not a sample.
 
-    Images with a photo come first, and among them those where a finer predicate became right. Next counts how
-    many different predicates were fixed, less the broken triplets, for the image's size. Each image shows
-    another predicate than those before it, while there is one. Raises `InputError` for a `count` below 1.
+    Of the images with a fixed triplet, those with a photo come first, and then those where a finer predicate
+    became right. Each shows another predicate than those before it, while there is one. Next counts how many
+    predicates were fixed, less the broken triplets, for its size. Raises `InputError` for a `count` below 1.
 
     >>> from sgg_core import open_run
     >>> run = open_run("simulated:300", alpha=0)
@@ -34,16 +34,25 @@ def suggest_images(comparison: Comparison, count: int = SUGGESTED) -> list[str]:
     is_fixed, is_finer = _having(comparison, "fixed"), made_finer(comparison)
     fixed, finer = different(is_fixed), different(is_finer)
     broken = np.bincount(images, _having(comparison, "broken"), len(scenes))
+    hits = np.bincount(images, comparison.after.hits, len(scenes))
     merit = (finer + fixed - broken) / sizes.clip(ROW_PAIRS)
-    order, photographed = np.lexsort([-sizes, -merit, fixed == 0]), _photographed(comparison)
+    order, photographed = np.lexsort([-hits, -merit]), _photographed(comparison)
     left, chosen = order[sizes[order] > 0], list[int]()
     shows = np.flatnonzero(np.where(finer[images] > 0, is_finer, is_fixed))
     while len(left) and len(chosen) < count:
-        best = np.lexsort([~np.isin(left, images[shows]), finer[left] == 0, ~photographed[left]])[0]
+        wants = [np.isin(left, images[shows]), finer[left] > 0, photographed[left], fixed[left] > 0]
+        best = np.lexsort(~np.array(wants))[0]  # the last counts most
         chosen.append(left[best])
         shows = shows[~np.isin(predicates[shows], predicates[shows][images[shows] == left[best]])]
         left = np.delete(left, best)
     return scenes.image_ids[chosen].tolist()
+
+
+def opening_image(comparison: Comparison, suggested: list[str]) -> str:
+    """The id of one where a finer predicate became right, even without a photo, and else the first suggested."""
+    scenes = comparison.after.scenes
+    finer = scenes.image_ids[scenes.triplet_images[made_finer(comparison)]]
+    return str([*(image for image in suggested if image in finer), *finer[:1], *suggested][0])
 
 
 def made_finer(comparison: Comparison) -> np.ndarray:

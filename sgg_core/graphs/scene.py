@@ -126,6 +126,7 @@ class SceneView:
     def row(self, picture: Image.Image | None, focus: int | None = None, pairs: int = ROW_PAIRS) -> Drawing:
         """The same for at most so many annotated `pairs`: those of most interest that fit a row untangled."""
         ends = [(subject, object_) for subject, _, object_ in self._triplets]
+        pairs = min(pairs, 2 * ROW_PAIRS)  # more never fit, and each try takes time
         wanted = list(dict.fromkeys(ends[triplet] for triplet in self._by_interest))[:pairs]
         drawn, layout = self._fitted(wanted)
         if focus is not None and focus not in drawn:  # otherwise choosing a triplet moves nothing
@@ -135,7 +136,9 @@ class SceneView:
         shown = len({self._triplets[triplet] for triplet in drawn})
         part = f"\n{shown} of {len(outcomes)} triplets drawn" * (shown < len(outcomes))
         about = f"{self._name}: {changes}{part}"
-        return replace(self._drawing(self._true_edges(drawn, focus), about, picture), placed=layout)
+        row = self._drawing(self._true_edges(drawn, focus), about, picture)
+        panels = (replace(panel, graph=_ticked_by(panel.graph, row.graphs[0])) for panel in row.panels)
+        return replace(row, panels=tuple(panels), placed=layout)
 
     def _fitted(self, pairs: list[Ends]) -> tuple[list[int], Layout | None]:
         """The triplets of as many of the first pairs as fit, or else those of the very first."""
@@ -318,6 +321,18 @@ def _turns(order: list[int], groups: Sequence[Hashable]) -> dict[int, int]:
     """How many of its own group come before each item of `order`."""
     counters: dict[Hashable, Iterator[int]] = defaultdict(itertools.count)
     return {item: next(counters[groups[item]]) for item in order}
+
+
+def _ticked_by(graph: SceneGraph, truth: SceneGraph) -> SceneGraph:
+    """Without the ticks for hits on coinciding objects, which would seem to contradict this part of the truth."""
+    true = {(edge.ends, edge.predicate) for edge in truth.edges}
+    edges = (
+        replace(edge, verdict="")
+        if edge.verdict == "right" and (edge.ends, edge.predicate) not in true
+        else edge
+        for edge in graph.edges
+    )
+    return replace(graph, edges=tuple(edges))
 
 
 def _merged(edges: list[Edge]) -> tuple[Edge, ...]:

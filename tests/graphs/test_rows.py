@@ -13,11 +13,13 @@ import pytest
 from PIL import Image, ImageFilter
 
 from sgg_core import Comparison, SceneView, graph_images, open_run, suggest_images
+from sgg_core.analysis.comparison import STATUSES
 from sgg_core.debias import METHODS
-from sgg_core.graphs.browsing import made_finer
+from sgg_core.graphs.browsing import made_finer, opening_image
 from sgg_core.graphs.files import to_picture
 from sgg_core.graphs.render import style
 from sgg_core.graphs.rows import Rows
+from sgg_core.graphs.scene import position_of
 from tests.app_support import SMALL
 from tests.formats import panoptic, writers
 from tests.graphs.test_drawing import SVG, compared, crossings, texts
@@ -56,6 +58,17 @@ def words(markup):
     return [text.text or "" for text in ElementTree.fromstring(markup).iter(f"{SVG}text")]
 
 
+def assert_ticks_are_hits(view, row):
+    scene, (truth, *sides) = view.scene, row.graphs
+    true = [
+        (tuple(ends), scene.vocabulary.predicates[p]) for ends, p in zip(scene.pairs.ends, scene.predicates)
+    ]
+    for graph, side in zip(sides, (view.comparison.before, view.comparison.after)):
+        hits = set(itertools.compress(true, side.hits[side.scenes.triplet_images == view.image]))
+        ticked = {(edge.ends, edge.predicate) for edge in graph.edges if edge.verdict == "right"}
+        assert ticked == hits & {(edge.ends, edge.predicate) for edge in truth.edges}
+
+
 def test_four_crowded_rows_are_legible_and_leave_a_page_room_for_a_caption(comparison):
     scenes = comparison.after.scenes
     crowded = scenes.image_ids[np.argsort(-np.diff(scenes.pairs.offsets))[:4]]
@@ -74,9 +87,11 @@ def test_a_row_is_a_part_of_the_whole_drawing_that_hides_no_cost(comparison):
         view = SceneView(comparison, image)
         row, whole = view.row(None), view.drawing(None, others=0)
         pairs = {edge.ends for edge in row.graphs[0].edges}
-        for part, graph in zip(row.graphs, whole.graphs):  # so its ticks are the evaluator's too
-            said = {(e.ends, e.predicate, e.verdict == "right") for e in graph.edges if e.ends in pairs}
-            assert {(e.ends, e.predicate, e.verdict == "right") for e in part.edges} == said
+        for part, graph in zip(row.graphs, whole.graphs):
+            assert {(e.ends, e.predicate) for e in part.edges} == {
+                (e.ends, e.predicate) for e in graph.edges if e.ends in pairs
+            }
+        assert_ticks_are_hits(view, row)
         ends = map(tuple, view.scene.pairs.ends.tolist())
         shown = {status for status, pair in zip(view.status, ends) if pair in pairs}
         assert {"fixed", "broken"} & set(view.status) <= shown
@@ -107,9 +122,11 @@ def test_without_a_finer_predicate_other_fixes_are_suggested(saved):
     runs = (open_run(saved[2], predictions=name).evaluate() for name in ("theirs.npz", "mine.npz"))
     comparison = Comparison(*runs)
     vars(comparison)["sources"] = np.full(len(comparison.status), -1)
-    photographed, *others = suggest_images(comparison)
-    assert photographed == "500"
-    assert all("fixed" in SceneView(comparison, int(image) - 500).status for image in others)
+    suggested = suggest_images(comparison)
+    assert all("fixed" in SceneView(comparison, int(image) - 500).status for image in suggested)
+    assert opening_image(comparison, suggested) == suggested[0]
+    comparison.sources[last := np.flatnonzero(comparison.status == STATUSES.index("fixed"))[-1]] = 0
+    assert opening_image(comparison, ["500"]) == str(500 + comparison.after.scenes.triplet_images[last])
     assert len(set(suggest_images(comparison, 99))) == len(TEST)
 
 
@@ -218,5 +235,7 @@ def test_a_mistake_is_named(saved, tmp_path, options, said):
 @pytest.mark.parametrize("mode", ["predcls", "sgcls", "sgdet"])
 def test_real_predictions_are_drawn_on_their_photos(mode):
     run = open_run(SLICE, predictions=DATA / "reference" / mode / "eval_results.pytorch")
-    for row in graph_images(comparison_of(run)).drawings.values():
+    comparison = comparison_of(run)
+    for image, row in graph_images(comparison, suggest_images(comparison, 4)).drawings.items():
         assert row.picture and any(edge.change and edge.verdict == "right" for edge in row.graph.edges)
+        assert_ticks_are_hits(SceneView(comparison, position_of(comparison, image)), row)

@@ -14,9 +14,8 @@ from ..state import session
 from ..state.selection import Selection
 from ..widgets import controls, graph_view, ui
 
-_COLLECTED = (
-    "collected-images"  # in the session's state too, since a link from the gallery drops the page's choices
-)
+# Kept in the session's state too, since a link from the gallery drops the page's choices.
+_COLLECTED = "collected-images"
 
 
 def show(selection: Selection) -> None:

@@ -64,7 +64,7 @@ def measure(predictions: Predictions) -> dict[str, float]:
 
     def scenes_page() -> None:
         view = SceneView(comparison, 0)
-        drawing = view.drawing(None, view.most_telling)
+        drawing = view.row(None, view.most_telling)
         drawing.svg(), view.to_frame(drawing.names), view.pair_scores(view.most_telling)
 
     analysis = PhotoAnalysis(Photo("blank", SIZE, Image.new("RGB", SIZE)))

@@ -17,9 +17,7 @@ from sgg_core.models.training import train
 from tests.browser import browsing, serving, settle
 
 BARE = sys.executable, str(Path(__file__).with_name("bare_page.py"))
-PAGES = (
-    "tune long-tail confusion populations label-frequency misses cost predicate scenes gallery compare report"
-)
+PAGES = "tune long-tail confusion populations label-frequency misses predicate scenes gallery compare report"
 CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, [data-testid=stDataFrame])"
 PICTURES = "[data-testid=stMain] :is([data-testid=stImage], .cards, .drawing)"
 

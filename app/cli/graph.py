@@ -34,31 +34,14 @@ _PATH = click.Path(path_type=Path)
 _file_option = partial(click.option, metavar="FILE", type=_PATH)
 _names_option = partial(click.option, metavar="NAMES")
 _FOR_BOTH = {"relations", "threshold", "predicates"}
-_ONLY_FOR_IMAGES = {"image", "baseline", "legend", "split", "k", "ng", "mode", "fit"}
+_ONLY_FOR_IMAGES = {"baseline", "legend", "split", "k", "ng", "mode", "fit"}
 _Source = tuple[Callable[..., Drawing], list[Path]]  # what draws a photo, and the files that it reads
 
 
-class _Several(click.Option):
-    """Takes every value up to the next option, and may be repeated."""
-
-    def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
-        super().add_to_parser(parser, ctx)
-        option = parser._long_opt[self.opts[0]]
-        take = option.process
-
-        def take_all(value: str, state: Any) -> None:
-            take(value, state)
-            while state.rargs and not state.rargs[0].startswith("-"):
-                take(state.rargs.pop(0), state)
-
-        option.process = take_all
-
-
 @click.command("graph")
-@click.argument("photos", metavar="[PHOTO]...", nargs=-1, type=_PATH)
+@click.argument("photos", metavar="[PHOTO]...", nargs=-1)
 @click.option(
     "--image",
-    cls=_Several,
     multiple=True,
     metavar="ID...",
     help="Annotated images, in place of photos.  [default: three that show the change best]",
@@ -100,7 +83,7 @@ class _Several(click.Option):
 )
 @click.option("--ng", is_flag=True, default=None, help="Without the graph constraint.")
 def command(
-    photos: tuple[Path, ...], out: Path, theme: str, source: RunSpec, setting: Setting, **choices: Any
+    photos: tuple[str, ...], out: Path, theme: str, source: RunSpec, setting: Setting, **choices: Any
 ) -> None:
     """Draw the scene graphs of photos or folders of them, or a paper's figure of annotated images.
 
@@ -109,6 +92,8 @@ def command(
     Without photos, the figure has a row for each --image of the dataset: its photo, its ground truth, and the
     predictions before and after. It is as wide as a page, which has room for four rows.
     """
+    if choices["image"]:  # click gives an option one value, so the further ids arrive as photos
+        choices["image"], photos = (*choices["image"], *photos), ()
     given = {name: value for name, value in choices.items() if value not in (None, ())}
     if not photos:
         return _draw_rows(out, theme, source, setting, **given)
@@ -119,7 +104,7 @@ def command(
             f"{misplaced[0] if misplaced else 'A protocol'} is for the annotated images of a dataset. "
             "Leave it out, or leave out the photos."
         )
-    return _draw_photos(photos, out, given.pop("kind", None), theme, setting, given)
+    return _draw_photos([*map(Path, photos)], out, given.pop("kind", None), theme, setting, given)
 
 
 def _draw_rows(
@@ -168,7 +153,7 @@ def _notes(rows: Rows) -> Iterator[str]:
 
 
 def _draw_photos(
-    photos: tuple[Path, ...], out: Path, kind: str | None, theme: str, setting: Setting, given: dict[str, Any]
+    photos: list[Path], out: Path, kind: str | None, theme: str, setting: Setting, given: dict[str, Any]
 ) -> None:
     targets = output_paths(photos, out, kind)
     if picture := kind_of(next(iter(targets.values()))) in PICTURES:

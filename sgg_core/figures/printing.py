@@ -30,7 +30,7 @@ _MARKERS = {"circle": "o", "diamond": "D", "square": "s", "star": "*", "cross": 
 _MARKERS |= {"triangle-up": "^", "triangle-down": "v", "triangle-left": "<", "triangle-right": ">"}
 _MARKER_SCALE = {"D": 0.8, "s": 0.85, "*": 1.25}  # so that each looks as large as in Plotly
 SMALLEST_NAME = 5  # points. A bar chart whose names would be smaller is turned on its side.
-_STYLE: Any = {
+STYLE: Any = {
     "font.family": ["Arimo", "sans-serif"],
     "font.sans-serif": ["Arial", "Helvetica", "DejaVu Sans"],
     "font.size": FONT,
@@ -59,8 +59,8 @@ _STYLE: Any = {
         for name, value in {"major.size": 2, "major.width": 0.5, "major.pad": 1.5, "minor.size": 0}.items()
     },
 }
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # equal charts, equal files
-_styled = threading.Lock()  # matplotlib's settings are global
+UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # equal charts, equal files
+styled = threading.Lock()  # matplotlib's settings are global
 
 for _font in (ASSETS / "fonts").glob("Arimo-*.ttf"):
     font_manager.fontManager.addfont(_font)
@@ -73,13 +73,13 @@ def printed(traces: list[Spec], layout: Spec, kind: str, width: float, height: f
     if all(trace["type"] == "bar" for trace in traces) and names * SMALLEST_NAME > 72 * (width - 0.45):
         traces, layout = _turned(traces, layout)
     file = io.BytesIO()
-    with _styled, matplotlib.rc_context(_STYLE):
+    with styled, matplotlib.rc_context(STYLE):
         figure = Figure((width, height or _height(traces, layout, width)), layout="constrained")
         _draw(figure, traces, layout)
         if not height:  # so that a long legend takes no room from the plot
             rows = sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
             figure.set_figheight(figure.get_figheight() + max(rows - LEGEND_ROOM, 0))
-        figure.savefig(file, format=kind, metadata=_UNDATED.get(kind))
+        figure.savefig(file, format=kind, metadata=UNDATED.get(kind))
     return file.getvalue()
 
 

@@ -3,8 +3,6 @@
 import io
 import json
 import math
-import struct
-import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from sgg_core.data.boxes import why_not_pixels
 from sgg_core.errors import InputError
@@ -31,7 +30,6 @@ MEDIA_TYPES = {
 PICTURES = "pdf", "svg", "png"
 PAGE_WIDTH = 6.875  # inches, in a two-column paper
 PNG_WIDTH = 2400  # 300 dots an inch across a page, with some to spare
-_PNG_HEADER = 33  # bytes
 
 
 def kind_of(path: Path, kinds: Collection[str] = MEDIA_TYPES) -> str:
@@ -62,9 +60,9 @@ def to_picture(markup: str, kind: str) -> bytes:
         return to_pdf(markup, PAGE_WIDTH)
     if kind != "png":
         raise InputError(f"A picture's kind must be one of {', '.join(PICTURES)}, not {kind!r}.")
-    png, dots = to_png(markup, PNG_WIDTH), round(PNG_WIDTH / PAGE_WIDTH / 0.0254)  # to the metre
-    chunk = b"pHYs" + struct.pack(">IIB", dots, dots, 1)
-    return png[:_PNG_HEADER] + struct.pack(">I13sI", 9, chunk, zlib.crc32(chunk)) + png[_PNG_HEADER:]
+    file, dots = io.BytesIO(), PNG_WIDTH / PAGE_WIDTH
+    Image.open(io.BytesIO(to_png(markup, PNG_WIDTH))).save(file, "PNG", dpi=(dots, dots))
+    return file.getvalue()
 
 
 def output_paths(sources: Sequence[Path], out: Path, kind: str | None = None) -> dict[Path, Path]:

@@ -82,14 +82,17 @@ def _tabular(table: Table) -> str:
     alignment = "".join("l" if any(cell.spread for cell in cells) else "c" for cells in columns.values())
     *upper, lowest = table.headings()
 
+    # A bare tabular is not shrunk to fit, so it leaves a model that all rows share to the caption.
+    names = 1 if table.bare and len({row.model for row in table.rows}) == 1 else 2
+
     def across(text: str) -> str:
-        return _row([rf"\multicolumn{{{len(columns) + 2}}}{{@{{}}l}}{{\emph{{{escaped(text)}}}}}"])
+        return _row([rf"\multicolumn{{{len(columns) + names}}}{{@{{}}l}}{{\emph{{{escaped(text)}}}}}"])
 
     lines = [
-        rf"\begin{{tabular}}{{@{{}}ll{alignment}}}",
+        rf"\begin{{tabular}}{{@{{}}{'l' * names}{alignment}}}",
         r"\toprule",
-        *(f"{_row(['', '', *map(_heading, line)])} {_rules(line)}" for line in upper),
-        _row(["Model", "Method", *map(_heading, lowest)]),
+        *(f"{_row([*[''] * names, *map(_heading, line)])} {_rules(line, names + 1)}" for line in upper),
+        _row([*["Model", "Method"][-names:], *map(_heading, lowest)]),
     ]
     for paper, rows in groupby(table.rows, lambda row: row.paper):
         lines.append(r"\midrule")
@@ -98,7 +101,7 @@ def _tabular(table: Table) -> str:
         for row in rows:
             cells = (_cell(row.cells.get(at), column) for at, column in columns.items())
             method = escaped(row.method + row.marks).replace("$$^", "{}^")
-            lines.append(_row([escaped(row.model), method, *cells]))
+            lines.append(_row([*[escaped(row.model), method][-names:], *cells]))
     stamp = [across(table.stamp)] if table.bare and table.stamp else []
     return "\n".join([*lines, r"\bottomrule", *stamp, r"\end{tabular}"])
 
@@ -107,8 +110,8 @@ def _heading(heading: tuple[str, int]) -> str:
     return rf"\multicolumn{{{heading[1]}}}{{c}}{{{escaped(heading[0])}}}"
 
 
-def _rules(headings: list[tuple[str, int]]) -> str:
-    rules, first = [], 3
+def _rules(headings: list[tuple[str, int]], first: int) -> str:
+    rules = []
     for _, span in headings:
         rules.append(rf"\cmidrule(lr){{{first}-{first + span - 1}}}")
         first += span

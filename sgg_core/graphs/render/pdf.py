@@ -17,7 +17,7 @@ from matplotlib.patches import BoxStyle, PathPatch
 from matplotlib.path import Path
 from PIL import Image
 
-from sgg_core.figures.printing import _STYLE, _UNDATED, _styled
+from sgg_core.figures.printing import STYLE, UNDATED, styled
 from sgg_core.graphs.render import style
 
 Attributes = dict[str, str]
@@ -32,13 +32,13 @@ def to_pdf(markup: str, inches: float) -> bytes:
     root, file = ElementTree.fromstring(markup), io.BytesIO()
     _, _, width, height = _numbers(root.attrib["viewBox"])
     families, point = _families("".join(root.itertext())), 72 * inches / width
-    with _styled, matplotlib.rc_context(_STYLE | {"font.family": families, "image.composite_image": False}):
+    with styled, matplotlib.rc_context(STYLE | {"font.family": families, "image.composite_image": False}):
         figure = Figure((inches, inches * height / width))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0), autoscale_on=False)
         axes.set_axis_off()
         for order, (leaf, look, shift, scale) in enumerate(_leaves(root, {}, np.zeros(2), 1)):
             _draw(axes, leaf, look, shift, scale, point, order)
-        figure.savefig(file, format="pdf", metadata=_UNDATED["pdf"])
+        figure.savefig(file, format="pdf", metadata=UNDATED["pdf"])
     return file.getvalue()
 
 

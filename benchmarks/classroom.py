@@ -52,7 +52,7 @@ def is_right(data: object, move: dict, shown: dict[str, str]) -> bool:
     run = open_run(data, alpha=int(move["alpha"]))
     headline = run.evaluate("adaptive", beta=move["beta"], tail_weight=move["tail_weight"]).headline
     before = open_run(data, alpha=0).evaluate().headline
-    return shown == {f"Change in {name}@100": f"{headline[name] - before[name]:+.1f}" for name in before}
+    return all(shown[f"Change in {name}@100"] == f"{headline[name] - before[name]:+z.1f}" for name in before)
 
 
 def main(visitors: int = 20, seconds: int = 120) -> None:

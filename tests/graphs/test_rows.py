@@ -179,7 +179,7 @@ def test_a_letter_that_no_font_has_is_reported(caplog):
 
 @pytest.mark.parametrize(
     "images",
-    ["--image 502 500 501", "--image 502 --image 500 --image 501", "--image=502 500.jpg --image 501 502"],
+    ["--image 502 500 501", "--image 502 --image 500 --image 501", "--image=502 500.jpg 501 502"],
 )
 def test_rows_come_in_the_order_given(saved, tmp_path, images):
     result = cli(*saved, *images.split(), "--method", "frontier", "--out", "rows.svg")
@@ -216,7 +216,7 @@ def test_a_plugin_draws_saved_predictions(saved, tmp_path):
         (f"--image {' '.join(map(str, range(500, 513)))} --out a.pdf", "1 to 12 images"),
         ("--threshold 0.5 --out a.pdf", "--threshold is for photos"),
         ("--format svg --out a.pdf", "--format is for photos"),
-        ("data/test/500.jpg --image 500 --out a.pdf", "--image is for the annotated images"),
+        ("data/test/500.jpg --baseline bundled --out a.pdf", "--baseline is for the annotated images"),
         ("data/test/500.jpg --protocol vrd --out a.pdf", "A protocol is for the annotated images"),
         ("data/test/500.jpg --method prior --out a.pdf", "give --image ID in place of the photos"),
         ("--baseline nowhere --out a.pdf", "is no file"),

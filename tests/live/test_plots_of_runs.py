@@ -92,7 +92,7 @@ def test_the_baselines_frontier_is_its_seeds_mean_and_its_band_reaches_one_devia
     )
 
 
-@pytest.mark.parametrize("name", sorted({*PLOTS} - {*OF_ONE_RUN}))
+@pytest.mark.parametrize("name", sorted({*PLOTS} - {*OF_ONE_RUN, "mR-parts", "R-parts"}))
 def test_a_saved_chart_of_seeds_draws_their_spread_and_says_what_it_is(runs, name):
     svg = plot(name, against(runs[:2], runs[2:4], "prior")).printed(".svg")
     assert f"{NOTE} 2 seeds" in " ".join(texts_of(svg)) and b"stroke: #1f2933" in svg

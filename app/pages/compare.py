@@ -68,6 +68,8 @@ def _verdict(selection: Selection) -> Gain:
         f"#### {wait_for(('verdict', before, after), 'Comparing', lambda: gain.verdict)}", anchors=False
     )
     ui.sides(before, after)
+    if before == after:
+        st.info("This is the baseline itself. Once it is pinned, choose another run or setting in the sidebar.")
     if before != selection.before:
         st.info(
             f"These runs are scored on different images. They are compared on the {len(after.scenes):,} that they "

@@ -97,6 +97,10 @@ def _page(selection: Selection) -> None:
     try:
         if PAGES[name].shows_metrics:
             _what_is_scored(selection)
+            if selection.view.baseline and name != "compare" and not selection.pinned:
+                st.info(
+                    "The pinned baseline does not fit this run, so it is not used here. Compare says why."
+                )
         import_module(f".pages.{name}", __package__).show(selection)
     except NotTrained as missing:
         _offer_training(selection, missing)

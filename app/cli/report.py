@@ -80,6 +80,8 @@ def command(
     format_of(out), Design(**design)  # a mistake in these is refused before any long work
     if "bare" in design and (out.suffix.lower() != ".tex" or design.keys() & {"caption", "label"}):
         raise InputError("--bare writes a .tex file with no caption or label. Leave out --bare, or those.")
+    if baselines and "against" in design:
+        raise InputError("--baseline and --against both say what to compare with. Give one of them.")
     others = {spec: [spec.baseline_named(name) for name in baselines] for spec, _ in specs}
     files = [file for spec, its in others.items() for each in (spec, *its) for file in each.files()]
     check_outputs([out], [*files, *filter(None, [relatives, zero_shot])])

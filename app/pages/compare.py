@@ -9,8 +9,7 @@ from sgg_core.analysis.gain import Gain
 from sgg_core.analysis.search import CHANGED
 from sgg_core.errors import InputError
 from sgg_core.figures import bars, heatmaps
-from sgg_core.runs.comparable import runs_on_shared_images, why_not_comparable
-from sgg_core.workspace import open_files
+from sgg_core.runs.comparable import on_shared_images, why_not_comparable
 
 from ..state import navigation, session
 from ..state.selection import Selection
@@ -58,9 +57,7 @@ def show(selection: Selection) -> None:
 def _verdict(selection: Selection) -> Gain:
     pin = selection.view.baseline
     baseline = selection.of(pin).after if pin else selection.before
-    both = baseline.run, baseline.split, selection.run, selection.split  # the same while a slider moves
-    one, other = open_files.shared("compared runs", both, lambda: runs_on_shared_images(*both))
-    before, after = baseline.but(run=one), selection.after.but(run=other)
+    before, after = on_shared_images(baseline, selection.after)
     if reason := why_not_comparable(before, after):
         raise InputError(f"{reason} So the pinned baseline is not used. Pin another, or unpin it.")
     gain = Gain(Comparison(before, after, selection.view.relatives))
@@ -69,7 +66,9 @@ def _verdict(selection: Selection) -> Gain:
     )
     ui.sides(before, after)
     if before == after:
-        st.info("This is the baseline itself. Once it is pinned, choose another run or setting in the sidebar.")
+        st.info(
+            "This is the baseline itself. Once it is pinned, choose another run or setting in the sidebar."
+        )
     if before != selection.before:
         st.info(
             f"These runs are scored on different images. They are compared on the {len(after.scenes):,} that they "

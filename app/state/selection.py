@@ -16,7 +16,7 @@ from sgg_core.errors import InputError
 from sgg_core.evaluation.matched_scores import MatchedScores
 from sgg_core.formats.relatives import implications
 from sgg_core.models.store import NotTrained
-from sgg_core.runs.comparable import baseline_of
+from sgg_core.runs.comparable import baseline_of, on_images_of, why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.runs.spec import RunSpec
@@ -150,11 +150,18 @@ class Selection:
         return self.evaluate(self.run, self.setting)
 
     @cached_property
+    def pinned(self) -> Evaluation | None:
+        """The pinned baseline on the sidebar's images, if it is comparable there."""
+        with suppress(InputError):  # the Compare page says what is wrong with a pin
+            if self.view.baseline:
+                pinned = on_images_of(self.of(self.view.baseline).after, self.after)
+                return None if why_not_comparable(pinned, self.after) else pinned
+        return None
+
+    @cached_property
     def before(self) -> Evaluation:
         """The pinned baseline if it is comparable, and otherwise the same model at α 0 with no adjustment."""
-        after, pin, pinned = self.after, self.view.baseline, None
-        with suppress(InputError):  # the Compare page says what is wrong with a pin
-            pinned = self.of(pin).after if pin else None
+        after, pinned = self.after, self.pinned
         before = wait_for(
             ("baseline", after, pinned), "Opening the baseline", lambda: baseline_of(after, pinned)
         )

@@ -1,7 +1,6 @@
 """The rows that a user keeps for the report: adding, naming, ordering and removing them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -32,9 +31,10 @@ def offer_keeping(selection: Selection) -> Exception | None:
     """Returns why the sidebar's setting cannot be evaluated, and so cannot be kept, if it cannot."""
     view, obstacle, pin = selection.view, None, None
     try:
-        before = selection.before
-        with suppress(InputError):  # a pin that the row does not use must not matter to it later
-            pin = view.baseline if view.baseline and selection.of(view.baseline).after == before else None
+        _ = selection.before
+        pin = (
+            selection.pinned and view.baseline
+        )  # a pin that the row does not use must not matter to it later
     except (InputError, OSError) as error:
         obstacle = error
     row = view.ruling(KeptRow.parse(selection.pick.token).but(split=view.split, baseline=pin))

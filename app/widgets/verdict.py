@@ -24,6 +24,7 @@ def show(gain: Gain, open_gallery: Callable[..., None] | None) -> None:
     if gain.frontier:
         ui.section("What reweighting gives for free", HELP["frontier"])
         ui.chart(plot("trade-off", gain.comparison, curves=[BASELINE]), "frontier")
+        st.caption(ui.plain(gain.on_fitting))
     ui.section("Where the change came from", HELP["sources"])
     _choose_relatives(gain)
     outcomes = {f"{status} {way}": status for status, way in WAYS.items()}
@@ -81,7 +82,7 @@ def _average_precision(gain: Gain) -> None:
     comparison = gain.comparison
     key = "average precision", comparison.before, comparison.after
     if (frame := wait_for(key, "Ranking all pairs", lambda: gain.average_precision)) is None:
-        st.info("Average precision needs a probability for every predicate, and a list of triplets has none.")
+        st.info(ui.plain(gain.why_no_average_precision))
         return
     old, new = frame["before"].mean(), frame["after"].mean()
     if frame["change"].round(2).any():

@@ -202,6 +202,7 @@ def main() -> None:
         table=backbones_by_methods(slice_),
         stages=tscm_stages(slice_),
         real=gains(slice_),
+        lost=[name for name in PARTS if name.startswith("R-to")],
         vrd={backbone.title: measured(vrd, Recipe(name)) for name, backbone in BACKBONES.items()},
         pixels=with_pixels(photos),
         estimators=estimators(photos),

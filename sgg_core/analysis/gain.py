@@ -33,25 +33,30 @@ class Curve(NamedTuple):
     recall: np.ndarray
     mean_recall: np.ndarray
 
+    def unbeaten(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """By rising R, without the points that another beats in both. Where R is flat in λ, they would zigzag."""
+        order = np.lexsort((-self.mean_recall[:, column], -self.recall[:, column]))
+        recall, mean_recall = self.recall[order, column], self.mean_recall[order, column]
+        kept = np.diff(np.maximum.accumulate(mean_recall), prepend=-1) > 0
+        return recall[kept][::-1], mean_recall[kept][::-1]
+
     def at(self, recall: np.ndarray) -> np.ndarray:
-        """Each column's mR at its R. Past an end of the curve, it is that end's."""
-        order = np.lexsort((self.mean_recall, self.recall), axis=0)
-        xs, ys = (np.take_along_axis(each, order, 0).T for each in self)
-        return np.array(list(map(np.interp, recall, xs, ys)))
+        """Each column's mR at its R. Past an end of the frontier, it is that end's."""
+        return np.array([np.interp(each, *self.unbeaten(column)) for column, each in enumerate(recall)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Gain:
     """Three answers to whether the `after` of a comparison really gains on its `before`. Print it to read them.
 
-    The frontier and the average precision need probabilities, and are None for a list of triplets. `parts` raises
+    The frontier and the average precision are None where the predictions do not allow them. `parts` raises
     `InputError` if the comparison's list of relatives names a predicate that the dataset lacks.
 
     >>> from sgg_core import open_run
     >>> run = open_run("simulated:300", alpha=0)
-    >>> gain = Gain(Comparison(run.evaluate(), run.evaluate("frontier", tail_weight=0.5)))
-    >>> gain.over_frontier, gain.metrics["mAP-change"]
-    (0.0, 0.0)
+    >>> gain = Gain(Comparison(run.evaluate(), run.evaluate("dlfe")))
+    >>> gain.over_frontier < 0, gain.metrics["mAP-change"]
+    (True, 0.0)
     """
 
     comparison: Comparison
@@ -78,7 +83,7 @@ class Gain:
     @property
     def recall_past_frontier(self) -> float:
         """How far R is above the frontier's highest or, as a negative number, below its lowest."""
-        recall, reached = self.comparison.after.headline["R"], self.frontier and self.frontier.recall[:, 0]
+        recall, reached = self.comparison.after.headline["R"], self.frontier and self.frontier.unbeaten(0)[0]
         return 0.0 if reached is None else float(recall - np.clip(recall, reached.min(), reached.max()))
 
     @cached_property
@@ -99,11 +104,17 @@ class Gain:
         sums = {name: np.bincount(row, sign * each[changed], len(rows)) for name, each in worth.items()}
         return pd.DataFrame({"triplets": np.bincount(row, minlength=len(rows))} | sums, rows)
 
+    @property
+    def why_no_average_precision(self) -> str | None:
+        return (
+            self.comparison.before.why_no_average_precision or self.comparison.after.why_no_average_precision
+        )
+
     @cached_property
     def average_precision(self) -> pd.DataFrame | None:
         """Of each predicate that occurs, before and after, commonest first."""
         before, after = self.comparison.before, self.comparison.after
-        if not (before.run.has_probabilities and after.run.has_probabilities):
+        if self.why_no_average_precision:
             return None
         old, new = before.average_precision, after.average_precision
         return predicate_frame(after, before=old, after=new, change=new - old).dropna()
@@ -145,11 +156,21 @@ class Gain:
             end, rest = ("highest", "short of") if past > 0 else ("lowest", "above")
             where = f"at its {end} R, {abs(past):.1f} {rest} this run's"
         doubt = self._doubt(OVER_FRONTIER) if round(over, 1) else ""
-        return f"{opening} Reweighting the baseline gives {gives} {where}{doubt}."
+        how = " by the frontier method" * (
+            round(over, 1) > 0
+        )  # another reweighting may be the one that beats it
+        return f"{opening} Reweighting the baseline{how} gives {gives} {where}{doubt}."
 
     def _doubt(self, name: str) -> str:
         low, high = self.intervals[name]
         return ", which is within noise" * (low <= 0 <= high)
+
+    @property
+    def on_fitting(self) -> str:
+        """Which images shaped the frontier. Empty if there is none."""
+        if not self.frontier:
+            return ""
+        return f"The frontier is fitted on {self.comparison.before.but(FRONTIER).adjustments[-1].fitted_on}."
 
     @property
     def on_relatives(self) -> str:
@@ -161,6 +182,10 @@ class Gain:
             f"{len(implies)} predicates."
         )
 
+    @property
+    def notes(self) -> list[str]:
+        return list(filter(None, [self.on_fitting, self.on_relatives, self.why_no_average_precision]))
+
     def to_dict(self) -> dict[str, Any]:
         before, precision = self.comparison.before, self.average_precision
         by_name = None if precision is None else precision.set_index("predicate")[["before", "after"]]
@@ -171,7 +196,7 @@ class Gain:
             "R-past-frontier": self.recall_past_frontier if self.frontier else None,
             "intervals": self.intervals,
             "average_precision": None if by_name is None else by_name.to_dict("index"),
-            "relatives": self.on_relatives,
+            "notes": self.notes,
             "baseline": remarks.as_dict(before.provenance) | {"metrics": before.metrics},
         }
 
@@ -193,7 +218,7 @@ class Gain:
                 self.verdict,
                 "\n".join(lines),
                 parts.to_string(float_format=lambda value: f"{value:+z.2f}"),
-                f"Brackets: paired {LEVEL}% intervals. {self.on_relatives}",
+                "\n".join([f"Brackets: paired {LEVEL}% intervals.", *self.notes]),
             ]
         )
 

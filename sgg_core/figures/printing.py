@@ -209,7 +209,9 @@ def _bars(axes: Axes, trace: Spec) -> Any:
     bars.errorbar = _error_bars(axes, trace, x, y, known)
     if digits := re.search(r":(.*)}", trace.get("texttemplate", "")):
         form = digits[1].replace("d", ".0f")
-        axes.bar_label(bars, [f"{value:z{form}}".replace("-", "−") for value in values[known]], padding=2, size=FONT - 1)
+        axes.bar_label(
+            bars, [f"{value:z{form}}".replace("-", "−") for value in values[known]], padding=2, size=FONT - 1
+        )
     return bars
 
 

@@ -108,7 +108,7 @@ def trade_off(
         trace["hovertemplate"] = "%{hovertext}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"
     x, y = (after[0].metric_name(name) for name in ("R", "mR"))
     legend = 12 + 20 * -(-len(traces) // 2)  # pixels, for two names in a row
-    return figure([*bands, *traces], 328 + legend, x, y, wide=True, margin={"t": legend})
+    return figure([*bands, *traces], 328 + legend, x, y, wide=len(curves) > 1, margin={"t": legend})
 
 
 def _mark(values: np.ndarray, name: str, hover: str, marker: Spec) -> Spec:

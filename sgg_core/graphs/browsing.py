@@ -37,7 +37,8 @@ def suggest_images(comparison: Comparison, count: int = SUGGESTED) -> list[str]:
     hits = np.bincount(images, comparison.after.hits, len(scenes))
     merit = (finer + fixed - broken) / sizes.clip(ROW_PAIRS)
     order, photographed = np.lexsort([-hits, -merit]), _photographed(comparison)
-    left, chosen = order[sizes[order] > 0], list[int]()
+    before = comparison.before  # an image that its file leaves out is all "fixed", and shows nothing
+    left, chosen = order[(sizes * before.run.images_of(before.split).named)[order] > 0], list[int]()
     shows = np.flatnonzero(np.where(finer[images] > 0, is_finer, is_fixed))
     while len(left) and len(chosen) < count:
         wants = [np.isin(left, images[shows]), finer[left] > 0, photographed[left], fixed[left] > 0]

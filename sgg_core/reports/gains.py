@@ -6,6 +6,7 @@ import numpy as np
 
 from sgg_core.analysis.comparison import Comparison
 from sgg_core.analysis.gain import OVER_FRONTIER, PARTS, Gain, gain_name
+from sgg_core.debias.setting import FRONTIER
 from sgg_core.reports.differences import Sample, difference
 from sgg_core.reports.entries import Entry
 from sgg_core.reports.table import Cell
@@ -50,6 +51,8 @@ class RowGains:
         names = list(filter(None, map(gain_name, metrics)))
         if OVER_FRONTIER in names:
             yield "“Over frontier” is mR less what reweighting the baseline gives at the same R."
+            if any(gain.frontier and gain.comparison.before.but(FRONTIER).cross_fitted for gain in gains):
+                yield "That reweighting is cross-fitted on the scored images."
             if any(round(gain.recall_past_frontier, 1) for gain in gains):
                 yield "Where R is beyond the frontier, its nearest end is used."
         if PARTS.keys() & names:

@@ -22,6 +22,7 @@ from sgg_core.figures import bars, heatmaps, style
 from sgg_core.figures.chart import WARNING, Chart, stamp
 from sgg_core.figures.seeds import Seeds
 from sgg_core.figures.trade_off import BASELINES_FRONTIER, Curve, looks, named, trade_off
+from sgg_core.formats.relatives import bundled_relatives
 from sgg_core.runs import remarks, tuning
 from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
@@ -65,6 +66,8 @@ def plot(
         notes[0] += ", or those of them that predict it"
     if not seeds.paired and any((curve.name, curve.look) != BASELINES_FRONTIER for curve in drawn):
         notes.append(f"methods applied to the model of {names['after']}")
+    if name.endswith("-parts"):
+        notes.append(f"words sorted by {(comparisons[0].relatives or bundled_relatives()).source}")
     brief = remarks.briefly(*(each.provenance for each in (*seeds.before, *seeds.after)))
     if note := "; ".join(filter(None, [*notes, brief])):
         stamp(chart, note, WARNING if brief else style.ERROR)
@@ -209,11 +212,6 @@ def _precision(seeds: Seeds, top: int | None) -> Chart:
 
 
 def _average_precision(seeds: Seeds, top: int | None) -> Chart:
-    for each in (*seeds.before, *seeds.after):
-        if not each.run.has_probabilities:
-            raise InputError(
-                f"Average precision needs probabilities, and {each.run.name} only lists triplets."
-            )
     frame = predicate_frame(seeds.after[0]).join(seeds.frame(lambda each: pd.Series(each.average_precision)))
     return bars.per_predicate(frame[:top], "average precision (%)")
 

@@ -148,10 +148,11 @@ class Table:
     def headings(self) -> list[list[tuple[str, int]]]:
         """The lines above the columns. Each heading comes with the number of columns that it spans."""
         paths: list[tuple[str, ...]] = [(protocol, *_heading(metric)) for protocol, metric in self.columns]
-        if len({path[:2] for path in paths}) == len(paths):  # no metric stands at several k
-            paths = [
-                (protocol, f"{upper} {lower}".replace(" @", "@").strip()) for protocol, upper, lower in paths
-            ]
+        has_gains = any(
+            gain_name(metric) for _, metric in self.columns
+        )  # whose names are too long for one line
+        if len({path[:2] for path in paths}) == len(paths) and not has_gains:  # no metric stands at several k
+            paths = list(self.columns)
         return [
             [(path[-1], len(list(spanned))) for path, spanned in groupby(path[:depth] for path in paths)]
             for depth in range(1, len(paths[0]) + 1)

@@ -149,7 +149,7 @@ def _between(pairs: list[tuple[str, str]]) -> str:
 def _values(evaluation: Evaluation, metrics: list[str], any_metric: bool) -> dict[str, float]:
     """The recalls are quick. Accuracy, precision and the like are worked out only if a column asks for them."""
     values: dict[str, float] = {}
-    if "mAP" in metrics and evaluation.run.has_probabilities:
+    if "mAP" in metrics and not evaluation.why_no_average_precision:
         values["mAP"] = float(np.nanmean(evaluation.average_precision))
     for metric in metrics:
         constrained, depth = not metric.startswith("ng-"), metric.partition("@")[2]
@@ -169,6 +169,8 @@ def _refuse_unknown(metrics: list[str], groups: list[_Seeds]) -> None:
                 f"No row has {metric}. It needs a number for k, and a comparable baseline ({option('baseline')}) "
                 "or another row. The frontier also needs the baseline's probabilities."
             )
+        if metric not in measured and metric == "mAP":
+            raise InputError(str(groups[0].first.why_no_average_precision))
         if metric not in measured:
             known = dict.fromkeys(name.split("@")[0] for name in groups[0].first.result().metrics)
             known |= dict.fromkeys([OVER_FRONTIER, "mAP"] * groups[0].first.run.has_probabilities)
@@ -267,6 +269,8 @@ def _notes(groups: list[_Seeds], columns: list[Column]) -> Iterator[str]:
         yield "AVG is the mean over k = {}, {} and {}.".format(*KS)
     if any(column.metric == "mAP" for column in columns):
         yield "mAP is the mean of each predicate's average precision over all pairs."
+        if any(entry.evaluation.why_no_average_precision for entry in entries):
+            yield "Lists of triplets and cross-fitted scores have none."
     if chosen := dict.fromkeys(f"{each.chosen_by} on {each.chosen_on}" for each in entries if each.chosen_by):
         yield f"A tuned method has the parameters with the highest {' or '.join(chosen)}."
         tuned = [entry.evaluation.setting.label for entry in entries if entry.chosen_by]

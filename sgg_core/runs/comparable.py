@@ -8,11 +8,12 @@ import numpy as np
 from sgg_core.data.identity import locate
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.groups import GROUPS, group_of_predicates
 from sgg_core.runs.evaluation import Evaluation
 from sgg_core.runs.run import Run
 from sgg_core.support import ragged
+from sgg_core.workspace import open_files
 
 _REASON = "Only the images shared with the other run are scored."
 
@@ -41,7 +42,7 @@ def is_of_a_group(metric: str) -> bool:
 
 def baseline_of(evaluation: Evaluation, wanted: Evaluation | None = None) -> Evaluation:
     """Its *before*: the wanted one, or else the same model at α 0 with no adjustment, if that is comparable."""
-    if wanted and not why_not_comparable(wanted, evaluation):
+    if wanted and not why_not_comparable(wanted := on_images_of(wanted, evaluation), evaluation):
         return wanted.but(k=evaluation.k, graph_constraint=evaluation.graph_constraint)
     plain = evaluation.run.without_p_loss
     before = evaluation.but(UNADJUSTED, run=plain if evaluation.split in plain.splits else None)
@@ -60,10 +61,12 @@ def before_and_after(evaluation: Evaluation, baseline: Run | None = None) -> tup
 
 def comparable_baselines(evaluation: Evaluation, baselines: Sequence[Run]) -> list[Evaluation]:
     """Those that can stand in a table with it, with no adjustment. Raises `InputError` if none of them can."""
-    evaluations = (_unadjusted(run, evaluation) for run in baselines)
+    evaluations = (on_images_of(_unadjusted(run, evaluation), evaluation) for run in baselines)
     reasons = {each: why_not_comparable(each, evaluation) for each in evaluations}
     if reasons and all(reasons.values()):
-        raise InputError(f"{next(iter(reasons.values()))} Choose another baseline.")
+        raise InputError(
+            f"{next(iter(reasons.values()))} In a table, a baseline needs all of its row's images."
+        )
     return [each for each, reason in reasons.items() if not reason]
 
 
@@ -82,26 +85,53 @@ def on_shared_images(first: Evaluation, second: Evaluation) -> tuple[Evaluation,
     >>> [len(each.scenes) for each in on_shared_images(first, second)]
     [20, 20]
     """
-    one, other = runs_on_shared_images(first.run, first.split, second.run, second.split)
-    return first.but(run=one), second.but(run=other)
-
-
-def runs_on_shared_images(first: Run, first_split: str, second: Run, second_split: str) -> tuple[Run, Run]:
-    here, there = first.scenes(first_split), second.scenes(second_split)
-    if here.has_triplets_of(there):
-        return first, second
-    shared = [
-        (image, other)
-        for image, other in enumerate(locate(here.keys, there.keys).tolist())
-        if other >= 0 and _triplets(here, image) == _triplets(there, other)
-    ]
-    if not shared or first.vocabulary.predicates != second.vocabulary.predicates:
+    if (covering := on_images_of(first, second)).scenes.has_triplets_of(second.scenes):
+        return covering, second
+    if not len(shared := _shared(first, second)):
+        both = f"{first.run.label} and {second.run.label}"
+        if first.run.vocabulary != second.run.vocabulary:
+            raise InputError(
+                f"{both} list different classes, or the same in another order. Score both on one dataset "
+                f"({option('data')})."
+            )
         raise InputError(
-            f"{first.label} and {second.label} are scored on no image with the same annotations. "
-            "Choose two runs on the same dataset and split."
+            f"{both} are scored on no image with the same annotations. Choose two runs on the same dataset and split."
         )
-    ours, theirs = np.array(shared).T
-    return first.on_some(first_split, ours, _REASON), second.on_some(second_split, theirs, _REASON)
+    return _on_some(first, shared[:, 0]), _on_some(second, shared[:, 1])
+
+
+def on_images_of(baseline: Evaluation, evaluation: Evaluation) -> Evaluation:
+    """The baseline on just the evaluation's images, in their order, if it has them all. Otherwise as it is."""
+    if baseline.scenes.has_triplets_of(evaluation.scenes):
+        return baseline
+    shared = _shared(baseline, evaluation)
+    return _on_some(baseline, shared[:, 0]) if len(shared) == len(evaluation.scenes) else baseline
+
+
+def _shared(first: Evaluation, second: Evaluation) -> np.ndarray:
+    """(images, 2): their positions in each, in the second's order."""
+    here, there = first.scenes, second.scenes
+
+    def find() -> np.ndarray:
+        alike = here.vocabulary.predicates == there.vocabulary.predicates
+        found = enumerate(locate(there.keys, here.keys).tolist() if alike else ())
+        pairs = [
+            (ours, theirs)
+            for theirs, ours in found
+            if ours >= 0 and _triplets(here, ours) == _triplets(there, theirs)
+        ]
+        return np.array(pairs, np.int64).reshape(-1, 2)
+
+    return open_files.shared("shared images", (here, there), find)
+
+
+def _on_some(evaluation: Evaluation, positions: np.ndarray) -> Evaluation:
+    """The same run for the same images, so that a slider or a table's next row finds what it has worked out."""
+    run, split = evaluation.run, evaluation.split
+    key = run, split, positions.tobytes()
+    return evaluation.but(
+        run=open_files.shared("compared runs", key, lambda: run.on_some(split, positions, _REASON))
+    )
 
 
 def _triplets(scenes: Scenes, image: int) -> bytes:

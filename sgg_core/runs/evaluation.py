@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgg_core.adjustment import Fitted
+from sgg_core.adjustment import Fitted, adjustment_of
 from sgg_core.data.predictions import Predictions
 from sgg_core.data.protocol import BENCHMARK
 from sgg_core.data.provenance import Adjusted, Provenance
 from sgg_core.data.scenes import Scenes
 from sgg_core.debias.setting import UNADJUSTED, Setting
-from sgg_core.errors import InputError
+from sgg_core.errors import InputError, option
 from sgg_core.evaluation.average_precision import average_precisions, judged
 from sgg_core.evaluation.intervals import middle
 from sgg_core.evaluation.matched_scores import MatchedScores
@@ -147,7 +147,24 @@ class Evaluation:
     @remembered
     def average_precision(self) -> np.ndarray:
         """(K,): each predicate's, over all pairs of all images."""
+        if reason := self.why_no_average_precision:
+            raise InputError(reason)
         return pair_average_precision(self.trial, self.fitted)
+
+    @property
+    def why_no_average_precision(self) -> str | None:
+        if not self.run.has_probabilities:
+            return f"Average precision needs probabilities, and {self.run.name} only lists triplets."
+        # A factor for each predicate is simply left out, but these are in the scores themselves.
+        in_scores = self.rescored or adjustment_of(self.fitted, 0).table.size
+        if any(
+            each.cross_fitted for each in (self.adjustments if in_scores else self.run.origin.adjustments)
+        ):
+            return (
+                f"{self.label} is cross-fitted, so its scores do not rank across folds and have no average "
+                f"precision. Fit the method on other images ({option('fit')})."
+            )
+        return None
 
     @property
     @remembered

@@ -16,7 +16,9 @@ if sys.platform != "win32":
     import fcntl
 
 T = TypeVar("T")
-Kind = Literal["dataset", "predictions", "card", "network", "run", "compared runs", "picture"]
+Kind = Literal[
+    "dataset", "predictions", "card", "network", "run", "shared images", "compared runs", "picture"
+]
 
 # The first five have room for all the α of one model, and a few more.
 _opened: dict[Kind, Recent] = {
@@ -25,7 +27,8 @@ _opened: dict[Kind, Recent] = {
     "card": Recent(64),
     "network": Recent(16),
     "run": Recent(16),
-    "compared runs": Recent(2),
+    "shared images": Recent(8),
+    "compared runs": Recent(8),
     "picture": Recent(240),
 }
 

@@ -4,10 +4,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sgg_core import Adjustment, Comparison, Gain, InputError, Setting, open_run, read_relatives
+from sgg_core import (
+    Adjustment,
+    Comparison,
+    Gain,
+    InputError,
+    Setting,
+    export,
+    on_shared_images,
+    open_run,
+    read_relatives,
+)
 from sgg_core.adjustment import CrossFitted, adjustment_of
 from sgg_core.analysis.comparison import SOURCES
-from sgg_core.analysis.gain import PARTS
+from sgg_core.analysis.gain import PARTS, Curve
 from sgg_core.analysis.search import Query, search
 from sgg_core.data.protocol import Protocol
 from sgg_core.data.relatives import Relatives
@@ -144,7 +154,7 @@ def test_the_command_gives_the_librarys_answers_with_the_users_list(tmp_path):
     gain = Gain(Comparison(before, after, read_relatives(path)))
     assert {name: found[name] for name in gain.metrics} == gain.metrics
     assert found["mR-from-vaguer"] == 0 > found["R-to-synonym"]
-    assert "mine.json, which relates 2 of the 50" in found["relatives"]
+    assert "mine.json, which relates 2 of the 50" in " ".join(found["notes"])
     assert gain.verdict in cli(*line).stdout
     assert "model-written" in cli(*line).stdout
     assert "gain" not in cli_json(*line[:-2])
@@ -169,11 +179,29 @@ def test_a_baseline_is_a_model_a_file_or_a_run_and_is_compared_on_shared_images(
     assert gain["mR-from-vaguer"] > 0 and "only lists triplets" in gain["verdict"]
 
 
+def unbeaten(points):
+    return sorted({p for p in points if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points)})
+
+
+def test_a_point_that_another_beats_in_both_is_no_part_of_the_frontier():
+    curve = Curve(*np.array([[60.0, 62, 61, 50, 40], [20, 30, 25, 42, 41]])[..., None].repeat(4, axis=2))
+    assert curve.at(np.array([70, 61, 60, 30])).tolist() == [30, 31, 32, 42]
+
+
+def test_scores_that_hold_a_cross_fitted_adjustment_have_no_average_precision(tmp_path):
+    trial = generated_trial(1, images=100, ties=False)
+    run = imported_run(predictions_of("mine", trial.scenes, trial.scores))
+    export(run.evaluate("frontier"), tmp_path / "adjusted.npz")
+    for after in run.evaluate("tscm"), open_run(predictions=tmp_path / "adjusted.npz").evaluate():
+        gain = Gain(Comparison(*on_shared_images(run.evaluate(), after)))
+        assert gain.metrics["mAP"] is None and "do not rank across folds" in repr(gain)
+        assert "cross-fitted in 5 folds" in gain.on_fitting
+
+
 def test_the_frontier_is_interpolated_and_its_ends_are_named():
     run = open_run("simulated:6000", alpha=0)
-    points = sorted(
-        (each["R"], each["mR"]) for each in (run.evaluate(s).headline for s in Setting.of("frontier").along())
-    )
+    along = (run.evaluate(setting).headline for setting in Setting.of("frontier").along())
+    points = unbeaten([(each["R"], each["mR"]) for each in along])
     after = run.evaluate("dlfe")
     gain = Gain(Comparison(run.evaluate(), after))
     assert gain.over_frontier == pytest.approx(
@@ -203,7 +231,7 @@ def test_the_interval_over_the_frontier_holds_the_true_value_about_95_times_in_1
         sample = run.on_some("test", random.integers(len(run.scenes()), size=2000), "")
         present = sample.trial().hit_weights.support > 0  # the others count 0 by definition
         points = {name: (recall, (each * present).mean()) for name, (recall, each) in everyone.items()}
-        curve = sorted(point for name, point in points.items() if name not in methods)
+        curve = unbeaten([point for name, point in points.items() if name not in methods])
         for method in methods:
             low, high = Gain(Comparison(sample.evaluate(), sample.evaluate(method))).intervals[
                 "mR-over-frontier"

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sgg_core import Comparison, Entry, Gain, InputError, Report, Setting, open_run
+from sgg_core import Comparison, Entry, Gain, InputError, Report, Setting, open_run, save_predictions
 from tests.live.test_paper_table import SMALL, column, seed_run
 from tests.support import cli, cli_json
 
@@ -102,3 +102,14 @@ def test_a_bare_tabular_goes_under_an_authors_own_caption(tmp_path):
             r"\begin{table}\input{bare}\caption{Mine}\end{table}\end{document}"
         )
         subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_a_baseline_with_more_images_or_another_order_is_scored_on_the_rows_own(tmp_path):
+    run = open_run(SMALL, alpha=0)
+    trial, images = run.trial(), np.arange(200)[::-1]
+    save_predictions(tmp_path / "some.npz", trial.scores.take(images), trial.scenes.take(images))
+    line = "--predictions", tmp_path / "some.npz", "--subset", "--baseline", "bundled", "--method", "prior"
+    expected = cli_json("evaluate", "--data", SMALL, *line)["gain"]["mR-over-frontier"]
+    found = report(tmp_path, *line, "--method", "frontier")
+    assert found["images"].tolist() == [200] * 3
+    assert found[OVER][1] == pytest.approx(expected)

@@ -63,7 +63,7 @@ def use_every_kernel() -> Compiled:
         check(Predictions.of(scores, scenes, Provenance(), label_record=record), "tiny", dataset)
     )
     comparison = Comparison(run.evaluate("dlfe"), run.evaluate("adaptive"))
-    Gain(comparison).to_dict()
+    _ = Gain(comparison).verdict, comparison.before.average_precision
     SceneView(comparison, 0).drawing(None).svg()
     _ = comparison.after.said, comparison.after.result()
     _ = run.at_alpha(5).evaluate().headline

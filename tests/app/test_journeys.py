@@ -239,7 +239,7 @@ def test_import_predictions_then_compare_then_download_the_report(page, address,
     expect(metric(page, "Change in mR@100")).to_have_text(f"{after - before:+.1f}")
     open_from_menu(page, "Results", "Report")
     with page.expect_download() as download:
-        page.get_by_role("button", name="HTML report").click()
+        page.get_by_role("button", name="HTML with live sliders").click()
     report = download.value.path().read_text(encoding="utf-8")
     assert f"{after:.1f}" in report
     assert "cross-fitted" in report

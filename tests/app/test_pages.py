@@ -1,18 +1,22 @@
 import json
 
+import numpy as np
 import plotly.graph_objects as go
 import pytest
 
 from sgg_app import launch
+from sgg_app.state import choices
 from sgg_app.state.navigation import PAGES
+from sgg_app.state.view import Pick
 from sgg_app.widgets import ui
-from sgg_core import Comparison, Gain, open_run, save_predictions
+from sgg_core import Comparison, Gain, on_shared_images, open_run, save_predictions
 from sgg_core.analysis.cost import predicate_costs
 from sgg_core.debias import METHODS
 from sgg_core.runs.spec import RunSpec
 from tests.app_support import SMALL, metrics, open_page, text_of
 from tests.generated import generated_trial
 from tests.live.support import sliders
+from tests.support import cli
 
 ANALYSES = [name for name in PAGES if name not in ("photo", "own_graphs", "data", "train", "published")]
 MARKUP = "![x](http://127.0.0.1:9/x) <b>__y__</b>"
@@ -191,3 +195,17 @@ def test_the_protocol_in_the_sidebar_counts_on_every_page(monkeypatch):
     tune = open_page(monkeypatch, "tune", protocol="open-images")
     assert f"**{expected.own_metrics['score_wtd']:.1f}**" in text_of(tune)
     assert r"cannot show protocol\=oi" in text_of(open_page(monkeypatch, "misses", protocol="oi"))
+
+
+def test_a_pinned_baseline_that_has_all_of_a_runs_images_holds_on_every_page(monkeypatch, home, tmp_path):
+    trial, images = open_run(SMALL.data, alpha=5).trial(), np.arange(100)[::-1]
+    save_predictions(path := tmp_path / "mine.npz", trial.scores.take(images), trial.scenes.take(images))
+    assert not cli("data", "import", path, "--data", SMALL.data, "--name", "mine").exit_code
+    token = Pick(SMALL.data, "bundled", 0, None, "none").token
+    view = {"model": "mine" + choices.IMPORTED, "method": "prior", "subset": "true", "baseline": token}
+    after = open_run(predictions="mine", subset=True).evaluate("prior")
+    fixed = Comparison(*on_shared_images(open_run(SMALL.data, alpha=0).evaluate(), after)).per_predicate()[
+        "fixed"
+    ]
+    text = text_of(open_page(monkeypatch, "gallery", status="fixed", **view))
+    assert f"**{fixed.sum():,}** triplets" in text and "**Before**: bundled" in text

@@ -96,6 +96,12 @@ def command(
             first_rows += (its := comparable_baselines(evaluation, opened))
             entry = Entry(evaluation, name, row.label, next(iter(its), None), words)
             entries.append(entry.at_its_best(row.best, row.held) if row.best else entry)
+    used = {each.run.source for each in first_rows}
+    for name, *its_specs in zip(baselines, *others.values()):
+        if not any(each.open().source in used for each in its_specs):
+            raise InputError(
+                f"The baseline {name} is of another task than every row, or lacks some of their images."
+            )
     entries[:0] = [
         Entry(each, "Baseline" if len(baselines) > 1 else None)
         for each in first_rows

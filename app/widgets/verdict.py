@@ -59,7 +59,7 @@ def _tiles(gain: Gain) -> None:
 def _choose_relatives(gain: Gain) -> None:
     own = gain.comparison.relatives
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(ui.plain(gain.on_relatives), width="stretch")
+        st.caption(ui.plain(f"{gain.on_relatives} {gain.on_skipping}"), width="stretch")
         with st.popover("Use your own list"):
             # A new key empties the uploader once its file is in use.
             key = f"relatives-{hash(own)}"
@@ -89,7 +89,7 @@ def _average_precision(gain: Gain) -> None:
         rose = (frame["change"] > 0).sum()
         st.markdown(
             f"The mean average precision went from **{old:.1f}** to **{new:.1f}**, and that of {rose} of the "
-            f"{len(frame)} predicates rose. Reweighting alone would move none."
+            f"{len(frame)} predicates rose. A factor for each predicate would move none."
         )
     else:
         st.markdown(

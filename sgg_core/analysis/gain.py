@@ -96,12 +96,15 @@ class Gain:
     @cached_property
     def parts(self) -> pd.DataFrame:
         """The triplets that were fixed or broken, by source, and their worth. R and mR add up to their changes."""
-        comparison, weights = self.comparison, self.comparison.after.outcome.hit_weights
-        changed = comparison.sources >= 0
-        broken, rows = comparison.before.hits[changed], pd.MultiIndex.from_product([WAYS, SOURCES])
-        row, sign = comparison.sources[changed] + len(SOURCES) * broken, np.where(broken, -1, 1)
-        worth = {"R": weights.recall_worth, "mR": weights.mean_recall_worth}
-        sums = {name: np.bincount(row, sign * each[changed], len(rows)) for name, each in worth.items()}
+        comparison, rows = self.comparison, pd.MultiIndex.from_product([WAYS, SOURCES])
+        changed, broken = comparison.sources >= 0, comparison.before.hits
+        row = (comparison.sources + len(SOURCES) * broken)[changed]
+        old, new = (side.outcome.hit_weights for side in (comparison.before, comparison.after))
+        worth = {
+            "R": np.where(broken, -old.recall_worth, new.recall_worth),
+            "mR": np.where(broken, -old.mean_recall_worth, new.mean_recall_worth),
+        }
+        sums = {name: np.bincount(row, each[changed], len(rows)) for name, each in worth.items()}
         return pd.DataFrame({"triplets": np.bincount(row, minlength=len(rows))} | sums, rows)
 
     @property
@@ -156,9 +159,8 @@ class Gain:
             end, rest = ("highest", "short of") if past > 0 else ("lowest", "above")
             where = f"at its {end} R, {abs(past):.1f} {rest} this run's"
         doubt = self._doubt(OVER_FRONTIER) if round(over, 1) else ""
-        how = " by the frontier method" * (
-            round(over, 1) > 0
-        )  # another reweighting may be the one that beats it
+        # The run that beats it may be another reweighting.
+        how = " by the frontier method" * (round(over, 1) > 0)
         return f"{opening} Reweighting the baseline{how} gives {gives} {where}{doubt}."
 
     def _doubt(self, name: str) -> str:
@@ -183,8 +185,24 @@ class Gain:
         )
 
     @property
+    def on_skipping(self) -> str:
+        """Where a protocol skips other images in each run, a hit that both have is worth more in one."""
+        before, after = self.comparison.before, self.comparison.after
+        if np.array_equal(before.trial.skipped, after.trial.skipped):
+            return ""
+        rest = {
+            name: after.headline[name] - before.headline[name] - self.parts[name].sum()
+            for name in ("R", "mR")
+        }
+        return (
+            "The protocol skips different images in the two runs, which changes R by a further "
+            f"{rest['R']:+z.2f} and mR by {rest['mR']:+z.2f}."
+        )
+
+    @property
     def notes(self) -> list[str]:
-        return list(filter(None, [self.on_fitting, self.on_relatives, self.why_no_average_precision]))
+        notes = self.on_fitting, self.on_relatives, self.on_skipping, self.why_no_average_precision
+        return list(filter(None, notes))
 
     def to_dict(self) -> dict[str, Any]:
         before, precision = self.comparison.before, self.average_precision

@@ -133,7 +133,7 @@ def parts(gain: Gain, metric: str = "mR") -> Chart:
     room = 0.2 * max(high - low, 1)
     name = gain.comparison.after.metric_name(metric)
     values = style.titled(
-        f"points of {name}, {frame[metric].sum():+z.1f} in all", range=[low - room, high + room]
+        f"points of {name}, {frame[metric].sum():+z.1f} together", range=[low - room, high + room]
     )
     return figure(traces, 260, values, style.downward_axis(SOURCES.values()), barmode="overlay")
 

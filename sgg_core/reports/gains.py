@@ -61,6 +61,8 @@ class RowGains:
                 "“to” those that were broken, by what it says now."
             )
             yield gains[0].on_relatives
+            if any(gain.on_skipping for gain in gains):
+                yield "The parts leave out what skipping different images changes."
 
     def _at(self, k: int, constrained: bool) -> list[list[Gain]]:
         """(own seeds, the baseline's). Empty if a list was cut short of that metric."""

@@ -65,7 +65,7 @@ def comparable_baselines(evaluation: Evaluation, baselines: Sequence[Run]) -> li
     reasons = {each: why_not_comparable(each, evaluation) for each in evaluations}
     if reasons and all(reasons.values()):
         raise InputError(
-            f"{next(iter(reasons.values()))} In a table, a baseline needs all of its row's images."
+            f"{next(iter(reasons.values()))} Choose a baseline of the same task that has all of the row's images."
         )
     return [each for each, reason in reasons.items() if not reason]
 

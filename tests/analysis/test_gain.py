@@ -99,6 +99,21 @@ def test_the_parts_add_up_and_each_opens_its_triplets(protocol, graph_constraint
         assert len(search(after.scenes, Query(status=status, source=source), comparison)) == count
 
 
+def test_what_skipping_different_images_changes_is_told_apart():
+    trial = generated_trial(2, "sgdet", images=200, ties=False)
+    scores = trial.scores
+    fewer = scores.keep(np.ones(len(scores.objects), bool), ragged.owners(scores.pairs.offsets) % 2 == 0)
+    rules = Protocol.of("openpsg", match="boxes")
+    before, after = (
+        imported_run(predictions_of("mine", trial.scenes, each)).counted_by(rules).evaluate()
+        for each in (scores, fewer)
+    )
+    gain, kept = Gain(Comparison(before, after)), before.hits & after.hits
+    rest = (after.outcome.hit_weights.recall_worth - before.outcome.hit_weights.recall_worth)[kept].sum()
+    assert rest > 1 and f"R by a further {rest:+.2f}" in repr(gain)
+    assert gain.parts["R"].sum() + rest == pytest.approx(gain.metrics["R-change"])
+
+
 def test_a_change_is_sorted_by_the_word_on_the_side_that_misses():
     run = open_run("simulated:6000", alpha=0)
     before, after, names = run.evaluate(), run.evaluate("dlfe"), np.array(run.vocabulary.predicates)

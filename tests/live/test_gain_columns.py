@@ -113,3 +113,8 @@ def test_a_baseline_with_more_images_or_another_order_is_scored_on_the_rows_own(
     found = report(tmp_path, *line, "--method", "frontier")
     assert found["images"].tolist() == [200] * 3
     assert found[OVER][1] == pytest.approx(expected)
+    both = "--baseline", "bundled", "--baseline", tmp_path / "some.npz", "--subset"
+    assert (
+        "some.npz is of another task"
+        in cli("report", "--data", SMALL, *both, "--out", tmp_path / "a.csv").stderr
+    )

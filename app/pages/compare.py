@@ -17,7 +17,7 @@ from ..state.waiting import wait_for
 from ..widgets import controls, cost_view, ui, verdict
 from ..widgets.glossary import HELP
 
-VIEWS = ["Is it real?", "Each predicate", "Cost", "Every metric", "α × β"]
+VIEWS = ["Is it real?", "Average precision", "Each predicate", "Cost", "Every metric", "α × β"]
 
 
 def show(selection: Selection) -> None:
@@ -47,6 +47,8 @@ def show(selection: Selection) -> None:
         )
         if view == "Cost":
             cost_view.show(gain.comparison, open_gallery)
+        elif view == "Average precision":
+            verdict.average_precision(gain)
         elif view == "Each predicate":
             _each_predicate(gain.comparison, open_gallery)
         else:

@@ -32,7 +32,6 @@ def show(gain: Gain, open_gallery: Callable[..., None] | None) -> None:
     for column, metric in zip(st.columns(2), ("mR", "R")):
         with column:
             ui.chart(bars.parts(gain, metric), f"sources-{metric}", on_click, by_series=True)
-    _average_precision(gain)
 
 
 def _tiles(gain: Gain) -> None:
@@ -77,7 +76,8 @@ def _choose_relatives(gain: Gain) -> None:
                 st.rerun()
 
 
-def _average_precision(gain: Gain) -> None:
+def average_precision(gain: Gain) -> None:
+    """It ranks all pairs again for each value of TsCM's sliders, so it has a view of its own."""
     ui.section("What the model learned", HELP["average precision"])
     comparison = gain.comparison
     key = "average precision", comparison.before, comparison.after

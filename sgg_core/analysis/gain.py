@@ -28,21 +28,14 @@ PARTS = {  # such as mR-from-vaguer: the mR of the triplets that were fixed from
 
 
 class Curve(NamedTuple):
-    """R and mR at each λ: in the first column as measured, and then in each resample of the images."""
-
     recall: np.ndarray
     mean_recall: np.ndarray
 
-    def unbeaten(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+    def unbeaten(self) -> "Curve":
         """By rising R, without the points that another beats in both. Where R is flat in λ, they would zigzag."""
-        order = np.lexsort((-self.mean_recall[:, column], -self.recall[:, column]))
-        recall, mean_recall = self.recall[order, column], self.mean_recall[order, column]
-        kept = np.diff(np.maximum.accumulate(mean_recall), prepend=-1) > 0
-        return recall[kept][::-1], mean_recall[kept][::-1]
-
-    def at(self, recall: np.ndarray) -> np.ndarray:
-        """Each column's mR at its R. Past an end of the frontier, it is that end's."""
-        return np.array([np.interp(each, *self.unbeaten(column)) for column, each in enumerate(recall)])
+        order = np.lexsort((self.mean_recall, self.recall))[::-1]
+        kept = order[np.diff(np.maximum.accumulate(self.mean_recall[order]), prepend=-1) > 0][::-1]
+        return Curve(self.recall[kept], self.mean_recall[kept])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,8 +55,8 @@ class Gain:
     comparison: Comparison
 
     @cached_property
-    def frontier(self) -> Curve | None:
-        """The frontier method's curve on the baseline's scores."""
+    def frontier(self) -> list[Curve] | None:
+        """The frontier method's curve on the baseline's scores: as measured, and then in each resample."""
         before = self.comparison.before
         if before.run.why_not(FRONTIER):
             return None
@@ -71,9 +64,11 @@ class Gain:
 
     @cached_property
     def over_frontier_samples(self) -> np.ndarray | None:
-        """As measured, and then in each resample."""
-        recall, mean_recall = _sampled(self.comparison.after)
-        return self.frontier and mean_recall - self.frontier.at(recall)
+        """Past an end of the frontier, that end counts."""
+        if not self.frontier:
+            return None
+        recalls, mean_recalls = _sampled(self.comparison.after)
+        return mean_recalls - [np.interp(recall, *curve) for recall, curve in zip(recalls, self.frontier)]
 
     @property
     def over_frontier(self) -> float | None:
@@ -83,8 +78,8 @@ class Gain:
     @property
     def recall_past_frontier(self) -> float:
         """How far R is above the frontier's highest or, as a negative number, below its lowest."""
-        recall, reached = self.comparison.after.headline["R"], self.frontier and self.frontier.unbeaten(0)[0]
-        return 0.0 if reached is None else float(recall - np.clip(recall, reached.min(), reached.max()))
+        recall = self.comparison.after.headline["R"]
+        return float(recall - np.clip(recall, *self.frontier[0].recall[[0, -1]])) if self.frontier else 0.0
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
@@ -252,10 +247,10 @@ def source_label(status: str, source: str) -> str:
 
 
 @remembered
-def _frontier(run: Run, split: str, k: int, graph_constraint: bool) -> Curve:
+def _frontier(run: Run, split: str, k: int, graph_constraint: bool) -> list[Curve]:
     settings = track(FRONTIER.along(), "Reweighting the baseline")
     points = [_sampled(Evaluation.of(run, each, split, k, graph_constraint)) for each in settings]
-    return Curve(*np.stack(points, axis=1))
+    return [Curve(*sample).unbeaten() for sample in np.transpose(points)]
 
 
 def _sampled(evaluation: Evaluation) -> np.ndarray:

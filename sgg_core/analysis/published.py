@@ -47,9 +47,9 @@ def published_points(evaluation: Evaluation) -> pd.DataFrame:
 
     They compare only on the standard test split and protocol, under the graph constraint.
     """
-    table, k = published_values(evaluation.run.mode).query("note == ''"), evaluation.k
     if not (evaluation.graph_constraint and evaluation.provenance.standard):
-        table = table.head(0)
+        return pd.DataFrame({"R": [], "mR": [], "label": []})
+    table, k = published_values(evaluation.run.mode).query("note == ''"), evaluation.k
     points = table.reindex(columns=[f"R@{k}", f"mR@{k}"]).set_axis(["R", "mR"], axis=1)
     labels = (table["backbone"] + " + " + table["method"]).str.removesuffix(" + None")
     return points.assign(label=labels).dropna().reset_index(drop=True)

@@ -199,8 +199,8 @@ def unbeaten(points):
 
 
 def test_a_point_that_another_beats_in_both_is_no_part_of_the_frontier():
-    curve = Curve(*np.array([[60.0, 62, 61, 50, 40], [20, 30, 25, 42, 41]])[..., None].repeat(4, axis=2))
-    assert curve.at(np.array([70, 61, 60, 30])).tolist() == [30, 31, 32, 42]
+    curve = Curve(np.array([60, 62, 61, 50, 50, 40]), np.array([20, 30, 25, 41, 42, 42])).unbeaten()
+    assert np.array(curve).tolist() == [[50, 62], [42, 30]]
 
 
 def test_scores_that_hold_a_cross_fitted_adjustment_have_no_average_precision(tmp_path):

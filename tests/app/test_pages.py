@@ -127,6 +127,7 @@ def test_compare_opens_with_the_verdict(monkeypatch):
     gain = Gain(Comparison(run.evaluate(), run.evaluate("dlfe")))
     assert gain.verdict in text_of(app)
     assert metrics(app)["mR over the frontier"] == f"{gain.over_frontier:+.1f}"
+    app = open_page(monkeypatch, "compare", alpha=0, method="dlfe", view="Average precision")
     assert "No predicate's average precision moved" in text_of(app)
 
 

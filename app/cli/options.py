@@ -52,10 +52,9 @@ _SOURCE: dict[str, dict[str, Any]] = {
     },
 }
 
-data_option, model_option, alpha_option, populations_option = (
-    click.option(f"--{name}", **_SOURCE[name]) for name in ("data", "model", "alpha", "populations")
+data_option, populations_option, boxes_option, frame_option = (
+    click.option(f"--{name}", **_SOURCE[name]) for name in ("data", "populations", "boxes", "frame")
 )
-boxes_option, frame_option = (click.option(f"--{name}", **_SOURCE[name]) for name in ("boxes", "frame"))
 subset_option = click.option(
     "--subset",
     is_flag=True,

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from sgg_core.debias.setting import TSCM, Setting
+from sgg_core.debias.setting import FRONTIER, TSCM, Setting
 
 from ..state import navigation, session
 from ..state.selection import Selection
@@ -37,7 +37,7 @@ VIEWS = {  # the page, its own parameters, and the setting
     "Five predicates hold most of the labels": ("long_tail", {}, TSCM),
     "The commonest predicate swallows the others": ("confusion", {"side": "Before"}, TSCM),
     "Triplets that TsCM fixes": ("gallery", {"status": "fixed"}, TSCM),
-    "The frontier method's trade-off": ("tune", {}, Setting.of("frontier")),
+    "The frontier method's trade-off": ("tune", {}, FRONTIER),
     "Too much debiasing buys mR with nonsense": ("compare", {"view": "Cost"}, Setting.of("prior", tau=1.2)),
 }
 

@@ -42,11 +42,10 @@ TILES = {  # label, unit and help
 
 
 def show(comparison: Comparison, open_gallery: Callable[..., None] | None) -> None:
+    hint = " Click one to see its pairs." if open_gallery else ""
     st.markdown(
         "Recall never punishes a wrong guess, so a setting can buy mR by predicting rare predicates everywhere. "
-        "A point far above the line is predicted much more often than it is true."
-        + " Click one to see its pairs."
-        * bool(open_gallery)
+        f"A point far above the line is predicted much more often than it is true.{hint}"
     )
     before, after = comparison.before, comparison.after
     predicted_as = open_gallery and (lambda name, side: open_gallery(pairs=True, **{side: name}))

@@ -32,9 +32,7 @@ def offer_keeping(selection: Selection) -> Exception | None:
     view, obstacle, pin = selection.view, None, None
     try:
         _ = selection.before
-        pin = (
-            selection.pinned and view.baseline
-        )  # a pin that the row does not use must not matter to it later
+        pin = selection.pinned and view.baseline  # an unused pin must not matter to the row later
     except (InputError, OSError) as error:
         obstacle = error
     row = view.ruling(KeptRow.parse(selection.pick.token).but(split=view.split, baseline=pin))

@@ -61,9 +61,13 @@ class Comparison:
         """(true triplets,): positions in STATUSES."""
         return self.before.hits + 2 * self.after.hits.astype(np.int8)
 
+    @property
+    def relatives_in_use(self) -> Relatives:
+        return self.relatives or bundled_relatives()
+
     @cached_property
     def implies(self) -> np.ndarray:
-        return implications(self.relatives or bundled_relatives(), self.after.run.vocabulary.predicates)
+        return implications(self.relatives_in_use, self.after.run.vocabulary.predicates)
 
     @cached_property
     def sources(self) -> np.ndarray:
@@ -104,10 +108,6 @@ class Comparison:
             for name in ("fixed", "broken")
         }
         return predicate_frame(self.after, before=before, after=after, change=after - before, **moved)
-
-    def per_group(self) -> pd.DataFrame:
-        """Mean recall before and after, for each group of predicates."""
-        return pd.DataFrame({"before": group_recalls(self.before), "after": group_recalls(self.after)})
 
 
 def group_recalls(evaluation: Evaluation) -> dict[str, float]:

@@ -11,7 +11,6 @@ from sgg_core.analysis.comparison import SOURCES, Comparison
 from sgg_core.analysis.counts import predicate_frame
 from sgg_core.debias.setting import FRONTIER
 from sgg_core.evaluation.intervals import LEVEL, Interval, middle, paired_intervals, resampled
-from sgg_core.formats.relatives import bundled_relatives
 from sgg_core.runs import remarks
 from sgg_core.runs.evaluation import Evaluation, labels_apart
 from sgg_core.runs.run import Run
@@ -172,7 +171,7 @@ class Gain:
     @property
     def on_relatives(self) -> str:
         """Which list sorted the words."""
-        implies, relatives = self.comparison.implies, self.comparison.relatives or bundled_relatives()
+        implies, relatives = self.comparison.implies, self.comparison.relatives_in_use
         related = int(((implies | implies.T).sum(axis=1) > 1).sum())
         return (
             f"Synonyms and vaguer words are from {relatives.source}, which relates {related} of the "

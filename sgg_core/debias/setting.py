@@ -80,9 +80,8 @@ class Setting:
 
     def everywhere(self, held: Collection[str] = ()) -> list["Setting"]:
         """This setting at every combination of the positions of its sliders that are not held."""
-        names = [parameter.name for parameter in self.free(held)]
-        positions = product(*(parameter.grid() for parameter in self.free(held)))
-        return [self.with_values(**dict(zip(names, values))) for values in positions]
+        grids = {parameter.name: parameter.grid() for parameter in self.free(held)}
+        return [self.with_values(**dict(zip(grids, values))) for values in product(*grids.values())]
 
     @property
     def readout(self) -> Readout:

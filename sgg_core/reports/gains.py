@@ -36,9 +36,8 @@ class RowGains:
             return None
         if name != OVER_FRONTIER:
             return Cell.of(Sample(self._runs[0], values.mean(axis=1), None), intervals)
-        draws = np.array([[gain.over_frontier_samples for gain in row] for row in gains]).mean(axis=(0, 1))[
-            1:
-        ]
+        samples = np.array([[gain.over_frontier_samples for gain in row] for row in gains])
+        draws = samples.mean(axis=(0, 1))[1:]
         cell = Cell.of(sample := Sample(self._runs[0], values.mean(axis=1), draws), intervals)
         if marks:  # against 0, which varies as the frontiers of the baseline's seeds do
             zeros = np.zeros(len(values)) if self._paired else values.mean() - values.mean(axis=0)

@@ -22,7 +22,6 @@ from sgg_core.figures import bars, heatmaps, style
 from sgg_core.figures.chart import WARNING, Chart, stamp
 from sgg_core.figures.seeds import Seeds
 from sgg_core.figures.trade_off import BASELINES_FRONTIER, Curve, looks, named, trade_off
-from sgg_core.formats.relatives import bundled_relatives
 from sgg_core.runs import remarks, tuning
 from sgg_core.runs.comparable import why_not_comparable
 from sgg_core.runs.evaluation import Evaluation
@@ -67,7 +66,7 @@ def plot(
     if not seeds.paired and any((curve.name, curve.look) != BASELINES_FRONTIER for curve in drawn):
         notes.append(f"methods applied to the model of {names['after']}")
     if name.endswith("-parts"):
-        notes.append(f"words sorted by {(comparisons[0].relatives or bundled_relatives()).source}")
+        notes.append(f"words sorted by {comparisons[0].relatives_in_use.source}")
     brief = remarks.briefly(*(each.provenance for each in (*seeds.before, *seeds.after)))
     if note := "; ".join(filter(None, [*notes, brief])):
         stamp(chart, note, WARNING if brief else style.ERROR)
@@ -122,11 +121,11 @@ def _recall(seeds: Seeds, top: int | None) -> Chart:
 
 
 def _change(seeds: Seeds, top: int | None) -> Chart:
-    before, after = seeds.before[0], seeds.after[0]
+    after = seeds.after[0]
     if seeds.several:
         frame = predicate_frame(after).join(seeds.change(_recalls))
     else:
-        frame = Comparison(before, after).per_predicate()
+        frame = seeds.comparisons[0].per_predicate()
     return bars.change_per_predicate(frame[:top], f"change in {after.metric_name('recall')}")
 
 

@@ -122,9 +122,7 @@ class Table:
     sources: list[str]  # where each evaluation comes from
     label: str = ""  # LaTeX's
     bare: bool = False
-    stamp: str = (
-        ""  # what must stay with the numbers even without the caption, such as that they are simulated
-    )
+    stamp: str = ""  # what must stay with the numbers, such as that they are simulated
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -148,9 +146,7 @@ class Table:
     def headings(self) -> list[list[tuple[str, int]]]:
         """The lines above the columns. Each heading comes with the number of columns that it spans."""
         paths: list[tuple[str, ...]] = [(protocol, *_heading(metric)) for protocol, metric in self.columns]
-        has_gains = any(
-            gain_name(metric) for _, metric in self.columns
-        )  # whose names are too long for one line
+        has_gains = any(gain_name(metric) for _, metric in self.columns)  # too long for one line
         if len({path[:2] for path in paths}) == len(paths) and not has_gains:  # no metric stands at several k
             paths = list(self.columns)
         return [

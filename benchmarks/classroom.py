@@ -13,7 +13,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.support import SLICE, empty_workspace
-from sgg_core import open_run
+from sgg_core import Comparison, Gain, open_run
 from tests.browser import serving
 
 
@@ -50,9 +50,11 @@ def visit(address: str, seed: int, until: float) -> list[tuple[dict, dict[str, s
 
 def is_right(data: object, move: dict, shown: dict[str, str]) -> bool:
     run = open_run(data, alpha=int(move["alpha"]))
-    headline = run.evaluate("adaptive", beta=move["beta"], tail_weight=move["tail_weight"]).headline
-    before = open_run(data, alpha=0).evaluate().headline
-    return all(shown[f"Change in {name}@100"] == f"{headline[name] - before[name]:+z.1f}" for name in before)
+    after = run.evaluate("adaptive", beta=move["beta"], tail_weight=move["tail_weight"])
+    before = open_run(data, alpha=0).evaluate()
+    tiles = {f"Change in {name}@100": after.headline[name] - old for name, old in before.headline.items()}
+    tiles["mR over the frontier"] = Gain(Comparison(before, after)).over_frontier
+    return shown == {label: f"{value:+z.1f}" for label, value in tiles.items()}
 
 
 def main(visitors: int = 20, seconds: int = 120) -> None:

@@ -18,7 +18,7 @@ from tests.browser import browsing, serving, settle
 
 BARE = sys.executable, str(Path(__file__).with_name("bare_page.py"))
 PAGES = "tune long-tail confusion populations label-frequency misses predicate scenes gallery compare report"
-CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, [data-testid=stDataFrame])"
+CHARTS = "[data-testid=stMain] :is(.js-plotly-plot, .report-table, [data-testid=stDataFrame])"
 PICTURES = "[data-testid=stMain] :is([data-testid=stImage], .cards, .drawing)"
 
 # From the key press to the last change of the page before it stays still with the script at its end.

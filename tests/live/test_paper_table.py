@@ -173,7 +173,7 @@ def test_the_command_names_each_file(tmp_path):
         (["--published", "TsCM", "--columns", "F@100"], "gives none of"),
         (["--against", "2"], "no row 2"),
         (["--method", "prior tau"], "each of its values once"),
-        (["--method", "prior tau=0.1 best=F"], "no parameter left"),
+        (["--method", "prior tau=0.1 best=F"], "Leave out best, or the value of tau"),
         (["--method", "prior", "--beta", "2"], "applies to none"),
         (["--name", "a", "--name", "b"], "one name for all"),
     ],

@@ -34,7 +34,10 @@ def texts_of(svg):
 def test_each_chart_is_a_column_wide_with_text_as_text_and_says_that_it_is_simulated(comparison, name):
     svg = plot(name, comparison, top=8).printed(".svg")
     assert ElementTree.fromstring(svg).get("width") == "234pt"
-    assert "simulated data" in " ".join(texts_of(svg))
+    if name.endswith("-parts"):  # their note is longer, and is wrapped
+        assert "model-written list for VG150; simulated data" in " ".join(texts_of(svg))
+    else:
+        assert "simulated data" in texts_of(svg)
 
 
 @pytest.mark.parametrize(("width", "upright"), [("column", False), ("page", True)])

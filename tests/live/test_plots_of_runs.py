@@ -184,6 +184,7 @@ def test_the_command_refuses_what_a_chart_cannot_show(files, tmp_path):
     for cause, options in {
         "cannot show seeds": ["confusion", "--predictions", files[1]],
         "or a baseline": ["factors", "--baseline", files[1]],
+        "cannot be drawn for seeds": ["mR-parts", "--predictions", files[1]],
         "given twice": ["recall", "--predictions", files[0]],
         "one --alpha": ["recall", "--alpha", 0, "--alpha", 5],
         "no curves to choose": ["recall", "--curves", "prior"],
